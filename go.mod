@@ -1,0 +1,3 @@
+module github.com/hmmd/hmmd
+
+go 1.26.0

@@ -1,0 +1,72 @@
+// Package series holds observations: sequences joined end to end, stored by column.
+package series
+
+import (
+	"fmt"
+	"math"
+	"sort"
+)
+
+// Column is one variable over all rows. NaN is a missing cell.
+type Column struct {
+	Values []float64
+	// Symbols is not nil in a column of text, whose values are then indexes into it, in any order.
+	Symbols []string
+}
+
+// Data is one or more non-empty sequences. Nothing changes it once it is built.
+type Data struct {
+	Columns []Column // none if every row is missing and so the width is unknown
+	Ends    []int    // the row after the last of each sequence
+}
+
+// Len is the number of rows in all sequences.
+func (d *Data) Len() int { return d.Ends[len(d.Ends)-1] }
+
+// Bounds gives the rows [from, to) of a sequence.
+func (d *Data) Bounds(sequence int) (from, to int) {
+	if sequence > 0 {
+		from = d.Ends[sequence-1]
+	}
+	return from, d.Ends[sequence]
+}
+
+// Missing reports whether every cell of a row is missing.
+func (d *Data) Missing(row int) bool {
+	for i := range d.Columns {
+		if !math.IsNaN(d.Columns[i].Values[row]) {
+			return false
+		}
+	}
+	return true
+}
+
+// Observed counts the rows that are not wholly missing.
+func (d *Data) Observed() int {
+	count := 0
+	for row := range d.Len() {
+		if !d.Missing(row) {
+			count++
+		}
+	}
+	return count
+}
+
+// Row names a row of the joined sequences as the caller counts it: "sequence 2, row 12".
+func (d *Data) Row(row int) string {
+	if len(d.Ends) == 1 {
+		return fmt.Sprintf("row %d", row)
+	}
+	sequence := sort.SearchInts(d.Ends, row+1)
+	from, _ := d.Bounds(sequence)
+	return fmt.Sprintf("sequence %d, row %d", sequence, row-from)
+}
+
+// Cell names a cell with the field that it came in: "observations: row 12, column 0".
+func (d *Data) Cell(row, column int) string {
+	field := "observations"
+	if len(d.Ends) > 1 {
+		field = "sequences"
+	}
+	return fmt.Sprintf("%s: %s, column %d", field, d.Row(row), column)
+}
