@@ -1,0 +1,12 @@
+package: api
+output: ../api/api.gen.go
+generate:
+  models: true
+  client: true
+compatibility:
+  always-prefix-enum-values: true
+output-options:
+  name-normalizer: ToCamelCaseWithInitialisms
+  prefer-skip-optional-pointer-on-container-types: true
+  additional-initialisms: [AIC, BIC, AICc]
+  exclude-schemas: [Observations, Symbols, Emission] # written out in api
