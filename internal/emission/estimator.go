@@ -1,0 +1,173 @@
+package emission
+
+import (
+	"math"
+
+	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/kernel"
+	"github.com/hmmd/hmmd/internal/series"
+	"github.com/hmmd/hmmd/internal/simplex"
+)
+
+// Estimator updates emissions from weighted statistics of one data set.
+type Estimator struct {
+	*Layout
+	// Pooled is the fit of one state to all the data.
+	Pooled Emission
+
+	scales       []float64
+	floor        float64
+	pseudocount  float64
+	pooledNarrow int // variances that the data itself puts on the floor
+}
+
+// NewEstimator measures the data and fits the pooled state, or says why the data cannot be fitted.
+func NewEstimator(data *series.Data, rows *Rows, regularization, pseudocount float64) (*Estimator, error) {
+	const rounding = 1e-24 // the floor when none is asked for
+	l := rows.layout
+	t := &Estimator{Layout: l, scales: make([]float64, l.Columns), floor: max(regularization, rounding), pseudocount: pseudocount}
+	t.Pooled = l.Over(make([]float64, l.size))
+	for i := range l.parts {
+		p := &l.parts[i]
+		_, needsScale := p.family.(unbounded)
+		for d := p.column; d < p.column+p.columns; d++ {
+			var err error
+			if t.scales[d], err = measure(data.Columns[d].Values, d, needsScale); err != nil {
+				return nil, err
+			}
+		}
+		p.guess(t.Pooled.state(0, p), &rows.parts[i].input)
+	}
+	free := make([]bool, l.size)
+	if err := t.fitPooled(rows, free); err != nil {
+		return nil, fault.Errorf(fault.Unfittable, "observations: the data is too degenerate for even one state: %v", err)
+	}
+	t.pooledNarrow, _ = t.narrow(&t.Pooled, 0, free)
+	return t, nil
+}
+
+// fitPooled repeats the update: once more for a better centre, and often where cells are imputed.
+func (t *Estimator) fitPooled(rows *Rows, free []bool) error {
+	var weights kernel.Planes
+	weights.Resize(1, min(strip, rows.length))
+	for i := range weights.Len() {
+		weights.Plane(0)[i] = 1
+	}
+	stats, passes := make([]float64, rows.stats), 2
+	if rows.parts[0].gaps != nil {
+		passes = 8
+	}
+	for range passes {
+		if err := t.Pooled.Factor(); err != nil {
+			return err
+		}
+		clear(stats)
+		for from := 0; from < rows.length; from += strip {
+			t.Pooled.Accumulate(rows, from, weights.Slice(0, min(strip, rows.length-from)), stats)
+		}
+		t.Update(&t.Pooled, rows, stats, free)
+	}
+	return t.Pooled.Factor()
+}
+
+func (t *Estimator) rule(k int, p *part, fixed []bool) rule {
+	return rule{fixed[k*t.size+p.params:][:p.size], t.scales[p.column:][:p.columns], t.floor, t.pseudocount}
+}
+
+// Update maximises the expected log-likelihood, from statistics that e accumulated over rows.
+// Here and below, fixed marks entries of e.Values, and e must be factored afterwards.
+func (t *Estimator) Update(e *Emission, rows *Rows, stats []float64, fixed []bool) {
+	for k := range e.States() {
+		for i := range t.parts {
+			p := &t.parts[i]
+			p.update(e.state(k, p), &rows.parts[i].input, rows.statsOf(stats, k, i), t.rule(k, p, fixed))
+		}
+	}
+}
+
+// Encode writes e in unit-free coordinates, one for each value, along which EM can be extrapolated.
+func (t *Estimator) Encode(e *Emission, coordinates []float64, fixed []bool) {
+	t.convert(family.encode, e, coordinates, fixed)
+}
+
+// Decode undoes Encode from any point, and overwrites the coordinates.
+func (t *Estimator) Decode(e *Emission, coordinates []float64, fixed []bool) {
+	t.convert(family.decode, e, coordinates, fixed)
+}
+
+func (t *Estimator) convert(with func(family, state, []float64, rule), e *Emission, coordinates []float64, fixed []bool) {
+	for k := range e.States() {
+		for i := range t.parts {
+			p := &t.parts[i]
+			with(p.family, e.state(k, p), coordinates[k*t.size+p.params:][:p.size], t.rule(k, p, fixed))
+		}
+	}
+}
+
+// LogPrior is what the pseudocount adds to the objective.
+func (t *Estimator) LogPrior(e *Emission, fixed []bool) (sum float64) {
+	if t.pseudocount == 0 {
+		return 0
+	}
+	t.eachField(func(f field, position int) {
+		for k := 0; f.kind == probabilities && k < e.States(); k++ {
+			sum += simplex.LogPrior(e.Block(k)[position:][:f.size], fixed[k*t.size+position:], t.pseudocount)
+		}
+	})
+	return sum
+}
+
+// narrow counts the free variances of a state that lie on the floor, and gives the least.
+func (t *Estimator) narrow(e *Emission, k int, fixed []bool) (count int, least float64) {
+	least = math.Inf(1)
+	for i := range t.parts {
+		p := &t.parts[i]
+		r := t.rule(k, p, fixed)
+		if f, ok := p.family.(unbounded); ok && !r.fixed[p.size-1] {
+			found, smallest := f.narrow(e.state(k, p), r, 1.01*t.floor)
+			count, least = count+found, min(least, smallest)
+		}
+	}
+	return count, least
+}
+
+// Admitting returns an estimator whose floor is no higher than any variance of e, so that
+// updates that begin at e cannot lower the likelihood.
+func (t *Estimator) Admitting(e *Emission, fixed []bool) *Estimator {
+	lowered := *t
+	for k := range e.States() {
+		if _, least := t.narrow(e, k, fixed); least > 0 {
+			lowered.floor = min(lowered.floor, least)
+		}
+	}
+	return &lowered
+}
+
+// Collapsed reports whether a state owes its likelihood to having shrunk onto a few rows: it is
+// narrower than the data allows, or rests on too few rows to estimate a variance.
+func (t *Estimator) Collapsed(e *Emission, k int, rows *Rows, stats []float64, fixed []bool) bool {
+	occupancy, needed := 0.0, 0.0
+	for i := range t.parts {
+		p := &t.parts[i]
+		if _, ok := p.family.(unbounded); !ok || t.rule(k, p, fixed).fixed[p.size-1] {
+			continue
+		}
+		occupancy, needed = max(occupancy, p.family.(summarised).mass(rows.statsOf(stats, k, i))), 5
+		if t.Covariance == Full {
+			needed = max(needed, float64(2*p.columns+2))
+		}
+	}
+	count, _ := t.narrow(e, k, fixed)
+	return count > t.pooledNarrow || (occupancy < needed-1e-6 && e.States() > 1)
+}
+
+// Soften moves probabilities and rates a share of the way to the pooled ones, so that none is zero by chance.
+func (t *Estimator) Soften(e *Emission, share float64) {
+	t.eachField(func(f field, position int) {
+		for k := 0; (f.kind == rate || f.kind == probabilities) && k < e.States(); k++ {
+			for i := position; i < position+f.size; i++ {
+				e.Block(k)[i] += share * (t.Pooled.Values[i] - e.Block(k)[i])
+			}
+		}
+	})
+}

@@ -1,0 +1,183 @@
+package emission
+
+import (
+	"math"
+
+	"github.com/hmmd/hmmd/internal/kernel"
+	"github.com/hmmd/hmmd/internal/simplex"
+)
+
+// full is a Gaussian with a full covariance Σ = L·Lᵀ:
+//
+//	log p(x) = −½ |L⁻¹(x − mean)|² − Σ log L(d,d) − ½·D·log 2π
+//
+// Its parameters are the means and then Σ. It derives L⁻¹/√2 and the constant.
+type full struct{ columns int }
+
+var logTwoPi = math.Log(2 * math.Pi)
+
+func (f full) shape() shape {
+	d := f.columns
+	return shape{d, []field{{"means", d, number}, {"covariances", d * d, covariance}}, d*d + 1}
+}
+
+func (f full) split(params []float64) (means []float64, sigma square) {
+	return params[:f.columns], square{params[f.columns:], f.columns}
+}
+
+func (full) check(columns [][]float64) (int, int, string) { return checkMagnitude(columns) }
+
+func (f full) factor(s state) error {
+	_, sigma := f.split(s.params)
+	if !sigma.symmetrise() {
+		return paramError{"covariances", "is not symmetric"}
+	}
+	d := f.columns
+	whitening := square{s.derived[:d*d], d}
+	copy(whitening.cells, sigma.cells)
+	if !whitening.cholesky() {
+		return paramError{"covariances", "is not positive definite"}
+	}
+	s.derived[d*d] = whitening.logNormaliser(d)
+	whitening.invertLower()
+	for i := range whitening.cells {
+		whitening.cells[i] *= math.Sqrt2 / 2
+	}
+	return nil
+}
+
+func (f full) addLogDensity(s state, x *input, from int, out []float64) {
+	d := f.columns
+	for i := range d {
+		kernel.AddSquare(out, x.columns[:i+1], from, s.derived[i*d:], s.params, s.derived[d*d]/float64(d))
+	}
+	f.addGapDensities(s, x, from, out)
+}
+
+func (f full) guess(s state, x *input) {
+	means, sigma := f.split(s.params)
+	for d, column := range x.columns {
+		means[d], sigma.row(d)[d] = firstNumber(column), 1
+	}
+}
+
+// The statistics are the mass, then the first and second moments about the current mean, laid
+// out like the parameters; of the second only the lower triangle.
+func (f full) statsSize() int { return 1 + f.columns + f.columns*f.columns }
+
+func (full) mass(stats []float64) float64 { return stats[0] }
+
+func (f full) accumulate(s state, x *input, from int, weights, stats []float64) {
+	firsts, seconds := f.split(stats[1:])
+	for i, column := range x.columns {
+		for j, other := range x.columns[:i+1] {
+			mass, first, second := kernel.Moments(weights, column[from:], other[from:], s.params[i], s.params[j])
+			seconds.row(i)[j] += second
+			if j == 0 {
+				firsts[i] += first
+			}
+			if i == 0 {
+				stats[0] += mass
+			}
+		}
+	}
+	f.accumulateGaps(s, x, from, weights, stats)
+}
+
+func (f full) update(s state, _ *input, stats []float64, r rule) {
+	mass := stats[0]
+	if !(mass > simplex.Negligible) {
+		return
+	}
+	means, sigma := f.split(s.params)
+	firsts, seconds := f.split(stats[1:])
+	work := borrow(f.columns)
+	defer work.release()
+	shifts := work.cells
+	for d := range shifts {
+		shifts[d] = firsts[d] / mass
+	}
+	holdMeans(shifts, sigma, r.fixed)
+	for d := range means {
+		moved := means[d] + shifts[d]
+		shifts[d], means[d] = moved-means[d], moved // as rounded, which matters far from the origin
+	}
+	if r.fixed[f.columns] {
+		return
+	}
+	for i := range means {
+		for j := range i + 1 {
+			sigma.set(i, j, (seconds.row(i)[j]-shifts[i]*firsts[j]-shifts[j]*firsts[i])/mass+shifts[i]*shifts[j])
+		}
+	}
+	sigma.floorEigenvalues(r.scales, r.floor)
+}
+
+// holdMeans turns the best shifts of the means into the best ones that leave the fixed means
+// where they are, by conditioning on each of those in turn.
+func holdMeans(shifts []float64, sigma square, fixed []bool) {
+	var left square
+	for held := range shifts {
+		if !fixed[held] {
+			continue
+		}
+		if left.cells == nil {
+			left = square{append([]float64(nil), sigma.cells...), sigma.size}
+		}
+		pivot := left.row(held)
+		for i := range shifts {
+			if slope := left.row(i)[held] / pivot[held]; i != held {
+				shifts[i] -= slope * shifts[held]
+				for j := range shifts {
+					left.row(i)[j] -= slope * pivot[j]
+				}
+			}
+		}
+		shifts[held] = 0
+		clear(pivot)
+	}
+}
+
+func (f full) encode(s state, coordinates []float64, r rule) {
+	copy(coordinates, s.params)
+	means, lower := f.split(coordinates[:len(s.params)])
+	lower.cholesky()
+	for i, scale := range r.scales {
+		means[i] /= scale
+		for j := range lower.row(i) {
+			lower.row(i)[j] /= scale
+		}
+		clear(lower.row(i)[i+1:])
+	}
+}
+
+func (f full) decode(s state, coordinates []float64, r rule) {
+	means, lower := f.split(coordinates)
+	for d, scale := range r.scales {
+		r.set(s, d, means[d]*scale)
+	}
+	if r.fixed[f.columns] {
+		return
+	}
+	_, sigma := f.split(s.params)
+	for i := range means {
+		for j := range i + 1 {
+			sigma.set(i, j, dot(lower.row(i)[:j+1], lower.row(j))*r.scales[i]*r.scales[j])
+		}
+	}
+	sigma.floorEigenvalues(r.scales, r.floor)
+}
+
+func (f full) narrow(s state, r rule, limit float64) (count int, least float64) {
+	_, sigma := f.split(s.params)
+	least = limit
+	sigma.ifNarrow(r.scales, limit, func(values []float64, _ square) {
+		least = values[0]
+		for _, value := range values {
+			if value < max(limit, 2*leastShare*values[len(values)-1]) {
+				count++
+			}
+		}
+	})
+	return count, least
+}

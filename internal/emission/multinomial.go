@@ -1,0 +1,80 @@
+package emission
+
+import (
+	"math"
+	"slices"
+
+	"github.com/hmmd/hmmd/internal/kernel"
+)
+
+// multinomial emits a row of counts, given their total n:
+//
+//	log p(x) = log n! + Σ (x(m)·log p(m) − log x(m)!)
+type multinomial struct{ categorical }
+
+func (f multinomial) shape() shape {
+	// It derives a weight for each column, the coefficient's too, and leaves as many centres at 0.
+	return shape{f.symbols, f.categorical.shape().fields, 2 * (f.symbols + 1)}
+}
+
+func (multinomial) check(columns [][]float64) (int, int, string) {
+	for d, column := range columns {
+		for row, x := range column {
+			if missing := math.IsNaN(x); missing != math.IsNaN(columns[0][row]) {
+				if !missing {
+					d = 0
+				}
+				return row, d, "is missing, but a multinomial row is whole or missing"
+			}
+		}
+	}
+	return checkCounts(columns)
+}
+
+// prepare adds the log of the coefficient as a column.
+func (multinomial) prepare(x *input) {
+	coefficients := make([]float64, len(x.columns[0]))
+	for cell := range coefficients {
+		total, coefficient := 0.0, 0.0
+		for _, column := range x.columns {
+			total, coefficient = total+column[cell], coefficient-logFactorial(column[cell])
+		}
+		coefficients[cell] = coefficient + logFactorial(total)
+	}
+	x.columns = append(slices.Clip(x.columns), coefficients)
+}
+
+func (f multinomial) factor(s state) error {
+	s.derived[f.symbols] = 1
+	for m, p := range s.params {
+		if s.derived[m] = 0; p > 0 {
+			s.derived[m] = math.Log(p)
+		}
+	}
+	return nil
+}
+
+func (f multinomial) addLogDensity(s state, x *input, from int, out []float64) {
+	kernel.AddLinear(out, x.columns, from, s.derived, s.derived[f.symbols+1:], 0)
+	for m, p := range s.params {
+		for i := 0; p == 0 && i < len(out); i++ {
+			if x.columns[m][from+i] > 0 {
+				out[i] = math.Inf(-1)
+			}
+		}
+	}
+}
+
+// The statistics are the weighted counts and then the mass.
+func (f multinomial) statsSize() int { return f.symbols + 1 }
+
+func (f multinomial) mass(stats []float64) float64 { return stats[f.symbols] }
+
+func (f multinomial) accumulate(_ state, x *input, from int, weights, stats []float64) {
+	for m, column := range x.columns[:f.symbols] {
+		mass, count, _ := kernel.Moments(weights, column[from:], column[from:], 0, 0)
+		if stats[m] += count; m == 0 {
+			stats[f.symbols] += mass
+		}
+	}
+}

@@ -1,0 +1,133 @@
+package emission
+
+import (
+	"math"
+
+	"github.com/hmmd/hmmd/internal/simplex"
+)
+
+// negativeBinomial emits a count with variance mean + mean²/size:
+//
+//	p(x) = Γ(x+size) / (Γ(size)·x!) · (size/(size+mean))^size · (mean/(size+mean))^x
+//
+// It is evaluated in Stirling's form, which holds up at large counts and near the Poisson limit.
+type negativeBinomial struct{}
+
+// The range of a fitted size. At the top the distribution is Poisson for any practical purpose.
+const leastSize, greatestSize = 1e-8, 1e8
+
+func (negativeBinomial) shape() shape {
+	return shape{1, []field{{"means", 1, rate}, {"sizes", 1, number}}, 1}
+}
+
+func (negativeBinomial) check(columns [][]float64) (int, int, string) { return checkCounts(columns) }
+
+// prepare adds the term that no parameter affects as a column.
+func (negativeBinomial) prepare(x *input) {
+	terms := make([]float64, len(x.columns[0]))
+	for i, count := range x.columns[0] {
+		terms[i] = stirlingRest(count)
+	}
+	x.columns = append(x.columns, terms)
+}
+
+func (negativeBinomial) factor(s state) error {
+	if !(s.params[0] >= 0 && s.params[0] <= 1e140) {
+		return paramError{"means", "is not between 0 and 1e140"}
+	}
+	if !(s.params[1] >= 1e-140 && s.params[1] <= 1e140) {
+		return paramError{"sizes", "is not between 1e-140 and 1e140"}
+	}
+	s.derived[0] = stirlingRest(s.params[1])
+	return nil
+}
+
+func (negativeBinomial) addLogDensity(s state, x *input, from int, out []float64) {
+	mean, size, counts, terms := s.params[0], s.params[1], x.columns[0][from:], x.columns[1][from:]
+	for i := range out {
+		count := counts[i]
+		if count == 0 {
+			out[i] -= size * math.Log1p(mean/size)
+			continue
+		}
+		trials := count + size
+		growth, excess := trials/(size+mean), size/(size+mean)*(count-mean)
+		out[i] += math.Log(size/trials) + stirlingRest(trials) - s.derived[0] - terms[i] -
+			deviance(size, size*growth, excess) - deviance(count, mean*growth, -excess)
+	}
+}
+
+func (negativeBinomial) guess(s state, _ *input) { s.params[0], s.params[1] = 1, 1 }
+
+func (negativeBinomial) update(s state, x *input, weights []float64, r rule) {
+	mass, mean := weightedMean(x.columns[0], weights)
+	if !(mass > simplex.Negligible) {
+		return
+	}
+	r.set(s, 0, mean)
+	if s.params[0] > 0 && !r.fixed[1] {
+		s.params[1] = likeliestSize(x.columns[0], weights, mass, s.params[0], s.params[1])
+	}
+}
+
+// likeliestSize finds where the likelihood's slope in the size is zero, by Newton's method on
+// the log of the size within a bracket.
+func likeliestSize(counts, weights []float64, mass, mean, size float64) float64 {
+	low, high := min(size, leastSize), max(size, greatestSize)
+	for range 100 {
+		base, baseSlope := digammaRest(size)
+		slope, curvature := 0.0, 0.0
+		for i, count := range counts {
+			if weights[i] < 1e-18*mass {
+				continue
+			}
+			rest, restSlope := digammaRest(count + size)
+			growth, excess := (count+size)/(size+mean), (count-mean)/(size+mean)
+			slope += weights[i] * (rest - base - deviance(1, growth, excess))
+			curvature += weights[i] * (restSlope - baseSlope + excess*excess/(count+size))
+		}
+		step := math.Copysign(3, slope)
+		// Newton's step on size·slope, the slope in the log of the size.
+		if bend := size*curvature + slope; bend < 0 {
+			step = max(-3, min(3, -slope/bend))
+		}
+		if slope > 0 {
+			low = size
+		} else {
+			high = size
+		}
+		next := max(low, min(high, size*math.Exp(step)))
+		if (next == low || next == high) && next > leastSize && next < greatestSize {
+			next = math.Sqrt(low * high)
+		}
+		if math.Abs(next-size) < 1e-4*size { // the next correction would be about the square of this
+			return next
+		}
+		size = next
+	}
+	return size
+}
+
+// digammaRest gives ψ(x) − log x and its derivative. Subtracting would cancel them at large x.
+func digammaRest(x float64) (rest, slope float64) {
+	if x < 10 {
+		original := x
+		for ; x < 10; x++ {
+			rest, slope = rest-1/x, slope+1/(x*x)
+		}
+		rest, slope = rest+math.Log(x/original), slope+1/x-1/original
+	}
+	z := 1 / (x * x)
+	rest -= 0.5/x + z*(1.0/12-z*(1.0/120-z*(1.0/252-z*(1.0/240-z/132))))
+	slope += z * (0.5 + (1.0/6-z*(1.0/30-z*(1.0/42-z/30)))/x)
+	return rest, slope
+}
+
+func (negativeBinomial) encode(s state, coordinates []float64, _ rule) {
+	coordinates[0], coordinates[1] = math.Log1p(s.params[0]), 1/math.Sqrt(s.params[1])
+}
+
+func (negativeBinomial) decode(s state, coordinates []float64, r rule) {
+	r.set(s, 0, math.Abs(math.Expm1(coordinates[0])))
+	r.set(s, 1, max(leastSize, min(greatestSize, 1/(coordinates[1]*coordinates[1]))))
+}

@@ -1,0 +1,131 @@
+package emission
+
+import (
+	"math"
+
+	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/kernel"
+	"github.com/hmmd/hmmd/internal/series"
+)
+
+// Rows is observations that have been checked against a layout and made ready for it.
+// Each row is a cell of the planes that an Evaluator fills.
+type Rows struct {
+	layout *Layout
+	length int
+	parts  []cells
+	stats  int     // for one state
+	labels []int32 // the known state of each row, or Unlabelled; nil if none is known
+}
+
+// Unlabelled marks a row whose state is not known.
+const Unlabelled = -1
+
+type cells struct {
+	input
+	raw         [][]float64
+	codes       []int32 // of a tabulated part: each row's level, or one past the last if it is missing
+	stats, size int     // where the part's statistics begin, and how many they are
+}
+
+// Bind checks data against the layout. Labels may be nil.
+func (l *Layout) Bind(data *series.Data, labels []int32) (*Rows, error) {
+	if len(data.Columns) == 0 {
+		data = blank(data, l.Columns)
+	}
+	if len(data.Columns) != l.Columns {
+		return nil, fault.Errorf(fault.InvalidData, "observations: rows have %d columns, but the model has %d", len(data.Columns), l.Columns)
+	}
+	rows := &Rows{layout: l, length: data.Len(), parts: make([]cells, len(l.parts)), labels: labels}
+	for i := range l.parts {
+		p, c := &l.parts[i], &rows.parts[i]
+		var err error
+		if f, ok := p.family.(summarised); ok {
+			c.size = f.statsSize()
+			err = c.bindColumns(p, data)
+		} else {
+			err = c.bindLevels(p, data, l.alphabet)
+		}
+		if err != nil {
+			return nil, err
+		}
+		c.prepare(p)
+		c.stats, rows.stats = rows.stats, rows.stats+c.size
+	}
+	return rows, nil
+}
+
+func blank(data *series.Data, columns int) *series.Data {
+	missing := make([]float64, data.Len())
+	for row := range missing {
+		missing[row] = math.NaN()
+	}
+	filled := &series.Data{Ends: data.Ends, Columns: make([]series.Column, columns)}
+	for d := range filled.Columns {
+		filled.Columns[d].Values = missing
+	}
+	return filled
+}
+
+func (c *cells) prepare(p *part) {
+	c.input = input{columns: c.raw}
+	if f, ok := p.family.(preparer); ok {
+		f.prepare(&c.input)
+	}
+}
+
+func (c *cells) bindColumns(p *part, data *series.Data) error {
+	for d, column := range data.Columns[p.column:][:p.columns] {
+		if column.Symbols != nil {
+			return fault.Errorf(fault.InvalidData, "observations: column %d holds symbols, not numbers", p.column+d)
+		}
+		c.raw = append(c.raw, column.Values)
+	}
+	if row, d, problem := p.check(c.raw); problem != "" {
+		return cellError(data, row, p.column+d, problem)
+	}
+	return nil
+}
+
+func cellError(data *series.Data, row, column int, problem string) error {
+	if value := data.Columns[column].Values[row]; !math.IsNaN(value) {
+		return fault.Errorf(fault.InvalidData, "%s: %v %s", data.Cell(row, column), value, problem)
+	}
+	return fault.Errorf(fault.InvalidData, "%s %s", data.Cell(row, column), problem)
+}
+
+// Len is the number of rows.
+func (r *Rows) Len() int { return r.length }
+
+// StatsSize is the room that Accumulate needs for each state.
+func (r *Rows) StatsSize() int { return r.stats }
+
+// Interleave returns the rows in the order of kernel.Interleave, padded with missing rows.
+func (r *Rows) Interleave(tiles, steps int) *Rows {
+	out := *r
+	out.length, out.parts = tiles*steps*kernel.Lanes, make([]cells, len(r.parts))
+	integers := func(source []int32, pad int32) []int32 {
+		target := make([]int32, out.length)
+		kernel.Interleave(target, source, steps, pad)
+		return target
+	}
+	if r.labels != nil {
+		out.labels = integers(r.labels, Unlabelled)
+	}
+	for i, c := range r.parts {
+		if c.codes != nil {
+			c.codes = integers(c.codes, int32(c.size-1))
+		} else {
+			c.raw = nil
+			for _, column := range r.parts[i].raw {
+				target := kernel.Aligned(nil, out.length)
+				kernel.Interleave(target, column, steps, math.NaN())
+				c.raw = append(c.raw, target)
+			}
+			c.prepare(&r.layout.parts[i])
+			c.raw = nil
+		}
+		out.parts[i] = c
+	}
+	return &out
+}

@@ -1,0 +1,164 @@
+package fit
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hmmd/hmmd/internal/emission"
+	"github.com/hmmd/hmmd/internal/series"
+)
+
+// sketch is a bounded sample of the data, in runs of neighbouring rows, from which starts are made.
+type sketch struct {
+	spans    []series.Span
+	rows     *emission.Rows
+	features [][]float64 // unit-free descriptions of the rows, by column; 0 where missing
+	energy   []float64   // how far each row is from the centre
+	progress []float64   // how far each row is through its sequence, from 0 to 1
+	labels   []int32
+	stretch  float64 // rows of the data for each row here
+}
+
+// spread picks evenly spaced spans of a length that add up to about size, or all the rows if they are few.
+func spread(rows, size, length int) []series.Span {
+	if rows <= size+length {
+		return []series.Span{{From: 0, To: rows}}
+	}
+	spans := make([]series.Span, size/length)
+	for i := range spans {
+		from := i * (rows - length) / (len(spans) - 1)
+		spans[i] = series.Span{From: from, To: from + length}
+	}
+	return spans
+}
+
+// newSketch samples data that the layout has accepted.
+func newSketch(all *series.Data, layout *emission.Layout, labels []int32, mostStates int) *sketch {
+	const leastRows, rowsPerState, runLength = 2048, 64, 32
+	s := &sketch{spans: spread(all.Len(), max(leastRows, rowsPerState*mostStates), runLength)}
+	data := all.Select(s.spans)
+	s.labels, s.stretch = series.Pick(labels, s.spans), float64(all.Len())/float64(data.Len())
+	sequence := 0
+	for _, span := range s.spans {
+		for row := span.From; row < span.To; row++ {
+			for all.Ends[sequence] <= row {
+				sequence++
+			}
+			from, to := all.Bounds(sequence)
+			s.progress = append(s.progress, (float64(row-from)+0.5)/float64(to-from))
+		}
+	}
+	s.features, s.energy = describe(data, layout), make([]float64, data.Len())
+	for _, feature := range s.features {
+		for i, x := range feature {
+			s.energy[i] += x * x
+		}
+	}
+	s.rows, _ = layout.Bind(data, nil)
+	return s
+}
+
+func describe(data *series.Data, layout *emission.Layout) (features [][]float64) {
+	totals := make([]float64, data.Len())
+	for _, column := range data.Columns {
+		floats.Add(totals, column.Values)
+	}
+	for _, column := range data.Columns {
+		if column.Symbols != nil {
+			features = append(features, embed(column, layout)...)
+			continue
+		}
+		feature := append([]float64(nil), column.Values...)
+		if layout.Type == emission.Multinomial {
+			floats.Div(feature, totals)
+		}
+		features = append(features, feature)
+	}
+	for _, feature := range features {
+		standardise(feature)
+	}
+	return features
+}
+
+// embed describes symbols by indicators or, in a large alphabet, by random signs.
+func embed(column series.Column, layout *emission.Layout) [][]float64 {
+	const mostFeatures = 12
+	features := make([][]float64, min(len(layout.Symbols), mostFeatures))
+	for f := range features {
+		features[f] = make([]float64, len(column.Values))
+	}
+	for row, value := range column.Values {
+		if math.IsNaN(value) {
+			for _, feature := range features {
+				feature[row] = value
+			}
+			continue
+		}
+		code := layout.Code(column.Symbols[int(value)])
+		signs := uint64(1) << code
+		if len(layout.Symbols) > mostFeatures {
+			signs = rand.NewPCG(uint64(code), 1).Uint64()
+		}
+		for f, feature := range features {
+			feature[row] = float64(signs >> f & 1)
+		}
+	}
+	return features
+}
+
+func standardise(values []float64) {
+	var count, mean, squares float64
+	for _, x := range values {
+		if !math.IsNaN(x) {
+			count++
+			deviation := x - mean
+			mean += deviation / count
+			squares += deviation * (x - mean)
+		}
+	}
+	deviation := math.Sqrt(squares / count)
+	for i, x := range values {
+		if values[i] = (x - mean) / deviation; !(deviation > 0) || math.IsNaN(x) {
+			values[i] = 0
+		}
+	}
+}
+
+func (s *sketch) len() int { return len(s.energy) }
+
+// smoothed gives the moving average over a window of rows.
+func smoothed(values []float64, window int) []float64 {
+	if window <= 1 {
+		return values
+	}
+	out, sum, from, to := make([]float64, len(values)), 0.0, 0, 0
+	for i := range out {
+		for ; to < min(len(values), i+(window+1)/2); to++ {
+			sum += values[to]
+		}
+		for ; from < i-window/2; from++ {
+			sum -= values[from]
+		}
+		out[i] = sum / float64(to-from)
+	}
+	return out
+}
+
+// window draws a length for smoothing, evenly on a log scale up to a fraction of a state's rows.
+func (s *sketch) window(states int, random *rand.Rand) int {
+	return int(2 * math.Pow(max(1, float64(s.len())/float64(8*states)), random.Float64()))
+}
+
+// direction is one feature, or a random blend of all.
+func (s *sketch) direction(random *rand.Rand) []float64 {
+	if len(s.features) == 1 || random.IntN(2) == 0 {
+		return s.features[random.IntN(len(s.features))]
+	}
+	blend := make([]float64, s.len())
+	for _, feature := range s.features {
+		floats.AddScaled(blend, random.NormFloat64(), feature)
+	}
+	return blend
+}

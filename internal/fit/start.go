@@ -1,0 +1,129 @@
+package fit
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/hmmd/hmmd/internal/emission"
+	"github.com/hmmd/hmmd/internal/hmm"
+	"github.com/hmmd/hmmd/internal/kernel"
+)
+
+// newStart makes the start with a number. The first is the caller's own, or else from k-means.
+func (s *search) newStart(number int, random *rand.Rand) *run {
+	m, states := s.space.New(), s.space.States()
+	if number == 0 && s.space.Whole() {
+		return s.newRun("initial_params", m)
+	}
+	if states == 1 {
+		return s.newRun("pooled", m)
+	}
+	kind := kinds[number%len(kinds)]
+	labels, dwell := kind.partition(s.sketch(), states, random)
+	s.align(labels, random)
+	var weights kernel.Planes
+	weights.Resize(states, len(labels))
+	for i, label := range labels {
+		weights.Plane(label)[i] = 1
+	}
+	if dwell > 1 {
+		// A long stay spans the rows that the sketch leaves out.
+		setSticky(m, 1-1/(1+dwell*min(s.sketch().stretch, 1+dwell/16)))
+	} else {
+		drawTransitions(m, labels, number/len(kinds), random)
+	}
+	for k := range m.Start {
+		m.Start[k] = 1 / float64(states)
+	}
+	// What is given in part guides every start; a whole model is one start among the others.
+	return s.finishStart(kind.name, m, weights, !s.space.Whole())
+}
+
+// finishStart fits the emissions to weights on the sketch, and moves the model into the space.
+func (s *search) finishStart(name string, m *hmm.Model, weights kernel.Planes, withGiven bool) *run {
+	const softening = 0.05
+	rows, estimator := s.sketch().rows, s.space.Estimator
+	for k := range weights.Count() {
+		copy(m.Emission.Block(k), estimator.Pooled.Values)
+		// Half a row's worth of everything keeps an empty or narrow state alive.
+		for i, plane := 0, weights.Plane(k); i < len(plane); i++ {
+			plane[i] += 0.5 / float64(len(plane))
+		}
+	}
+	if m.Emission.Factor() != nil {
+		return nil
+	}
+	stats := make([]float64, m.States()*rows.StatsSize())
+	m.Emission.Accumulate(rows, 0, weights, stats)
+	estimator.Update(&m.Emission, rows, stats, make([]bool, len(m.Emission.Values)))
+	estimator.Soften(&m.Emission, softening)
+	if s.space.Admit(m, withGiven) != nil {
+		return nil
+	}
+	return s.newRun(name, m)
+}
+
+// align names the clusters so that they suit what the caller has said of particular states:
+// by the known labels, by rank among the given emissions, or by their order in time.
+func (s *search) align(labels []int, random *rand.Rand) {
+	sketch, states := s.sketch(), s.space.States()
+	if !s.ordered() {
+		return
+	}
+	key, names := sketch.progress, make([]int, states)
+	for k := range names {
+		names[k] = k
+	}
+	if s.options.Initial.Emission.Fields != nil {
+		key, names = sketch.features[0], s.space.New().Emission.CanonicalOrder()
+	} else if random.IntN(3) == 0 {
+		random.Shuffle(states, func(a, b int) { names[a], names[b] = names[b], names[a] })
+	}
+	sums, sizes, order := make([]float64, states), make([]float64, states), make([]int, states)
+	for i, label := range labels {
+		sums[label], sizes[label] = sums[label]+key[i], sizes[label]+1
+	}
+	for k := range order {
+		order[k] = k
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(sums[a]/sizes[a], sums[b]/sizes[b]) })
+	rename := make([]int, states)
+	for rank, cluster := range order {
+		rename[cluster] = names[rank]
+	}
+	for i, label := range labels {
+		if labels[i] = rename[label]; sketch.labels != nil && sketch.labels[i] != emission.Unlabelled {
+			labels[i] = int(sketch.labels[i])
+		}
+	}
+}
+
+func setSticky(m *hmm.Model, stay float64) {
+	for i := range m.States() {
+		for j := range m.Row(i) {
+			m.Row(i)[j] = (1 - stay) / float64(m.States()-1)
+		}
+		m.Row(i)[i] = stay
+	}
+}
+
+// drawTransitions leaves rows to be normalised.
+func drawTransitions(m *hmm.Model, labels []int, style int, random *rand.Rand) {
+	switch style % 5 {
+	case 0:
+		setSticky(m, 1/float64(m.States()))
+		for i := 1; i < len(labels); i++ {
+			m.Row(labels[i-1])[labels[i]]++
+		}
+	case 1:
+		setSticky(m, 0.9)
+	case 2, 4:
+		for i := range m.Transition {
+			draw := random.ExpFloat64()
+			m.Transition[i] = 0.01 + draw*draw
+		}
+	case 3:
+		setSticky(m, 0.2/float64(m.States()))
+	}
+}

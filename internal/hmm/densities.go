@@ -1,0 +1,43 @@
+package hmm
+
+import (
+	"github.com/hmmd/hmmd/internal/emission"
+	"github.com/hmmd/hmmd/internal/kernel"
+	"github.com/hmmd/hmmd/internal/pool"
+)
+
+// densities serves log-densities in the order of the data, a block at a time. Blocks lie on a
+// fixed grid, so many short sequences share one.
+type densities struct {
+	rows      *emission.Rows
+	evaluator *emission.Evaluator
+	block     kernel.Planes
+	first     int
+}
+
+func (in *Inference) newDensities() densities {
+	d := densities{rows: in.Rows, evaluator: new(emission.Evaluator), first: -1}
+	d.evaluator.Reset(&in.Model.Emission, in.Rows)
+	d.block.Resize(in.Model.States(), 0)
+	return d
+}
+
+// fork returns another reader of the same densities.
+func (d *densities) fork() *densities {
+	other := &densities{rows: d.rows, evaluator: d.evaluator, first: -1}
+	other.block.Resize(d.block.Count(), 0)
+	return other
+}
+
+// from gives the rows from one onward, as far as its block goes but not beyond end.
+func (d *densities) from(w *pool.Worker, row, end int) (kernel.Planes, error) {
+	if first := row / blockRows * blockRows; first != d.first {
+		if err := w.Yield(); err != nil {
+			return kernel.Planes{}, err
+		}
+		d.first = first
+		d.block.Resize(d.block.Count(), min(blockRows, d.rows.Len()-first))
+		d.evaluator.LogDensities(d.rows, first, d.block)
+	}
+	return d.block.Slice(row-d.first, min(end-d.first, d.block.Len())), nil
+}

@@ -1,0 +1,66 @@
+package hmm
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/hmmd/hmmd/internal/fault"
+)
+
+var partName = regexp.MustCompile(`^(start|transition|emission)(?:\.(\w+))?((?:\[\d{1,9}\])*)$`)
+
+// fix holds a part of the initial model: "transition", "emission.means[1]", "transition[0][2]".
+func (s *Space) fix(name string) error {
+	positions, problem := s.locate(name)
+	for _, i := range positions {
+		if s.fixed[i] = true; !s.given[i] {
+			problem = "has no value in initial_params to be held at"
+		}
+	}
+	if problem != "" {
+		return fault.Errorf(fault.InvalidField, "fixed: %.80q %s", name, problem)
+	}
+	return nil
+}
+
+// locate finds the values that a name stands for.
+func (s *Space) locate(name string) (positions []int, problem string) {
+	match := partName.FindStringSubmatch(name)
+	if match == nil || (match[1] != "emission" && match[2] != "") {
+		return nil, `is not a part of a model, such as "start", "transition[0]" or "emission.means"`
+	}
+	states, layout := s.States(), s.Estimator.Layout
+	all := make([]int, len(s.fixed))
+	for i := range all {
+		all[i] = i
+	}
+	start, transition, blocks := split(all, states)
+	shape := []int{states}
+	switch field := layout.Field(match[2]); {
+	case match[1] == "start":
+		positions = start
+	case match[1] == "transition":
+		positions, shape = transition, []int{states, states}
+	case match[2] == "":
+		positions = blocks
+	case field == nil:
+		return nil, "is not a field of a " + string(layout.Type) + " emission"
+	default:
+		shape = append(shape, field.Shape...)
+		for k := range states {
+			for _, position := range field.Positions {
+				positions = append(positions, blocks[k*layout.Size()+position])
+			}
+		}
+	}
+	for depth, digits := range strings.FieldsFunc(match[3], func(r rune) bool { return r == '[' || r == ']' }) {
+		index, _ := strconv.Atoi(digits)
+		if depth >= len(shape) || index >= shape[depth] {
+			return nil, "is out of range"
+		}
+		size := len(positions) / shape[depth]
+		positions = positions[index*size:][:size]
+	}
+	return positions, ""
+}

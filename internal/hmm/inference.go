@@ -1,0 +1,127 @@
+package hmm
+
+import (
+	"math"
+	"sync/atomic"
+
+	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/pool"
+	"github.com/hmmd/hmmd/internal/series"
+)
+
+// Inference is a finished model bound to data. Its methods may run concurrently.
+type Inference struct {
+	Model *Model
+	*Stream
+	fallbacks atomic.Int64
+}
+
+// Path is a state for each row of the data.
+type Path struct {
+	States           []uint16
+	LogProbabilities []float64 // for each sequence, of its path and rows together; −Inf if the path is infeasible
+}
+
+// Posterior is the result of decoding each row on its own.
+type Posterior struct {
+	Path
+	LogLikelihoods []float64 // for each sequence
+	Probabilities  []float64 // rows × states, if they were asked for
+}
+
+// Bind checks data against the model.
+func (m *Model) Bind(data *series.Data) (*Inference, error) {
+	stream, err := NewStream(m.Emission.Layout, data, nil)
+	if err != nil {
+		return nil, err
+	}
+	return &Inference{Model: m, Stream: stream}, nil
+}
+
+// LogSpaceFallbacks counts the passes so far that had to be done in log space.
+func (in *Inference) LogSpaceFallbacks() int { return int(in.fallbacks.Load()) }
+
+// Score gives the log-likelihood of each sequence, which is −Inf if it is impossible.
+func (in *Inference) Score(w *pool.Worker) ([]float64, error) {
+	scores, _, err := in.pass(w, nil)
+	return scores, err
+}
+
+func (in *Inference) pass(w *pool.Worker, posteriorOf func(int, []float64)) (scores []float64, impossibleAt int, err error) {
+	p := NewPass()
+	defer p.Release()
+	scores = make([]float64, len(in.Data.Ends))
+	wanted := wants{posteriorOf: posteriorOf}
+	if len(scores) > 1 {
+		wanted.bySequence = scores
+	}
+	// There is no later pass to profit from a short run-up, so begin with an ample one.
+	memory := Memory{runUp: in.steps / 8}
+	if err := p.run(w, in.Model, in.Stream, &memory, wanted); err != nil {
+		return nil, 0, err
+	}
+	if len(scores) == 1 {
+		scores[0] = p.LogLikelihood
+	}
+	if p.InLogSpace {
+		in.fallbacks.Add(1)
+	}
+	return scores, p.ImpossibleAt(), nil
+}
+
+// Posterior gives the likeliest state of each row. The lowest state wins a tie.
+func (in *Inference) Posterior(w *pool.Worker, keepProbabilities bool) (Posterior, error) {
+	const clearly = 1 + 1e-11 // a smaller lead is rounding
+	states := in.Model.States()
+	result := Posterior{Path: Path{States: make([]uint16, in.Data.Len())}}
+	if keepProbabilities {
+		result.Probabilities = make([]float64, in.Data.Len()*states)
+	}
+	scores, impossibleAt, err := in.pass(w, func(row int, probabilities []float64) {
+		best := 0
+		for k, p := range probabilities {
+			if p > probabilities[best]*clearly {
+				best = k
+			}
+		}
+		if result.States[row] = uint16(best); keepProbabilities {
+			copy(result.Probabilities[row*states:], probabilities)
+		}
+	})
+	if err != nil {
+		return Posterior{}, err
+	}
+	if impossibleAt >= 0 {
+		return Posterior{}, in.impossible(impossibleAt)
+	}
+	result.LogLikelihoods = scores
+	result.LogProbabilities, err = in.pathLogProbabilities(w, result.States)
+	return result, err
+}
+
+func (in *Inference) impossible(row int) error {
+	return fault.Errorf(fault.Impossible, "observations: the model gives probability zero to the data at %s", in.Data.Row(row))
+}
+
+func (in *Inference) pathLogProbabilities(w *pool.Worker, path []uint16) ([]float64, error) {
+	sums, m := make([]float64, len(in.Data.Ends)), in.Model
+	densities := in.newDensities()
+	for sequence := range sums {
+		from, to := in.Data.Bounds(sequence)
+		sum := math.Log(m.Start[path[from]])
+		for row := from; row < to; {
+			block, err := densities.from(w, row, to)
+			if err != nil {
+				return nil, err
+			}
+			for t := range block.Len() {
+				if sum += block.Plane(int(path[row]))[t]; row > from {
+					sum += m.chain.logTransition[int(path[row-1])*m.States()+int(path[row])]
+				}
+				row++
+			}
+		}
+		sums[sequence] = sum
+	}
+	return sums, nil
+}

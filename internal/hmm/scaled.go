@@ -1,0 +1,179 @@
+package hmm
+
+import (
+	"math"
+	"math/bits"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hmmd/hmmd/internal/kernel"
+	"github.com/hmmd/hmmd/internal/pool"
+)
+
+// mostRisk is the relative error of the likelihood that the floors may cause.
+const mostRisk = 1e-12
+
+// workspace is the memory in which one worker sweeps one tile.
+type workspace struct {
+	kernel.Sweep
+	peaks  []float64 // what was taken out of each cell's log-densities
+	vector []float64 // one number a state
+}
+
+type tileTask func(p *Pass, work *workspace, sums *shard, tile int)
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+// scaled runs the pass in lanes, and reports whether its audit vouches for the result.
+func (p *Pass) scaled(w *pool.Worker, memory *Memory) (bool, error) {
+	p.seams.resize(p.stream.chunks(), p.model.States())
+	p.tails = resize(p.tails, p.stream.chunks())
+	if sound, err := p.joinByForgetting(w, memory); sound || err != nil {
+		return sound, err
+	}
+	if p.model.States() > mostStatesToTransfer {
+		return false, nil
+	}
+	return p.joinByTransfer(w)
+}
+
+// smooth runs a task that sweeps every tile, and reports whether the risk is acceptable.
+func (p *Pass) smooth(w *pool.Worker, task tileTask) (bool, error) {
+	for i := range p.shards {
+		p.shards[i].reset()
+	}
+	if err := p.eachTile(w, task); err != nil {
+		return false, err
+	}
+	risk := 0.0
+	for i := range p.shards {
+		risk += p.shards[i].risk + 0*p.shards[i].logLikelihood // NaN unless both are finite
+	}
+	if p.wants.bySequence != nil {
+		for chunk, tail := range p.tails {
+			if from, to := p.stream.rowsOf(chunk); from < to {
+				p.wants.bySequence[p.stream.sequenceOf(to-1)] += tail
+			}
+		}
+	}
+	return risk <= mostRisk, nil
+}
+
+func (p *Pass) eachTile(w *pool.Worker, task tileTask) error {
+	p.tileTask = task
+	return w.Each(len(p.shards), p.runTiles)
+}
+
+func (p *Pass) tilesOf(w *pool.Worker, shard int) error {
+	work := workspaces.Get().(*workspace)
+	defer workspaces.Put(work)
+	work.Start, work.Transition, work.Transposed = p.model.Start, &p.chain.forward, &p.chain.backward
+	work.vector = resize(work.vector, p.model.States())
+	for tile, end := p.span(shard, p.stream.tiles); tile < end; tile++ {
+		if err := w.Yield(); err != nil {
+			return err
+		}
+		p.tileTask(p, work, &p.shards[shard], tile)
+	}
+	return nil
+}
+
+// load readies a workspace for the steps [from, to) of a tile.
+func (p *Pass) load(work *workspace, tile, from, to int) {
+	first := tile*p.stream.steps + from
+	work.Resize(p.model.States(), to-from)
+	work.Resets, work.peaks = p.stream.resets[first:][:to-from], kernel.Aligned(work.peaks, (to-from)*lanes)
+	p.evaluator.Ratios(p.stream.interleaved(), first*lanes, work.Emission, work.peaks)
+}
+
+// smoothTile is the forward-backward algorithm on the chunks of one tile.
+func (p *Pass) smoothTile(work *workspace, sums *shard, tile int) {
+	p.load(work, tile, 0, p.stream.steps)
+	p.smoothLoaded(work, sums, tile)
+}
+
+func (p *Pass) smoothLoaded(work *workspace, sums *shard, tile int) {
+	exponents, masses := p.seams.forward(work, tile)
+	product, exponent := 1.0, 0
+	for l, mass := range masses {
+		fraction, power := math.Frexp(mass)
+		product, exponent = product*fraction, exponent+power+int(exponents[l])
+	}
+	sums.logLikelihood += floats.Sum(work.peaks) + float64(exponent)*math.Ln2 + math.Log(product)
+	if p.wants.bySequence != nil {
+		p.splitBySequence(work, tile)
+	}
+	risk := p.seams.backward(work, tile, &masses)
+	sums.risk += risk
+	if p.wants.stats {
+		p.accumulate(work, tile, sums.stats)
+	}
+	if p.wants.posteriorOf != nil {
+		p.visitPosteriors(work, tile, risk)
+	}
+}
+
+// accumulate leaves the transition counts still to be multiplied by the transition matrix.
+func (p *Pass) accumulate(work *workspace, tile int, stats []float64) {
+	s := p.stream
+	starts, transitions, emissions := split(stats, p.model.States())
+	for t, resets := range work.Resets {
+		for ; resets != 0; resets &= resets - 1 {
+			if l := bits.TrailingZeros8(resets); (tile*lanes+l)*s.steps+t < s.Data.Len() {
+				for k := range starts {
+					starts[k] += work.Posterior.Row(k, t)[l]
+				}
+			}
+		}
+	}
+	kernel.AddProducts(transitions, work.Alpha.Slice(0, s.steps*lanes), work.Emission, p.model.Transition)
+	p.model.Emission.Accumulate(s.interleaved(), tile*s.steps*lanes, work.Posterior, emissions)
+}
+
+// splitBySequence shares each chunk's log-likelihood among the sequences in it.
+func (p *Pass) splitBySequence(work *workspace, tile int) {
+	ends := p.stream.Data.Ends
+	for l := range lanes {
+		from, to := p.stream.rowsOf(tile*lanes + l)
+		p.tails[tile*lanes+l] = 0
+		before := 1.0
+		for row, sequence := from, p.stream.sequenceOf(from); row < to; sequence++ {
+			peaks, exponent := 0.0, 0
+			for ; row < min(to, ends[sequence]); row++ {
+				cell := (row-from)*lanes + l
+				peaks, exponent = peaks+work.peaks[cell], exponent+work.Exponent(cell)
+			}
+			mass := 0.0
+			for k := range work.vector {
+				mass += work.Alpha.Row(k, row-from)[l]
+			}
+			piece := peaks + float64(exponent)*math.Ln2 + math.Log(mass/before)
+			if before = mass; row == ends[sequence] {
+				p.wants.bySequence[sequence] = piece
+			} else {
+				p.tails[tile*lanes+l] = piece
+			}
+		}
+	}
+}
+
+// visitPosteriors reports as 0 what is no larger than the floors could have made from nothing.
+func (p *Pass) visitPosteriors(work *workspace, tile int, risk float64) {
+	for l := range lanes {
+		from, to := p.stream.rowsOf(tile*lanes + l)
+		for t := range to - from {
+			total := 0.0
+			for k := range work.vector {
+				if work.vector[k] = work.Posterior.Row(k, t)[l]; work.vector[k] <= risk {
+					work.vector[k] = 0
+				}
+				total += work.vector[k]
+			}
+			for k := range work.vector {
+				work.vector[k] /= total
+			}
+			p.wants.posteriorOf(from+t, work.vector)
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package hmm
+
+import (
+	"github.com/hmmd/hmmd/internal/kernel"
+)
+
+// seams holds the forward and backward vectors at the cuts between chunks. Seam c lies just
+// before chunk c. Each vector sums to 1.
+type seams struct {
+	states int
+	given  vectors // what the sweeps start from
+	found  vectors // what they arrive at
+	floor  float64 // what was added to the given vectors to keep them upper bounds
+
+	transfers []float64 // for each chunk and state, the forward vector that follows from that state alone
+	exponents []int     // and the power of two taken out of it
+	weights   []float64
+}
+
+type vectors struct{ alpha, beta []float64 }
+
+func (s *seams) resize(chunks, states int) {
+	s.states = states
+	for _, v := range []*[]float64{&s.given.alpha, &s.given.beta, &s.found.alpha, &s.found.beta} {
+		*v = resize(*v, (chunks+1)*states)
+		for i := range *v {
+			(*v)[i] = 1 / float64(states)
+		}
+	}
+}
+
+func (s *seams) at(vectors []float64, seam int) []float64 { return vectors[seam*s.states:][:s.states] }
+
+// forward sweeps from the given forward vectors, and records those at the end of the sweep.
+// It returns what scaling took out of each lane, and the mass that is left.
+func (s *seams) forward(work *workspace, tile int) (exponents [lanes]int64, masses kernel.Row) {
+	for l := range lanes {
+		for k, share := range s.at(s.given.alpha, tile*lanes+l) {
+			work.Alpha.Row(k, 0)[l] = share
+		}
+	}
+	exponents = work.Forward()
+	for l := range lanes {
+		found := s.at(s.found.alpha, tile*lanes+l+1)
+		for k := range found {
+			found[k] = work.Alpha.Row(k, len(work.Resets))[l]
+		}
+		masses[l] = normalise(found, 0)
+	}
+	return exponents, masses
+}
+
+// backward sweeps from the given backward vectors, after forward, and records those at the
+// start. It returns the risk: a bound on the relative error that floors have put into the
+// likelihood. A floor adds at most its own size to a state, and β is what that is then worth.
+func (s *seams) backward(work *workspace, tile int, masses *kernel.Row) (risk float64) {
+	const floorsPerStep = 4 // one on α and one on the emission, each under a scale of up to 2
+	for l := range lanes {
+		beta, overlap := s.at(s.given.beta, tile*lanes+l+1), 0.0
+		for k, share := range beta {
+			overlap += share * work.Alpha.Row(k, len(work.Resets))[l]
+		}
+		for k, share := range beta {
+			work.Beta[k][l] = share / overlap
+		}
+		risk += 2 * s.floor * masses[l] / overlap
+	}
+	for l, exposure := range work.Backward() {
+		found := s.at(s.found.beta, tile*lanes+l)
+		for k := range found {
+			found[k] = work.Beta[k][l]
+		}
+		risk += floorsPerStep*kernel.Epsilon*exposure + 2*s.floor*normalise(found, 0)
+	}
+	return risk
+}
+
+// normalise scales a vector to sum to 1, adds floor to each entry, and returns the old sum.
+func normalise(vector []float64, floor float64) (sum float64) {
+	for _, x := range vector {
+		sum += x
+	}
+	inverse := 1 / sum
+	for k, x := range vector {
+		vector[k] = x*inverse + floor
+	}
+	return sum
+}

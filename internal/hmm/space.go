@@ -1,0 +1,182 @@
+package hmm
+
+import (
+	"slices"
+
+	"github.com/hmmd/hmmd/internal/emission"
+	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/simplex"
+)
+
+// Space is the set of models that a fit may choose from, and the EM update within it.
+type Space struct {
+	Estimator *emission.Estimator
+	Prior     Prior
+	// Free is the number of parameters that are left to estimate.
+	Free int
+
+	initial      *Model
+	given, fixed []bool // laid out like a model's values
+}
+
+// Prior is counts that are added to the expected ones.
+type Prior struct {
+	Start, Transition float64
+	Stickiness        float64 // added to the diagonal of the transitions, on top of that
+}
+
+// NewSpace makes the space of models with some states. Initial gives any of the parts: its
+// zeros stay zero, and what fixed names stays as it is given.
+func NewSpace(estimator *emission.Estimator, states int, initial Params, fixed []string) (*Space, []fault.Warning, error) {
+	if initial.Start != nil && len(initial.Start) != states {
+		return nil, nil, fault.Errorf(fault.InvalidModel, "initial_params: start has %d entries, not %d", len(initial.Start), states)
+	}
+	s := &Space{Estimator: estimator, initial: allocate(estimator.Layout, states)}
+	s.given, s.fixed = make([]bool, len(s.initial.values)), make([]bool, len(s.initial.values))
+	warnings, err := s.load(initial)
+	if cause, ok := err.(*fault.Error); ok { //nolint:errorlint // nothing wraps it
+		return nil, nil, fault.Errorf(cause.Code, "initial_params: %s", cause.Detail)
+	}
+	for _, name := range fixed {
+		if err := s.fix(name); err != nil {
+			return nil, nil, err
+		}
+	}
+	_, _, givenEmission := split(s.given, states)
+	if slices.Contains(givenEmission, true) {
+		s.Estimator = estimator.Admitting(&s.initial.Emission, s.FixedEmission())
+	}
+	s.initial.Emission.FixZeros(givenEmission, s.FixedEmission())
+	if s.Free, err = estimator.FreeParameters(s.FixedEmission()); err != nil {
+		return nil, nil, err
+	}
+	for i := range states * (1 + states) {
+		s.fixed[i] = s.fixed[i] || (s.given[i] && s.initial.values[i] == 0)
+	}
+	for row := range 1 + states {
+		s.Free += simplex.Free(s.fixed[row*states:][:states])
+	}
+	return s, warnings, nil
+}
+
+func (s *Space) load(initial Params) ([]fault.Warning, error) {
+	m := s.initial
+	if initial.Transition != nil {
+		if err := checkSquare(initial.Transition, m.States()); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.Estimator.CheckShapes(initial.Emission.Fields, m.States()); err != nil {
+		return nil, err
+	}
+	for i := range m.States() * (1 + m.States()) {
+		m.values[i] = 1 / float64(m.States())
+	}
+	for k := range m.States() {
+		copy(m.Emission.Block(k), s.Estimator.Pooled.Values)
+	}
+	return m.load(initial, s.given)
+}
+
+// States is the number of states of the models.
+func (s *Space) States() int { return s.initial.States() }
+
+// FixedEmission marks the emission's values that are held.
+func (s *Space) FixedEmission() []bool {
+	_, _, fixed := split(s.fixed, s.States())
+	return fixed
+}
+
+// Whole reports whether the initial parameters are a whole model.
+func (s *Space) Whole() bool { return !slices.Contains(s.given, false) }
+
+// Constrained reports whether anything is held, so that states cannot trade places freely.
+func (s *Space) Constrained() bool { return slices.Contains(s.fixed, true) }
+
+// New returns the initial model. Where nothing was given, it is uniform and every state is the pooled one.
+func (s *Space) New() *Model {
+	m := allocate(s.Estimator.Layout, s.States())
+	m.CopyFrom(s.initial)
+	return m
+}
+
+// Admit moves a model into the space, and factors it. With all, it takes on everything that
+// was given, and otherwise only what is held.
+func (s *Space) Admit(m *Model, all bool) error {
+	for i, value := range s.initial.values {
+		if s.fixed[i] || (all && s.given[i]) {
+			m.values[i] = value
+		}
+	}
+	s.eachRow(m, func(row []float64, at int) { simplex.Estimate(row, row, s.fixed[at:], 0, simplex.Floor) })
+	m.Emission.Renormalise(s.FixedEmission())
+	return m.Emission.Factor()
+}
+
+// eachRow visits the start vector and the rows of the transitions, with their place among the values.
+func (s *Space) eachRow(m *Model, visit func(row []float64, at int)) {
+	for at, states := 0, s.States(); at < states*(1+states); at += states {
+		visit(m.values[at:at+states], at)
+	}
+}
+
+// Maximise is the M-step: it sets next from the statistics of a pass of current, which it uses up.
+func (s *Space) Maximise(next *Model, pass *Pass) error {
+	stats := pass.Stats()
+	next.CopyFrom(pass.model)
+	_, transitions, emissions := split(stats, s.States())
+	for k := range s.States() {
+		transitions[k*s.States()+k] += s.Prior.Stickiness
+	}
+	s.eachRow(next, func(row []float64, at int) {
+		simplex.Estimate(row, stats[at:], s.fixed[at:], s.Prior.of(at), simplex.Floor)
+	})
+	s.Estimator.Update(&next.Emission, pass.stream.Rows, emissions, s.FixedEmission())
+	return next.Emission.Factor()
+}
+
+func (p Prior) of(at int) float64 {
+	if at == 0 {
+		return p.Start
+	}
+	return p.Transition
+}
+
+// LogPrior is what the priors add to the log-likelihood, to make the objective that EM raises.
+func (s *Space) LogPrior(m *Model) float64 {
+	sum := s.Estimator.LogPrior(&m.Emission, s.FixedEmission())
+	if s.Prior == (Prior{}) {
+		return sum
+	}
+	s.eachRow(m, func(row []float64, at int) {
+		sum += simplex.LogPrior(row, s.fixed[at:], s.Prior.of(at))
+		if k := at/s.States() - 1; k >= 0 {
+			sum += simplex.LogPrior(row[k:k+1], s.fixed[at+k:], s.Prior.Stickiness)
+		}
+	})
+	return sum
+}
+
+// Collapsed reports whether a state of the model of a pass has shrunk onto a few rows.
+func (s *Space) Collapsed(pass *Pass, k int) bool {
+	_, _, emissions := split(pass.Stats(), s.States())
+	return s.Estimator.Collapsed(&pass.model.Emission, k, pass.stream.Rows, emissions, s.FixedEmission())
+}
+
+// Dimension is the number of coordinates of a model.
+func (s *Space) Dimension() int { return len(s.fixed) }
+
+// Encode writes a model in coordinates along which the path of EM can be extrapolated.
+func (s *Space) Encode(m *Model, coordinates []float64) {
+	s.eachRow(m, func(row []float64, at int) { simplex.Encode(row, coordinates[at:]) })
+	_, _, rest := split(coordinates, s.States())
+	s.Estimator.Encode(&m.Emission, rest, s.FixedEmission())
+}
+
+// Decode moves a model of the space to any coordinates, which it overwrites, and factors it.
+func (s *Space) Decode(m *Model, coordinates []float64) error {
+	s.eachRow(m, func(row []float64, at int) { simplex.Decode(row, coordinates[at:], s.fixed[at:], simplex.Floor) })
+	_, _, rest := split(coordinates, s.States())
+	s.Estimator.Decode(&m.Emission, rest, s.FixedEmission())
+	return m.Emission.Factor()
+}

@@ -1,0 +1,110 @@
+// Package kernel holds the vector primitives under the recursions.
+//
+// Each is written once in plain Go, which is its definition, its test oracle and the path on
+// other processors; gen writes its twins in AVX2 and AVX-512 assembly.
+package kernel
+
+import (
+	"fmt"
+	"slices"
+	"unsafe"
+)
+
+//go:generate go run -C gen . -out ../asm_amd64.s -stubs ../asm_amd64.go -pkg kernel
+
+const (
+	// Lanes is the number of independent chains that advance side by side.
+	Lanes = 8
+	// Epsilon is the floor under scaled probabilities. Three of them multiply without underflow.
+	Epsilon = 1e-100
+)
+
+// Row is one number for each lane.
+type Row = [Lanes]float64
+
+// implementation is the set of primitives of one instruction set.
+// Those that work on flat slices need a length that is a multiple of Lanes.
+type implementation struct {
+	name      string
+	forward   func(*Sweep) [Lanes]int64
+	backward  func(*Sweep) Row
+	viterbi   func(*Trellis, Planes, []uint16)
+	dots      func(x, y [4][]float64) [16]float64
+	raise     func(peaks, x []float64)
+	exp       func(x, peaks []float64)
+	addLinear combinationFunc
+	addSquare combinationFunc
+	moments   func(weights, x, y []float64, xCentre, yCentre float64) [3]float64
+}
+
+type combinationFunc = func(out []float64, columns [][]float64, from int, weights, centres []float64, offset float64)
+
+var (
+	plain = implementation{"go", forward, backward, viterbi, dots, raise, exp, addLinear, addSquare, moments}
+
+	available = append(vectorImplementations(), plain) // fastest first
+	active    = available[0]
+)
+
+// Name is that of the implementation in use: "avx512", "avx2" or "go".
+func Name() string { return active.name }
+
+// Names lists the implementations that this processor can run, fastest first.
+func Names() []string {
+	var names []string
+	for _, candidate := range available {
+		names = append(names, candidate.name)
+	}
+	return names
+}
+
+// Use selects an implementation by name. Call it only while nothing computes.
+func Use(name string) error {
+	i := slices.Index(Names(), name)
+	if i < 0 {
+		return fmt.Errorf("this processor has the kernels %v, not %q", Names(), name)
+	}
+	active = available[i]
+	return nil
+}
+
+// Planes is a matrix with one plane, a run of cells, for each state.
+type Planes struct {
+	cells         []float64
+	count, length int
+	pitch         int
+}
+
+// Resize reshapes p, with cells of any value, and allocates only if it must grow.
+func (p *Planes) Resize(count, length int) {
+	// An odd number of cache lines keeps the planes out of each other's cache sets.
+	pitch := ((length+Lanes-1)/Lanes | 1) * Lanes
+	*p = Planes{Aligned(p.cells, count*pitch), count, length, pitch}
+}
+
+// Count is the number of planes.
+func (p Planes) Count() int { return p.count }
+
+// Len is the number of cells in each plane.
+func (p Planes) Len() int { return p.length }
+
+// Plane gives the cells of one state.
+func (p Planes) Plane(state int) []float64 { return p.cells[state*p.pitch:][:p.length] }
+
+// Row gives the cells of one state at one step, where a plane holds a row of lanes a step.
+func (p Planes) Row(state, step int) *Row { return (*Row)(p.cells[state*p.pitch+step*Lanes:]) }
+
+// Slice is a view of the cells [from, to) of every plane.
+func (p Planes) Slice(from, to int) Planes {
+	_ = p.Plane(0)[from:to:p.length]
+	return Planes{p.cells[from:], p.count, to - from, p.pitch}
+}
+
+// Aligned returns length numbers that start on a cache line: those of old, if it has the room.
+func Aligned(old []float64, length int) []float64 {
+	if cap(old) >= length {
+		return old[:length]
+	}
+	cells := make([]float64, length+Lanes)
+	return cells[-uintptr(unsafe.Pointer(&cells[0]))%(8*Lanes)/8:][:length]
+}

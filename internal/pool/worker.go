@@ -1,0 +1,182 @@
+package pool
+
+import (
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	timeSlice = 4 * time.Millisecond
+	// Waking a sleeping thread can take as long as a whole EM update, so a worker that expects
+	// work or a result this soon spins for it.
+	spinTime = 200 * time.Microsecond
+)
+
+// Worker is a goroutine's hold on a slot. A nil Worker runs everything in turn and is never stopped.
+type Worker struct {
+	share   *share
+	since   time.Time
+	granted chan struct{}
+	mailbox atomic.Pointer[batch]
+	batches []*batch // one for each depth of Each, kept so that forking allocates nothing
+	depth   int
+}
+
+// batch is one call of Each.
+type batch struct {
+	do      func(*Worker, int) error
+	count   int64
+	next    atomic.Int64
+	members atomic.Int32
+	failure atomic.Pointer[error]
+	done    chan struct{}
+}
+
+func (s *share) newWorker() *Worker {
+	return &Worker{share: s, since: time.Now(), granted: make(chan struct{}, 1)}
+}
+
+func (w *Worker) acquire() {
+	p := w.share.pool
+	p.mu.Lock()
+	if p.take() {
+		p.mu.Unlock()
+	} else {
+		p.queue = append(p.queue, w)
+		p.waiters.Add(1)
+		p.mu.Unlock()
+		<-w.granted
+	}
+	w.since = time.Now()
+}
+
+// Yield lets others have their turn, and returns an error if the computation is cancelled.
+// Call it at least every few milliseconds.
+func (w *Worker) Yield() error {
+	if w == nil {
+		return nil
+	}
+	if p := w.share.pool; p.waiters.Load() > 0 && time.Since(w.since) > timeSlice {
+		p.release()
+		w.acquire()
+	}
+	return w.share.ctx.Err()
+}
+
+// Each calls do for 0 to count−1, here and on any slots that are free, until one call fails.
+func (w *Worker) Each(count int, do func(w *Worker, i int) error) error {
+	if w == nil || count == 1 {
+		for i := range count {
+			if err := do(w, i); err != nil {
+				return err
+			}
+		}
+		return w.Yield()
+	}
+	if w.depth == len(w.batches) {
+		w.batches = append(w.batches, &batch{done: make(chan struct{}, 1)})
+	}
+	b := w.batches[w.depth]
+	b.do, b.count = do, int64(count)
+	b.next.Store(0)
+	b.members.Store(1)
+	w.depth++
+	w.work(b)
+	w.depth--
+	w.spin(func() bool { return b.members.Load() == 1 })
+	if b.members.Add(-1) > 0 {
+		w.share.pool.release()
+		<-b.done
+		w.acquire()
+	}
+	if failure := b.failure.Swap(nil); failure != nil {
+		return *failure
+	}
+	return nil
+}
+
+func (w *Worker) work(b *batch) {
+	for i := b.next.Add(1) - 1; i < b.count && b.failure.Load() == nil; i = b.next.Add(1) - 1 {
+		if i+1 < b.count {
+			w.share.recruit(b)
+		}
+		if err := w.call(b.do, int(i)); err != nil {
+			failure := err // a copy, so that only failures allocate
+			b.failure.CompareAndSwap(nil, &failure)
+		}
+	}
+}
+
+func (w *Worker) call(do func(*Worker, int) error, i int) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	if err := w.Yield(); err != nil {
+		return err
+	}
+	return do(w, i)
+}
+
+// recruit adds one helper to a batch if a slot is idle.
+func (s *share) recruit(b *batch) {
+	if s.idlers.Load() == 0 && s.pool.free.Load() == 0 {
+		return
+	}
+	s.pool.mu.Lock()
+	defer s.pool.mu.Unlock()
+	if last := len(s.idle) - 1; last >= 0 {
+		b.members.Add(1)
+		s.idle[last].mailbox.Store(b)
+		s.idle = s.idle[:last]
+		s.idlers.Add(-1)
+	} else if s.pool.take() {
+		b.members.Add(1)
+		go s.newWorker().help(b)
+	}
+}
+
+// help works on a batch, and on each further one that arrives while it lingers.
+func (w *Worker) help(b *batch) {
+	s := w.share
+	defer s.pool.release()
+	for b != nil {
+		w.work(b)
+		s.pool.mu.Lock()
+		s.idle = append(s.idle, w)
+		s.idlers.Add(1)
+		s.pool.mu.Unlock()
+		if b.members.Add(-1) == 0 {
+			b.done <- struct{}{}
+		}
+		w.spin(func() bool { return w.mailbox.Load() != nil || s.finished.Load() })
+		if w.mailbox.Load() == nil {
+			w.retire()
+		}
+		b = w.mailbox.Swap(nil)
+	}
+}
+
+func (w *Worker) retire() {
+	s := w.share
+	s.pool.mu.Lock()
+	defer s.pool.mu.Unlock()
+	if i := slices.Index(s.idle, w); i >= 0 {
+		s.idle = slices.Delete(s.idle, i, i+1)
+		s.idlers.Add(-1)
+	}
+}
+
+// spin waits briefly for a condition, unless someone else could use the slot.
+func (w *Worker) spin(until func() bool) {
+	if until() {
+		return
+	}
+	for began := time.Now(); !until() && w.share.pool.waiters.Load() == 0 && time.Since(began) < spinTime; {
+		continue
+	}
+}

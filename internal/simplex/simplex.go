@@ -1,0 +1,101 @@
+// Package simplex validates and estimates rows of probabilities.
+package simplex
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hmmd/hmmd/internal/fault"
+)
+
+const (
+	// Floor keeps a learned probability off zero, from which EM could never bring it back.
+	Floor = 1e-100
+	// Negligible is the mass under which counts say nothing, and old parameters are kept.
+	Negligible = 1e-70
+)
+
+// Accept checks a caller's row, and renormalises one that was rounded.
+func Accept(row []float64, name string) ([]fault.Warning, error) {
+	const rounded, exact = 0.01 + 1e-12, 1e-9
+	for i, p := range row {
+		if !(p >= 0) {
+			return nil, fault.Errorf(fault.InvalidModel, "%s[%d] is %v, which is not a probability", name, i, p)
+		}
+	}
+	sum := floats.Sum(row)
+	off := math.Abs(sum - 1)
+	if off > rounded {
+		return nil, fault.Errorf(fault.InvalidModel, "%s sums to %.6g, not 1", name, sum)
+	}
+	// A row that is right to the last bits stays as it is, so that a model survives export and import.
+	if off > 1e-13 {
+		floats.Scale(1/sum, row)
+	}
+	if off > exact {
+		return []fault.Warning{fault.Warnf("renormalised", "%s summed to %.10g and was renormalised", name, sum)}, nil
+	}
+	return nil, nil
+}
+
+// Estimate shares what the fixed entries leave among the others, in proportion to counts plus a
+// pseudocount, and keeps each at floor or above. With no counts the row stays as it is.
+func Estimate(row, counts []float64, fixed []bool, pseudocount, floor float64) {
+	left, mass := 1.0, 0.0
+	for i, p := range row {
+		if fixed[i] {
+			left -= p
+		} else {
+			mass += counts[i] + pseudocount
+		}
+	}
+	if !(mass > Negligible) {
+		return
+	}
+	scale := max(left, 0) / mass
+	for i := range row {
+		if !fixed[i] {
+			row[i] = (counts[i] + pseudocount) * scale
+			if row[i] < floor {
+				row[i] = floor
+			}
+		}
+	}
+}
+
+// Encode writes square roots, in which extrapolation cannot leave the simplex.
+func Encode(row, coordinates []float64) {
+	for i, p := range row {
+		coordinates[i] = math.Sqrt(p)
+	}
+}
+
+// Decode undoes Encode, and overwrites the coordinates.
+func Decode(row, coordinates []float64, fixed []bool, floor float64) {
+	for i := range row {
+		coordinates[i] *= coordinates[i]
+	}
+	Estimate(row, coordinates, fixed, 0, floor)
+}
+
+// Free counts the entries that are not fixed, less the one that their sum settles.
+func Free(fixed []bool) int {
+	count := 0
+	for _, held := range fixed {
+		if !held {
+			count++
+		}
+	}
+	return max(count-1, 0)
+}
+
+// LogPrior is the log of the Dirichlet density that a pseudocount stands for, without its constant.
+func LogPrior(row []float64, fixed []bool, pseudocount float64) (sum float64) {
+	for i := 0; pseudocount > 0 && i < len(row); i++ {
+		if !fixed[i] {
+			sum += pseudocount * math.Log(row[i])
+		}
+	}
+	return sum
+}
