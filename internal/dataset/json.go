@@ -198,7 +198,7 @@ func (r *reader) cell(c *column) error {
 		text := r.text[r.at:end]
 		r.at = end
 		return r.addSymbol(c, text)
-	case math.IsInf(value, 0):
+	case math.Abs(value) > math.MaxFloat64:
 		return fault.Errorf(fault.InvalidData, "%.40s is too large for a 64-bit float", r.text[r.at:end])
 	case end > r.at:
 		r.at, c.Values = end, append(c.Values, value)

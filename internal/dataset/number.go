@@ -48,6 +48,8 @@ func scanNumber(text []byte, from int) (value float64, end int) {
 	switch {
 	case exact && scale == 0:
 		value = float64(mantissa)
+	case exact && scale < 0 && -scale <= 22 && mantissa < 1<<53: // both operands are exact, so the quotient is rounded once
+		value = float64(int64(mantissa)) / math.Pow10(-scale)
 	case exact && scale < 0 && -scale < len(powersOfFive):
 		value = divideByPowerOfTen(mantissa, -scale)
 	default:

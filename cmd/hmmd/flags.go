@@ -1,0 +1,57 @@
+package main
+
+import (
+	"errors"
+	"log/slog"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/hmmd/hmmd/internal/dataset"
+	"github.com/hmmd/hmmd/internal/server"
+)
+
+type flags struct {
+	Listen   string     `default:"127.0.0.1:8080" help:"Address to listen on."`
+	Workers  int        `default:"0" help:"Cores to compute on; 0 is all that the process may use."`
+	DataDir  string     `placeholder:"DIR" help:"Accepted but unused: models and jobs are held in memory only."`
+	LogLevel slog.Level `default:"info" help:"One of debug, info, warn and error."`
+
+	MaxBodyMiB    int `group:"Limits" name:"max-body-mib" default:"512" help:"Size of a request's body, in MiB."`
+	MaxCells      int `group:"Limits" default:"100000000" help:"Rows times columns in a request, or probabilities in a reply."`
+	MaxColumns    int `group:"Limits" default:"1024" help:"Columns in a request."`
+	MaxSymbols    int `group:"Limits" default:"65536" help:"Symbols in an alphabet."`
+	MaxStates     int `group:"Limits" default:"256" help:"Hidden states in a model."`
+	MaxRestarts   int `group:"Limits" default:"1000" help:"Restarts in a fit."`
+	MaxIterations int `group:"Limits" default:"100000" help:"Iterations in a restart."`
+	MaxQueued     int `group:"Limits" default:"256" help:"Jobs waiting to start."`
+	MaxKeptJobs   int `group:"Limits" default:"1000" help:"Ended jobs remembered; their models are never dropped."`
+}
+
+func newParser(f *flags) *kong.Kong {
+	return kong.Must(f,
+		kong.Name("hmmd"),
+		kong.Description("An HTTP service that fits hidden Markov models, and scores and decodes sequences."),
+		kong.DefaultEnvars("HMMD"),
+	)
+}
+
+// Validate is called by the parser.
+func (f *flags) Validate() error {
+	if min(f.Workers, f.MaxQueued) < 0 {
+		return errors.New("--workers and --max-queued cannot be negative")
+	}
+	if min(f.MaxBodyMiB, f.MaxCells, f.MaxColumns, f.MaxSymbols, f.MaxStates, f.MaxRestarts, f.MaxIterations, f.MaxKeptJobs) < 1 {
+		return errors.New("every limit but --max-queued must be at least 1")
+	}
+	return nil
+}
+
+func (f *flags) limits() server.Limits {
+	return server.Limits{
+		Limits:     dataset.Limits{Cells: f.MaxCells, Columns: f.MaxColumns, Symbols: f.MaxSymbols},
+		BodyBytes:  int64(f.MaxBodyMiB) << 20,
+		States:     f.MaxStates,
+		Restarts:   f.MaxRestarts,
+		Iterations: f.MaxIterations,
+	}
+}

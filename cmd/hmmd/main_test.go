@@ -1,0 +1,115 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"log/slog"
+	"net"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hmmd/hmmd/api"
+)
+
+const root = "../.."
+
+// start serves with the default flags, on a free port, until the test ends.
+func start(t *testing.T) (address string) {
+	var f flags
+	if _, err := newParser(&f).Parse([]string{"--workers=2"}); err != nil {
+		t.Fatal(err)
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, stop := context.WithCancel(t.Context())
+	stopped := make(chan error)
+	go func() { stopped <- serve(ctx, listener, &f, slog.New(slog.DiscardHandler)) }()
+	t.Cleanup(func() {
+		stop()
+		if err := <-stopped; err != nil {
+			t.Error(err)
+		}
+	})
+	return listener.Addr().String()
+}
+
+func page(t *testing.T, path string) string {
+	text, err := os.ReadFile(root + "/" + path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+// documented is what the replies to the documented commands hold between them.
+type documented struct {
+	ID        string
+	Result    *api.FitResult
+	Sequences []api.SequenceDecoding
+}
+
+// runCommands runs a page's curl commands in order, with the latest model's id in MODEL.
+func runCommands(t *testing.T, path string) (replies []documented) {
+	if _, err := exec.LookPath("curl"); err != nil {
+		t.Skip("curl is not installed")
+	}
+	address, model := start(t), ""
+	for _, command := range regexp.MustCompile(`(?m)^curl .*(\n  .*)*`).FindAllString(page(t, path), -1) {
+		shell := exec.CommandContext(t.Context(), "sh", "-c", strings.ReplaceAll(command, "127.0.0.1:8080", address)+" --fail-with-body")
+		shell.Dir, shell.Env = root, append(os.Environ(), "MODEL="+model, "no_proxy=127.0.0.1")
+		output, err := shell.Output()
+		var reply documented
+		if err := cmp.Or(err, json.Unmarshal(output, &reply)); err != nil {
+			t.Fatalf("%s\n%v: %s", command, err, output)
+		}
+		if model = cmp.Or(reply.ID, model); reply.Result != nil {
+			model = reply.Result.ModelID.String()
+		}
+		replies = append(replies, reply)
+	}
+	return replies
+}
+
+func TestReadme(t *testing.T) {
+	replies := runCommands(t, "README.md")
+	nile, decoded, lambda := replies[0].Result, replies[1].Sequences[0].States, replies[3].Result
+	if means := nile.Model.Emission.Fields["means"].Values; slices.Min(means) > 900 || slices.Max(means) < 1050 {
+		t.Errorf("the Nile's regimes have the means %v", means)
+	}
+	if len(decoded) != 8 || decoded[3] == decoded[4] {
+		t.Errorf("the drop is not in %v", decoded)
+	}
+	if !lambda.Converged || lambda.NObservations != 48502 || min(lambda.Model.Transition[0][0], lambda.Model.Transition[1][1]) < 0.99 {
+		t.Errorf("the genome has no long stretches: %+v", lambda.Model)
+	}
+}
+
+func TestAPIPage(t *testing.T) {
+	if replies := runCommands(t, "docs/api.md"); len(replies) < 4 {
+		t.Errorf("found only %d commands", len(replies))
+	}
+}
+
+func TestEveryFlagIsDocumentedAndAVariable(t *testing.T) {
+	manual := page(t, "docs/running.md")
+	for _, flag := range newParser(new(flags)).Model.Flags[1:] { // after --help
+		variable := "HMMD_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		if !slices.Contains(flag.Envs, variable) || !strings.Contains(manual, "`--"+flag.Name+"`") {
+			t.Errorf("--%s has the variables %v, or is not in the manual", flag.Name, flag.Envs)
+		}
+	}
+}
+
+func TestLimitOfZeroIsRefused(t *testing.T) {
+	t.Setenv("HMMD_MAX_STATES", "0")
+	if _, err := newParser(new(flags)).Parse(nil); err == nil {
+		t.Error("it was accepted")
+	}
+}

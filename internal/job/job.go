@@ -1,0 +1,48 @@
+// Package job defines the records that the service keeps, and the contract of whatever keeps and runs them.
+package job
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/fit"
+	"github.com/hmmd/hmmd/internal/hmm"
+)
+
+// Status is where a job stands. It only moves forward.
+type Status string
+
+// A job is queued, then running, and ends in one of the other three.
+const (
+	Queued    Status = "queued"
+	Running   Status = "running"
+	Succeeded Status = "succeeded"
+	Failed    Status = "failed"
+	Cancelled Status = "cancelled"
+)
+
+// Job is a snapshot of one fit.
+type Job struct {
+	ID                         uuid.UUID
+	Status                     Status
+	Created, Started, Finished time.Time // zero until they happen
+	Progress                   fit.Snapshot
+
+	Result  *fit.Result // if it succeeded
+	ModelID uuid.UUID   // if it succeeded
+	Err     error       // if it failed; a *fault.Error where the input is to blame
+}
+
+// Model is a stored model.
+type Model struct {
+	ID       uuid.UUID
+	Created  time.Time
+	JobID    uuid.UUID // uuid.Nil if it was imported
+	HMM      *hmm.Model
+	Warnings []fault.Warning
+}
+
+// NewID returns a UUID that sorts after earlier ones, so that an id can serve as a cursor.
+func NewID() uuid.UUID { return uuid.Must(uuid.NewV7()) }

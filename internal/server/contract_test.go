@@ -1,0 +1,159 @@
+package server
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/getkin/kin-openapi/openapi3filter"
+	"github.com/getkin/kin-openapi/routers"
+	"github.com/go-chi/chi/v5"
+
+	"github.com/hmmd/hmmd"
+	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/dataset"
+	"github.com/hmmd/hmmd/internal/local"
+	"github.com/hmmd/hmmd/internal/metrics"
+	"github.com/hmmd/hmmd/internal/pool"
+)
+
+var document = sync.OnceValue(func() *openapi3.T {
+	loader := openapi3.NewLoader()
+	document, err := loader.LoadFromData(hmmd.OpenAPI)
+	if err == nil {
+		err = document.Validate(loader.Context)
+	}
+	if err != nil {
+		panic(err)
+	}
+	return document
+})
+
+// service is a whole server, each of whose replies is held against openapi.yaml.
+type service struct {
+	*testing.T
+	backend *local.Backend
+	router  chi.Router
+	log     bytes.Buffer
+}
+
+// newService has two workers, and room for one job of each size to run and for one more to wait.
+func newService(t *testing.T, changes ...func(*Config)) *service {
+	workers, instruments, s := pool.New(2), metrics.New(), &service{T: t}
+	s.backend = local.New(local.Config{Pool: workers, Started: 1, Waiting: 1, Kept: 100, OnFinish: instruments.ObserveJob})
+	t.Cleanup(s.backend.Close)
+	instruments.Watch(s.backend, workers)
+	config := Config{
+		Backend: s.backend, Pool: workers, Metrics: instruments, Log: slog.New(slog.NewJSONHandler(&s.log, nil)),
+		Limits: Limits{
+			Limits:    dataset.Limits{Cells: 200_000, Columns: 8, Symbols: 8},
+			BodyBytes: 1 << 20, States: 8, Restarts: 100, Iterations: 100_000,
+		},
+	}
+	for _, change := range changes {
+		change(&config)
+	}
+	s.router = New(config).(chi.Router)
+	return s
+}
+
+// Do makes the service an api.HttpRequestDoer.
+func (s *service) Do(request *http.Request) (*http.Response, error) {
+	return s.serve(request).Result(), nil
+}
+
+func (s *service) serve(request *http.Request) *httptest.ResponseRecorder {
+	s.Helper()
+	reply := httptest.NewRecorder()
+	s.router.ServeHTTP(reply, request)
+	pattern := s.router.Find(chi.NewRouteContext(), request.Method, request.URL.Path)
+	if pattern == "" {
+		return reply
+	}
+	path := document().Paths.Value(pattern)
+	route := &routers.Route{Spec: document(), Path: pattern, PathItem: path, Method: request.Method, Operation: path.GetOperation(request.Method)}
+	if err := openapi3filter.ValidateResponse(s.Context(), &openapi3filter.ResponseValidationInput{
+		RequestValidationInput: &openapi3filter.RequestValidationInput{Request: request, Route: route},
+		Status:                 reply.Code,
+		Header:                 reply.Header(),
+		Body:                   io.NopCloser(bytes.NewReader(reply.Body.Bytes())),
+		Options:                &openapi3filter.Options{IncludeResponseStatus: true},
+	}); err != nil {
+		s.Errorf("%s %s breaks the contract: %v", request.Method, pattern, err)
+	}
+	return reply
+}
+
+// send takes a request line such as "GET /jobs".
+func (s *service) send(line, body string) *httptest.ResponseRecorder {
+	s.Helper()
+	method, target, _ := strings.Cut(line, " ")
+	return s.serve(httptest.NewRequestWithContext(s.Context(), method, target, strings.NewReader(body)))
+}
+
+// call sends a request that must get the status, and decodes the reply.
+func call[T any](s *service, line, body string, status int) T {
+	s.Helper()
+	return decoded[T](s, s.send(line, body), status)
+}
+
+func decoded[T any](s *service, reply *httptest.ResponseRecorder, status int) (value T) {
+	s.Helper()
+	if err := json.Unmarshal(reply.Body.Bytes(), &value); err != nil || reply.Code != status {
+		s.Fatalf("got %d, want %d (%v): %.400s", reply.Code, status, err, reply.Body)
+	}
+	return value
+}
+
+func encoded(value any) string {
+	text, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return string(text)
+}
+
+func TestRoutesAreThoseOfTheDocument(t *testing.T) {
+	operations := 0
+	for _, path := range document().Paths.Map() {
+		operations += len(path.Operations())
+	}
+	err := chi.Walk(newService(t).router, func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+		if cmp.Or(document().Paths.Value(pattern), &openapi3.PathItem{}).GetOperation(method) == nil {
+			t.Errorf("%s %s is not documented", method, pattern)
+		}
+		operations--
+		return nil
+	})
+	if err != nil || operations != 0 {
+		t.Errorf("%d documented operations are not served (%v)", operations, err)
+	}
+}
+
+func TestGeneratedClient(t *testing.T) {
+	client, err := api.NewClientWithResponses("http://hmmd.test", api.WithHTTPClient(newService(t)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	counts := []any{1, 0, 2, 1, nil, 0, 1, 19, 22, 18, 21, 20, 19}
+	fitted, err := client.FitWithResponse(t.Context(), &api.FitParams{Wait: new(600.0)},
+		api.FitRequest{EmissionType: api.EmissionTypePoisson, NHiddenStates: 2, Observations: counts})
+	if err != nil || fitted.JSON200 == nil {
+		t.Fatalf("%v, %+v", err, fitted)
+	}
+	path, err := client.DecodeWithResponse(t.Context(), fitted.JSON200.Result.ModelID, api.DecodeRequest{Sequences: api.Sequences{counts}})
+	if err != nil || path.JSON200 == nil {
+		t.Fatalf("%v, %+v", err, path)
+	}
+	if states := path.JSON200.Sequences[0].States; states[6] == states[7] {
+		t.Errorf("the jump is not in %v", states)
+	}
+}

@@ -1,0 +1,30 @@
+package server
+
+import (
+	"github.com/hmmd/hmmd/internal/dataset"
+	"github.com/hmmd/hmmd/internal/fault"
+)
+
+// Limits cap what one request may ask for.
+type Limits struct {
+	dataset.Limits
+	BodyBytes  int64
+	States     int
+	Restarts   int
+	Iterations int
+}
+
+// checkCount refuses a count that is not in [1, limit].
+func checkCount(field string, count, limit int) error {
+	if count < 1 {
+		return fault.Errorf(fault.InvalidField, "%s is %d, and must be at least 1", field, count)
+	}
+	return checkLimit(field, count, limit)
+}
+
+func checkLimit(what string, count, limit int) error {
+	if count > limit {
+		return fault.Errorf(dataset.LimitExceeded, "%s is %d, above the limit of %d", what, count, limit)
+	}
+	return nil
+}

@@ -1,0 +1,57 @@
+package server
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
+	"github.com/google/uuid"
+)
+
+const requestIDHeader = "X-Request-Id"
+
+// probes are called all day by machines, so their successes are logged at debug level.
+var probes = map[string]bool{"GET /healthz": true, "GET /readyz": true, "GET /metrics": true}
+
+// observe gives a request its id, survives its panic, and counts and logs it.
+// Only the route's pattern is recorded, so nothing that a caller wrote reaches a log or a label.
+func (s *server) observe(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(plain http.ResponseWriter, r *http.Request) {
+		began, id := time.Now(), uuid.NewString()
+		w := middleware.NewWrapResponseWriter(plain, r.ProtoMajor)
+		w.Header().Set(requestIDHeader, id)
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		s.serveOrRecover(next, w, r)
+
+		route, status, took := "unmatched", cmp.Or(w.Status(), http.StatusOK), time.Since(began)
+		if pattern := chi.RouteContext(r.Context()).RoutePattern(); pattern != "" {
+			route = r.Method + " " + pattern
+		}
+		s.Metrics.ObserveRequest(route, status, took)
+		level := slog.LevelInfo
+		if probes[route] && status == http.StatusOK {
+			level = slog.LevelDebug
+		}
+		s.Log.LogAttrs(r.Context(), level, "request", slog.String("request_id", id), slog.String("route", route),
+			slog.Int("status", status), slog.Int("bytes", w.BytesWritten()), slog.Float64("seconds", took.Seconds()))
+	})
+}
+
+func (s *server) serveOrRecover(next http.Handler, w middleware.WrapResponseWriter, r *http.Request) {
+	defer func() {
+		cause := recover()
+		if cause == nil {
+			return
+		}
+		if w.Status() != 0 {
+			panic(cause) // too late for a problem reply; net/http logs it and cuts the connection
+		}
+		s.refuse(w, r, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+	}()
+	next.ServeHTTP(w, r)
+}
