@@ -111,3 +111,15 @@ func (e *Emission) Accumulate(rows *Rows, from int, weights kernel.Planes, stats
 func (r *Rows) statsOf(stats []float64, k, part int) []float64 {
 	return stats[k*r.stats+r.parts[part].stats:][:r.parts[part].size]
 }
+
+// LogDensities gives the log-density of each row under an emission of one state.
+func (e *Emission) LogDensities(rows *Rows) []float64 {
+	var (
+		evaluator Evaluator
+		out       kernel.Planes
+	)
+	evaluator.Reset(e, rows)
+	out.Resize(1, rows.length)
+	evaluator.LogDensities(rows, 0, out)
+	return out.Plane(0)
+}

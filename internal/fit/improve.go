@@ -126,10 +126,7 @@ func (s *search) move(l leader, random *rand.Rand) *run {
 		for i := range m.Transition {
 			m.Transition[i] *= math.Exp(1.5 * random.NormFloat64())
 		}
-		if s.space.Admit(m, false) != nil {
-			return nil
-		}
-		return s.newRun("shaken", m)
+		return s.admit("shaken", m, false)
 	}
 	var weights kernel.Planes
 	weights.Resize(states, l.posterior.Len())

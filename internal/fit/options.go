@@ -1,10 +1,13 @@
-// Package fit finds the best model of a data set: starts, restarts and their comparison.
+// Package fit finds the best model of a data set: starts, restarts, the number of states, and validation.
 package fit
 
 import (
+	"slices"
+
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/hmm"
+	"github.com/hmmd/hmmd/internal/series"
 )
 
 // Options says what to fit. Begin with Defaults.
@@ -12,7 +15,12 @@ type Options struct {
 	Emission   emission.Type
 	Covariance emission.Covariance // full, if empty
 	Symbols    []string            // those in the data, sorted, if nil
-	States     int
+
+	States      int   // 0 if there is only a range
+	StateRange  []int // counts to compare; States joins them
+	Criterion   Criterion
+	ExtendRange bool
+	MostStates  int // beyond which a range is never extended
 
 	Restarts       int     // 0 means 10, or 1 if Initial is a whole model
 	MaxIterations  int     // for each restart
@@ -21,31 +29,110 @@ type Options struct {
 	Accelerate     bool
 	Seed           int64
 
-	Initial hmm.Params // any of its parts
-	Fixed   []string   // names of parts of Initial that are held
+	ValidationFraction float64      // the share of the data to hold out, or 0
+	Validation         *series.Data // or sequences that are held out already
+	Refit              bool         // fit the chosen count again, to all the data
+
+	Initial      hmm.Params // any of its parts
+	Fixed        []string   // names of parts of Initial that are held
+	StateNames   []string
+	Labels       []int32 // for each row of the data, its state or emission.Unlabelled
+	Topology     Topology
+	Pseudocounts Pseudocounts
+	Stickiness   float64 // a further pseudocount on staying in a state
 }
+
+// Pseudocounts are added to each expected count of a part.
+type Pseudocounts struct{ Start, Transition, Emission float64 }
+
+// Criterion is what the number of states is chosen by.
+type Criterion string
+
+// The criteria.
+const (
+	BIC     Criterion = "bic"
+	AIC     Criterion = "aic"
+	AICc    Criterion = "aicc"
+	HeldOut Criterion = "held_out"
+)
+
+// Topology names a pattern of zeros in the transitions.
+type Topology string
+
+// The topologies. A left-to-right chain begins in state 0.
+const (
+	Ergodic          Topology = "ergodic"
+	LeftToRight      Topology = "left_to_right"       // stay, or move to the next state
+	LeftToRightSkips Topology = "left_to_right_skips" // stay, or move to any later state
+)
 
 const defaultRestarts = 10
 
 // Defaults returns the options of a request that names none.
 func Defaults() Options {
-	return Options{MaxIterations: 500, Tolerance: 1e-6, Regularization: 1e-6, Accelerate: true}
+	return Options{
+		Criterion: BIC, ExtendRange: true, MostStates: hmm.MostStates, Topology: Ergodic,
+		MaxIterations: 500, Tolerance: 1e-6, Regularization: 1e-6, Accelerate: true,
+	}
 }
 
-func (o *Options) validate() error {
+// counts lists the numbers of states that were asked for, ascending.
+func (o *Options) counts() []int {
+	counts := slices.Clone(o.StateRange)
+	if o.States != 0 {
+		counts = append(counts, o.States)
+	}
+	slices.Sort(counts)
+	return slices.Compact(counts)
+}
+
+func (o *Options) validates() bool { return o.ValidationFraction != 0 || o.Validation != nil }
+
+// ordered reports whether the caller has said anything that tells the states apart.
+func (o *Options) ordered() bool {
+	return o.hasInitial() || o.Labels != nil || o.Topology != Ergodic
+}
+
+func (o *Options) hasInitial() bool {
+	return o.Initial.Start != nil || o.Initial.Transition != nil || o.Initial.Emission.Fields != nil
+}
+
+func (o *Options) validate(data *series.Data) error {
+	const most = 1e12
+	counts, priors := o.counts(), o.Pseudocounts
+	within := func(x float64) bool { return x >= 0 && x <= most }
 	for _, rule := range []struct {
 		holds  bool
 		detail string
 	}{
-		{o.States >= 1 && o.States <= hmm.MostStates, "n_hidden_states must be from 1 to 65535"},
+		{len(counts) > 0, "n_hidden_states must be at least 1, unless there is a state_range"},
+		{o.States >= 0 && o.States <= hmm.MostStates, "n_hidden_states must be from 1 to 65535"},
+		{!slices.ContainsFunc(o.StateRange, func(k int) bool { return k < 1 || k > hmm.MostStates }), "state_range must hold counts from 1 to 65535"},
+		{slices.Contains([]Criterion{BIC, AIC, AICc, HeldOut}, o.Criterion), "criterion must be bic, aic, aicc or held_out"},
 		{o.Restarts >= 0, "n_restarts must be at least 1"},
 		{o.MaxIterations >= 0, "max_iterations must not be negative"},
 		{o.Tolerance >= 0, "convergence_tol must not be negative"},
 		{o.Regularization >= 0 && o.Regularization <= 1e6, "regularization must be from 0 to 1e6"},
+		{o.ValidationFraction >= 0 && o.ValidationFraction < 1, "validation_fraction must be above 0 and below 1"},
+		{o.ValidationFraction == 0 || o.Validation == nil, "send validation_fraction or validation_sequences, not both"},
+		{o.Criterion != HeldOut || o.validates(), "criterion held_out needs validation_fraction or validation_sequences"},
+		{!o.Refit || o.validates(), "refit needs validation_fraction or validation_sequences"},
+		{o.StateRange == nil || !o.hasInitial(), "initial_params is for one number of states, so it cannot go with state_range"},
+		{o.StateRange == nil || o.Labels == nil, "labels is for one number of states, so it cannot go with state_range"},
+		{o.StateRange == nil || o.StateNames == nil, "state_names is for one number of states, so it cannot go with state_range"},
+		{o.Labels == nil || len(o.Labels) == data.Len(), "labels must have one entry for each row of the observations"},
+		{slices.Contains([]Topology{Ergodic, LeftToRight, LeftToRightSkips}, o.Topology), "topology must be ergodic, left_to_right or left_to_right_skips"},
+		{within(priors.Start) && within(priors.Transition) && within(priors.Emission), "pseudocounts must be from 0 to 1e12"},
+		{within(o.Stickiness), "stickiness must be from 0 to 1e12"},
 	} {
 		if !rule.holds {
 			return fault.Errorf(fault.InvalidField, "%s", rule.detail)
 		}
 	}
-	return nil
+	for row, label := range o.Labels {
+		if label < emission.Unlabelled || int(label) >= o.States {
+			return fault.Errorf(fault.InvalidField, "labels: %s is %d, which is not one of %d states", data.Row(row), label, o.States)
+		}
+	}
+	return hmm.CheckNames(o.StateNames, o.States)
 }

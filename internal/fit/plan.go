@@ -1,34 +1,25 @@
 package fit
 
 import (
-	"sync"
+	"slices"
 
-	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
-	"github.com/hmmd/hmmd/internal/hmm"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/series"
 )
 
 // Plan is a validated request, ready to run.
 type Plan struct {
-	*problem
-	space    *hmm.Space
+	options  *Options
+	training *problem
+	holdout  *holdout // nil without validation
+	all      *problem // nil without a refit
 	warnings []fault.Warning
-}
-
-// problem is one data set made ready for fitting, with any number of states.
-type problem struct {
-	options      *Options
-	stream       *hmm.Stream
-	estimator    *emission.Estimator
-	sketch       func() *sketch
-	observations int
 }
 
 // NewPlan checks the options and the data, and refuses with a *fault.Error what cannot be fitted.
 func NewPlan(data *series.Data, o Options) (*Plan, error) {
-	if err := o.validate(); err != nil {
+	if err := o.validate(data); err != nil {
 		return nil, err
 	}
 	if data.Observed() == 0 {
@@ -38,54 +29,48 @@ func NewPlan(data *series.Data, o Options) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := new(Plan)
-	if p.problem, err = newProblem(data, layout, &o); err != nil {
+	if o.Pseudocounts.Emission > 0 && !layout.TakesPseudocounts() {
+		return nil, fault.Errorf(fault.InvalidField, "pseudocounts.emission is only for discrete and multinomial emissions")
+	}
+	p := &Plan{options: &o}
+	if o.validates() {
+		err = p.holdOut(data, layout)
+	} else {
+		p.training, err = newProblem(data, o.Labels, layout, &o)
+	}
+	if err != nil {
 		return nil, err
 	}
-	p.space, p.warnings, err = hmm.NewSpace(p.estimator, o.States, o.Initial, o.Fixed)
+	counts := o.counts()
+	_, warnings, err := p.training.newSpace(counts[0])
+	p.warnings = append(p.warnings, warnings...)
+	if counts[len(counts)-1]-counts[0] >= len(counts) {
+		p.warnings = append(p.warnings, fault.Warnf("range_has_gaps",
+			`state_range is the list %v, and the counts between were not tried; for a span, send {"min", "max"}`, counts))
+	}
 	return p, err
 }
 
-func newProblem(data *series.Data, layout *emission.Layout, o *Options) (*problem, error) {
-	stream, err := hmm.NewStream(layout, data, nil)
-	if err != nil {
-		return nil, err
-	}
-	estimator, err := emission.NewEstimator(data, stream.Rows, o.Regularization, 0)
-	if err != nil {
-		return nil, err
-	}
-	return &problem{o, stream, estimator, sync.OnceValue(func() *sketch { return newSketch(data, layout, nil, o.States) }), data.Observed()}, nil
-}
-
-// ordered reports whether the caller has given the states an order.
-func (p *problem) ordered() bool {
-	initial := p.options.Initial
-	return initial.Start != nil || initial.Transition != nil || initial.Emission.Fields != nil
-}
-
-func (p *problem) newSearch(space *hmm.Space, progress *Progress) *search {
-	s := &search{problem: p, space: space, progress: progress, restarts: p.options.Restarts}
-	switch {
-	case space.States() == 1, s.restarts == 0 && space.Whole():
-		s.restarts = 1
-	case s.restarts == 0:
-		s.restarts = defaultRestarts
-	}
-	progress.addRestarts(0, s.restarts)
-	return s
-}
-
-// Run fits the model.
+// Run fits the model. The result depends on the plan alone.
 func (p *Plan) Run(w *pool.Worker, progress *Progress) (*Result, error) {
-	s := p.newSearch(p.space, progress)
-	if err := s.find(w); err != nil {
-		return nil, err
-	}
-	result, err := s.result(w)
+	contest := selector{Plan: p, progress: progress}
+	winner, err := contest.choose(w)
 	if err != nil {
 		return nil, err
 	}
-	result.Warnings = append(p.warnings[:len(p.warnings):len(p.warnings)], result.Warnings...)
+	selection, selectionWarnings := contest.report(winner)
+	validation, validationWarnings := contest.validate(winner)
+	final := winner.search
+	if p.all != nil {
+		if final, err = p.all.find(w, winner.States, progress, winner.model); err != nil {
+			return nil, err
+		}
+	}
+	result, err := final.result(w)
+	if err != nil {
+		return nil, err
+	}
+	result.Selection, result.Validation = selection, validation
+	result.Warnings = slices.Concat(p.warnings, selectionWarnings, validationWarnings, result.Warnings)
 	return result, nil
 }

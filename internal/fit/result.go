@@ -1,10 +1,9 @@
 package fit
 
 import (
-	"cmp"
-	"fmt"
 	"math"
-	"strings"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/hmm"
@@ -23,8 +22,11 @@ type Result struct {
 	StopReason StopReason
 	History    []float64 // the objective after each update, from none
 
-	Restarts []Restart // best first
-	Warnings []fault.Warning
+	Restarts   []Restart // best first
+	Agreeing   int       // how many of them reached the best optimum
+	Selection  *Selection
+	Validation *Validation // nil if nothing was held out
+	Warnings   []fault.Warning
 }
 
 // Criteria weighs a likelihood against the number of free parameters.
@@ -37,16 +39,43 @@ type Criteria struct {
 
 // Restart is how one run of EM ended.
 type Restart struct {
-	Start         string // the kind
-	LogLikelihood float64
+	Start         string  // the kind
+	LogLikelihood float64 // with labels, of them and the data together
+	Objective     float64 // the same, plus the log of any priors
 	Iterations    int
 	StopReason    StopReason
 	Collapsed     bool
 }
 
-func newCriteria(states, parameters, observations int, logLikelihood float64) Criteria {
-	p, n := float64(parameters), float64(observations)
-	c := Criteria{states, parameters, logLikelihood, 2*p - 2*logLikelihood, p*math.Log(n) - 2*logLikelihood, math.NaN()}
+// conclude settles the model of a search.
+func (s *search) conclude(w *pool.Worker) (err error) {
+	if len(s.ended) == 0 {
+		return fault.Errorf(fault.Unfittable, "observations: the data is too degenerate for %d states", s.space.States())
+	}
+	best := s.ended[0]
+	if len(best.history) == 0 {
+		return fault.Errorf(fault.Impossible, "initial_params, labels or topology give probability zero to the data at %s",
+			s.stream.Data.Row(max(best.impossibleAt, 0)))
+	}
+	s.ended, s.logLikelihood = s.ended[:min(s.restarts, len(s.ended))], best.logLikelihood
+	if s.model, err = best.current.Reordered(s.order(best.current)); err != nil {
+		return err
+	}
+	if s.model.Names = s.options.StateNames; s.labels == nil {
+		return nil
+	}
+	inference, err := s.bind(s.model)
+	if err != nil {
+		return err
+	}
+	scores, err := inference.Score(w)
+	s.logLikelihood = floats.Sum(scores)
+	return err
+}
+
+func (s *search) criteria() Criteria {
+	p, n, fit := float64(s.space.Free), float64(s.observations), -2*s.logLikelihood
+	c := Criteria{s.space.States(), s.space.Free, s.logLikelihood, fit + 2*p, fit + p*math.Log(n), math.NaN()}
 	if n > p+1 {
 		c.AICc = c.AIC + 2*p*(p+1)/(n-p-1)
 	}
@@ -54,31 +83,27 @@ func newCriteria(states, parameters, observations int, logLikelihood float64) Cr
 }
 
 func (s *search) result(w *pool.Worker) (*Result, error) {
-	if len(s.ended) == 0 {
-		return nil, fault.Errorf(fault.Unfittable, "observations: the data is too degenerate for %d states", s.space.States())
-	}
 	best := s.ended[0]
-	if len(best.history) == 0 {
-		return nil, fault.Errorf(fault.Impossible,
-			"initial_params: its zeros give probability zero to the data at %s", s.stream.Data.Row(max(best.impossibleAt, 0)))
-	}
-	model, err := best.current.Reordered(s.order(best.current))
-	if err != nil {
-		return nil, err
-	}
 	r := &Result{
-		Model: model, Criteria: newCriteria(model.States(), s.space.Free, s.observations, best.logLikelihood), Observations: s.observations,
+		Model: s.model, Criteria: s.criteria(), Observations: s.observations,
 		Iterations: best.iterations(), Converged: best.stop == Converged, StopReason: best.stop, History: best.history,
 	}
-	for _, run := range s.ended[:min(s.restarts, len(s.ended))] {
-		r.Restarts = append(r.Restarts, Restart{run.start, run.logLikelihood, run.iterations(), run.stop, run.collapsed})
+	for _, run := range s.ended {
+		r.Restarts = append(r.Restarts, Restart{run.start, run.logLikelihood, run.objective(), run.iterations(), run.stop, run.collapsed})
+		if run.collapsed == best.collapsed && run.objective() >= best.objective()-sameOptimum {
+			r.Agreeing++
+		}
+	}
+	if r.Agreeing == 1 && s.restarts > 1 {
+		r.Warnings = append(r.Warnings, fault.Warnf("optimum_found_once",
+			"only one restart reached the best optimum, so there may be a better one; try more n_restarts"))
 	}
 	if !r.Converged && s.options.Tolerance > 0 {
 		r.Warnings = append(r.Warnings, fault.Warnf("not_converged",
 			"the best restart stopped after %d iterations (%s) without converging", r.Iterations, r.StopReason))
 	}
 	if best.collapsed {
-		description, err := s.describeCollapse(w, model)
+		description, err := s.describeCollapse(w)
 		if err != nil {
 			return nil, err
 		}
@@ -90,7 +115,7 @@ func (s *search) result(w *pool.Worker) (*Result, error) {
 // order is the canonical order of states, unless the caller gave them one.
 func (s *search) order(m *hmm.Model) []int {
 	order := m.Emission.CanonicalOrder()
-	if !s.ordered() {
+	if !s.options.ordered() {
 		return order
 	}
 	kept := make([]int, len(order))
@@ -98,45 +123,10 @@ func (s *search) order(m *hmm.Model) []int {
 		kept[k] = k
 	}
 	// A run from elsewhere has numbered its states by chance; if nothing ties them down, match them by rank.
-	if s.ended[0].start != "initial_params" && s.space.Whole() && !s.space.Constrained() {
+	if s.ended[0].start != "initial_params" && s.labels == nil && s.space.Whole() && !s.space.Constrained() {
 		for rank, k := range s.space.New().Emission.CanonicalOrder() {
 			kept[k] = order[rank]
 		}
 	}
 	return kept
-}
-
-// describeCollapse names the rows that each collapsed state rests on.
-func (s *search) describeCollapse(w *pool.Worker, m *hmm.Model) (string, error) {
-	const mostNamed = 8
-	pass := hmm.NewPass()
-	defer pass.Release()
-	if err := pass.Expect(w, m, s.stream, new(hmm.Memory)); err != nil {
-		return "", err
-	}
-	decoded, err := (&hmm.Inference{Model: m, Stream: s.stream}).Posterior(w, false)
-	if err != nil {
-		return "", err
-	}
-	var clauses []string
-	for k := range m.States() {
-		if !s.space.Collapsed(pass, k) {
-			continue
-		}
-		var rows []string
-		count := 0
-		for row, state := range decoded.States {
-			if int(state) == k && !s.stream.Data.Missing(row) {
-				if count++; count <= mostNamed {
-					rows = append(rows, s.stream.Data.Row(row))
-				}
-			}
-		}
-		clause := fmt.Sprintf("state %d rests on %s", k, cmp.Or(strings.Join(rows, "; "), "no row"))
-		if count > mostNamed {
-			clause += fmt.Sprintf(" and %d more", count-mostNamed)
-		}
-		clauses = append(clauses, clause)
-	}
-	return strings.Join(clauses, ". "), nil
 }

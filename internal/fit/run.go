@@ -51,13 +51,17 @@ func (r *run) sound() bool { return len(r.history) > 0 && !r.collapsed }
 
 // byMerit puts sound runs first, and among equals the higher objective.
 func byMerit(a, b *run) int {
-	if a.sound() != b.sound() {
-		if a.sound() {
-			return -1
-		}
-		return 1
+	return cmp.Or(trueFirst(a.sound(), b.sound()), cmp.Compare(b.objective(), a.objective()))
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
 	}
-	return cmp.Compare(b.objective(), a.objective())
+	return 1
 }
 
 // advance makes up to a number of passes.

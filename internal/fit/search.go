@@ -16,14 +16,37 @@ type search struct {
 	space    *hmm.Space
 	progress *Progress
 	restarts int
+	hint     *hmm.Model // a model of related data, or nil
 
 	drawn int    // starts so far; each has its own random stream
 	ended []*run // best first
+
+	model         *hmm.Model // the best, with its states in their final order
+	logLikelihood float64    // of the data alone under it
 }
 
-// find fills in ended.
-func (s *search) find(w *pool.Worker) error {
-	defer s.progress.addRestarts(s.restarts, 0)
+// find searches with a number of states.
+func (p *problem) find(w *pool.Worker, states int, progress *Progress, hint *hmm.Model) (*search, error) {
+	space, _, err := p.newSpace(states)
+	if err != nil {
+		return nil, err
+	}
+	s := &search{problem: p, space: space, progress: progress, restarts: p.options.Restarts, hint: hint}
+	switch {
+	case states == 1, p.fullyLabelled(), s.restarts == 0 && space.Whole():
+		s.restarts = 1
+	case s.restarts == 0:
+		s.restarts = defaultRestarts
+	}
+	progress.addRestarts(0, s.restarts)
+	if err := s.explore(w); err != nil {
+		return nil, err
+	}
+	progress.addRestarts(s.restarts, 0)
+	return s, s.conclude(w)
+}
+
+func (s *search) explore(w *pool.Worker) error {
 	if s.restarts == 1 {
 		_, err := s.contest(w, 1, 1, s.newStart)
 		return err

@@ -11,9 +11,9 @@ import (
 )
 
 // layout settles the emission's layout from the options, the initial parameters and the data.
-func (o *Options) layout(data ...*series.Data) (*emission.Layout, error) {
+func (o *Options) layout(data *series.Data) (*emission.Layout, error) {
 	initial := o.Initial.Emission
-	spec := emission.Spec{Type: o.Emission, Covariance: cmp.Or(o.Covariance, initial.Covariance), Columns: len(data[0].Columns), Symbols: o.Symbols}
+	spec := emission.Spec{Type: o.Emission, Covariance: cmp.Or(o.Covariance, initial.Covariance), Columns: len(data.Columns), Symbols: o.Symbols}
 	if initial.Covariance != "" && initial.Covariance != spec.Covariance {
 		return nil, fault.Errorf(fault.InvalidField,
 			"covariance_type is %q, but in initial_params it is %q", spec.Covariance, initial.Covariance)
@@ -26,7 +26,7 @@ func (o *Options) layout(data ...*series.Data) (*emission.Layout, error) {
 	}
 	if spec.Type == emission.Discrete && spec.Symbols == nil {
 		seen := map[string]bool{}
-		for _, set := range data {
+		for _, set := range []*series.Data{data, cmp.Or(o.Validation, data)} {
 			for _, column := range set.Columns {
 				for _, symbol := range column.Symbols {
 					seen[symbol] = true

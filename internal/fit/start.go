@@ -19,6 +19,12 @@ func (s *search) newStart(number int, random *rand.Rand) *run {
 	if states == 1 {
 		return s.newRun("pooled", m)
 	}
+	if s.fullyLabelled() {
+		return s.newRun("labels", m)
+	}
+	if number == 1 && s.hint != nil {
+		return s.resume("training_fit", s.hint)
+	}
 	kind := kinds[number%len(kinds)]
 	labels, dwell := kind.partition(s.sketch(), states, random)
 	s.align(labels, random)
@@ -40,6 +46,23 @@ func (s *search) newStart(number int, random *rand.Rand) *run {
 	return s.finishStart(kind.name, m, weights, !s.space.Whole())
 }
 
+// resume starts from a model of other data, which may rule out some of this.
+func (s *search) resume(name string, from *hmm.Model) *run {
+	m := s.space.New()
+	m.CopyFrom(from)
+	loosen(m, 1e-3)
+	s.space.Estimator.Soften(&m.Emission, 1e-6)
+	return s.admit(name, m, false)
+}
+
+// admit moves a model into the space and makes a run of it, or returns nil if it is degenerate.
+func (s *search) admit(name string, m *hmm.Model, withGiven bool) *run {
+	if s.space.Admit(m, withGiven) != nil {
+		return nil
+	}
+	return s.newRun(name, m)
+}
+
 // finishStart fits the emissions to weights on the sketch, and moves the model into the space.
 func (s *search) finishStart(name string, m *hmm.Model, weights kernel.Planes, withGiven bool) *run {
 	const softening = 0.05
@@ -58,17 +81,14 @@ func (s *search) finishStart(name string, m *hmm.Model, weights kernel.Planes, w
 	m.Emission.Accumulate(rows, 0, weights, stats)
 	estimator.Update(&m.Emission, rows, stats, make([]bool, len(m.Emission.Values)))
 	estimator.Soften(&m.Emission, softening)
-	if s.space.Admit(m, withGiven) != nil {
-		return nil
-	}
-	return s.newRun(name, m)
+	return s.admit(name, m, withGiven)
 }
 
 // align names the clusters so that they suit what the caller has said of particular states:
 // by the known labels, by rank among the given emissions, or by their order in time.
 func (s *search) align(labels []int, random *rand.Rand) {
 	sketch, states := s.sketch(), s.space.States()
-	if !s.ordered() {
+	if !s.options.ordered() {
 		return
 	}
 	key, names := sketch.progress, make([]int, states)

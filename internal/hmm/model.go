@@ -24,6 +24,7 @@ type Params struct {
 	Start      []float64
 	Transition [][]float64
 	Emission   emission.Params
+	StateNames []string // optional
 }
 
 // Model is a hidden Markov model. One that New returns never changes and is safe for concurrent use.
@@ -31,6 +32,7 @@ type Model struct {
 	Start      []float64
 	Transition []float64 // row-major: from, to
 	Emission   emission.Emission
+	Names      []string // of the states, or nil
 
 	values []float64 // the three above, end to end
 	chain  *chain    // of a finished model
@@ -77,7 +79,11 @@ func New(p Params) (*Model, []fault.Warning, error) {
 	if err := layout.CheckShapes(p.Emission.Fields, states); err != nil {
 		return nil, nil, err
 	}
+	if err := CheckNames(p.StateNames, states); err != nil {
+		return nil, nil, err
+	}
 	m := allocate(layout, states)
+	m.Names = p.StateNames
 	warnings, err := m.load(p, make([]bool, len(m.values)))
 	if err != nil {
 		return nil, nil, err
@@ -146,7 +152,7 @@ func (m *Model) Row(from int) []float64 { return m.Transition[from*m.States():][
 
 // Params returns a copy of the model as plain data.
 func (m *Model) Params() Params {
-	p := Params{Start: slices.Clone(m.Start), Emission: m.Emission.Params()}
+	p := Params{Start: slices.Clone(m.Start), Emission: m.Emission.Params(), StateNames: m.Names}
 	for from := range m.States() {
 		p.Transition = append(p.Transition, slices.Clone(m.Row(from)))
 	}

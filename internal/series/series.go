@@ -4,7 +4,6 @@ package series
 import (
 	"fmt"
 	"math"
-	"slices"
 	"sort"
 )
 
@@ -70,36 +69,4 @@ func (d *Data) Cell(row, column int) string {
 		field = "sequences"
 	}
 	return fmt.Sprintf("%s: %s, column %d", field, d.Row(row), column)
-}
-
-// Span is the rows [From, To).
-type Span struct{ From, To int }
-
-// Select returns some spans of rows as sequences of their own. A lone span shares memory with d.
-func (d *Data) Select(spans []Span) *Data {
-	out := &Data{Columns: make([]Column, len(d.Columns))}
-	for i, column := range d.Columns {
-		out.Columns[i] = Column{Pick(column.Values, spans), column.Symbols}
-	}
-	rows := 0
-	for _, span := range spans {
-		rows += span.To - span.From
-		out.Ends = append(out.Ends, rows)
-	}
-	return out
-}
-
-// Pick joins some spans of values.
-func Pick[T any](values []T, spans []Span) []T {
-	if values == nil {
-		return nil
-	}
-	if len(spans) == 1 {
-		return values[spans[0].From:spans[0].To:spans[0].To]
-	}
-	parts := make([][]T, len(spans))
-	for i, span := range spans {
-		parts[i] = values[span.From:span.To]
-	}
-	return slices.Concat(parts...)
 }

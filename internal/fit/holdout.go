@@ -1,0 +1,131 @@
+package fit
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hmmd/hmmd/internal/emission"
+	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/hmm"
+	"github.com/hmmd/hmmd/internal/pool"
+	"github.com/hmmd/hmmd/internal/series"
+)
+
+// holdout is the data that is kept from fitting.
+type holdout struct {
+	// A tail is scored behind the training rows, so that it continues their chain.
+	stream       *hmm.Stream
+	tailFrom     int
+	sequences    []int // those of the caller's that were held out whole
+	observations int
+}
+
+// holdOut splits the data, and sets the plan's problems.
+func (p *Plan) holdOut(data *series.Data, layout *emission.Layout) error {
+	o, h := p.options, new(holdout)
+	// Errors should count rows as the caller does, so check the data before it is cut.
+	if _, err := layout.Bind(data, nil); err != nil {
+		return err
+	}
+	training, held, all, allLabels := data.Spans(), o.Validation, data, o.Labels
+	switch {
+	case held != nil:
+		if _, err := layout.Bind(held, nil); err != nil {
+			cause, _ := errors.AsType[*fault.Error](err)
+			return fault.Errorf(cause.Code, "in validation_sequences, %s", cause.Detail)
+		}
+	case len(data.Ends) == 1:
+		h.tailFrom = data.Len() - int(math.Round(o.ValidationFraction*float64(data.Len())))
+		training[0].To, held = h.tailFrom, data
+	default:
+		var spans []series.Span
+		training, spans, h.sequences = drawSequences(data, o.ValidationFraction, o.Seed)
+		held = data.Select(spans)
+	}
+	if training[0].To == 0 {
+		return fault.Errorf(fault.InvalidField, "validation_fraction leaves no row to fit")
+	}
+	var err error
+	if p.training, err = newProblem(data.Select(training), series.Pick(o.Labels, training), layout, o); err != nil {
+		return err
+	}
+	if p.holdout = h; held.Observed() > 0 {
+		err = p.bindHeld(held, layout)
+	}
+	if err == nil && h.observations == 0 {
+		return fault.Errorf(fault.InvalidField, "validation_fraction or validation_sequences holds out no observed row that can be scored")
+	}
+	if err != nil || !o.Refit {
+		return err
+	}
+	if o.Validation != nil {
+		all = series.Join(data, o.Validation)
+		if allLabels != nil {
+			allLabels = slices.Concat(allLabels, slices.Repeat([]int32{emission.Unlabelled}, o.Validation.Len()))
+		}
+	}
+	p.all, err = newProblem(all, allLabels, layout, o)
+	return err
+}
+
+// drawSequences holds out whole sequences at random, as near as it can to a share of the rows.
+func drawSequences(data *series.Data, share float64, seed int64) (training, held []series.Span, chosen []int) {
+	spans, wanted := data.Spans(), share*float64(data.Len())
+	for _, sequence := range rand.New(rand.NewPCG(uint64(seed), 0)).Perm(len(spans)) {
+		if rows := float64(spans[sequence].To - spans[sequence].From); rows < 2*wanted && len(chosen) < len(spans)-1 {
+			chosen, wanted = append(chosen, sequence), wanted-rows
+		}
+	}
+	if chosen == nil {
+		shortest := slices.MinFunc(spans, func(a, b series.Span) int { return (a.To - a.From) - (b.To - b.From) })
+		chosen = []int{slices.Index(spans, shortest)}
+	}
+	slices.Sort(chosen)
+	for sequence, span := range spans {
+		if _, out := slices.BinarySearch(chosen, sequence); out {
+			held = append(held, span)
+		} else {
+			training = append(training, span)
+		}
+	}
+	return training, held, chosen
+}
+
+// bindHeld readies the held-out rows. One that nothing in the training data could have
+// produced, such as a new symbol, says nothing about which candidate is best, and counts as missing.
+func (p *Plan) bindHeld(held *series.Data, layout *emission.Layout) (err error) {
+	h := p.holdout
+	if h.stream, err = hmm.NewStream(layout, held, nil); err != nil {
+		return err
+	}
+	var unseen []int
+	for row, logDensity := range p.training.estimator.Pooled.LogDensities(h.stream.Rows) {
+		if math.IsInf(logDensity, -1) {
+			unseen = append(unseen, row)
+		}
+	}
+	if len(unseen) > 0 {
+		p.warnings = append(p.warnings, fault.Warnf("unseen_in_training",
+			"%d held-out rows have a symbol or count that the training rows rule out; validation treats them as missing", len(unseen)))
+		if h.stream, err = hmm.NewStream(layout, held.Without(unseen), nil); err != nil {
+			return err
+		}
+	}
+	if h.observations = h.stream.Data.Observed(); h.tailFrom > 0 {
+		h.observations -= p.training.observations
+	}
+	return nil
+}
+
+// score gives the held-out log-likelihood of a model, given that of the training data.
+func (h *holdout) score(w *pool.Worker, m *hmm.Model, training float64) (float64, error) {
+	scores, err := (&hmm.Inference{Model: m, Stream: h.stream}).Score(w)
+	if h.tailFrom > 0 {
+		return floats.Sum(scores) - training, err
+	}
+	return floats.Sum(scores), err
+}

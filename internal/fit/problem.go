@@ -1,0 +1,98 @@
+package fit
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/hmmd/hmmd/internal/emission"
+	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/hmm"
+	"github.com/hmmd/hmmd/internal/series"
+)
+
+// problem is one data set made ready for fitting, with any number of states.
+type problem struct {
+	options      *Options
+	stream       *hmm.Stream // with the labels
+	labels       []int32
+	estimator    *emission.Estimator
+	sketch       func() *sketch
+	observations int
+}
+
+func newProblem(data *series.Data, labels []int32, layout *emission.Layout, o *Options) (*problem, error) {
+	p := &problem{options: o, labels: labels, observations: data.Observed()}
+	if p.observations == 0 {
+		return nil, fault.Errorf(fault.Unfittable, "observations: every row that would be fitted is missing")
+	}
+	var err error
+	if p.stream, err = hmm.NewStream(layout, data, labels); err != nil {
+		return nil, err
+	}
+	if p.estimator, err = emission.NewEstimator(data, p.stream.Rows, o.Regularization, o.Pseudocounts.Emission); err != nil {
+		return nil, err
+	}
+	p.sketch = sync.OnceValue(func() *sketch { return newSketch(data, layout, labels, slices.Max(o.counts())) })
+	return p, nil
+}
+
+func (p *problem) fullyLabelled() bool {
+	return p.labels != nil && !slices.Contains(p.labels, emission.Unlabelled)
+}
+
+// bind applies a model to the data alone, without the labels.
+func (p *problem) bind(m *hmm.Model) (*hmm.Inference, error) {
+	if p.labels != nil {
+		return m.Bind(p.stream.Data)
+	}
+	return &hmm.Inference{Model: m, Stream: p.stream}, nil
+}
+
+func (p *problem) newSpace(states int) (*hmm.Space, []fault.Warning, error) {
+	o := p.options
+	initial, err := o.withTopology(states, float64(p.stream.Data.Len())/float64(len(p.stream.Data.Ends)))
+	if err != nil {
+		return nil, nil, err
+	}
+	space, warnings, err := hmm.NewSpace(p.estimator, states, initial, o.Fixed)
+	if err == nil {
+		space.Prior = hmm.Prior{Start: o.Pseudocounts.Start, Transition: o.Pseudocounts.Transition, Stickiness: o.Stickiness}
+	}
+	return space, warnings, err
+}
+
+// withTopology returns the initial parameters with the zeros of the topology. A chain that it
+// makes up takes about a sequence's length to cross.
+func (o *Options) withTopology(states int, meanLength float64) (hmm.Params, error) {
+	initial := o.Initial
+	if o.Topology == Ergodic {
+		return initial, nil
+	}
+	reach := func(from int) int {
+		if o.Topology == LeftToRight {
+			return min(from+1, states-1)
+		}
+		return states - 1
+	}
+	if initial.Start == nil {
+		initial.Start = make([]float64, states)
+		initial.Start[0] = 1
+	}
+	for from := 0; o.Initial.Transition == nil && from < states; from++ {
+		row, leave := make([]float64, states), min(0.5, float64(states)/meanLength)
+		row[from] = 1
+		for to := from + 1; to <= reach(from); to++ {
+			row[from], row[to] = 1-leave, leave/float64(reach(from)-from)
+		}
+		initial.Transition = append(initial.Transition, row)
+	}
+	for from, row := range initial.Transition {
+		for to, p := range row {
+			if p != 0 && (to < from || to > reach(from)) {
+				return initial, fault.Errorf(fault.InvalidField,
+					"initial_params: transition[%d][%d] must be 0 in the topology %s", from, to, o.Topology)
+			}
+		}
+	}
+	return initial, nil
+}

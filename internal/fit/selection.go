@@ -1,0 +1,156 @@
+package fit
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/pool"
+)
+
+// Selection is the comparison of numbers of states.
+type Selection struct {
+	Criterion            Criterion
+	BestByBIC, BestByAIC int
+	// Margin is how far the runner-up is behind by the criterion, on the scale of −2·log-likelihood.
+	// It is NaN if there is none.
+	Margin     float64
+	Added      []int // counts by which the range was extended
+	Candidates []Candidate
+}
+
+// Candidate is the best fit with one number of states.
+type Candidate struct {
+	Criteria
+	Converged, Collapsed bool
+	// Log-likelihoods per observation. The held-out one is NaN without validation, and may be −Inf.
+	Training, HeldOut float64
+}
+
+type candidate struct {
+	Candidate
+	*search
+	heldOutTotal float64
+	collapse     string
+}
+
+// selector fits candidates and compares them.
+type selector struct {
+	*Plan
+	progress   *Progress
+	candidates []*candidate // by number of states
+	added      []int
+}
+
+// choose fits the counts that were asked for, and more while the best lies at an edge.
+func (s *selector) choose(w *pool.Worker) (*candidate, error) {
+	for counts := s.options.counts(); len(counts) > 0; {
+		fitted := make([]*candidate, len(counts))
+		err := w.Each(len(counts), func(w *pool.Worker, i int) (err error) {
+			i = len(counts) - 1 - i // the slowest first
+			fitted[i], err = s.fit(w, counts[i])
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		s.candidates = append(s.candidates, fitted...)
+		slices.SortFunc(s.candidates, func(a, b *candidate) int { return a.States - b.States })
+		counts = nil
+		if s.options.StateRange != nil && s.options.ExtendRange {
+			counts = slices.DeleteFunc(s.beyondBest(), func(count int) bool { return count > s.extensionCap() })
+		}
+		s.added = append(s.added, counts...)
+	}
+	return s.ranked(s.options.Criterion)[0], nil
+}
+
+func (s *selector) fit(w *pool.Worker, states int) (*candidate, error) {
+	search, err := s.training.find(w, states, s.progress, nil)
+	if err != nil {
+		return nil, err
+	}
+	best := search.ended[0]
+	c := &candidate{search: search, Candidate: Candidate{
+		search.criteria(), best.stop == Converged, best.collapsed, search.logLikelihood / float64(search.observations), math.NaN(),
+	}}
+	if c.Collapsed && s.options.StateRange != nil {
+		c.collapse, err = search.describeCollapse(w)
+	}
+	if s.holdout != nil && err == nil {
+		c.heldOutTotal, err = s.holdout.score(w, search.model, search.logLikelihood)
+		c.HeldOut = c.heldOutTotal / float64(s.holdout.observations)
+	}
+	return c, err
+}
+
+// extensionCap is twice the largest count asked for, and at least four more.
+func (s *selector) extensionCap() int {
+	largest := slices.Max(s.options.counts())
+	return min(max(2*largest, largest+4), s.options.MostStates)
+}
+
+// beyondBest lists the neighbours of the best count that lie outside the range so far.
+func (s *selector) beyondBest() (counts []int) {
+	best := s.ranked(s.options.Criterion)[0]
+	if best == s.candidates[0] && best.States > 1 {
+		counts = append(counts, best.States-1)
+	}
+	if best == s.candidates[len(s.candidates)-1] && !best.Collapsed {
+		counts = append(counts, best.States+1)
+	}
+	return counts
+}
+
+// cost is a criterion on the scale of −2·log-likelihood; +Inf where it is undefined.
+func (c *candidate) cost(by Criterion) float64 {
+	cost := map[Criterion]float64{BIC: c.BIC, AIC: c.AIC, AICc: c.AICc, HeldOut: -2 * c.heldOutTotal}[by]
+	if math.IsNaN(cost) {
+		return math.Inf(1)
+	}
+	return cost
+}
+
+// ranked lists the candidates from the best. A collapsed one never beats a sound one.
+func (s *selector) ranked(by Criterion) []*candidate {
+	return slices.SortedStableFunc(slices.Values(s.candidates), func(a, b *candidate) int {
+		return cmp.Or(trueFirst(!a.Collapsed, !b.Collapsed), cmp.Compare(a.cost(by), b.cost(by)))
+	})
+}
+
+func (s *selector) report(winner *candidate) (*Selection, []fault.Warning) {
+	const clearMargin = 2
+	by := s.options.Criterion
+	report := &Selection{by, s.ranked(BIC)[0].States, s.ranked(AIC)[0].States, math.NaN(), s.added, nil}
+	var warnings []fault.Warning
+	for _, c := range s.candidates {
+		report.Candidates = append(report.Candidates, c.Candidate)
+		if c.Collapsed && !winner.Collapsed {
+			warnings = append(warnings, fault.Warnf("count_ruled_out",
+				"%d states were ruled out, because every restart collapsed: %s", c.States, c.collapse))
+		}
+	}
+	if s.options.StateRange == nil {
+		return report, nil
+	}
+	if len(s.added) > 0 {
+		warnings = append(warnings, fault.Warnf("range_extended",
+			"the best count was at the edge of state_range, which was extended by %v (to %d at most)", s.added, s.extensionCap()))
+	}
+	ranked := s.ranked(by)
+	if len(ranked) > 1 && ranked[1].Collapsed == winner.Collapsed {
+		report.Margin = ranked[1].cost(by) - winner.cost(by)
+	}
+	switch beyond := s.beyondBest(); {
+	case math.IsInf(winner.cost(by), 1):
+		warnings = append(warnings, fault.Warnf("no_clear_minimum", "%s is undefined for every count, so the smallest was taken", by))
+	case len(beyond) > 0:
+		warnings = append(warnings, fault.Warnf("no_clear_minimum",
+			"%s is best at %d states, the edge of the range; %v may be better", by, winner.States, beyond))
+	case report.Margin < clearMargin:
+		warnings = append(warnings, fault.Warnf("no_clear_minimum",
+			"%s prefers %d states to %d by only %.2f", by, winner.States, ranked[1].States, report.Margin))
+	}
+	return report, warnings
+}

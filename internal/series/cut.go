@@ -1,0 +1,76 @@
+package series
+
+import (
+	"math"
+	"slices"
+)
+
+// Span is the rows [From, To).
+type Span struct{ From, To int }
+
+// Select returns some spans of rows as sequences of their own. Spans that adjoin share memory with d.
+func (d *Data) Select(spans []Span) *Data {
+	out := &Data{Columns: make([]Column, len(d.Columns))}
+	for i, column := range d.Columns {
+		out.Columns[i] = Column{Pick(column.Values, spans), column.Symbols}
+	}
+	rows := 0
+	for _, span := range spans {
+		rows += span.To - span.From
+		out.Ends = append(out.Ends, rows)
+	}
+	return out
+}
+
+// Pick joins some spans of values.
+func Pick[T any](values []T, spans []Span) []T {
+	if values == nil {
+		return nil
+	}
+	parts, adjoin := make([][]T, len(spans)), true
+	for i, span := range spans {
+		parts[i], adjoin = values[span.From:span.To], adjoin && (i == 0 || span.From == spans[i-1].To)
+	}
+	if adjoin {
+		return slices.Clip(values[spans[0].From:spans[len(spans)-1].To])
+	}
+	return slices.Concat(parts...)
+}
+
+// Spans gives the rows of each sequence.
+func (d *Data) Spans() []Span {
+	spans := make([]Span, len(d.Ends))
+	for i := range spans {
+		spans[i].From, spans[i].To = d.Bounds(i)
+	}
+	return spans
+}
+
+// Without returns a copy in which some rows are missing.
+func (d *Data) Without(rows []int) *Data {
+	out := &Data{slices.Clone(d.Columns), d.Ends}
+	for i := range out.Columns {
+		out.Columns[i].Values = slices.Clone(d.Columns[i].Values)
+		for _, row := range rows {
+			out.Columns[i].Values[row] = math.NaN()
+		}
+	}
+	return out
+}
+
+// Join returns the sequences of a and then those of b, which has the same columns.
+func Join(a, b *Data) *Data {
+	out := &Data{slices.Clone(a.Columns), slices.Clone(a.Ends)}
+	for _, end := range b.Ends {
+		out.Ends = append(out.Ends, a.Len()+end)
+	}
+	for i, later := range b.Columns {
+		column := &out.Columns[i]
+		column.Values = slices.Concat(column.Values, later.Values)
+		for row := a.Len(); later.Symbols != nil && row < out.Len(); row++ {
+			column.Values[row] += float64(len(column.Symbols))
+		}
+		column.Symbols = slices.Concat(column.Symbols, later.Symbols)
+	}
+	return out
+}
