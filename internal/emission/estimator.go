@@ -36,7 +36,7 @@ func NewEstimator(data *series.Data, rows *Rows, regularization, pseudocount flo
 				return nil, err
 			}
 		}
-		p.guess(t.Pooled.state(0, p), &rows.parts[i].input)
+		p.guess(t.Pooled.state(0, p), &input{columns: rows.parts[i].raw})
 	}
 	free := make([]bool, l.size)
 	if err := t.fitPooled(rows, free); err != nil {

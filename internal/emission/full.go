@@ -54,10 +54,19 @@ func (f full) addLogDensity(s state, x *input, from int, out []float64) {
 	f.addGapDensities(s, x, from, out)
 }
 
+// guess takes each column on its own. Missing cells are imputed from it, so it must be in their units.
 func (f full) guess(s state, x *input) {
 	means, sigma := f.split(s.params)
 	for d, column := range x.columns {
-		means[d], sigma.row(d)[d] = firstNumber(column), 1
+		var count, mean, squares float64
+		for _, value := range column {
+			if deviation := value - mean; !math.IsNaN(value) {
+				count++
+				mean += deviation / count
+				squares += deviation * (value - mean)
+			}
+		}
+		means[d], sigma.row(d)[d] = mean, squares/count
 	}
 }
 
@@ -109,6 +118,7 @@ func (f full) update(s state, _ *input, stats []float64, r rule) {
 		for j := range i + 1 {
 			sigma.set(i, j, (seconds.row(i)[j]-shifts[i]*firsts[j]-shifts[j]*firsts[i])/mass+shifts[i]*shifts[j])
 		}
+		sigma.row(i)[i] += cancellation * shifts[i] * shifts[i]
 	}
 	sigma.floorEigenvalues(r.scales, r.floor)
 }

@@ -116,7 +116,11 @@ func (f full) addGapDensities(s state, x *input, from int, out []float64) {
 		constant := m.lower.logNormaliser(m.observed)
 		for row := first; row < end; row++ {
 			whited := m.whiten(row, s.params)
-			out[m.cells[row]-from] += constant - 0.5*dot(whited, whited)
+			distance := dot(whited, whited)
+			if math.IsNaN(distance) { // one cell overflowed, and met a zero of the factor
+				distance = math.Inf(1)
+			}
+			out[m.cells[row]-from] += constant - 0.5*distance
 		}
 	})
 }

@@ -73,6 +73,12 @@ func (negativeBinomial) update(s state, x *input, weights []float64, r rule) {
 // likeliestSize finds where the likelihood's slope in the size is zero, by Newton's method on
 // the log of the size within a bracket.
 func likeliestSize(counts, weights []float64, mass, mean, size float64) float64 {
+	// Far above the cap the slope is lost in rounding, so look under it first.
+	if size > greatestSize {
+		if under := likeliestSize(counts, weights, mass, mean, greatestSize); under < greatestSize {
+			return under
+		}
+	}
 	low, high := min(size, leastSize), max(size, greatestSize)
 	for range 100 {
 		base, baseSlope := digammaRest(size)

@@ -81,6 +81,10 @@ func (f spherical) mass(stats []float64) (most float64) {
 	return most
 }
 
+// cancellation is the share of a mean's squared shift that rounding can leave in, or take from, a
+// variance. Allowing for it keeps a start far from the data from passing for a narrow state.
+const cancellation = 1e-13
+
 func (f spherical) update(s state, _ *input, stats []float64, r rule) {
 	cells, squares := 0.0, 0.0
 	for d := range f.columns {
@@ -88,7 +92,7 @@ func (f spherical) update(s state, _ *input, stats []float64, r rule) {
 		if mass > simplex.Negligible && !r.fixed[d] {
 			moved := s.params[d] + first/mass
 			shift := moved - s.params[d] // as rounded, which matters far from the origin
-			second -= shift * (2*first - shift*mass)
+			second = max(second-shift*(2*first-shift*mass), cancellation*shift*shift*mass)
 			s.params[d] = moved
 		}
 		cells, squares = cells+mass, squares+second

@@ -27,7 +27,10 @@ func raise(peaks, x []float64) {
 	}
 }
 
-var logEpsilon = math.Log(Epsilon)
+var (
+	logEpsilon = math.Log(Epsilon)
+	leastRatio = math.Exp(logEpsilon) // Epsilon but for rounding; the assembly floors the log
+)
 
 func exp(x, peaks []float64) {
 	for i, value := range x {
@@ -37,7 +40,7 @@ func exp(x, peaks []float64) {
 		case value > logEpsilon:
 			x[i] = math.Exp(value)
 		default:
-			x[i] = Epsilon
+			x[i] = leastRatio
 		}
 	}
 }

@@ -13,7 +13,8 @@ const (
 	// Floor keeps a learned probability off zero, from which EM could never bring it back.
 	Floor = 1e-100
 	// Negligible is the mass under which counts say nothing, and old parameters are kept.
-	Negligible = 1e-70
+	// It lies well above what the floors of the scaled pass give a state that is never reached.
+	Negligible = 1e-50
 )
 
 // Accept checks a caller's row, and renormalises one that was rounded.
