@@ -1,0 +1,96 @@
+package fit_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/hmmd/hmmd/internal/emission"
+	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/fit"
+	"github.com/hmmd/hmmd/internal/hmm"
+	"github.com/hmmd/hmmd/internal/hmm/hmmtest"
+)
+
+// firstField is the one that the canonical order goes by.
+func firstField(family hmmtest.Family) string {
+	switch family.Type {
+	case emission.Poisson:
+		return "rates"
+	case emission.Discrete, emission.Multinomial:
+		return "probabilities"
+	default:
+		return "means"
+	}
+}
+
+func TestZerosStayZeroAndFixedPartsStayFixed(t *testing.T) {
+	for _, family := range hmmtest.Families {
+		t.Run(family.String(), func(t *testing.T) {
+			truth, data := regimes(family, 3, 120, 60)
+			o, field := options(family, 3), firstField(family)
+			truth.Start, truth.Transition[0] = []float64{0.5, 0, 0.5}, []float64{0.9, 0.1, 0}
+			o.Initial, o.Fixed = truth, []string{"transition[1]", "transition[2][2]", "emission." + field + "[1]"}
+			if field == "probabilities" {
+				row := hmmtest.Block(truth.Emission, field, 2)
+				row[0], row[1] = row[0]+row[1], 0
+			}
+			held := func(p hmm.Params) []float64 {
+				values := slices.Concat(p.Start[1:2], p.Transition[0][2:], p.Transition[1], p.Transition[2][2:], hmmtest.Block(p.Emission, field, 1))
+				if field == "probabilities" {
+					values = append(values, hmmtest.Block(p.Emission, field, 2)[1])
+				}
+				return values
+			}
+			got := fitted(t, data, o).Model.Params()
+			hmmtest.Near(t, "held", held(got), held(truth), 0)
+			if got.Transition[2][0] == truth.Transition[2][0] || hmmtest.Block(got.Emission, field, 0)[0] == hmmtest.Block(truth.Emission, field, 0)[0] {
+				t.Errorf("a free part did not move: %+v", got)
+			}
+		})
+	}
+}
+
+func TestOnlyFreeParametersAreCounted(t *testing.T) {
+	const chain = 2 + 3*2
+	hold := func(names ...string) func(*fit.Options) { return func(o *fit.Options) { o.Fixed = names } }
+	for i, c := range []struct {
+		family hmmtest.Family
+		change func(*fit.Options)
+		want   int
+	}{
+		{hmmtest.Scalar, hold(), chain + 3*2},
+		{hmmtest.Full, hold(), chain + 3*(3+6)},
+		{hmmtest.Diagonal, hold(), chain + 3*(2+2)},
+		{hmmtest.Spherical, hold(), chain + 3*(2+1)},
+		{hmmtest.Discrete, hold(), chain + 3*3},
+		{hmmtest.Poisson, hold(), chain + 3},
+		{hmmtest.NegativeBinomial, hold(), chain + 3*(2+2)},
+		{hmmtest.Multinomial, hold(), chain + 3*2},
+		{hmmtest.Full, hold("start", "emission.covariances[1]", "emission.means[0][2]"), 3*2 + 8 + 2*6},
+		{hmmtest.Discrete, hold("transition[0]", "emission.probabilities[0][0]"), chain - 2 + 3*3 - 1},
+		{hmmtest.Poisson, hold("start", "transition", "emission"), 0},
+		{hmmtest.Poisson, func(o *fit.Options) { o.Initial.Transition[0] = []float64{0.9, 0.1, 0} }, chain - 1 + 3},
+		{hmmtest.Poisson, func(o *fit.Options) { hmmtest.Block(o.Initial.Emission, "rates", 0)[0] = 0 }, chain + 2},
+	} {
+		truth, data := regimes(c.family, 3, 60)
+		o := options(c.family, 3)
+		o.Initial, o.Restarts, o.MaxIterations = truth, 1, 1
+		c.change(&o)
+		if got := fitted(t, data, o).Parameters; got != c.want {
+			t.Errorf("case %d, %v: got %d parameters, want %d", i, c.family, got, c.want)
+		}
+	}
+}
+
+func TestWhatCannotBeHeldIsRefused(t *testing.T) {
+	truth, data := regimes(hmmtest.Full, 2, 60)
+	for name, mention := range map[string]string{
+		"start": "no value in initial_params", "transition[2]": "out of range", "emission.rates": "not a field",
+		"means": "not a part", "emission.covariances[0][1][1]": "held whole",
+	} {
+		o := options(hmmtest.Full, 2)
+		o.Initial.Emission, o.Fixed = truth.Emission, []string{name}
+		_, err := fit.NewPlan(data, o)
+		hmmtest.Refused(t, err, fault.InvalidField, mention)
+	}
+}

@@ -1,0 +1,56 @@
+package fit_test
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/fit"
+	"github.com/hmmd/hmmd/internal/hmm/hmmtest"
+)
+
+func TestACollapsedRestartNeverBeatsASoundOne(t *testing.T) {
+	trap, data := regimes(hmmtest.Scalar, 2, 150)
+	// A state that sits on repeats of one value has a far higher likelihood than the two regimes.
+	for row := 0; row < data.Len(); row += 7 {
+		data.Columns[0].Values[row] = 1
+	}
+	hmmtest.Block(trap.Emission, "means", 0)[0], hmmtest.Block(trap.Emission, "covariances", 0)[0] = 1, 1e-4
+	o := options(hmmtest.Scalar, 2)
+	o.Initial, o.Restarts = trap, 1
+	collapsed := fitted(t, data, o)
+	o.Restarts = 4
+	sound := fitted(t, data, o)
+	if !collapsed.Restarts[0].Collapsed || collapsed.LogLikelihood < sound.LogLikelihood+10 {
+		t.Fatalf("the trap gave %+v, and the search %v", collapsed.Restarts, sound.LogLikelihood)
+	}
+	if sound.Restarts[0].Collapsed || warned(sound, "collapsed_state") {
+		t.Errorf("a collapsed restart won: %+v", sound.Restarts)
+	}
+}
+
+func TestACollapseNamesItsRow(t *testing.T) {
+	truth, data := regimes(hmmtest.Scalar, 2, 100)
+	data.Columns[0].Values[42], hmmtest.Block(truth.Emission, "means", 1)[0] = 1e3, 999
+	o := options(hmmtest.Scalar, 2)
+	o.Initial, o.Restarts = truth, 1
+	if warnings := fitted(t, data, o).Warnings; !slices.ContainsFunc(warnings, func(w fault.Warning) bool {
+		return w.Code == "collapsed_state" && strings.Contains(w.Message, "row 42")
+	}) {
+		t.Errorf("got %v, want a collapse on row 42", warnings)
+	}
+}
+
+func TestDataThatDeterminesNothingIsRefused(t *testing.T) {
+	nan := math.NaN()
+	for mention, columns := range map[string][][]float64{
+		"every row is missing": {{nan, nan}},
+		"column 1 is missing":  {{1, 2}, {nan, nan}},
+		"column 1 is constant": {{1, 2, 3}, {4, nan, 4}},
+	} {
+		_, err := fit.NewPlan(hmmtest.Table(columns...), options(hmmtest.Full, 2))
+		hmmtest.Refused(t, err, fault.Unfittable, mention)
+	}
+}

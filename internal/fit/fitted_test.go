@@ -1,0 +1,77 @@
+package fit_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/fit"
+	"github.com/hmmd/hmmd/internal/hmm"
+	"github.com/hmmd/hmmd/internal/hmm/hmmtest"
+	"github.com/hmmd/hmmd/internal/series"
+)
+
+// options asks for a small search.
+func options(family hmmtest.Family, states int) fit.Options {
+	o := fit.Defaults()
+	o.Emission, o.Covariance, o.States, o.Restarts = family.Type, family.Covariance, states, 2
+	return o
+}
+
+// regimes draws a model whose states last, and data from it with cells missing.
+func regimes(family hmmtest.Family, states int, lengths ...int) (hmm.Params, *series.Data) {
+	random := hmmtest.Seeded(1)
+	p := random.Model(family, states, 0)
+	p.Transition = hmmtest.Sticky(states, 0.05)
+	return p, random.Patchy(p, lengths...)
+}
+
+// fitted runs a fit, and checks what holds of every result.
+func fitted(t testing.TB, data *series.Data, o fit.Options) *fit.Result {
+	t.Helper()
+	plan, err := fit.NewPlan(data, o)
+	hmmtest.OK(t, err)
+	result, err := plan.Run(nil, new(fit.Progress))
+	hmmtest.OK(t, err)
+	checkResult(t, data, result)
+	return result
+}
+
+func checkResult(t testing.TB, data *series.Data, r *fit.Result) {
+	t.Helper()
+	p := r.Model.Params()
+	rows := append([][]float64{p.Start}, p.Transition...)
+	for k := 0; p.Emission.Fields["probabilities"].Values != nil && k < r.States; k++ {
+		rows = append(rows, hmmtest.Block(p.Emission, "probabilities", k))
+	}
+	for _, row := range rows {
+		if !(math.Abs(floats.Sum(row)-1) < 1e-13) || slices.Min(row) < 0 {
+			t.Fatalf("%v is not a distribution", row)
+		}
+	}
+	for i, after := range r.History[1:] {
+		if !(after >= r.History[i]-1e-11*max(1, math.Abs(after))) {
+			t.Fatalf("update %d took the likelihood from %v to %v", i+1, r.History[i], after)
+		}
+	}
+	// A run keeps a falling update out of its history, and stops.
+	if slices.ContainsFunc(r.Restarts, func(run fit.Restart) bool { return run.StopReason == fit.Failed }) {
+		t.Fatalf("a restart failed: %+v", r.Restarts)
+	}
+	if len(r.History) != r.Iterations+1 || r.Converged != (r.StopReason == fit.Converged) {
+		t.Fatalf("%d iterations with a history of %d; converged is %v after %q", r.Iterations, len(r.History), r.Converged, r.StopReason)
+	}
+	score := logLikelihood(p, data)
+	hmmtest.Near(t, "log-likelihood", []float64{r.LogLikelihood, r.History[r.Iterations]}, []float64{score, score}, 1e-9)
+}
+
+func logLikelihood(p hmm.Params, data *series.Data) float64 {
+	return floats.Sum(hmmtest.NewReference(p, data).Recurse().Scores)
+}
+
+func warned(r *fit.Result, code string) bool {
+	return slices.ContainsFunc(r.Warnings, func(w fault.Warning) bool { return w.Code == code })
+}

@@ -1,0 +1,83 @@
+package hmm_test
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/hmmd/hmmd/internal/emission"
+	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/hmm"
+	"github.com/hmmd/hmmd/internal/hmm/hmmtest"
+)
+
+func TestAnExportedModelImportsUnchanged(t *testing.T) {
+	for _, family := range hmmtest.Families {
+		random := hmmtest.Seeded(1)
+		p := random.Model(family, 3, 0.3)
+		data := random.Patchy(p, 200, 100)
+		fitted, err := updates(t, p, data)().Reordered([]int{2, 0, 1})
+		hmmtest.OK(t, err)
+		original, err := fitted.Bind(data)
+		hmmtest.OK(t, err)
+		imported := bind(t, fitted.Params(), data)
+		if diff := cmp.Diff(fitted.Params(), imported.Model.Params()); diff != "" {
+			t.Errorf("%v: %s", family, diff)
+		}
+		want, err := original.Score(nil)
+		hmmtest.OK(t, err)
+		got, err := imported.Score(nil)
+		hmmtest.OK(t, err)
+		hmmtest.Near(t, family.String(), got, want, 0)
+	}
+}
+
+func TestARoundedRowIsRenormalisedWithAWarning(t *testing.T) {
+	m, warnings, err := hmm.New(scalar([]float64{1, 0}, [][]float64{{1, 0}, {0.33, 0.66}}, 0, 1))
+	hmmtest.OK(t, err)
+	hmmtest.Near(t, "row", m.Row(1), []float64{1.0 / 3, 2.0 / 3}, 1e-15)
+	if len(warnings) != 1 || !strings.Contains(warnings[0].Message, "transition[1]") {
+		t.Errorf("got the warnings %v, want one about transition[1]", warnings)
+	}
+}
+
+func TestAnInvalidModelIsRefusedByName(t *testing.T) {
+	type change = func(*hmm.Params)
+	set := func(field string, i int, value float64) change {
+		return func(p *hmm.Params) { hmmtest.Block(p.Emission, field, 1)[i] = value }
+	}
+	for _, c := range []struct {
+		family  hmmtest.Family
+		change  change
+		mention string
+	}{
+		{hmmtest.Scalar, func(p *hmm.Params) { p.Start = nil }, "start must have"},
+		{hmmtest.Scalar, func(p *hmm.Params) { p.Start = []float64{0.5, 0.48} }, "start sums to 0.98"},
+		{hmmtest.Scalar, func(p *hmm.Params) { p.Start[1] = math.NaN() }, "start[1]"},
+		{hmmtest.Scalar, func(p *hmm.Params) { p.Transition = p.Transition[:1] }, "transition has 1 rows"},
+		{hmmtest.Scalar, func(p *hmm.Params) { p.Transition[1] = nil }, "transition[1] has 0 entries"},
+		{hmmtest.Scalar, func(p *hmm.Params) { p.Transition[1] = []float64{1.1, -0.1} }, "transition[1][1]"},
+		{hmmtest.Scalar, func(p *hmm.Params) { delete(p.Emission.Fields, "means") }, "emission.means is required"},
+		{hmmtest.Scalar, func(p *hmm.Params) { p.Emission.Fields["rates"] = emission.Tensor{} }, "emission.rates is not a field"},
+		{hmmtest.Scalar, set("means", 0, math.Inf(1)), "emission.means[1]"},
+		{hmmtest.Scalar, set("covariances", 0, 0), "emission.covariances[1]"},
+		{hmmtest.Diagonal, set("covariances", 1, -1), "emission.covariances[1][1]"},
+		{hmmtest.Diagonal, func(p *hmm.Params) { p.Emission.Covariance = emission.Full }, "shape 2×2, not 2×2×2"},
+		{hmmtest.Full, set("covariances", 1, 9), "emission.covariances[1] is not symmetric"},
+		{hmmtest.Full, set("covariances", 8, 1e-9), "emission.covariances[1] is not positive definite"},
+		{hmmtest.Discrete, set("probabilities", 0, 2), "emission.probabilities[1] sums to"},
+		{hmmtest.Discrete, func(p *hmm.Params) { p.Emission.Symbols[1] = "0" }, `symbols lists "0" twice`},
+		{hmmtest.Discrete, func(p *hmm.Params) { p.Emission.Symbols = nil }, "symbols"},
+		{hmmtest.Poisson, set("rates", 0, -1), "emission.rates[1]"},
+		{hmmtest.NegativeBinomial, set("means", 0, -1), "emission.means[1][0]"},
+		{hmmtest.NegativeBinomial, set("sizes", 1, 0), "emission.sizes[1][1]"},
+		{hmmtest.Multinomial, set("probabilities", 2, -0.1), "emission.probabilities[1][2]"},
+	} {
+		p := hmmtest.Seeded(1).Model(c.family, 2, 0)
+		c.change(&p)
+		_, _, err := hmm.New(p)
+		hmmtest.Refused(t, err, fault.InvalidModel, c.mention)
+	}
+}
