@@ -22,6 +22,9 @@ type family interface {
 	// encode and decode map parameters to and from unit-free coordinates in which any point is valid.
 	encode(s state, coordinates []float64, r rule)
 	decode(s state, coordinates []float64, r rule)
+	// marginal is the distribution of one of its columns, for forecasts and residuals.
+	marginal(s state, column int) law
+	sampler(s state) draw
 }
 
 // summarised is a family whose statistics have a fixed size. Any other family takes one column

@@ -2,6 +2,8 @@ package emission
 
 import (
 	"math"
+	"math/rand/v2"
+	"slices"
 
 	"github.com/hmmd/hmmd/internal/kernel"
 	"github.com/hmmd/hmmd/internal/simplex"
@@ -190,4 +192,37 @@ func (f full) narrow(s state, r rule, limit float64) (count int, least float64) 
 		}
 	})
 	return count, least
+}
+
+func (f full) marginal(s state, d int) law {
+	means, sigma := f.split(s.params)
+	return normal{means[d], sigma.row(d)[d]}
+}
+
+func (f full) sampler(s state) draw {
+	means, lower := f.split(slices.Clone(s.params))
+	lower.cholesky()
+	return func(random *rand.Rand, _ int, cells []float64) {
+		for d := range cells {
+			cells[d] = random.NormFloat64()
+		}
+		for d := len(cells) - 1; d >= 0; d-- {
+			cells[d] = means[d] + dot(cells[:d+1], lower.row(d))
+		}
+	}
+}
+
+// distance is ⅛·|L⁻¹(a's mean − b's)|² + ½·log(|Σ| / √(|Σa|·|Σb|)), where Σ = L·Lᵀ = (Σa + Σb)/2.
+func (f full) distance(a, b state) float64 {
+	blend := make([]float64, len(a.params))
+	for i := range blend {
+		blend[i] = (a.params[i] + b.params[i]) / 2
+	}
+	gaps, lower := f.split(blend)
+	lower.cholesky()
+	for d := range gaps {
+		gaps[d] = (a.params[d] - b.params[d] - dot(gaps[:d], lower.row(d))) / lower.row(d)[d]
+	}
+	constant := f.columns * f.columns
+	return dot(gaps, gaps)/8 + (a.derived[constant]+b.derived[constant])/2 - lower.logNormaliser(f.columns)
 }

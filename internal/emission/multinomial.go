@@ -2,7 +2,10 @@ package emission
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/hmmd/hmmd/internal/kernel"
 )
@@ -75,6 +78,42 @@ func (f multinomial) accumulate(_ state, x *input, from int, weights, stats []fl
 		mass, count, _ := kernel.Moments(weights, column[from:], column[from:], 0, 0)
 		if stats[m] += count; m == 0 {
 			stats[f.symbols] += mass
+		}
+	}
+}
+
+// binomial is the marginal of a category with some probability. Its moments are of one trial.
+type binomial float64
+
+func (multinomial) marginal(s state, d int) law { return binomial(min(s.params[d], 1)) }
+
+func (b binomial) moments() (float64, float64) { return float64(b), float64(b * (1 - b)) }
+
+func (b binomial) tails(x, trials float64) (float64, float64) {
+	switch p := float64(b); {
+	case x < 0:
+		return 0, 1
+	case x >= trials:
+		return 1, 0
+	default:
+		return betaTails(trials-x, x+1, 1-p, p, math.FMA(trials+1, p, -(x+1)))
+	}
+}
+
+// sampler draws few trials one by one, and many as a binomial share of those left for each category.
+func (multinomial) sampler(s state) draw {
+	lottery, rest := NewLottery(s.params), remainders(s.params)
+	return func(random *rand.Rand, trials int, cells []float64) {
+		clear(cells)
+		if trials <= 8*len(cells) {
+			for range trials {
+				cells[lottery.Draw(random)]++
+			}
+			return
+		}
+		for m, left := 0, float64(trials); left > 0; m++ {
+			cells[m] = distuv.Binomial{N: left, P: s.params[m] / rest[m], Src: random}.Rand()
+			left -= cells[m]
 		}
 	}
 }

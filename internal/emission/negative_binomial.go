@@ -2,6 +2,9 @@ package emission
 
 import (
 	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/hmmd/hmmd/internal/simplex"
 )
@@ -136,4 +139,27 @@ func (negativeBinomial) encode(s state, coordinates []float64, _ rule) {
 func (negativeBinomial) decode(s state, coordinates []float64, r rule) {
 	r.set(s, 0, math.Abs(math.Expm1(coordinates[0])))
 	r.set(s, 1, max(leastSize, min(greatestSize, 1/(coordinates[1]*coordinates[1]))))
+}
+
+// dispersed is the marginal of a negative binomial, and with an infinite size that of a Poisson.
+type dispersed struct{ mean, size float64 }
+
+func (negativeBinomial) marginal(s state, _ int) law { return dispersed{s.params[0], s.params[1]} }
+
+func (n dispersed) moments() (float64, float64) { return n.mean, n.mean + n.mean*(n.mean/n.size) }
+
+func (n dispersed) tails(x, _ float64) (float64, float64) {
+	if x < 0 {
+		return 0, 1
+	}
+	size := min(n.size, 1e140)
+	success := size / (size + n.mean)
+	return betaTails(size, x+1, success, n.mean/(size+n.mean), success*(n.mean-(x+1)))
+}
+
+func (negativeBinomial) sampler(s state) draw {
+	mean, size := s.params[0], s.params[1]
+	return func(random *rand.Rand, _ int, cells []float64) {
+		cells[0] = drawPoisson(random, mean*distuv.Gamma{Alpha: size, Beta: size, Src: random}.Rand())
+	}
 }

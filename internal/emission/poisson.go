@@ -2,6 +2,9 @@ package emission
 
 import (
 	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/hmmd/hmmd/internal/simplex"
 )
@@ -65,4 +68,20 @@ func (poisson) encode(s state, coordinates []float64, _ rule) {
 
 func (poisson) decode(s state, coordinates []float64, r rule) {
 	r.set(s, 0, coordinates[0]*coordinates[0])
+}
+
+func (poisson) marginal(s state, _ int) law { return dispersed{s.params[0], math.Inf(1)} }
+
+func (poisson) sampler(s state) draw {
+	return func(random *rand.Rand, _ int, cells []float64) { cells[0] = drawPoisson(random, s.params[0]) }
+}
+
+func drawPoisson(random *rand.Rand, rate float64) float64 {
+	switch {
+	case rate > 1e10: // gonum's test of acceptance cancels, and the skewness is under 1e-5
+		return math.Round(rate + math.Sqrt(rate)*random.NormFloat64())
+	case rate >= 10 && rate < 20: // from 10 on gonum never draws 0, which is still likely enough to be missed
+		return drawPoisson(random, rate/2) + drawPoisson(random, rate/2)
+	}
+	return distuv.Poisson{Lambda: rate, Src: random}.Rand()
 }

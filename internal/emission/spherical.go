@@ -2,6 +2,7 @@ package emission
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/hmmd/hmmd/internal/kernel"
@@ -131,4 +132,15 @@ func (f spherical) narrow(s state, r rule, limit float64) (count int, least floa
 		count = 1
 	}
 	return count, least
+}
+
+func (f spherical) marginal(s state, d int) law { return normal{s.params[d], s.params[f.columns]} }
+
+func (f spherical) sampler(s state) draw {
+	deviation := math.Sqrt(s.params[f.columns])
+	return func(random *rand.Rand, _ int, cells []float64) {
+		for d := range cells {
+			cells[d] = s.params[d] + deviation*random.NormFloat64()
+		}
+	}
 }

@@ -26,6 +26,7 @@ type Path struct {
 type Posterior struct {
 	Path
 	LogLikelihoods []float64 // for each sequence
+	Occupancy      []float64 // for each state, the expected number of rows
 	Probabilities  []float64 // rows × states, if they were asked for
 }
 
@@ -43,15 +44,14 @@ func (in *Inference) LogSpaceFallbacks() int { return int(in.fallbacks.Load()) }
 
 // Score gives the log-likelihood of each sequence, which is −Inf if it is impossible.
 func (in *Inference) Score(w *pool.Worker) ([]float64, error) {
-	scores, _, err := in.pass(w, nil)
+	scores, _, err := in.pass(w, wants{})
 	return scores, err
 }
 
-func (in *Inference) pass(w *pool.Worker, posteriorOf func(int, []float64)) (scores []float64, impossibleAt int, err error) {
+func (in *Inference) pass(w *pool.Worker, wanted wants) (scores []float64, impossibleAt int, err error) {
 	p := NewPass()
 	defer p.Release()
 	scores = make([]float64, len(in.Data.Ends))
-	wanted := wants{posteriorOf: posteriorOf}
 	if len(scores) > 1 {
 		wanted.bySequence = scores
 	}
@@ -73,11 +73,11 @@ func (in *Inference) pass(w *pool.Worker, posteriorOf func(int, []float64)) (sco
 func (in *Inference) Posterior(w *pool.Worker, keepProbabilities bool) (Posterior, error) {
 	const clearly = 1 + 1e-11 // a smaller lead is rounding
 	states := in.Model.States()
-	result := Posterior{Path: Path{States: make([]uint16, in.Data.Len())}}
+	result := Posterior{Path: Path{States: make([]uint16, in.Data.Len())}, Occupancy: make([]float64, states)}
 	if keepProbabilities {
 		result.Probabilities = make([]float64, in.Data.Len()*states)
 	}
-	scores, impossibleAt, err := in.pass(w, func(row int, probabilities []float64) {
+	scores, impossibleAt, err := in.pass(w, wants{occupancy: result.Occupancy, posteriorOf: func(row int, probabilities []float64) {
 		best := 0
 		for k, p := range probabilities {
 			if p > probabilities[best]*clearly {
@@ -87,7 +87,7 @@ func (in *Inference) Posterior(w *pool.Worker, keepProbabilities bool) (Posterio
 		if result.States[row] = uint16(best); keepProbabilities {
 			copy(result.Probabilities[row*states:], probabilities)
 		}
-	})
+	}})
 	if err != nil {
 		return Posterior{}, err
 	}

@@ -121,6 +121,9 @@ func (s *logSmoother) smoothBlock(from int, beginsSequence bool, stats []float64
 		if s.wants.posteriorOf != nil {
 			s.wants.posteriorOf(from+t, s.posterior)
 		}
+		if s.wants.occupancy != nil {
+			floats.Add(stats, s.posterior)
+		}
 		if t > 0 || !beginsSequence {
 			s.resume(s.forward[t*states:][:states])
 			s.stepBack(s.posterior, transitions)

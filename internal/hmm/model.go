@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
@@ -43,6 +44,7 @@ type chain struct {
 	forward, backward, logs kernel.Matrix
 	arrivals                arrivals
 	logTransition           []float64
+	fingerprint             func() uint64
 }
 
 func (c *chain) pack(m *Model) {
@@ -133,7 +135,7 @@ func (m *Model) load(p Params, given []bool) ([]fault.Warning, error) {
 }
 
 func (m *Model) finish() {
-	m.chain = new(chain)
+	m.chain = &chain{fingerprint: sync.OnceValue(m.hash)}
 	m.chain.pack(m)
 	m.chain.arrivals.set(m)
 	logs := make([]float64, len(m.Transition))

@@ -39,11 +39,12 @@ type wants struct {
 	stats       bool
 	bySequence  []float64
 	posteriorOf func(row int, probabilities []float64) // may be called again for a row, and concurrently
+	occupancy   []float64                              // receives the sum of the posteriors; only with posteriorOf and without stats
 }
 
 // shard is a fixed range of the work with its own sums, so that they add up in a fixed order.
 type shard struct {
-	stats               []float64 // start counts, transition counts, emission statistics
+	stats               []float64 // start counts, transition counts, emission statistics; or the occupancy
 	logLikelihood, risk float64
 	impossibleAt        int      // the first row that cannot be reached, or −1
 	_                   [16]byte // keeps workers off each other's cache lines
@@ -96,6 +97,7 @@ func (p *Pass) run(w *pool.Worker, m *Model, s *Stream, memory *Memory, wanted w
 		p.LogLikelihood += p.shards[i].logLikelihood
 		floats.Add(p.shards[0].stats, p.shards[i].stats)
 	}
+	copy(wanted.occupancy, p.Stats())
 	if wanted.stats && sound {
 		_, counts, _ := split(p.Stats(), m.States())
 		floats.Mul(counts, m.Transition)
@@ -105,7 +107,7 @@ func (p *Pass) run(w *pool.Worker, m *Model, s *Stream, memory *Memory, wanted w
 
 func (p *Pass) makeShards() {
 	const mostShards, mostCells = 32, 1 << 22
-	states, size := p.model.States(), 0
+	states, size := p.model.States(), len(p.wants.occupancy)
 	if p.wants.stats {
 		size = states * (1 + states + p.stream.Rows.StatsSize())
 	}

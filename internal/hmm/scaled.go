@@ -110,7 +110,7 @@ func (p *Pass) smoothLoaded(work *workspace, sums *shard, tile int) {
 		p.accumulate(work, tile, sums.stats)
 	}
 	if p.wants.posteriorOf != nil {
-		p.visitPosteriors(work, tile, risk)
+		p.visitPosteriors(work, tile, risk, sums.stats[:len(p.wants.occupancy)])
 	}
 }
 
@@ -159,7 +159,7 @@ func (p *Pass) splitBySequence(work *workspace, tile int) {
 }
 
 // visitPosteriors reports as 0 what is no larger than the floors could have made from nothing.
-func (p *Pass) visitPosteriors(work *workspace, tile int, risk float64) {
+func (p *Pass) visitPosteriors(work *workspace, tile int, risk float64, occupancy []float64) {
 	for l := range lanes {
 		from, to := p.stream.rowsOf(tile*lanes + l)
 		for t := range to - from {
@@ -172,6 +172,9 @@ func (p *Pass) visitPosteriors(work *workspace, tile int, risk float64) {
 			}
 			for k := range work.vector {
 				work.vector[k] /= total
+			}
+			for k := range occupancy {
+				occupancy[k] += work.vector[k]
 			}
 			p.wants.posteriorOf(from+t, work.vector)
 		}

@@ -30,7 +30,7 @@ func (in *Inference) Viterbi(w *pool.Worker) (Path, error) {
 	})
 	if err == nil && slices.Contains(path.LogProbabilities, math.Inf(-1)) {
 		var row int
-		if _, row, err = in.pass(w, nil); err == nil {
+		if _, row, err = in.pass(w, wants{}); err == nil {
 			err = in.impossible(max(row, 0))
 		}
 	}

@@ -1,0 +1,93 @@
+// Package diagnose says how far a model can be trusted on some data. A figure that is undefined
+// is NaN or infinite.
+package diagnose
+
+import (
+	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/hmm"
+	"github.com/hmmd/hmmd/internal/pool"
+)
+
+// Options says what is known of the model, and how much is wanted.
+type Options struct {
+	Parameters    int  // that are free; 0 counts them from the model, leaving out zeros
+	Fitted        bool // the data is what the model was fitted to
+	Brief         bool // take residuals from a bounded sample of the rows
+	KeepResiduals bool
+	Seed          int64 // places counts and symbols within their probabilities
+}
+
+// Report is all the diagnostics.
+type Report struct {
+	Comparison      Comparison
+	States          []State
+	Residuals       []Residuals // for each column
+	PseudoResiduals [][]float64 // column × row, if they were kept; NaN where a cell is missing or was not sampled
+	Warnings        []fault.Warning
+}
+
+// State is how a state is used.
+type State struct {
+	Occupancy     float64 // its expected share of the rows
+	Stationary    float64 // its share in the long run, from the start vector
+	ExpectedDwell float64 // +Inf if it is absorbing
+	Dwell         Dwell
+}
+
+// examination is the work behind a report.
+type examination struct {
+	Report
+	Options
+	*hmm.Inference
+	viterbi    hmm.Path
+	posterior  hmm.Posterior
+	stationary []float64
+	dwells     []Dwell
+	tallies    []moments // of the residuals of each column
+	twins      [][2]int  // pairs of states that emit alike
+}
+
+// Run diagnoses a model on the data that it is bound to. Impossible data is an error.
+func Run(w *pool.Worker, in *hmm.Inference, o Options) (*Report, error) {
+	e := &examination{Options: o, Inference: in}
+	tasks := []func(*pool.Worker) error{e.smooth, e.decode, e.takeResiduals, e.inspectModel}
+	if err := w.Each(len(tasks), func(w *pool.Worker, i int) error { return tasks[i](w) }); err != nil {
+		return nil, err
+	}
+	e.Comparison = Compare(in.Data, e.viterbi, e.posterior)
+	for k, rows := range e.posterior.Occupancy {
+		e.States = append(e.States, State{rows / float64(in.Data.Len()), e.stationary[k], 1 / leaving(in.Model, k), e.dwells[k]})
+	}
+	e.warn()
+	report := e.Report // a copy, which does not keep the data alive
+	return &report, nil
+}
+
+func (e *examination) smooth(w *pool.Worker) (err error) {
+	e.posterior, err = e.Posterior(w, false)
+	return err
+}
+
+func (e *examination) decode(w *pool.Worker) (err error) {
+	if e.viterbi, err = e.Viterbi(w); err == nil {
+		e.dwells = dwells(e.Model, e.Data, e.viterbi.States)
+	}
+	return err
+}
+
+func (e *examination) inspectModel(w *pool.Worker) (err error) {
+	if e.stationary, err = stationary(w, e.Model); err != nil {
+		return err
+	}
+	return e.findTwins(w)
+}
+
+// leaving is the probability of leaving a state, summed so that 1e-100 is not lost beside 1.
+func leaving(m *hmm.Model, k int) (sum float64) {
+	for to, p := range m.Row(k) {
+		if to != k {
+			sum += p
+		}
+	}
+	return min(sum, 1)
+}

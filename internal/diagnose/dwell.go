@@ -1,0 +1,147 @@
+package diagnose
+
+import (
+	"math"
+	"math/bits"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/hmmd/hmmd/internal/hmm"
+	"github.com/hmmd/hmmd/internal/series"
+)
+
+// Dwell sets a state's stays on the Viterbi path against the geometric law that the model implies.
+type Dwell struct {
+	Visits  int     // all stays, with those that the end of a sequence cuts short
+	Mean    float64 // of their lengths
+	Longest int
+	Bins    []DwellBin // of the complete stays
+	PValue  float64    // of a chi-squared test; NaN with too few stays
+}
+
+// DwellBin counts the complete stays of From to To rows. To is 0 in the last, which is open.
+type DwellBin struct {
+	From, To int
+	Observed int
+	Expected float64
+}
+
+// leastExpected is the count that the chi-squared approximation needs in a bin.
+const leastExpected = 5
+
+// stays tallies one state by octaves of length: 1, 2, 3–4, 5–8, …
+//
+// A stay can be seen to end only within its room, the rows of its sequence after its first. So
+// it is expected in full in the octaves below that of its room, and in that one in part.
+type stays struct {
+	Dwell
+	rows    int
+	logStay float64
+	octaves []octave
+}
+
+type octave struct {
+	complete, rooms int
+	outlasting      float64 // the expected number of stays that outlast those rooms
+}
+
+func octaveOf(length int) int { return bits.Len(uint(length - 1)) }
+
+func dwells(m *hmm.Model, data *series.Data, path []uint16) []Dwell {
+	tallies := make([]stays, m.States())
+	for k := range tallies {
+		tallies[k] = stays{logStay: math.Log1p(-leaving(m, k)), octaves: make([]octave, octaveOf(len(path))+1)}
+	}
+	for sequence := range data.Ends {
+		from, to := data.Bounds(sequence)
+		for segment := range hmm.Segments(path[from:to]) {
+			tallies[segment.State].add(segment.To-segment.From, to-from-segment.From-1)
+		}
+	}
+	out := make([]Dwell, len(tallies))
+	for k := range tallies {
+		s := &tallies[k]
+		s.Mean, s.Bins = float64(s.rows)/float64(s.Visits), s.bins()
+		s.PValue = s.test()
+		out[k] = s.Dwell
+	}
+	return out
+}
+
+func (s *stays) add(length, room int) {
+	s.Visits, s.rows, s.Longest = s.Visits+1, s.rows+length, max(s.Longest, length)
+	if length <= room {
+		s.octaves[octaveOf(length)].complete++
+	}
+	if room > 0 {
+		o := &s.octaves[octaveOf(room)]
+		o.rooms++
+		o.outlasting += s.outlasts(room)
+	}
+}
+
+// outlasts is the probability that a stay is longer than some rows.
+func (s *stays) outlasts(rows int) float64 {
+	const negligible = -40
+	switch log := float64(rows) * s.logStay; {
+	case rows == 0:
+		return 1
+	case log < negligible:
+		return 0
+	default:
+		return math.Exp(log)
+	}
+}
+
+// bins joins octaves until each expects enough stays.
+func (s *stays) bins() []DwellBin {
+	roomier := 0
+	for _, o := range s.octaves {
+		roomier += o.rooms
+	}
+	var bins []DwellBin
+	open := DwellBin{From: 1}
+	for i, o := range s.octaves {
+		open.To, open.Observed = 1<<i, open.Observed+o.complete
+		reaching := float64(roomier) * s.outlasts(open.To/2)
+		roomier -= o.rooms
+		if open.Expected += max(reaching-o.outlasting-float64(roomier)*s.outlasts(open.To), 0); open.Expected >= leastExpected {
+			bins, open = append(bins, open), DwellBin{From: open.To + 1}
+		}
+	}
+	if bins == nil {
+		bins = []DwellBin{{From: 1}}
+	}
+	last := &bins[len(bins)-1]
+	last.To, last.Observed, last.Expected = 0, last.Observed+open.Observed, last.Expected+open.Expected
+	return bins
+}
+
+func (d *Dwell) test() float64 {
+	if len(d.Bins) < 2 {
+		return math.NaN()
+	}
+	statistic, cells := 0.0, 0.0
+	count := func(bin DwellBin) {
+		if gap := float64(bin.Observed) - bin.Expected; bin.Expected >= leastExpected {
+			statistic, cells = statistic+gap*gap/bin.Expected, cells+1
+		}
+	}
+	censored := DwellBin{Observed: d.Visits, Expected: float64(d.Visits)}
+	for _, bin := range d.Bins {
+		count(bin)
+		censored.Observed, censored.Expected = censored.Observed-bin.Observed, censored.Expected-bin.Expected
+	}
+	count(censored)
+	return distuv.ChiSquared{K: cells - 1}.Survival(statistic)
+}
+
+// departure is the largest gap between the observed and the expected share of stays up to a length.
+func (d *Dwell) departure() (largest float64) {
+	gap := 0.0
+	for _, bin := range d.Bins {
+		gap += float64(bin.Observed) - bin.Expected
+		largest = max(largest, math.Abs(gap))
+	}
+	return largest / float64(d.Visits)
+}

@@ -1,0 +1,127 @@
+package emission
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/mathext"
+)
+
+// Residuals turns cells into normal quantiles of their place in a mixture. A whole number takes a
+// random place within its own probability, so that the true mixture gives a standard normal.
+type Residuals struct {
+	emission *Emission
+	rows     *Rows
+	mixtures []Mixture
+	random   *rand.Rand
+	places   map[level]int // in steps
+	steps    []step        // for each level that has been seen, one a state
+}
+
+type level struct {
+	column        int
+	value, trials float64
+}
+
+// step is the lower and upper tails on either side of a whole number.
+type step struct{ before, after [2]float64 }
+
+// NewResiduals prepares the residuals of some rows.
+func (e *Emission) NewResiduals(rows *Rows, seed int64) *Residuals {
+	const stream = 0x7265736964 // unlike that of samples, so that one seed can serve both
+	return &Residuals{e, rows, e.Mixtures(), rand.New(rand.NewPCG(uint64(seed), stream)), map[level]int{}, nil}
+}
+
+// Cost estimates the nanoseconds that a row takes, when only some hundreds of them are asked for.
+func (r *Residuals) Cost() (cost int) {
+	const cell, normal, count, manyLevels = 50, 25, 800, 512
+	for i, p := range r.emission.parts {
+		each := count
+		if c := &r.rows.parts[i]; c.codes != nil {
+			each = count * min(c.size, manyLevels) / manyLevels
+		} else if !r.mixtures[p.column].whole {
+			each = normal
+		}
+		cost += p.columns * (cell + each*r.emission.States())
+	}
+	return cost
+}
+
+// At writes the residual of each column of a row, or NaN for a missing cell.
+func (r *Residuals) At(row int, shares, out []float64) {
+	const farthest = 1e-300 // keeps a residual finite, at about ±37
+	r.rows.read(row, out)
+	trials := r.rows.layout.trials(out)
+	for d, x := range out {
+		var lower, upper float64
+		switch {
+		case math.IsNaN(x):
+			continue
+		case r.mixtures[d].whole:
+			lower, upper = r.randomTails(level{d, x, trials}, shares)
+		default:
+			lower, upper = r.mixtures[d].tails(shares, x)
+		}
+		out[d] = math.Copysign(mathext.NormalQuantile(max(min(lower, upper), farthest)), lower-upper)
+	}
+}
+
+func (r *Residuals) randomTails(at level, shares []float64) (lower, upper float64) {
+	past := r.random.Float64()
+	for k, s := range r.stepsAt(at) {
+		lower += shares[k] * ((1-past)*s.before[0] + past*s.after[0])
+		upper += shares[k] * ((1-past)*s.before[1] + past*s.after[1])
+	}
+	return lower, upper
+}
+
+// stepsAt works out each distinct value once, as far as a bounded table allows.
+func (r *Residuals) stepsAt(at level) []step {
+	const mostSteps = 1 << 17
+	states := r.mixtures[at.column].states
+	place, seen := r.places[at]
+	if !seen {
+		if len(r.steps) > mostSteps {
+			clear(r.places)
+			r.steps = r.steps[:0]
+		}
+		place, r.places[at] = len(r.steps), len(r.steps)
+		for _, m := range states {
+			var s step
+			s.before[0], s.before[1] = m.tails(at.value-1, at.trials)
+			s.after[0], s.after[1] = m.tails(at.value, at.trials)
+			r.steps = append(r.steps, s)
+		}
+	}
+	return r.steps[place:][:len(states)]
+}
+
+// read copies out the cells of a row. A symbol is its place in the alphabet.
+func (r *Rows) read(row int, out []float64) {
+	for i := range r.parts {
+		c, cells := &r.parts[i], out[r.layout.parts[i].column:]
+		switch {
+		case c.codes == nil:
+			for d, column := range c.raw {
+				cells[d] = column[row]
+			}
+		case int(c.codes[row]) == c.size-1:
+			cells[0] = math.NaN()
+		case r.layout.alphabet != nil:
+			cells[0] = float64(c.codes[row])
+		default:
+			cells[0] = c.raw[0][c.codes[row]]
+		}
+	}
+}
+
+// trials is the total of a multinomial row, and 1 for any other.
+func (l *Layout) trials(row []float64) (total float64) {
+	if l.Type != Multinomial {
+		return 1
+	}
+	for _, count := range row {
+		total += count
+	}
+	return total
+}

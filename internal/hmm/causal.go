@@ -1,0 +1,153 @@
+package hmm
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/pool"
+	"github.com/hmmd/hmmd/internal/series"
+)
+
+// Filtered is what can be said of each row from it and the rows before.
+type Filtered struct {
+	Probabilities  []float64   // rows × states, if they were asked for; zero from an impossible row on
+	LogDensities   []float64   // of each row given those before; 0 if it is missing, −Inf from an impossible row on
+	LogLikelihoods []float64   // for each sequence
+	Ends           [][]float64 // for each sequence, the logs of the states' shares at its last row; nil if it is impossible
+}
+
+// Filter runs the forward recursion alone. Resume is nil, or holds for each sequence nil or the
+// end of an earlier chunk to continue from. An impossible sequence is not an error: see Impossible.
+func (in *Inference) Filter(w *pool.Worker, resume [][]float64, keepProbabilities bool) (Filtered, error) {
+	const mostGroups = 16
+	sequences := len(in.Data.Ends)
+	if err := in.checkResume(resume); err != nil {
+		return Filtered{}, err
+	}
+	out := Filtered{nil, make([]float64, in.Data.Len()), make([]float64, sequences), make([][]float64, sequences)}
+	if keepProbabilities {
+		out.Probabilities = make([]float64, in.Data.Len()*in.Model.States())
+	}
+	groups, shared := min(sequences, ceilDiv(in.Data.Len(), blockRows), mostGroups), in.newDensities()
+	err := w.Each(groups, func(w *pool.Worker, group int) (err error) {
+		r := reader{model: in.Model, densities: shared.fork()}
+		for sequence := group * sequences / groups; sequence < (group+1)*sequences/groups && err == nil; sequence++ {
+			if r.begin(); resume != nil && resume[sequence] != nil {
+				r.resume(resume[sequence])
+			}
+			err = out.record(w, &r, in.Data, sequence)
+		}
+		return err
+	})
+	return out, err
+}
+
+func (f *Filtered) record(w *pool.Worker, r *reader, data *series.Data, sequence int) error {
+	from, to := data.Bounds(sequence)
+	reached, err := r.read(w, from, to, func(row int, logDensity float64) {
+		if !data.Missing(row) {
+			f.LogDensities[row] = logDensity
+		}
+		if f.Probabilities != nil {
+			copy(f.Probabilities[row*len(r.shares):], r.shares)
+		}
+	})
+	for row := reached; row < to; row++ {
+		f.LogDensities[row] = math.Inf(-1)
+	}
+	if f.LogLikelihoods[sequence] = floats.Sum(f.LogDensities[from:to]); reached == to {
+		f.Ends[sequence] = slices.Clone(r.logs)
+	}
+	return err
+}
+
+// Impossible returns the fault that names the first impossible row, or nil.
+func (in *Inference) Impossible(f Filtered) error {
+	if row := slices.Index(f.LogDensities, math.Inf(-1)); row >= 0 {
+		return in.impossible(row)
+	}
+	return nil
+}
+
+func (in *Inference) checkResume(resume [][]float64) error {
+	if resume != nil && len(resume) != len(in.Data.Ends) {
+		return fault.Errorf(fault.InvalidField, "continuation: there are %d for %d sequences", len(resume), len(in.Data.Ends))
+	}
+	for _, logs := range resume {
+		if logs == nil {
+			continue
+		}
+		if err := in.Model.checkLogShares(logs); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Model) checkLogShares(logs []float64) error {
+	if len(logs) != m.States() {
+		return fault.Errorf(fault.InvalidField, "continuation has %d states, but the model has %d", len(logs), m.States())
+	}
+	if floats.HasNaN(logs) || !(math.Abs(floats.LogSumExp(logs)) < 1e-9) {
+		return fault.Errorf(fault.InvalidField, "continuation holds shares of the states that do not sum to 1")
+	}
+	return nil
+}
+
+// Predict visits the rows of some spans in order, with the distribution of the state given the
+// rows before. Each span lies within a sequence, and is cut short at an impossible row. One that
+// begins in the middle knows only the rows of a lead-in, before which all states are equally likely.
+func (in *Inference) Predict(w *pool.Worker, spans []series.Span, leadIn int, visit func(row int, shares []float64)) error {
+	m, densities := in.Model, in.newDensities()
+	r, ahead := reader{model: m, densities: &densities}, make([]float64, m.States())
+	uniform := slices.Repeat([]float64{1 / float64(m.States())}, m.States())
+	for _, span := range spans {
+		first, _ := in.Data.Bounds(in.sequenceOf(span.From))
+		from := max(first, span.From-leadIn)
+		if r.begin(); from > first {
+			r.start = uniform
+		}
+		copy(ahead, r.start)
+		_, err := r.read(w, from, span.To, func(row int, _ float64) {
+			if row >= span.From {
+				visit(row, ahead)
+			}
+			m.advance(ahead, r.shares)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reader feeds a filter with rows of the data.
+type reader struct {
+	filter
+	model     *Model
+	densities *densities
+}
+
+func (r *reader) begin() { r.reset(r.model, &r.model.chain.arrivals) }
+
+// read takes in the rows [from, to) and visits each. It returns to, or the row that is impossible.
+func (r *reader) read(w *pool.Worker, from, to int, visit func(row int, logDensity float64)) (int, error) {
+	for row := from; row < to; {
+		block, err := r.densities.from(w, row, to)
+		if err != nil {
+			return row, err
+		}
+		for t := range block.Len() {
+			logDensity := r.step(block, t)
+			if math.IsInf(logDensity, -1) {
+				return row, nil
+			}
+			visit(row, logDensity)
+			row++
+		}
+	}
+	return to, nil
+}

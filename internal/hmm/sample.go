@@ -1,0 +1,76 @@
+package hmm
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/hmmd/hmmd/internal/emission"
+	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/pool"
+	"github.com/hmmd/hmmd/internal/series"
+)
+
+// Sample draws sequences of some lengths, and returns the state of each row too. Trials is the
+// total of a multinomial row, and 0 for any other model.
+func (m *Model) Sample(w *pool.Worker, lengths []int, trials int, seed int64) (*series.Data, []uint16, error) {
+	const stream = 0x73616d706c65
+	if err := m.checkTrials(trials); err != nil {
+		return nil, nil, err
+	}
+	data, err := m.emptyData(lengths)
+	if err != nil {
+		return nil, nil, err
+	}
+	random := rand.New(rand.NewPCG(uint64(seed), stream))
+	emit, cells := m.Emission.Sampler(random, trials), make([]float64, len(data.Columns))
+	start, moves := emission.NewLottery(m.Start), make([]emission.Lottery, m.States())
+	states, between := make([]uint16, data.Len()), ceilDiv(blockRows, len(cells))
+	for _, span := range data.Spans() {
+		for row, next := span.From, start; row < span.To; row++ {
+			if row%between == 0 {
+				if err := w.Yield(); err != nil {
+					return nil, nil, err
+				}
+			}
+			k := next.Draw(random)
+			if moves[k] == nil {
+				moves[k] = emission.NewLottery(m.Row(k))
+			}
+			states[row], next = uint16(k), moves[k]
+			emit(k, cells)
+			for d, x := range cells {
+				data.Columns[d].Values[row] = x
+			}
+		}
+	}
+	return data, states, nil
+}
+
+func (m *Model) checkTrials(trials int) error {
+	const mostTrials = math.MaxInt32 // far beyond it, binomial draws lose their precision
+	switch multinomial := m.Emission.Type == emission.Multinomial; {
+	case multinomial && (trials < 1 || trials > mostTrials):
+		return fault.Errorf(fault.InvalidField, "trials, the total of a row, is required for a multinomial model, from 1 to %d", mostTrials)
+	case !multinomial && trials != 0:
+		return fault.Errorf(fault.InvalidField, "trials is only for a multinomial model")
+	}
+	return nil
+}
+
+func (m *Model) emptyData(lengths []int) (*series.Data, error) {
+	if len(lengths) == 0 {
+		return nil, fault.Errorf(fault.InvalidField, "lengths must list at least one sequence")
+	}
+	data, rows := &series.Data{Columns: make([]series.Column, m.Emission.Columns)}, 0
+	for i, length := range lengths {
+		if length < 1 || length > math.MaxInt32-rows {
+			return nil, fault.Errorf(fault.InvalidField, "lengths[%d] is %d, which is not from 1 to %d", i, length, math.MaxInt32-rows)
+		}
+		rows += length
+		data.Ends = append(data.Ends, rows)
+	}
+	for d := range data.Columns {
+		data.Columns[d] = series.Column{Values: make([]float64, rows), Symbols: m.Emission.Symbols}
+	}
+	return data, nil
+}
