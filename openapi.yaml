@@ -2,7 +2,7 @@ openapi: 3.1.0
 info:
   title: hmmd
   version: 0.1.0
-  summary: Fits hidden Markov models, and scores and decodes sequences with them.
+  summary: Fits, selects and checks hidden Markov models, and scores, decodes, filters, forecasts and samples with them.
   description: |
     States, sequences, rows and columns count from 0. Logarithms are natural. An unknown field or
     query parameter is an error. A body with no content type, or with curl's default, is read as JSON.
@@ -197,6 +197,85 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Decoding"}
         default: {$ref: "#/components/responses/Refusal"}
+  /models/{id}/filter:
+    parameters:
+      - $ref: "#/components/parameters/ID"
+    post:
+      operationId: filter
+      tags: [models]
+      summary: Track the state from the rows so far
+      description: A sequence of probability zero is refused with a 422 that names the position.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/FilterRequest"}
+      responses:
+        "200":
+          description: Each sequence's filtered probabilities, and its continuation.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Filtering"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /models/{id}/forecast:
+    parameters:
+      - $ref: "#/components/parameters/ID"
+    post:
+      operationId: forecast
+      tags: [models]
+      summary: Predict states and observations after the last row
+      description: A sequence of probability zero is refused with a 422 that names the position.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ForecastRequest"}
+      responses:
+        "200":
+          description: The steps ahead of each sequence.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Forecast"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /models/{id}/sample:
+    parameters:
+      - $ref: "#/components/parameters/ID"
+    post:
+      operationId: sample
+      tags: [models]
+      summary: Draw sequences from a model
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/SampleRequest"}
+      responses:
+        "200":
+          description: The sequences and their hidden states.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Sample"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /models/{id}/diagnose:
+    parameters:
+      - $ref: "#/components/parameters/ID"
+    post:
+      operationId: diagnose
+      tags: [models]
+      summary: Check how well a model describes sequences
+      description: A sequence of probability zero is refused with a 422 that names the position.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/DiagnoseRequest"}
+      responses:
+        "200":
+          description: The checks and their warnings.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Diagnostics"}
+        default: {$ref: "#/components/responses/Refusal"}
   /healthz:
     get:
       operationId: health
@@ -288,6 +367,49 @@ components:
         when every symbol is an integer.
       type: array
       items: {type: [string, number]}
+    StateNames:
+      x-go-type-skip-optional-pointer: true
+      description: A different name for each state.
+      type: array
+      items: {type: string, minLength: 1, maxLength: 200}
+    StateRange:
+      description: The numbers of states to compare, as a list or as a span that includes both ends.
+      anyOf:
+        - {type: array, minItems: 1, items: {type: integer, minimum: 1}}
+        - type: object
+          additionalProperties: false
+          required: [min, max]
+          properties:
+            min: {type: integer, minimum: 1}
+            max: {type: integer, minimum: 1}
+    Labels:
+      x-go-type-skip-optional-pointer: true
+      description: |
+        The known state of each row: its number, its name in `state_names`, or `null`. With `observations`
+        this is one list; with `sequences`, a list for each, or `null` for one that has no labels.
+      type: array
+      items:
+        anyOf:
+          - type: [integer, string, "null"]
+          - {type: array, items: {type: [integer, string, "null"]}}
+    Criterion:
+      description: What the number of states is chosen by. `held_out` needs validation data.
+      type: string
+      enum: [bic, aic, aicc, held_out]
+      default: bic
+    Topology:
+      description: A left-to-right chain begins in state 0, and stays or moves to the next state, or with skips to any later one.
+      type: string
+      enum: [ergodic, left_to_right, left_to_right_skips]
+      default: ergodic
+    Pseudocounts:
+      description: Added to each expected count of a part.
+      type: object
+      additionalProperties: false
+      properties:
+        start: {type: number, format: double, minimum: 0}
+        transition: {type: number, format: double, minimum: 0}
+        emission: {type: number, format: double, minimum: 0, description: "Discrete and multinomial only."}
     EmissionType:
       type: string
       enum: [gaussian, discrete, poisson, negative_binomial, multinomial]
@@ -331,6 +453,7 @@ components:
         start: {$ref: "#/components/schemas/Vector"}
         transition: {$ref: "#/components/schemas/Matrix"}
         emission: {$ref: "#/components/schemas/Emission"}
+        state_names: {$ref: "#/components/schemas/StateNames"}
     InitialParams:
       description: Where fitting starts, whole or in part. Zeros stay zero, and the order of the states is kept.
       type: object
@@ -340,14 +463,22 @@ components:
         transition: {$ref: "#/components/schemas/Matrix"}
         emission: {$ref: "#/components/schemas/Emission"}
     FitRequest:
+      description: Give `n_hidden_states`, `state_range` or both.
       type: object
       additionalProperties: false
-      required: [emission_type, n_hidden_states]
+      required: [emission_type]
       properties:
         observations: {$ref: "#/components/schemas/Observations"}
         sequences: {$ref: "#/components/schemas/Sequences"}
         emission_type: {$ref: "#/components/schemas/EmissionType"}
-        n_hidden_states: {type: integer, minimum: 1}
+        n_hidden_states: {type: integer, minimum: 1, description: "With `state_range`, it joins the range."}
+        state_range: {$ref: "#/components/schemas/StateRange"}
+        criterion: {$ref: "#/components/schemas/Criterion"}
+        extend_range: {type: boolean, default: true, description: "Widen a `state_range` whose best count is at its edge."}
+        validation_fraction: {type: number, format: double, exclusiveMinimum: 0, exclusiveMaximum: 1, description: "The share of rows to hold out: the tail of one sequence, or whole sequences of many."}
+        validation_observations: {$ref: "#/components/schemas/Observations", description: "Or one sequence that is held out already."}
+        validation_sequences: {$ref: "#/components/schemas/Sequences", description: "Or several."}
+        refit: {type: boolean, default: false, description: "After validation, fit the chosen count again to all the data."}
         covariance_type: {$ref: "#/components/schemas/CovarianceType", description: "Gaussian only; `full` by default."}
         symbols: {$ref: "#/components/schemas/Symbols", description: "Discrete only; by default those in the data, sorted."}
         n_restarts:
@@ -369,10 +500,15 @@ components:
           default: 1.0e-6
         initial_params: {$ref: "#/components/schemas/InitialParams"}
         fixed:
-          description: Parts held at their initial values.
+          description: Parts, rows or single entries that are held at their initial values.
           type: array
           items: {type: string}
-          examples: [[start, "transition[0]", emission.means]]
+          examples: [[start, "transition[0]", "transition[1][0]", emission.covariances, "emission.means[1][0]"]]
+        state_names: {$ref: "#/components/schemas/StateNames"}
+        labels: {$ref: "#/components/schemas/Labels"}
+        topology: {$ref: "#/components/schemas/Topology"}
+        pseudocounts: {$ref: "#/components/schemas/Pseudocounts"}
+        stickiness: {type: number, format: double, minimum: 0, default: 0, description: "A further pseudocount on staying in a state."}
         accelerate: {type: boolean, default: true, description: "False gives textbook Baum-Welch updates, one an iteration."}
         seed: {type: integer, format: int64, default: 0, description: "The same request gives the same model, whatever the worker count."}
     Job:
@@ -411,12 +547,13 @@ components:
       type: object
       additionalProperties: false
       required: [model_id, model, n_hidden_states, log_likelihood, n_parameters, n_observations, aic, bic, aicc,
-        iterations, converged, stop_reason, log_likelihood_history, restarts, warnings]
+        iterations, converged, stop_reason, log_likelihood_history, objective, restarts, n_agreeing_restarts,
+        selection, fitted_to, warnings]
       properties:
         model_id: {type: string, format: uuid}
         model: {$ref: "#/components/schemas/Model"}
         n_hidden_states: {type: integer}
-        log_likelihood: {type: number, format: double, description: Of the returned model.}
+        log_likelihood: {type: number, format: double, description: "Of the returned model, on the data that it was fitted to."}
         n_parameters: {type: integer, description: "Free parameters: neither fixed ones nor structural zeros."}
         n_observations: {type: integer, description: Rows that are not wholly missing.}
         aic: {type: number, format: double}
@@ -426,21 +563,79 @@ components:
         converged: {type: boolean}
         stop_reason: {$ref: "#/components/schemas/StopReason"}
         log_likelihood_history:
-          description: Entry i is the winning restart's after i updates, so the last is `log_likelihood`.
+          description: Entry i is the winning restart's objective after i updates, so the last is `objective`.
           type: array
           items: {type: [number, "null"], format: double}
-        restarts: {type: array, items: {$ref: "#/components/schemas/Restart"}}
+        objective:
+          description: |
+            What was maximised: the log-likelihood of the data together with any labels, plus the log of any priors.
+            With neither it is `log_likelihood`.
+          type: [number, "null"]
+          format: double
+        restarts: {type: array, items: {$ref: "#/components/schemas/Restart"}, description: "Best first."}
+        n_agreeing_restarts: {type: integer, description: "How many reached the best optimum."}
+        selection: {$ref: "#/components/schemas/Selection"}
+        validation: {$ref: "#/components/schemas/Validation", description: "Absent if nothing was held out."}
+        fitted_to: {$ref: "#/components/schemas/FittedTo"}
+        diagnostics: {$ref: "#/components/schemas/Diagnostics", description: "Of the returned model, on the data that it was fitted to."}
         warnings: {type: array, items: {$ref: "#/components/schemas/Warning"}}
     Restart:
       type: object
       additionalProperties: false
-      required: [start, log_likelihood, iterations, stop_reason, collapsed]
+      required: [start, log_likelihood, objective, iterations, stop_reason, collapsed]
       properties:
         start: {type: string, description: The kind of starting point.}
-        log_likelihood: {type: [number, "null"], format: double, description: Null if the restart reached none.}
+        log_likelihood: {type: [number, "null"], format: double, description: "Of the data together with any labels. Null if the restart reached none."}
+        objective: {type: [number, "null"], format: double, description: "The same, plus the log of any priors."}
         iterations: {type: integer}
         stop_reason: {$ref: "#/components/schemas/StopReason"}
         collapsed: {type: boolean, description: Whether a state shrank onto a few points.}
+    Selection:
+      type: object
+      additionalProperties: false
+      required: [criterion, best_by_bic, best_by_aic, margin, extended_by, candidates]
+      properties:
+        criterion: {$ref: "#/components/schemas/Criterion"}
+        best_by_bic: {type: integer}
+        best_by_aic: {type: integer}
+        margin: {type: [number, "null"], format: double, description: "How far the runner-up is behind by the criterion, on the scale of −2·log-likelihood. Null if there is none."}
+        extended_by: {type: array, items: {type: integer}, description: "The counts that were added to the range."}
+        candidates: {type: array, items: {$ref: "#/components/schemas/Candidate"}, description: "By number of states."}
+    Candidate:
+      description: The best fit with one number of states.
+      type: object
+      additionalProperties: false
+      required: [n_hidden_states, log_likelihood, n_parameters, aic, bic, aicc, converged, collapsed,
+        training_log_likelihood_per_observation, held_out_log_likelihood_per_observation]
+      properties:
+        n_hidden_states: {type: integer}
+        log_likelihood: {type: number, format: double, description: "Of the training data."}
+        n_parameters: {type: integer}
+        aic: {type: number, format: double}
+        bic: {type: number, format: double}
+        aicc: {type: [number, "null"], format: double}
+        converged: {type: boolean}
+        collapsed: {type: boolean, description: "A collapsed candidate never beats a sound one."}
+        training_log_likelihood_per_observation: {type: number, format: double}
+        held_out_log_likelihood_per_observation: {type: [number, "null"], format: double, description: "Null without validation, or if the held-out data is impossible."}
+    Validation:
+      description: How the chosen count did on held-out data, before any refit.
+      type: object
+      additionalProperties: false
+      required: [n_training_observations, n_held_out_observations, training_log_likelihood_per_observation,
+        held_out_log_likelihood_per_observation, best_by_held_out]
+      properties:
+        n_training_observations: {type: integer}
+        n_held_out_observations: {type: integer}
+        training_log_likelihood_per_observation: {type: number, format: double}
+        held_out_log_likelihood_per_observation: {type: [number, "null"], format: double, description: "Null if the held-out data is impossible."}
+        best_by_held_out: {type: integer}
+        held_out_from_row: {type: integer, description: "Where the tail of a lone sequence begins."}
+        held_out_sequences: {type: array, items: {type: integer}, description: "The sequences that were drawn to be held out."}
+    FittedTo:
+      description: The data that the returned model was fitted to.
+      type: string
+      enum: [all, training]
     StopReason:
       description: An `outpaced` restart was stopped because it could not catch up with the best.
       type: string
@@ -477,6 +672,10 @@ components:
       properties:
         observations: {$ref: "#/components/schemas/Observations"}
         sequences: {$ref: "#/components/schemas/Sequences"}
+        include: {type: array, items: {$ref: "#/components/schemas/ScoreInclude"}}
+    ScoreInclude:
+      type: string
+      enum: [log_densities]
     Scores:
       type: object
       additionalProperties: false
@@ -492,6 +691,10 @@ components:
       properties:
         log_likelihood: {type: [number, "null"], format: double}
         impossible: {type: boolean, description: Whether the sequence has probability zero.}
+        log_densities:
+          description: If included, of each row given those before it. Null for a missing row, and from an impossible row on.
+          type: array
+          items: {type: [number, "null"], format: double}
     DecodeRequest:
       type: object
       additionalProperties: false
@@ -507,13 +710,14 @@ components:
       default: viterbi
     Include:
       type: string
-      enum: [probabilities]
+      enum: [probabilities, segments, comparison]
     Decoding:
       type: object
       additionalProperties: false
       required: [sequences]
       properties:
         sequences: {type: array, items: {$ref: "#/components/schemas/SequenceDecoding"}}
+        comparison: {$ref: "#/components/schemas/Comparison", description: "If included."}
     SequenceDecoding:
       type: object
       additionalProperties: false
@@ -526,6 +730,186 @@ components:
           format: double
         log_likelihood: {type: number, format: double}
         probabilities: {$ref: "#/components/schemas/Matrix", description: "Posterior state probabilities, rows × states, if included."}
+        segments: {type: array, items: {$ref: "#/components/schemas/Segment"}, description: "The runs of `states`, if included."}
+    Segment:
+      type: object
+      additionalProperties: false
+      required: [state, from, to]
+      properties:
+        state: {type: integer}
+        from: {type: integer, description: "The first row."}
+        to: {type: integer, description: "The row after the last."}
+    Continuation:
+      description: An opaque, URL-safe string from `/filter`. It is valid for any copy of the same model, on any server.
+      type: string
+    FilterRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        observations: {$ref: "#/components/schemas/Observations"}
+        sequences: {$ref: "#/components/schemas/Sequences"}
+        continuation: {$ref: "#/components/schemas/Continuation", description: "Where the one sequence left off."}
+        continuations: {type: array, items: {$ref: "#/components/schemas/Continuation"}, description: "Or one for each sequence."}
+    Filtering:
+      type: object
+      additionalProperties: false
+      required: [sequences]
+      properties:
+        sequences: {type: array, items: {$ref: "#/components/schemas/SequenceFiltering"}}
+    SequenceFiltering:
+      type: object
+      additionalProperties: false
+      required: [probabilities, log_likelihood, continuation]
+      properties:
+        probabilities: {$ref: "#/components/schemas/Matrix", description: "Of the state at each row given the rows up to it, rows × states."}
+        log_likelihood: {type: number, format: double, description: "Given any earlier chunks, so the chunks' add up to the whole's."}
+        continuation: {$ref: "#/components/schemas/Continuation"}
+    ForecastRequest:
+      description: Give observations, a continuation, or both.
+      type: object
+      additionalProperties: false
+      required: [horizon]
+      properties:
+        observations: {$ref: "#/components/schemas/Observations"}
+        sequences: {$ref: "#/components/schemas/Sequences"}
+        continuation: {$ref: "#/components/schemas/Continuation", description: "Where the one sequence left off."}
+        continuations: {type: array, items: {$ref: "#/components/schemas/Continuation"}, description: "Or one for each sequence."}
+        horizon: {type: integer, minimum: 1, description: "Steps ahead."}
+        quantiles: {type: array, items: {type: number, format: double, exclusiveMinimum: 0, exclusiveMaximum: 1}, description: "Levels; by default 0.05, 0.25, 0.5, 0.75 and 0.95. Not for discrete or multinomial models."}
+    Forecast:
+      type: object
+      additionalProperties: false
+      required: [sequences]
+      properties:
+        quantile_levels: {$ref: "#/components/schemas/Vector", description: "Absent if there are none."}
+        sequences: {type: array, items: {$ref: "#/components/schemas/SequenceForecast"}}
+    SequenceForecast:
+      type: object
+      additionalProperties: false
+      required: [steps]
+      properties:
+        steps: {type: array, items: {$ref: "#/components/schemas/ForecastStep"}, description: "The first is one step after the last row."}
+    ForecastStep:
+      type: object
+      additionalProperties: false
+      required: [state_probabilities]
+      properties:
+        state_probabilities: {$ref: "#/components/schemas/Vector"}
+        means: {type: array, items: {type: [number, "null"], format: double}, description: "For each column; null beyond the range of a float."}
+        variances: {type: array, items: {type: [number, "null"], format: double}, description: "For each column."}
+        quantiles: {type: array, items: {type: array, items: {type: [number, "null"], format: double}}, description: "Columns × levels."}
+        symbol_probabilities: {$ref: "#/components/schemas/Vector", description: "Discrete and multinomial, in the model's order, in place of the three before."}
+    SampleRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        length: {type: integer, minimum: 1, description: "The rows of one sequence."}
+        lengths: {type: array, items: {type: integer, minimum: 1}, minItems: 1, description: "Or of several."}
+        trials: {type: integer, minimum: 1, description: "Multinomial only, and required there: the total of each row."}
+        seed: {type: integer, format: int64, default: 0, description: "The same request gives the same sample."}
+    Sample:
+      type: object
+      additionalProperties: false
+      required: [sequences]
+      properties:
+        sequences: {type: array, items: {$ref: "#/components/schemas/SequenceSample"}}
+    SequenceSample:
+      type: object
+      additionalProperties: false
+      required: [observations, states]
+      properties:
+        observations: {$ref: "#/components/schemas/Observations", description: "Valid input to any call."}
+        states: {type: array, items: {type: integer}}
+    DiagnoseRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        observations: {$ref: "#/components/schemas/Observations"}
+        sequences: {$ref: "#/components/schemas/Sequences"}
+        include: {type: array, items: {$ref: "#/components/schemas/DiagnoseInclude"}}
+        seed: {type: integer, format: int64, default: 0, description: "Of the randomised pseudo-residuals of counts and symbols."}
+    DiagnoseInclude:
+      type: string
+      enum: [pseudo_residuals]
+    Diagnostics:
+      description: A figure is null where it is undefined.
+      type: object
+      additionalProperties: false
+      required: [comparison, states, residuals]
+      properties:
+        comparison: {$ref: "#/components/schemas/Comparison"}
+        states: {type: array, items: {$ref: "#/components/schemas/StateDiagnostics"}}
+        residuals: {type: array, items: {$ref: "#/components/schemas/Residuals"}, description: "For each column."}
+        warnings: {type: array, items: {$ref: "#/components/schemas/Warning"}, description: "Absent in a fit's result, whose own warnings include them."}
+        sequences: {type: array, items: {$ref: "#/components/schemas/SequenceResiduals"}, description: "If `pseudo_residuals` are included."}
+    Comparison:
+      description: Viterbi against posterior decoding.
+      type: object
+      additionalProperties: false
+      required: [agreement, n_stretches, disagreements, viterbi_log_share]
+      properties:
+        agreement: {type: [number, "null"], format: double, description: "The share of rows at which they agree."}
+        n_stretches: {type: integer, description: "Runs of rows at which they differ."}
+        disagreements: {type: array, items: {$ref: "#/components/schemas/Stretch"}, description: "At most the 100 longest of those."}
+        viterbi_log_share: {type: [number, "null"], format: double, description: "The log of the Viterbi path's share of the total probability."}
+    Stretch:
+      type: object
+      additionalProperties: false
+      required: [sequence, from, to, viterbi_state, posterior_state]
+      properties:
+        sequence: {type: integer}
+        from: {type: integer, description: "The first row."}
+        to: {type: integer, description: "The row after the last."}
+        viterbi_state: {type: integer}
+        posterior_state: {type: integer}
+    StateDiagnostics:
+      type: object
+      additionalProperties: false
+      required: [occupancy, stationary, expected_dwell, dwell]
+      properties:
+        occupancy: {type: [number, "null"], format: double, description: "The state's expected share of the rows."}
+        stationary: {type: [number, "null"], format: double, description: "Its share in the long run."}
+        expected_dwell: {type: [number, "null"], format: double, description: "The mean rows of a visit, by the model. Null for a state that is never left."}
+        dwell: {$ref: "#/components/schemas/Dwell"}
+    Dwell:
+      description: The lengths of decoded visits, against the geometric law.
+      type: object
+      additionalProperties: false
+      required: [n_visits, mean, longest, bins, p_value]
+      properties:
+        n_visits: {type: integer}
+        mean: {type: [number, "null"], format: double}
+        longest: {type: integer}
+        bins: {type: array, items: {$ref: "#/components/schemas/DwellBin"}}
+        p_value: {type: [number, "null"], format: double}
+    DwellBin:
+      type: object
+      additionalProperties: false
+      required: [shortest, longest, observed, expected]
+      properties:
+        shortest: {type: integer}
+        longest: {type: [integer, "null"], description: "Inclusive; null if there is no bound."}
+        observed: {type: integer}
+        expected: {type: [number, "null"], format: double}
+    Residuals:
+      description: A column's pseudo-residuals, which are independent and standard normal if the model is right.
+      type: object
+      additionalProperties: false
+      required: [count, mean, variance, skewness, excess_kurtosis, autocorrelation, p_value]
+      properties:
+        count: {type: integer}
+        mean: {type: [number, "null"], format: double}
+        variance: {type: [number, "null"], format: double}
+        skewness: {type: [number, "null"], format: double}
+        excess_kurtosis: {type: [number, "null"], format: double}
+        autocorrelation: {type: [number, "null"], format: double, description: "At lag 1."}
+        p_value: {type: [number, "null"], format: double, description: "Of the four moments being those of a standard normal."}
+    SequenceResiduals:
+      type: object
+      additionalProperties: false
+      required: [pseudo_residuals]
+      properties:
+        pseudo_residuals: {type: array, items: {type: array, items: {type: [number, "null"], format: double}}, description: "Rows × columns; null where missing."}
     Problem:
       description: An RFC 9457 problem.
       type: object

@@ -57,6 +57,45 @@ func (e CovarianceType) Valid() bool {
 	}
 }
 
+// Defines values for Criterion.
+const (
+	CriterionAIC     Criterion = "aic"
+	CriterionAICc    Criterion = "aicc"
+	CriterionBIC     Criterion = "bic"
+	CriterionHeldOut Criterion = "held_out"
+)
+
+// Valid indicates whether the value is a known member of the Criterion enum.
+func (e Criterion) Valid() bool {
+	switch e {
+	case CriterionAIC:
+		return true
+	case CriterionAICc:
+		return true
+	case CriterionBIC:
+		return true
+	case CriterionHeldOut:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for DiagnoseInclude.
+const (
+	DiagnoseIncludePseudoResiduals DiagnoseInclude = "pseudo_residuals"
+)
+
+// Valid indicates whether the value is a known member of the DiagnoseInclude enum.
+func (e DiagnoseInclude) Valid() bool {
+	switch e {
+	case DiagnoseIncludePseudoResiduals:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for EmissionType.
 const (
 	EmissionTypeDiscrete         EmissionType = "discrete"
@@ -84,15 +123,39 @@ func (e EmissionType) Valid() bool {
 	}
 }
 
+// Defines values for FittedTo.
+const (
+	FittedToAll      FittedTo = "all"
+	FittedToTraining FittedTo = "training"
+)
+
+// Valid indicates whether the value is a known member of the FittedTo enum.
+func (e FittedTo) Valid() bool {
+	switch e {
+	case FittedToAll:
+		return true
+	case FittedToTraining:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for Include.
 const (
+	IncludeComparison    Include = "comparison"
 	IncludeProbabilities Include = "probabilities"
+	IncludeSegments      Include = "segments"
 )
 
 // Valid indicates whether the value is a known member of the Include enum.
 func (e Include) Valid() bool {
 	switch e {
+	case IncludeComparison:
+		return true
 	case IncludeProbabilities:
+		return true
+	case IncludeSegments:
 		return true
 	default:
 		return false
@@ -126,6 +189,21 @@ func (e JobStatus) Valid() bool {
 	}
 }
 
+// Defines values for ScoreInclude.
+const (
+	ScoreIncludeLogDensities ScoreInclude = "log_densities"
+)
+
+// Valid indicates whether the value is a known member of the ScoreInclude enum.
+func (e ScoreInclude) Valid() bool {
+	switch e {
+	case ScoreIncludeLogDensities:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for StopReason.
 const (
 	StopReasonConverged     StopReason = "converged"
@@ -150,11 +228,73 @@ func (e StopReason) Valid() bool {
 	}
 }
 
+// Defines values for Topology.
+const (
+	TopologyErgodic          Topology = "ergodic"
+	TopologyLeftToRight      Topology = "left_to_right"
+	TopologyLeftToRightSkips Topology = "left_to_right_skips"
+)
+
+// Valid indicates whether the value is a known member of the Topology enum.
+func (e Topology) Valid() bool {
+	switch e {
+	case TopologyErgodic:
+		return true
+	case TopologyLeftToRight:
+		return true
+	case TopologyLeftToRightSkips:
+		return true
+	default:
+		return false
+	}
+}
+
 // Algorithm The most probable path, or the most probable state at each step. Ties go to the lowest state.
 type Algorithm string
 
+// Candidate The best fit with one number of states.
+type Candidate struct {
+	AIC  float64  `json:"aic"`
+	AICc *float64 `json:"aicc"`
+	BIC  float64  `json:"bic"`
+
+	// Collapsed A collapsed candidate never beats a sound one.
+	Collapsed bool `json:"collapsed"`
+	Converged bool `json:"converged"`
+
+	// HeldOutLogLikelihoodPerObservation Null without validation, or if the held-out data is impossible.
+	HeldOutLogLikelihoodPerObservation *float64 `json:"held_out_log_likelihood_per_observation"`
+
+	// LogLikelihood Of the training data.
+	LogLikelihood                       float64 `json:"log_likelihood"`
+	NHiddenStates                       int     `json:"n_hidden_states"`
+	NParameters                         int     `json:"n_parameters"`
+	TrainingLogLikelihoodPerObservation float64 `json:"training_log_likelihood_per_observation"`
+}
+
+// Comparison Viterbi against posterior decoding.
+type Comparison struct {
+	// Agreement The share of rows at which they agree.
+	Agreement *float64 `json:"agreement"`
+
+	// Disagreements At most the 100 longest of those.
+	Disagreements []Stretch `json:"disagreements"`
+
+	// NStretches Runs of rows at which they differ.
+	NStretches int `json:"n_stretches"`
+
+	// ViterbiLogShare The log of the Viterbi path's share of the total probability.
+	ViterbiLogShare *float64 `json:"viterbi_log_share"`
+}
+
+// Continuation An opaque, URL-safe string from `/filter`. It is valid for any copy of the same model, on any server.
+type Continuation = string
+
 // CovarianceType defines model for CovarianceType.
 type CovarianceType string
+
+// Criterion What the number of states is chosen by. `held_out` needs validation data.
+type Criterion string
 
 // DecodeRequest defines model for DecodeRequest.
 type DecodeRequest struct {
@@ -173,13 +313,91 @@ type DecodeRequest struct {
 
 // Decoding defines model for Decoding.
 type Decoding struct {
-	Sequences []SequenceDecoding `json:"sequences"`
+	// Comparison If included.
+	Comparison *Comparison        `json:"comparison,omitempty"`
+	Sequences  []SequenceDecoding `json:"sequences"`
+}
+
+// DiagnoseInclude defines model for DiagnoseInclude.
+type DiagnoseInclude string
+
+// DiagnoseRequest defines model for DiagnoseRequest.
+type DiagnoseRequest struct {
+	Include []DiagnoseInclude `json:"include,omitempty"`
+
+	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
+	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
+	// or row, and is marginalised out. A multinomial row is whole or missing.
+	Observations Observations `json:"observations,omitempty"`
+
+	// Seed Of the randomised pseudo-residuals of counts and symbols.
+	Seed *int64 `json:"seed,omitempty"`
+
+	// Sequences Independent sequences with the same columns. Give either this or `observations`.
+	Sequences Sequences `json:"sequences,omitempty"`
+}
+
+// Diagnostics A figure is null where it is undefined.
+type Diagnostics struct {
+	// Comparison Viterbi against posterior decoding.
+	Comparison Comparison `json:"comparison"`
+
+	// Residuals For each column.
+	Residuals []Residuals `json:"residuals"`
+
+	// Sequences If `pseudo_residuals` are included.
+	Sequences []SequenceResiduals `json:"sequences,omitempty"`
+	States    []StateDiagnostics  `json:"states"`
+
+	// Warnings Absent in a fit's result, whose own warnings include them.
+	Warnings []Warning `json:"warnings,omitempty"`
+}
+
+// Dwell The lengths of decoded visits, against the geometric law.
+type Dwell struct {
+	Bins    []DwellBin `json:"bins"`
+	Longest int        `json:"longest"`
+	Mean    *float64   `json:"mean"`
+	NVisits int        `json:"n_visits"`
+	PValue  *float64   `json:"p_value"`
+}
+
+// DwellBin defines model for DwellBin.
+type DwellBin struct {
+	Expected *float64 `json:"expected"`
+
+	// Longest Inclusive; null if there is no bound.
+	Longest  *int `json:"longest"`
+	Observed int  `json:"observed"`
+	Shortest int  `json:"shortest"`
 }
 
 // EmissionType defines model for EmissionType.
 type EmissionType string
 
-// FitRequest defines model for FitRequest.
+// FilterRequest defines model for FilterRequest.
+type FilterRequest struct {
+	// Continuation Where the one sequence left off.
+	Continuation *Continuation `json:"continuation,omitempty"`
+
+	// Continuations Or one for each sequence.
+	Continuations []Continuation `json:"continuations,omitempty"`
+
+	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
+	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
+	// or row, and is marginalised out. A multinomial row is whole or missing.
+	Observations Observations `json:"observations,omitempty"`
+
+	// Sequences Independent sequences with the same columns. Give either this or `observations`.
+	Sequences Sequences `json:"sequences,omitempty"`
+}
+
+// Filtering defines model for Filtering.
+type Filtering struct {
+	Sequences []SequenceFiltering `json:"sequences"`
+}
+
+// FitRequest Give `n_hidden_states`, `state_range` or both.
 type FitRequest struct {
 	// Accelerate False gives textbook Baum-Welch updates, one an iteration.
 	Accelerate *bool `json:"accelerate,omitempty"`
@@ -189,19 +407,31 @@ type FitRequest struct {
 
 	// CovarianceType Gaussian only; `full` by default.
 	CovarianceType *CovarianceType `json:"covariance_type,omitempty"`
-	EmissionType   EmissionType    `json:"emission_type"`
 
-	// Fixed Parts held at their initial values.
+	// Criterion What the number of states is chosen by. `held_out` needs validation data.
+	Criterion    *Criterion   `json:"criterion,omitempty"`
+	EmissionType EmissionType `json:"emission_type"`
+
+	// ExtendRange Widen a `state_range` whose best count is at its edge.
+	ExtendRange *bool `json:"extend_range,omitempty"`
+
+	// Fixed Parts, rows or single entries that are held at their initial values.
 	//
-	// Examples: ["start","transition[0]","emission.means"]
+	// Examples: ["start","transition[0]","transition[1][0]","emission.covariances","emission.means[1][0]"]
 	Fixed []string `json:"fixed,omitempty"`
 
 	// InitialParams Where fitting starts, whole or in part. Zeros stay zero, and the order of the states is kept.
 	InitialParams *InitialParams `json:"initial_params,omitempty"`
 
+	// Labels The known state of each row: its number, its name in `state_names`, or `null`. With `observations`
+	// this is one list; with `sequences`, a list for each, or `null` for one that has no labels.
+	Labels Labels `json:"labels,omitempty"`
+
 	// MaxIterations The most updates in one restart.
 	MaxIterations *int `json:"max_iterations,omitempty"`
-	NHiddenStates int  `json:"n_hidden_states"`
+
+	// NHiddenStates With `state_range`, it joins the range.
+	NHiddenStates *int `json:"n_hidden_states,omitempty"`
 
 	// NRestarts EM runs, of which the best is kept. By default 10, or 1 if `initial_params` is a whole model.
 	NRestarts *int `json:"n_restarts,omitempty"`
@@ -210,6 +440,12 @@ type FitRequest struct {
 	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
 	// or row, and is marginalised out. A multinomial row is whole or missing.
 	Observations Observations `json:"observations,omitempty"`
+
+	// Pseudocounts Added to each expected count of a part.
+	Pseudocounts *Pseudocounts `json:"pseudocounts,omitempty"`
+
+	// Refit After validation, fit the chosen count again to all the data.
+	Refit *bool `json:"refit,omitempty"`
 
 	// Regularization The floor on covariances, relative to each column's own scale.
 	Regularization *float64 `json:"regularization,omitempty"`
@@ -220,8 +456,29 @@ type FitRequest struct {
 	// Sequences Independent sequences with the same columns. Give either this or `observations`.
 	Sequences Sequences `json:"sequences,omitempty"`
 
+	// StateNames A different name for each state.
+	StateNames StateNames `json:"state_names,omitempty"`
+
+	// StateRange The numbers of states to compare, as a list or as a span that includes both ends.
+	StateRange *StateRange `json:"state_range,omitempty"`
+
+	// Stickiness A further pseudocount on staying in a state.
+	Stickiness *float64 `json:"stickiness,omitempty"`
+
 	// Symbols Discrete only; by default those in the data, sorted.
 	Symbols Symbols `json:"symbols,omitempty"`
+
+	// Topology A left-to-right chain begins in state 0, and stays or moves to the next state, or with skips to any later one.
+	Topology *Topology `json:"topology,omitempty"`
+
+	// ValidationFraction The share of rows to hold out: the tail of one sequence, or whole sequences of many.
+	ValidationFraction *float64 `json:"validation_fraction,omitempty"`
+
+	// ValidationObservations Or one sequence that is held out already.
+	ValidationObservations Observations `json:"validation_observations,omitempty"`
+
+	// ValidationSequences Or several.
+	ValidationSequences Sequences `json:"validation_sequences,omitempty"`
 }
 
 // FitResult defines model for FitResult.
@@ -233,31 +490,99 @@ type FitResult struct {
 	BIC       float64  `json:"bic"`
 	Converged bool     `json:"converged"`
 
+	// Diagnostics Of the returned model, on the data that it was fitted to.
+	Diagnostics *Diagnostics `json:"diagnostics,omitempty"`
+
+	// FittedTo The data that the returned model was fitted to.
+	FittedTo FittedTo `json:"fitted_to"`
+
 	// Iterations Of the winning restart.
 	Iterations int `json:"iterations"`
 
-	// LogLikelihood Of the returned model.
+	// LogLikelihood Of the returned model, on the data that it was fitted to.
 	LogLikelihood float64 `json:"log_likelihood"`
 
-	// LogLikelihoodHistory Entry i is the winning restart's after i updates, so the last is `log_likelihood`.
+	// LogLikelihoodHistory Entry i is the winning restart's objective after i updates, so the last is `objective`.
 	LogLikelihoodHistory []*float64 `json:"log_likelihood_history"`
 
 	// Model Any model that the service returns is valid input, and scores the same. A probability row that sums
 	// to within 0.01 of 1 is renormalised, with a warning; one further off is refused.
-	Model         Model              `json:"model"`
-	ModelID       openapi_types.UUID `json:"model_id"`
-	NHiddenStates int                `json:"n_hidden_states"`
+	Model   Model              `json:"model"`
+	ModelID openapi_types.UUID `json:"model_id"`
+
+	// NAgreeingRestarts How many reached the best optimum.
+	NAgreeingRestarts int `json:"n_agreeing_restarts"`
+	NHiddenStates     int `json:"n_hidden_states"`
 
 	// NObservations Rows that are not wholly missing.
 	NObservations int `json:"n_observations"`
 
 	// NParameters Free parameters: neither fixed ones nor structural zeros.
-	NParameters int       `json:"n_parameters"`
-	Restarts    []Restart `json:"restarts"`
+	NParameters int `json:"n_parameters"`
+
+	// Objective What was maximised: the log-likelihood of the data together with any labels, plus the log of any priors.
+	// With neither it is `log_likelihood`.
+	Objective *float64 `json:"objective"`
+
+	// Restarts Best first.
+	Restarts  []Restart `json:"restarts"`
+	Selection Selection `json:"selection"`
 
 	// StopReason An `outpaced` restart was stopped because it could not catch up with the best.
 	StopReason StopReason `json:"stop_reason"`
-	Warnings   []Warning  `json:"warnings"`
+
+	// Validation Absent if nothing was held out.
+	Validation *Validation `json:"validation,omitempty"`
+	Warnings   []Warning   `json:"warnings"`
+}
+
+// FittedTo The data that the returned model was fitted to.
+type FittedTo string
+
+// Forecast defines model for Forecast.
+type Forecast struct {
+	// QuantileLevels Absent if there are none.
+	QuantileLevels Vector             `json:"quantile_levels,omitempty"`
+	Sequences      []SequenceForecast `json:"sequences"`
+}
+
+// ForecastRequest Give observations, a continuation, or both.
+type ForecastRequest struct {
+	// Continuation Where the one sequence left off.
+	Continuation *Continuation `json:"continuation,omitempty"`
+
+	// Continuations Or one for each sequence.
+	Continuations []Continuation `json:"continuations,omitempty"`
+
+	// Horizon Steps ahead.
+	Horizon int `json:"horizon"`
+
+	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
+	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
+	// or row, and is marginalised out. A multinomial row is whole or missing.
+	Observations Observations `json:"observations,omitempty"`
+
+	// Quantiles Levels; by default 0.05, 0.25, 0.5, 0.75 and 0.95. Not for discrete or multinomial models.
+	Quantiles []float64 `json:"quantiles,omitempty"`
+
+	// Sequences Independent sequences with the same columns. Give either this or `observations`.
+	Sequences Sequences `json:"sequences,omitempty"`
+}
+
+// ForecastStep defines model for ForecastStep.
+type ForecastStep struct {
+	// Means For each column; null beyond the range of a float.
+	Means []*float64 `json:"means,omitempty"`
+
+	// Quantiles Columns × levels.
+	Quantiles          [][]*float64 `json:"quantiles,omitempty"`
+	StateProbabilities Vector       `json:"state_probabilities"`
+
+	// SymbolProbabilities Discrete and multinomial, in the model's order, in place of the three before.
+	SymbolProbabilities Vector `json:"symbol_probabilities,omitempty"`
+
+	// Variances For each column.
+	Variances []*float64 `json:"variances,omitempty"`
 }
 
 // Include defines model for Include.
@@ -306,7 +631,10 @@ type Model struct {
 	Emission     Emission     `json:"emission"`
 	EmissionType EmissionType `json:"emission_type"`
 	Start        Vector       `json:"start"`
-	Transition   Matrix       `json:"transition"`
+
+	// StateNames A different name for each state.
+	StateNames StateNames `json:"state_names,omitempty"`
+	Transition Matrix     `json:"transition"`
 }
 
 // ModelList defines model for ModelList.
@@ -342,14 +670,39 @@ type Progress struct {
 	RestartsTotal int `json:"restarts_total"`
 }
 
+// Pseudocounts Added to each expected count of a part.
+type Pseudocounts struct {
+	// Emission Discrete and multinomial only.
+	Emission   *float64 `json:"emission,omitempty"`
+	Start      *float64 `json:"start,omitempty"`
+	Transition *float64 `json:"transition,omitempty"`
+}
+
+// Residuals A column's pseudo-residuals, which are independent and standard normal if the model is right.
+type Residuals struct {
+	// Autocorrelation At lag 1.
+	Autocorrelation *float64 `json:"autocorrelation"`
+	Count           int      `json:"count"`
+	ExcessKurtosis  *float64 `json:"excess_kurtosis"`
+	Mean            *float64 `json:"mean"`
+
+	// PValue Of the four moments being those of a standard normal.
+	PValue   *float64 `json:"p_value"`
+	Skewness *float64 `json:"skewness"`
+	Variance *float64 `json:"variance"`
+}
+
 // Restart defines model for Restart.
 type Restart struct {
 	// Collapsed Whether a state shrank onto a few points.
 	Collapsed  bool `json:"collapsed"`
 	Iterations int  `json:"iterations"`
 
-	// LogLikelihood Null if the restart reached none.
+	// LogLikelihood Of the data together with any labels. Null if the restart reached none.
 	LogLikelihood *float64 `json:"log_likelihood"`
+
+	// Objective The same, plus the log of any priors.
+	Objective *float64 `json:"objective"`
 
 	// Start The kind of starting point.
 	Start string `json:"start"`
@@ -358,8 +711,33 @@ type Restart struct {
 	StopReason StopReason `json:"stop_reason"`
 }
 
+// Sample defines model for Sample.
+type Sample struct {
+	Sequences []SequenceSample `json:"sequences"`
+}
+
+// SampleRequest defines model for SampleRequest.
+type SampleRequest struct {
+	// Length The rows of one sequence.
+	Length *int `json:"length,omitempty"`
+
+	// Lengths Or of several.
+	Lengths []int `json:"lengths,omitempty"`
+
+	// Seed The same request gives the same sample.
+	Seed *int64 `json:"seed,omitempty"`
+
+	// Trials Multinomial only, and required there: the total of each row.
+	Trials *int `json:"trials,omitempty"`
+}
+
+// ScoreInclude defines model for ScoreInclude.
+type ScoreInclude string
+
 // ScoreRequest defines model for ScoreRequest.
 type ScoreRequest struct {
+	Include []ScoreInclude `json:"include,omitempty"`
+
 	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
 	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
 	// or row, and is marginalised out. A multinomial row is whole or missing.
@@ -378,6 +756,34 @@ type Scores struct {
 	Sequences     []SequenceScore `json:"sequences"`
 }
 
+// Segment defines model for Segment.
+type Segment struct {
+	// From The first row.
+	From  int `json:"from"`
+	State int `json:"state"`
+
+	// To The row after the last.
+	To int `json:"to"`
+}
+
+// Selection defines model for Selection.
+type Selection struct {
+	BestByAIC int `json:"best_by_aic"`
+	BestByBIC int `json:"best_by_bic"`
+
+	// Candidates By number of states.
+	Candidates []Candidate `json:"candidates"`
+
+	// Criterion What the number of states is chosen by. `held_out` needs validation data.
+	Criterion Criterion `json:"criterion"`
+
+	// ExtendedBy The counts that were added to the range.
+	ExtendedBy []int `json:"extended_by"`
+
+	// Margin How far the runner-up is behind by the criterion, on the scale of −2·log-likelihood. Null if there is none.
+	Margin *float64 `json:"margin"`
+}
+
 // SequenceDecoding defines model for SequenceDecoding.
 type SequenceDecoding struct {
 	LogLikelihood float64 `json:"log_likelihood"`
@@ -387,18 +793,73 @@ type SequenceDecoding struct {
 
 	// Probabilities Posterior state probabilities, rows × states, if included.
 	Probabilities Matrix `json:"probabilities,omitempty"`
-	States        []int  `json:"states"`
+
+	// Segments The runs of `states`, if included.
+	Segments []Segment `json:"segments,omitempty"`
+	States   []int     `json:"states"`
+}
+
+// SequenceFiltering defines model for SequenceFiltering.
+type SequenceFiltering struct {
+	// Continuation An opaque, URL-safe string from `/filter`. It is valid for any copy of the same model, on any server.
+	Continuation Continuation `json:"continuation"`
+
+	// LogLikelihood Given any earlier chunks, so the chunks' add up to the whole's.
+	LogLikelihood float64 `json:"log_likelihood"`
+
+	// Probabilities Of the state at each row given the rows up to it, rows × states.
+	Probabilities Matrix `json:"probabilities"`
+}
+
+// SequenceForecast defines model for SequenceForecast.
+type SequenceForecast struct {
+	// Steps The first is one step after the last row.
+	Steps []ForecastStep `json:"steps"`
+}
+
+// SequenceResiduals defines model for SequenceResiduals.
+type SequenceResiduals struct {
+	// PseudoResiduals Rows × columns; null where missing.
+	PseudoResiduals [][]*float64 `json:"pseudo_residuals"`
+}
+
+// SequenceSample defines model for SequenceSample.
+type SequenceSample struct {
+	// Observations Valid input to any call.
+	Observations Observations `json:"observations"`
+	States       []int        `json:"states"`
 }
 
 // SequenceScore defines model for SequenceScore.
 type SequenceScore struct {
 	// Impossible Whether the sequence has probability zero.
-	Impossible    bool     `json:"impossible"`
-	LogLikelihood *float64 `json:"log_likelihood"`
+	Impossible bool `json:"impossible"`
+
+	// LogDensities If included, of each row given those before it. Null for a missing row, and from an impossible row on.
+	LogDensities  []*float64 `json:"log_densities,omitempty"`
+	LogLikelihood *float64   `json:"log_likelihood"`
 }
 
 // Sequences Independent sequences with the same columns. Give either this or `observations`.
 type Sequences = []Observations
+
+// StateDiagnostics defines model for StateDiagnostics.
+type StateDiagnostics struct {
+	// Dwell The lengths of decoded visits, against the geometric law.
+	Dwell Dwell `json:"dwell"`
+
+	// ExpectedDwell The mean rows of a visit, by the model. Null for a state that is never left.
+	ExpectedDwell *float64 `json:"expected_dwell"`
+
+	// Occupancy The state's expected share of the rows.
+	Occupancy *float64 `json:"occupancy"`
+
+	// Stationary Its share in the long run.
+	Stationary *float64 `json:"stationary"`
+}
+
+// StateNames A different name for each state.
+type StateNames = []string
 
 // StopReason An `outpaced` restart was stopped because it could not catch up with the best.
 type StopReason string
@@ -416,6 +877,38 @@ type StoredModel struct {
 	Model         *Model    `json:"model,omitempty"`
 	NHiddenStates int       `json:"n_hidden_states"`
 	Warnings      []Warning `json:"warnings,omitempty"`
+}
+
+// Stretch defines model for Stretch.
+type Stretch struct {
+	// From The first row.
+	From           int `json:"from"`
+	PosteriorState int `json:"posterior_state"`
+	Sequence       int `json:"sequence"`
+
+	// To The row after the last.
+	To           int `json:"to"`
+	ViterbiState int `json:"viterbi_state"`
+}
+
+// Topology A left-to-right chain begins in state 0, and stays or moves to the next state, or with skips to any later one.
+type Topology string
+
+// Validation How the chosen count did on held-out data, before any refit.
+type Validation struct {
+	BestByHeldOut int `json:"best_by_held_out"`
+
+	// HeldOutFromRow Where the tail of a lone sequence begins.
+	HeldOutFromRow *int `json:"held_out_from_row,omitempty"`
+
+	// HeldOutLogLikelihoodPerObservation Null if the held-out data is impossible.
+	HeldOutLogLikelihoodPerObservation *float64 `json:"held_out_log_likelihood_per_observation"`
+
+	// HeldOutSequences The sequences that were drawn to be held out.
+	HeldOutSequences                    []int   `json:"held_out_sequences,omitempty"`
+	NHeldOutObservations                int     `json:"n_held_out_observations"`
+	NTrainingObservations               int     `json:"n_training_observations"`
+	TrainingLogLikelihoodPerObservation float64 `json:"training_log_likelihood_per_observation"`
 }
 
 // Vector defines model for Vector.
@@ -477,6 +970,18 @@ type ImportModelJSONRequestBody = Model
 
 // DecodeJSONRequestBody defines body for Decode for application/json ContentType.
 type DecodeJSONRequestBody = DecodeRequest
+
+// DiagnoseJSONRequestBody defines body for Diagnose for application/json ContentType.
+type DiagnoseJSONRequestBody = DiagnoseRequest
+
+// FilterJSONRequestBody defines body for Filter for application/json ContentType.
+type FilterJSONRequestBody = FilterRequest
+
+// ForecastJSONRequestBody defines body for Forecast for application/json ContentType.
+type ForecastJSONRequestBody = ForecastRequest
+
+// SampleJSONRequestBody defines body for Sample for application/json ContentType.
+type SampleJSONRequestBody = SampleRequest
 
 // ScoreJSONRequestBody defines body for Score for application/json ContentType.
 type ScoreJSONRequestBody = ScoreRequest
@@ -644,6 +1149,74 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /models/{id}/decode (the `Decode` operationId).
 	Decode(ctx context.Context, id ID, body DecodeJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DiagnoseWithBody Check how well a model describes sequences
+	//
+	// A sequence of probability zero is refused with a 422 that names the position.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
+	DiagnoseWithBody(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// Diagnose Check how well a model describes sequences
+	//
+	// A sequence of probability zero is refused with a 422 that names the position.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
+	Diagnose(ctx context.Context, id ID, body DiagnoseJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// FilterWithBody Track the state from the rows so far
+	//
+	// A sequence of probability zero is refused with a 422 that names the position.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /models/{id}/filter (the `Filter` operationId).
+	FilterWithBody(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// Filter Track the state from the rows so far
+	//
+	// A sequence of probability zero is refused with a 422 that names the position.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /models/{id}/filter (the `Filter` operationId).
+	Filter(ctx context.Context, id ID, body FilterJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ForecastWithBody Predict states and observations after the last row
+	//
+	// A sequence of probability zero is refused with a 422 that names the position.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /models/{id}/forecast (the `Forecast` operationId).
+	ForecastWithBody(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// Forecast Predict states and observations after the last row
+	//
+	// A sequence of probability zero is refused with a 422 that names the position.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /models/{id}/forecast (the `Forecast` operationId).
+	Forecast(ctx context.Context, id ID, body ForecastJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SampleWithBody Draw sequences from a model
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /models/{id}/sample (the `Sample` operationId).
+	SampleWithBody(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// Sample Draw sequences from a model
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /models/{id}/sample (the `Sample` operationId).
+	Sample(ctx context.Context, id ID, body SampleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ScoreWithBody Compute the log-likelihood of sequences
 	//
@@ -890,6 +1463,154 @@ func (c *Client) DecodeWithBody(ctx context.Context, id ID, contentType string, 
 // Corresponds with POST /models/{id}/decode (the `Decode` operationId).
 func (c *Client) Decode(ctx context.Context, id ID, body DecodeJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewDecodeRequest(c.Server, id, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DiagnoseWithBody Check how well a model describes sequences
+//
+// A sequence of probability zero is refused with a 422 that names the position.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
+func (c *Client) DiagnoseWithBody(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDiagnoseRequestWithBody(c.Server, id, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// Diagnose Check how well a model describes sequences
+//
+// A sequence of probability zero is refused with a 422 that names the position.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
+func (c *Client) Diagnose(ctx context.Context, id ID, body DiagnoseJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDiagnoseRequest(c.Server, id, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// FilterWithBody Track the state from the rows so far
+//
+// A sequence of probability zero is refused with a 422 that names the position.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /models/{id}/filter (the `Filter` operationId).
+func (c *Client) FilterWithBody(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewFilterRequestWithBody(c.Server, id, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// Filter Track the state from the rows so far
+//
+// A sequence of probability zero is refused with a 422 that names the position.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /models/{id}/filter (the `Filter` operationId).
+func (c *Client) Filter(ctx context.Context, id ID, body FilterJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewFilterRequest(c.Server, id, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ForecastWithBody Predict states and observations after the last row
+//
+// A sequence of probability zero is refused with a 422 that names the position.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /models/{id}/forecast (the `Forecast` operationId).
+func (c *Client) ForecastWithBody(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewForecastRequestWithBody(c.Server, id, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// Forecast Predict states and observations after the last row
+//
+// A sequence of probability zero is refused with a 422 that names the position.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /models/{id}/forecast (the `Forecast` operationId).
+func (c *Client) Forecast(ctx context.Context, id ID, body ForecastJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewForecastRequest(c.Server, id, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SampleWithBody Draw sequences from a model
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /models/{id}/sample (the `Sample` operationId).
+func (c *Client) SampleWithBody(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSampleRequestWithBody(c.Server, id, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// Sample Draw sequences from a model
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /models/{id}/sample (the `Sample` operationId).
+func (c *Client) Sample(ctx context.Context, id ID, body SampleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSampleRequest(c.Server, id, body)
 	if err != nil {
 		return nil, err
 	}
@@ -1467,6 +2188,194 @@ func NewDecodeRequestWithBody(server string, id ID, contentType string, body io.
 	return req, nil
 }
 
+// NewDiagnoseRequest calls the generic Diagnose builder with application/json body
+func NewDiagnoseRequest(server string, id ID, body DiagnoseJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewDiagnoseRequestWithBody(server, id, "application/json", bodyReader)
+}
+
+// NewDiagnoseRequestWithBody constructs an http.Request for the Diagnose method, with any body, and a specified content type
+func NewDiagnoseRequestWithBody(server string, id ID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: "uuid"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/models/" + pathParam0 + "/diagnose"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewFilterRequest calls the generic Filter builder with application/json body
+func NewFilterRequest(server string, id ID, body FilterJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewFilterRequestWithBody(server, id, "application/json", bodyReader)
+}
+
+// NewFilterRequestWithBody constructs an http.Request for the Filter method, with any body, and a specified content type
+func NewFilterRequestWithBody(server string, id ID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: "uuid"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/models/" + pathParam0 + "/filter"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewForecastRequest calls the generic Forecast builder with application/json body
+func NewForecastRequest(server string, id ID, body ForecastJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewForecastRequestWithBody(server, id, "application/json", bodyReader)
+}
+
+// NewForecastRequestWithBody constructs an http.Request for the Forecast method, with any body, and a specified content type
+func NewForecastRequestWithBody(server string, id ID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: "uuid"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/models/" + pathParam0 + "/forecast"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewSampleRequest calls the generic Sample builder with application/json body
+func NewSampleRequest(server string, id ID, body SampleJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewSampleRequestWithBody(server, id, "application/json", bodyReader)
+}
+
+// NewSampleRequestWithBody constructs an http.Request for the Sample method, with any body, and a specified content type
+func NewSampleRequestWithBody(server string, id ID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: "uuid"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/models/" + pathParam0 + "/sample"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 // NewScoreRequest calls the generic Score builder with application/json body
 func NewScoreRequest(server string, id ID, body ScoreJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
@@ -1717,6 +2626,74 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /models/{id}/decode (the `Decode` operationId).
 	DecodeWithResponse(ctx context.Context, id ID, body DecodeJSONRequestBody, reqEditors ...RequestEditorFn) (*DecodeResponse, error)
+
+	// DiagnoseWithBodyWithResponse Check how well a model describes sequences
+	//
+	// A sequence of probability zero is refused with a 422 that names the position.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
+	DiagnoseWithBodyWithResponse(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DiagnoseResponse, error)
+
+	// DiagnoseWithResponse Check how well a model describes sequences
+	//
+	// A sequence of probability zero is refused with a 422 that names the position.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
+	DiagnoseWithResponse(ctx context.Context, id ID, body DiagnoseJSONRequestBody, reqEditors ...RequestEditorFn) (*DiagnoseResponse, error)
+
+	// FilterWithBodyWithResponse Track the state from the rows so far
+	//
+	// A sequence of probability zero is refused with a 422 that names the position.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /models/{id}/filter (the `Filter` operationId).
+	FilterWithBodyWithResponse(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*FilterResponse, error)
+
+	// FilterWithResponse Track the state from the rows so far
+	//
+	// A sequence of probability zero is refused with a 422 that names the position.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /models/{id}/filter (the `Filter` operationId).
+	FilterWithResponse(ctx context.Context, id ID, body FilterJSONRequestBody, reqEditors ...RequestEditorFn) (*FilterResponse, error)
+
+	// ForecastWithBodyWithResponse Predict states and observations after the last row
+	//
+	// A sequence of probability zero is refused with a 422 that names the position.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /models/{id}/forecast (the `Forecast` operationId).
+	ForecastWithBodyWithResponse(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ForecastResponse, error)
+
+	// ForecastWithResponse Predict states and observations after the last row
+	//
+	// A sequence of probability zero is refused with a 422 that names the position.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /models/{id}/forecast (the `Forecast` operationId).
+	ForecastWithResponse(ctx context.Context, id ID, body ForecastJSONRequestBody, reqEditors ...RequestEditorFn) (*ForecastResponse, error)
+
+	// SampleWithBodyWithResponse Draw sequences from a model
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /models/{id}/sample (the `Sample` operationId).
+	SampleWithBodyWithResponse(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SampleResponse, error)
+
+	// SampleWithResponse Draw sequences from a model
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /models/{id}/sample (the `Sample` operationId).
+	SampleWithResponse(ctx context.Context, id ID, body SampleJSONRequestBody, reqEditors ...RequestEditorFn) (*SampleResponse, error)
 
 	// ScoreWithBodyWithResponse Compute the log-likelihood of sequences
 	//
@@ -2275,6 +3252,198 @@ func (r DecodeResponse) ContentType() string {
 	return ""
 }
 
+type DiagnoseResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Diagnostics
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refusal
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r DiagnoseResponse) GetJSON200() *Diagnostics {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r DiagnoseResponse) GetApplicationProblemJSONDefault() *Refusal {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r DiagnoseResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r DiagnoseResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DiagnoseResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DiagnoseResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type FilterResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Filtering
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refusal
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r FilterResponse) GetJSON200() *Filtering {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r FilterResponse) GetApplicationProblemJSONDefault() *Refusal {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r FilterResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r FilterResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r FilterResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r FilterResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ForecastResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Forecast
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refusal
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ForecastResponse) GetJSON200() *Forecast {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ForecastResponse) GetApplicationProblemJSONDefault() *Refusal {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ForecastResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ForecastResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ForecastResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ForecastResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type SampleResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Sample
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refusal
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r SampleResponse) GetJSON200() *Sample {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r SampleResponse) GetApplicationProblemJSONDefault() *Refusal {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r SampleResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r SampleResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r SampleResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r SampleResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ScoreResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -2593,6 +3762,122 @@ func (c *ClientWithResponses) DecodeWithResponse(ctx context.Context, id ID, bod
 		return nil, err
 	}
 	return ParseDecodeResponse(rsp)
+}
+
+// DiagnoseWithBodyWithResponse Check how well a model describes sequences
+//
+// A sequence of probability zero is refused with a 422 that names the position.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
+func (c *ClientWithResponses) DiagnoseWithBodyWithResponse(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DiagnoseResponse, error) {
+	rsp, err := c.DiagnoseWithBody(ctx, id, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDiagnoseResponse(rsp)
+}
+
+// DiagnoseWithResponse Check how well a model describes sequences
+//
+// A sequence of probability zero is refused with a 422 that names the position.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
+func (c *ClientWithResponses) DiagnoseWithResponse(ctx context.Context, id ID, body DiagnoseJSONRequestBody, reqEditors ...RequestEditorFn) (*DiagnoseResponse, error) {
+	rsp, err := c.Diagnose(ctx, id, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDiagnoseResponse(rsp)
+}
+
+// FilterWithBodyWithResponse Track the state from the rows so far
+//
+// A sequence of probability zero is refused with a 422 that names the position.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /models/{id}/filter (the `Filter` operationId).
+func (c *ClientWithResponses) FilterWithBodyWithResponse(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*FilterResponse, error) {
+	rsp, err := c.FilterWithBody(ctx, id, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseFilterResponse(rsp)
+}
+
+// FilterWithResponse Track the state from the rows so far
+//
+// A sequence of probability zero is refused with a 422 that names the position.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /models/{id}/filter (the `Filter` operationId).
+func (c *ClientWithResponses) FilterWithResponse(ctx context.Context, id ID, body FilterJSONRequestBody, reqEditors ...RequestEditorFn) (*FilterResponse, error) {
+	rsp, err := c.Filter(ctx, id, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseFilterResponse(rsp)
+}
+
+// ForecastWithBodyWithResponse Predict states and observations after the last row
+//
+// A sequence of probability zero is refused with a 422 that names the position.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /models/{id}/forecast (the `Forecast` operationId).
+func (c *ClientWithResponses) ForecastWithBodyWithResponse(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ForecastResponse, error) {
+	rsp, err := c.ForecastWithBody(ctx, id, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseForecastResponse(rsp)
+}
+
+// ForecastWithResponse Predict states and observations after the last row
+//
+// A sequence of probability zero is refused with a 422 that names the position.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /models/{id}/forecast (the `Forecast` operationId).
+func (c *ClientWithResponses) ForecastWithResponse(ctx context.Context, id ID, body ForecastJSONRequestBody, reqEditors ...RequestEditorFn) (*ForecastResponse, error) {
+	rsp, err := c.Forecast(ctx, id, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseForecastResponse(rsp)
+}
+
+// SampleWithBodyWithResponse Draw sequences from a model
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /models/{id}/sample (the `Sample` operationId).
+func (c *ClientWithResponses) SampleWithBodyWithResponse(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SampleResponse, error) {
+	rsp, err := c.SampleWithBody(ctx, id, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSampleResponse(rsp)
+}
+
+// SampleWithResponse Draw sequences from a model
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /models/{id}/sample (the `Sample` operationId).
+func (c *ClientWithResponses) SampleWithResponse(ctx context.Context, id ID, body SampleJSONRequestBody, reqEditors ...RequestEditorFn) (*SampleResponse, error) {
+	rsp, err := c.Sample(ctx, id, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSampleResponse(rsp)
 }
 
 // ScoreWithBodyWithResponse Compute the log-likelihood of sequences
@@ -3005,6 +4290,138 @@ func ParseDecodeResponse(rsp *http.Response) (*DecodeResponse, error) {
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest Decoding
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refusal
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseDiagnoseResponse parses an HTTP response from a DiagnoseWithResponse call
+func ParseDiagnoseResponse(rsp *http.Response) (*DiagnoseResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DiagnoseResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Diagnostics
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refusal
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseFilterResponse parses an HTTP response from a FilterWithResponse call
+func ParseFilterResponse(rsp *http.Response) (*FilterResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &FilterResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Filtering
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refusal
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseForecastResponse parses an HTTP response from a ForecastWithResponse call
+func ParseForecastResponse(rsp *http.Response) (*ForecastResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ForecastResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Forecast
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refusal
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseSampleResponse parses an HTTP response from a SampleWithResponse call
+func ParseSampleResponse(rsp *http.Response) (*SampleResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &SampleResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Sample
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}

@@ -8,6 +8,10 @@ package api
 // such as []float64, []string or [][]float64. A nil element is missing.
 type Observations = any
 
+// Labels is the known states of rows, shaped like the data: a slice of state numbers or names, such as []int
+// or []string, or a slice of those for sequences. A nil element is unknown.
+type Labels = any
+
 // ValueError says why a part of a JSON value cannot be read.
 type ValueError struct {
 	Path   string // from the value being read, as in ".means[1][0]"

@@ -9,4 +9,4 @@ output-options:
   name-normalizer: ToCamelCaseWithInitialisms
   prefer-skip-optional-pointer-on-container-types: true
   additional-initialisms: [AIC, BIC, AICc]
-  exclude-schemas: [Observations, Symbols, Emission] # written out in api
+  exclude-schemas: [Observations, Labels, Symbols, StateRange, Emission] # written out in api

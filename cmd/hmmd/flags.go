@@ -17,12 +17,14 @@ type flags struct {
 	LogLevel slog.Level `default:"info" help:"One of debug, info, warn and error."`
 
 	MaxBodyMiB    int `group:"Limits" name:"max-body-mib" default:"512" help:"Size of a request's body, in MiB."`
-	MaxCells      int `group:"Limits" default:"100000000" help:"Rows times columns in a request, or probabilities in a reply."`
+	MaxCells      int `group:"Limits" default:"100000000" help:"Rows times columns in a request, or numbers in a reply."`
 	MaxColumns    int `group:"Limits" default:"1024" help:"Columns in a request."`
 	MaxSymbols    int `group:"Limits" default:"65536" help:"Symbols in an alphabet."`
 	MaxStates     int `group:"Limits" default:"256" help:"Hidden states in a model."`
 	MaxRestarts   int `group:"Limits" default:"1000" help:"Restarts in a fit."`
 	MaxIterations int `group:"Limits" default:"100000" help:"Iterations in a restart."`
+	MaxHorizon    int `group:"Limits" default:"10000" help:"Steps in a forecast."`
+	MaxSampleRows int `group:"Limits" default:"10000000" help:"Rows in a sample, over all its sequences."`
 	MaxQueued     int `group:"Limits" default:"256" help:"Jobs waiting to start."`
 	MaxKeptJobs   int `group:"Limits" default:"1000" help:"Ended jobs remembered; their models are never dropped."`
 }
@@ -30,7 +32,7 @@ type flags struct {
 func newParser(f *flags) *kong.Kong {
 	return kong.Must(f,
 		kong.Name("hmmd"),
-		kong.Description("An HTTP service that fits hidden Markov models, and scores and decodes sequences."),
+		kong.Description("An HTTP service that fits hidden Markov models, checks them and puts them to use."),
 		kong.DefaultEnvars("HMMD"),
 	)
 }
@@ -40,7 +42,8 @@ func (f *flags) Validate() error {
 	if min(f.Workers, f.MaxQueued) < 0 {
 		return errors.New("--workers and --max-queued cannot be negative")
 	}
-	if min(f.MaxBodyMiB, f.MaxCells, f.MaxColumns, f.MaxSymbols, f.MaxStates, f.MaxRestarts, f.MaxIterations, f.MaxKeptJobs) < 1 {
+	if min(f.MaxBodyMiB, f.MaxCells, f.MaxColumns, f.MaxSymbols, f.MaxStates, f.MaxRestarts, f.MaxIterations,
+		f.MaxHorizon, f.MaxSampleRows, f.MaxKeptJobs) < 1 {
 		return errors.New("every limit but --max-queued must be at least 1")
 	}
 	return nil
@@ -53,5 +56,7 @@ func (f *flags) limits() server.Limits {
 		States:     f.MaxStates,
 		Restarts:   f.MaxRestarts,
 		Iterations: f.MaxIterations,
+		Horizon:    f.MaxHorizon,
+		SampleRows: f.MaxSampleRows,
 	}
 }

@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"math"
 	"unicode/utf8"
@@ -11,27 +10,43 @@ import (
 	"github.com/hmmd/hmmd/internal/series"
 )
 
+// HasData reports whether the body has observations or sequences.
+func (j JSON) HasData() bool { return j.data.given() }
+
 // Read parses the observations, as symbols or else as numbers. The result shares no memory with the body.
 func (j JSON) Read(symbolic bool, limits Limits) (*series.Data, error) {
+	if !j.HasData() {
+		return nil, fault.Errorf(fault.InvalidField, "observations (or sequences) is required")
+	}
+	return j.data.read("", symbolic, limits)
+}
+
+// ReadValidation is Read for the held-out observations. It returns nil if the body has none.
+func (j JSON) ReadValidation(symbolic bool, limits Limits) (*series.Data, error) {
+	if !j.validation.given() {
+		return nil, nil
+	}
+	return j.validation.read("validation_", symbolic, limits)
+}
+
+func (s source) read(prefix string, symbolic bool, limits Limits) (*series.Data, error) {
 	r := reader{table: table{limits: limits, symbolic: symbolic}, column: -1}
 	var err error
 	switch {
-	case j.observations != nil && j.sequences != nil:
-		return nil, fault.Errorf(fault.InvalidField, "give either observations or sequences, not both")
-	case j.observations != nil:
-		r.text = j.observations
+	case s.one != nil && s.many != nil:
+		return nil, fault.Errorf(fault.InvalidField, "give either %sobservations or %[1]ssequences, not both", prefix)
+	case s.one != nil:
+		r.text = s.one
 		err = r.sequence()
-	case j.sequences != nil:
-		r.text, r.many = j.sequences, true
-		err = r.sequences()
 	default:
-		return nil, fault.Errorf(fault.InvalidField, "observations (or sequences) is required")
+		r.text, r.many = s.many, true
+		err = r.sequences()
 	}
-	if err == nil && r.at < len(r.text) {
-		err = r.unexpected("the end of the list")
+	if err == nil {
+		err = r.end()
 	}
-	if cause, ok := errors.AsType[*fault.Error](err); ok {
-		return nil, fault.Errorf(cause.Code, "%s: %s", r.place(), cause.Detail)
+	if err != nil {
+		return nil, within(prefix+r.place(), err)
 	}
 	return r.data(), nil
 }
@@ -221,13 +236,6 @@ func (r *reader) cell(c *column) error {
 	return nil
 }
 
-func (r *reader) endList() error {
-	if !r.take(']') {
-		return r.unexpected("a comma or ]")
-	}
-	return nil
-}
-
 func (r *reader) expectWidth(width, cells int) error {
 	switch len(r.columns) {
 	case 0:
@@ -260,7 +268,3 @@ func (r *reader) widthAt(from int) int {
 
 // cellsLeft estimates what is still to come, so that columns are allocated once.
 func (r *reader) cellsLeft() int { return bytes.Count(r.text[r.at:], []byte(",")) + 1 }
-
-func (r *reader) unexpected(wanted string) error {
-	return fault.Errorf(Malformed, "invalid JSON: expected %s at %.12q", wanted, r.text[r.at:min(r.at+48, len(r.text))])
-}

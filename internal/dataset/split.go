@@ -1,17 +1,36 @@
 package dataset
 
-import (
-	"bytes"
+import "bytes"
 
-	"github.com/go-json-experiment/json/jsontext"
-)
-
-// JSON is the observations of a JSON body, located but not yet read.
+// JSON is the members of a JSON body that have an entry for each row, located but not yet read.
 type JSON struct {
-	observations, sequences []byte
+	data, validation source
+	labels           []byte
 }
 
-// SplitJSON lifts "observations" and "sequences" out of a JSON object, so that no JSON library has to
+// source is the text of one sequence, or of a list of them.
+type source struct{ one, many []byte }
+
+func (s source) given() bool { return s.one != nil || s.many != nil }
+
+// member is where a member's text is kept, or nil if it is not one that is lifted.
+func (j *JSON) member(name []byte) *[]byte {
+	switch string(name) {
+	case "observations":
+		return &j.data.one
+	case "sequences":
+		return &j.data.many
+	case "validation_observations":
+		return &j.validation.one
+	case "validation_sequences":
+		return &j.validation.many
+	case "labels":
+		return &j.labels
+	}
+	return nil
+}
+
+// SplitJSON lifts the observations and labels out of a JSON object, so that no JSON library has to
 // read them. The remainder has null in their place. It validates nothing: at any surprise it stops,
 // and leaves the error to whoever decodes the remainder.
 func SplitJSON(body []byte) (lifted JSON, remainder []byte) {
@@ -22,13 +41,7 @@ func SplitJSON(body []byte) (lifted JSON, remainder []byte) {
 		if !ok || !c.take(':') {
 			break
 		}
-		var field *[]byte
-		switch string(name) {
-		case "observations":
-			field = &lifted.observations
-		case "sequences":
-			field = &lifted.sequences
-		}
+		field := lifted.member(name)
 		c.peek()
 		from := c.at
 		if !c.skipValue() {
@@ -44,97 +57,4 @@ func SplitJSON(body []byte) (lifted JSON, remainder []byte) {
 		return lifted, body
 	}
 	return lifted, append(remainder, body[copied:]...)
-}
-
-// cursor is a position in JSON text.
-type cursor struct {
-	text []byte
-	at   int
-}
-
-// peek skips white space and returns the next byte, or 0 at the end.
-func (c *cursor) peek() byte {
-	for ; c.at < len(c.text); c.at++ {
-		if b := c.text[c.at]; b > ' ' || b != ' ' && b != '\n' && b != '\r' && b != '\t' {
-			return b
-		}
-	}
-	return 0
-}
-
-// take consumes b if it comes next.
-func (c *cursor) take(b byte) bool {
-	if c.peek() != b {
-		return false
-	}
-	c.at++
-	return true
-}
-
-// word consumes a literal such as null if it is at the cursor.
-func (c *cursor) word(literal string) bool {
-	if end := c.at + len(literal); end <= len(c.text) && string(c.text[c.at:end]) == literal {
-		c.at = end
-		return true
-	}
-	return false
-}
-
-// quoted consumes the string at the cursor and returns its text.
-func (c *cursor) quoted() ([]byte, bool) {
-	from := c.at
-	if !c.skipString() {
-		return nil, false
-	}
-	inner := c.text[from+1 : c.at-1]
-	for _, b := range inner {
-		if b < ' ' || b == '\\' || b >= 128 {
-			text, err := jsontext.AppendUnquote(nil, c.text[from:c.at])
-			return text, err == nil
-		}
-	}
-	return inner, true
-}
-
-func (c *cursor) skipString() bool {
-	for c.at++; ; {
-		length := bytes.IndexByte(c.text[c.at:], '"')
-		if length < 0 {
-			return false
-		}
-		part := c.text[c.at : c.at+length]
-		c.at += length + 1
-		if backslashes := length - len(bytes.TrimRight(part, `\`)); backslashes%2 == 0 {
-			return true
-		}
-	}
-}
-
-func (c *cursor) skipValue() bool {
-	switch c.peek() {
-	case '"':
-		return c.skipString()
-	case '[':
-		return c.skipList()
-	}
-	value, err := jsontext.NewDecoder(bytes.NewBuffer(c.text[c.at:])).ReadValue()
-	c.at += len(value)
-	return err == nil
-}
-
-// skipList passes a list that is a member of an object. The next member begins with a quote, so it is enough
-// to balance the brackets between strings, which vector instructions do far faster than a loop over bytes.
-func (c *cursor) skipList() bool {
-	for depth := 0; ; {
-		plain, _, quote := bytes.Cut(c.text[c.at:], []byte(`"`))
-		depth += bytes.Count(plain, []byte("[")) - bytes.Count(plain, []byte("]"))
-		if depth <= 0 {
-			c.at += bytes.LastIndexByte(plain, ']') + 1
-			return true
-		}
-		c.at += len(plain)
-		if !quote || !c.skipString() {
-			return false
-		}
-	}
 }

@@ -6,9 +6,11 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/job/jobtest"
 	"github.com/hmmd/hmmd/internal/pool"
+	"github.com/hmmd/hmmd/internal/series"
 )
 
 func TestConformance(t *testing.T) {
@@ -34,6 +36,14 @@ func TestSlotGoesToOldestOfItsClass(t *testing.T) {
 		if got := tasks[i].record.Status; got != want {
 			t.Errorf("job %d is %s, want %s", i, got, want)
 		}
+	}
+}
+
+func TestSizeClassReckonsWithTheRange(t *testing.T) {
+	data, small, wide := &series.Data{Ends: []int{1000}}, fit.Defaults(), fit.Defaults()
+	small.States, wide.States, wide.StateRange = 2, 2, []int{1, 2, 20}
+	if sizeClass(data, wide) <= sizeClass(data, small) {
+		t.Error("a wide range is classed with its smallest count")
 	}
 }
 

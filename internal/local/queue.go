@@ -17,9 +17,14 @@ type queue struct {
 	started, waiting []*task
 }
 
-// sizeClass groups jobs whose work, at most, is within a factor of 32.
+// sizeClass groups jobs whose work on the counts that they ask for is, at most, within a factor of 32.
 func sizeClass(data *series.Data, o fit.Options) int {
-	pass := float64(data.Len()) * float64(o.States) * float64(o.States+len(data.Columns))
+	counts := append([]int{o.States}, o.StateRange...)
+	slices.Sort(counts)
+	pass := 0.0
+	for _, states := range slices.Compact(counts) {
+		pass += float64(data.Len()) * float64(states) * float64(states+len(data.Columns))
+	}
 	passes := float64(max(o.Restarts, 10)) * float64(max(o.MaxIterations, 1))
 	return int(math.Log2(pass*passes) / 5)
 }

@@ -55,7 +55,7 @@ func newService(t *testing.T, changes ...func(*Config)) *service {
 		Backend: s.backend, Pool: workers, Metrics: instruments, Log: slog.New(slog.NewJSONHandler(&s.log, nil)),
 		Limits: Limits{
 			Limits:    dataset.Limits{Cells: 200_000, Columns: 8, Symbols: 8},
-			BodyBytes: 1 << 20, States: 8, Restarts: 100, Iterations: 100_000,
+			BodyBytes: 1 << 20, States: 8, Restarts: 100, Iterations: 100_000, Horizon: 1000, SampleRows: 50_000,
 		},
 	}
 	for _, change := range changes {
@@ -145,7 +145,7 @@ func TestGeneratedClient(t *testing.T) {
 	}
 	counts := []any{1, 0, 2, 1, nil, 0, 1, 19, 22, 18, 21, 20, 19}
 	fitted, err := client.FitWithResponse(t.Context(), &api.FitParams{Wait: new(600.0)},
-		api.FitRequest{EmissionType: api.EmissionTypePoisson, NHiddenStates: 2, Observations: counts})
+		api.FitRequest{EmissionType: api.EmissionTypePoisson, NHiddenStates: new(2), Observations: counts})
 	if err != nil || fitted.JSON200 == nil {
 		t.Fatalf("%v, %+v", err, fitted)
 	}

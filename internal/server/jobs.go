@@ -1,14 +1,11 @@
 package server
 
 import (
-	"cmp"
 	"net/http"
 	"time"
 
 	"github.com/hmmd/hmmd/api"
-	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
-	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/job"
 )
 
@@ -50,51 +47,18 @@ func (s *server) submit(w http.ResponseWriter, r *http.Request) (job.Job, error)
 	if err != nil {
 		return job.Job{}, err
 	}
-	data, err := observations.Read(isSymbolic(options.Emission), s.Limits.Limits)
+	symbolic := isSymbolic(options.Emission)
+	data, err := observations.Read(symbolic, s.Limits.Limits)
 	if err != nil {
 		return job.Job{}, err
 	}
+	if options.Validation, err = observations.ReadValidation(symbolic, s.Limits.Limits); err != nil {
+		return job.Job{}, err
+	}
+	if options.Labels, err = observations.ReadLabels(data, options.StateNames); err != nil {
+		return job.Job{}, err
+	}
 	return s.Backend.Submit(r.Context(), data, options)
-}
-
-func (s *server) fitOptions(request *api.FitRequest) (fit.Options, error) {
-	o := fit.Defaults()
-	o.Emission, o.States = emission.Type(request.EmissionType), request.NHiddenStates
-	o.Symbols, o.Fixed = request.Symbols, request.Fixed
-	override(&o.Covariance, (*emission.Covariance)(request.CovarianceType))
-	override(&o.Restarts, request.NRestarts)
-	override(&o.MaxIterations, request.MaxIterations)
-	override(&o.Tolerance, request.ConvergenceTol)
-	override(&o.Regularization, request.Regularization)
-	override(&o.Accelerate, request.Accelerate)
-	override(&o.Seed, request.Seed)
-	if initial := request.InitialParams; initial != nil {
-		o.Initial.Start, o.Initial.Transition = initial.Start, initial.Transition
-		if initial.Emission != nil {
-			o.Initial.Emission = emissionParams(request.EmissionType, *initial.Emission)
-		}
-	}
-
-	var restarts error
-	if request.NRestarts != nil {
-		restarts = checkCount("n_restarts", o.Restarts, s.Limits.Restarts)
-	}
-	if o.States == 0 {
-		return o, fault.Errorf(fault.InvalidField, "n_hidden_states is required, and must be at least 1")
-	}
-	return o, cmp.Or(
-		checkEmissionType(request.EmissionType),
-		checkCount("n_hidden_states", o.States, s.Limits.States),
-		restarts,
-		checkLimit("max_iterations", o.MaxIterations, s.Limits.Iterations),
-		checkLimit("the number of symbols", max(len(o.Symbols), len(o.Initial.Emission.Symbols)), s.Limits.Symbols),
-	)
-}
-
-func override[T any](option, given *T) {
-	if given != nil {
-		*option = *given
-	}
 }
 
 func (s *server) getJob(w http.ResponseWriter, r *http.Request) error {

@@ -12,6 +12,8 @@ type Limits struct {
 	States     int
 	Restarts   int
 	Iterations int
+	Horizon    int
+	SampleRows int
 }
 
 // checkCount refuses a count that is not in [1, limit].
@@ -22,9 +24,21 @@ func checkCount(field string, count, limit int) error {
 	return checkLimit(field, count, limit)
 }
 
+// checkReplySize refuses a reply of rows × width numbers, if that is more than a request may hold.
+func (l Limits) checkReplySize(field string, rows, width int) error {
+	return checkLimit(field+": the count of numbers in the reply", rows*width, l.Cells)
+}
+
 func checkLimit(what string, count, limit int) error {
 	if count > limit {
 		return fault.Errorf(dataset.LimitExceeded, "%s is %d, above the limit of %d", what, count, limit)
 	}
 	return nil
+}
+
+func checkOptionalCount(field string, count *int, limit int) error {
+	if count == nil {
+		return nil
+	}
+	return checkCount(field, *count, limit)
 }

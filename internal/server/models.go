@@ -29,6 +29,7 @@ func (s *server) importModel(w http.ResponseWriter, r *http.Request) error {
 		Start:      request.Start,
 		Transition: request.Transition,
 		Emission:   emissionParams(request.EmissionType, request.Emission),
+		StateNames: request.StateNames,
 	})
 	if err != nil {
 		return err

@@ -17,6 +17,7 @@ import (
 // Stable codes of the problems that arise in this package.
 const (
 	codeUnknownField     = "unknown_field"
+	codeContinuation     = "invalid_continuation"
 	codeNotFound         = "not_found"
 	codeMethodNotAllowed = "method_not_allowed"
 	codeCancelled        = "job_cancelled"

@@ -28,7 +28,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{"POST /fit", fit(`, "initial_params": {"emission": {"means": [[1]], "means": [[1]]}}`), 400, "malformed_body", "means"},
 		{"POST /fit", `[]`, 422, "invalid_field", "the body must be an object"},
 		{"POST /fit", `{"n_hidden_states": 2}`, 422, "invalid_field", "emission_type is required"},
-		{"POST /fit", `{"emission_type": "gaussian"}`, 422, "invalid_field", "n_hidden_states is required"},
+		{"POST /fit", `{"emission_type": "gaussian"}`, 422, "invalid_field", "n_hidden_states (or state_range) is required"},
 		{"POST /fit", `{"emission_type": "descrete", "n_hidden_states": 2, "observations": "AB"}`, 422, "invalid_field", "descrete"},
 		{"POST /fit", `{"emission_type": "gaussian", "n_hidden_states": 9}`, 422, "limit_exceeded", "n_hidden_states"},
 		{"POST /fit", `{"emission_type": "gaussian", "n_hidden_states": 2}`, 422, "invalid_field", "observations"},

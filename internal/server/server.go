@@ -19,7 +19,7 @@ import (
 // Config is what the handler works with.
 type Config struct {
 	Backend job.Backend
-	Pool    *pool.Pool // runs large score and decode calls
+	Pool    *pool.Pool // runs the large calls on stored models
 	Metrics *metrics.Metrics
 	Log     *slog.Logger
 	Limits  Limits
@@ -44,6 +44,10 @@ func New(config Config) http.Handler {
 	router.Delete("/models/{id}", s.handle(s.deleteModel))
 	router.Post("/models/{id}/score", s.handle(s.score))
 	router.Post("/models/{id}/decode", s.handle(s.decode))
+	router.Post("/models/{id}/filter", s.handle(s.filter))
+	router.Post("/models/{id}/forecast", s.handle(s.forecast))
+	router.Post("/models/{id}/sample", s.handle(s.sample))
+	router.Post("/models/{id}/diagnose", s.handle(s.diagnose))
 
 	router.Get("/healthz", s.handle(health))
 	router.Get("/readyz", s.handle(s.ready))

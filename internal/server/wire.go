@@ -8,7 +8,6 @@ import (
 	"github.com/hmmd/hmmd/api"
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
-	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/hmm"
 	"github.com/hmmd/hmmd/internal/job"
 )
@@ -32,6 +31,7 @@ func wireModel(model *hmm.Model) api.Model {
 		EmissionType: api.EmissionType(params.Emission.Type),
 		Start:        params.Start,
 		Transition:   params.Transition,
+		StateNames:   params.StateNames,
 		Emission: api.Emission{
 			CovarianceType: api.CovarianceType(params.Emission.Covariance),
 			Symbols:        params.Emission.Symbols,
@@ -81,36 +81,10 @@ func wireJobSummary(j job.Job) api.Job {
 
 func wireJob(j job.Job) api.Job {
 	whole := wireJobSummary(j)
-	if result := j.Result; result != nil {
-		whole.Result = &api.FitResult{
-			ModelID:              j.ModelID,
-			Model:                wireModel(result.Model),
-			NHiddenStates:        result.States,
-			LogLikelihood:        result.LogLikelihood,
-			NParameters:          result.Parameters,
-			NObservations:        result.Observations,
-			AIC:                  result.AIC,
-			BIC:                  result.BIC,
-			AICc:                 finite(result.AICc),
-			Iterations:           result.Iterations,
-			Converged:            result.Converged,
-			StopReason:           api.StopReason(result.StopReason),
-			LogLikelihoodHistory: convertAll(result.History, finite),
-			Restarts:             convertAll(result.Restarts, wireRestart),
-			Warnings:             convertAll(result.Warnings, wireWarning),
-		}
+	if j.Result != nil {
+		whole.Result = wireResult(j.Result, j.ModelID)
 	}
 	return whole
-}
-
-func wireRestart(r fit.Restart) api.Restart {
-	return api.Restart{
-		Start:         r.Start,
-		LogLikelihood: finite(r.LogLikelihood),
-		Iterations:    r.Iterations,
-		StopReason:    api.StopReason(r.StopReason),
-		Collapsed:     r.Collapsed,
-	}
 }
 
 func wireWarning(w fault.Warning) api.Warning { return api.Warning(w) }

@@ -1,0 +1,116 @@
+package server
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/diagnose"
+	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/hmm"
+	"github.com/hmmd/hmmd/internal/pool"
+)
+
+// decoding is what a decode call asks for, and then what it found.
+type decoding struct {
+	algorithm api.Algorithm
+	include   []api.Include
+
+	hmm.Posterior // with the path of the chosen algorithm
+	comparison    diagnose.Comparison
+}
+
+func (d *decoding) includes(part api.Include) bool { return slices.Contains(d.include, part) }
+
+func (s *server) decode(w http.ResponseWriter, r *http.Request) error {
+	var request api.DecodeRequest
+	q, err := s.readQuestion(w, r, &request)
+	if err != nil {
+		return err
+	}
+	d := decoding{algorithm: api.AlgorithmViterbi, include: request.Include}
+	override(&d.algorithm, request.Algorithm)
+	if !d.algorithm.Valid() {
+		return fault.Errorf(fault.InvalidField, "algorithm is %.80q, and must be viterbi or posterior", d.algorithm)
+	}
+	if err := checkInclude(d.include, api.IncludeProbabilities, api.IncludeSegments, api.IncludeComparison); err != nil {
+		return err
+	}
+	if d.includes(api.IncludeProbabilities) {
+		if err := s.Limits.checkReplySize("include", q.data.Len(), q.model.States()); err != nil {
+			return err
+		}
+	}
+	if err := s.infer(r.Context(), q, d.compute); err != nil {
+		return err
+	}
+	replyStream(w, func(out *stream) { d.write(out, q) })
+	return nil
+}
+
+// compute runs only the passes that the reply needs.
+func (d *decoding) compute(inference *hmm.Inference, w *pool.Worker) (err error) {
+	probabilities, compare := d.includes(api.IncludeProbabilities), d.includes(api.IncludeComparison)
+	if probabilities || compare || d.algorithm == api.AlgorithmPosterior {
+		d.Posterior, err = inference.Posterior(w, probabilities)
+	} else {
+		d.LogLikelihoods, err = inference.Score(w)
+	}
+	if err != nil || d.algorithm == api.AlgorithmPosterior && !compare {
+		return err
+	}
+	viterbi, err := inference.Viterbi(w)
+	if err != nil {
+		return err
+	}
+	if compare {
+		d.comparison = diagnose.Compare(inference.Data, viterbi, d.Posterior)
+	}
+	if d.algorithm == api.AlgorithmViterbi {
+		d.Path = viterbi
+	}
+	return nil
+}
+
+// write writes an api.Decoding.
+func (d *decoding) write(out *stream, q question) {
+	out.sequences(len(q.data.Ends), func(sequence int) {
+		from, to := q.data.Bounds(sequence)
+		out.text(`"log_probability":`)
+		out.number(d.LogProbabilities[sequence])
+		out.text(`,"log_likelihood":`)
+		out.number(d.LogLikelihoods[sequence])
+		out.text(`,"states":`)
+		out.states(d.States[from:to])
+		if d.Probabilities != nil {
+			out.text(`,"probabilities":`)
+			out.rows(d.Probabilities, q.model.States(), from, to)
+		}
+		if d.includes(api.IncludeSegments) {
+			out.text(`,"segments":`)
+			writeSegments(out, d.States[from:to])
+		}
+	})
+	if d.includes(api.IncludeComparison) {
+		out.text(`,"comparison":`)
+		out.value(wireComparison(d.comparison))
+	}
+}
+
+func writeSegments(out *stream, states []uint16) {
+	out.text("[")
+	for segment := range hmm.Segments(states) {
+		if segment.From > 0 {
+			out.text(",")
+		}
+		out.text(`{"state":`)
+		out.integer(segment.State)
+		out.text(`,"from":`)
+		out.integer(segment.From)
+		out.text(`,"to":`)
+		out.integer(segment.To)
+		out.text("}")
+		out.flushIfFull()
+	}
+	out.text("]")
+}

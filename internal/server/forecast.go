@@ -1,0 +1,112 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+
+	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/dataset"
+	"github.com/hmmd/hmmd/internal/emission"
+	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/hmm"
+	"github.com/hmmd/hmmd/internal/pool"
+)
+
+const maxQuantiles = 100
+
+var defaultQuantiles = []float64{0.05, 0.25, 0.5, 0.75, 0.95}
+
+func (s *server) forecast(w http.ResponseWriter, r *http.Request) error {
+	var request api.ForecastRequest
+	model, observations, err := s.readModelRequest(w, r, &request)
+	if err != nil {
+		return err
+	}
+	levels, err := quantileLevels(model, request.Quantiles)
+	if err := cmp.Or(checkCount("horizon", request.Horizon, s.Limits.Horizon), err); err != nil {
+		return err
+	}
+	origins, err := s.forecastOrigins(r.Context(), model, observations, &request)
+	if err != nil {
+		return err
+	}
+	width := model.States() + len(model.Emission.Symbols) + model.Emission.Columns*(2+len(levels))
+	if err := s.Limits.checkReplySize("horizon", request.Horizon*len(origins), width); err != nil {
+		return err
+	}
+	forecasts := make([][]hmm.Forecast, len(origins))
+	err = s.Pool.Run(r.Context(), func(worker *pool.Worker) error {
+		return worker.Each(len(origins), func(worker *pool.Worker, i int) (err error) {
+			forecasts[i], err = model.Forecast(worker, origins[i], request.Horizon, levels)
+			return err
+		})
+	})
+	if err != nil {
+		return err
+	}
+	replyStream(w, func(out *stream) { writeForecast(out, levels, forecasts) })
+	return nil
+}
+
+func quantileLevels(model *hmm.Model, levels []float64) ([]float64, error) {
+	switch family := model.Emission.Type; {
+	case family == emission.Discrete || family == emission.Multinomial:
+		if len(levels) > 0 {
+			return nil, fault.Errorf(fault.InvalidField, "quantiles is not for a %s model, which forecasts symbol_probabilities", family)
+		}
+		return nil, nil
+	case levels == nil:
+		return defaultQuantiles, nil
+	}
+	return levels, checkLimit("the length of quantiles", len(levels), maxQuantiles)
+}
+
+// forecastOrigins gives the log shares of the states at the last known row of each sequence.
+func (s *server) forecastOrigins(ctx context.Context, model *hmm.Model, observations dataset.JSON, request *api.ForecastRequest) ([][]float64, error) {
+	resume, err := readContinuations(model, request.Continuation, request.Continuations)
+	if err != nil || !observations.HasData() {
+		return resume, cmp.Or(err, require("observations (or sequences, or a continuation)", resume != nil))
+	}
+	q, err := s.ask(model, observations)
+	if err != nil {
+		return nil, err
+	}
+	// Checked before the filter as well, since it keeps a row of shares for each sequence.
+	if err := s.Limits.checkReplySize("horizon", request.Horizon*len(q.data.Ends), model.States()); err != nil {
+		return nil, err
+	}
+	filtered, err := s.runFilter(ctx, q, resume, false)
+	return filtered.Ends, err
+}
+
+// writeForecast writes an api.Forecast.
+func writeForecast(out *stream, levels []float64, forecasts [][]hmm.Forecast) {
+	if len(levels) > 0 {
+		out.text(`"quantile_levels":`)
+		out.numbers(levels)
+		out.text(",")
+	}
+	out.sequences(len(forecasts), func(sequence int) {
+		steps := forecasts[sequence]
+		out.text(`"steps":`)
+		out.list(0, len(steps), func(i int) { writeForecastStep(out, &steps[i]) })
+	})
+}
+
+func writeForecastStep(out *stream, step *hmm.Forecast) {
+	out.text(`{"state_probabilities":`)
+	out.numbers(step.StateProbabilities)
+	if step.SymbolProbabilities != nil {
+		out.text(`,"symbol_probabilities":`)
+		out.numbers(step.SymbolProbabilities)
+	} else {
+		out.text(`,"means":`)
+		out.numbers(step.Means)
+		out.text(`,"variances":`)
+		out.numbers(step.Variances)
+		out.text(`,"quantiles":`)
+		out.list(0, len(step.Quantiles), func(column int) { out.numbers(step.Quantiles[column]) })
+	}
+	out.text("}")
+}

@@ -1,0 +1,92 @@
+package server
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/emission"
+	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/fit"
+)
+
+// fitOptions holds a request to the server's limits. Whether the options make sense is for package fit to say.
+func (s *server) fitOptions(request *api.FitRequest) (o fit.Options, err error) {
+	o = optionsOf(request)
+	o.MostStates = s.Limits.States
+	o.StateRange, err = expandRange(request.StateRange, s.Limits.States)
+	if fraction := request.ValidationFraction; fraction != nil && *fraction == 0 {
+		return o, fault.Errorf(fault.InvalidField, "validation_fraction must be above 0; leave it out to hold nothing out")
+	}
+	return o, cmp.Or(
+		checkEmissionType(request.EmissionType),
+		require("n_hidden_states (or state_range)", request.NHiddenStates != nil || request.StateRange != nil),
+		checkOptionalCount("n_hidden_states", request.NHiddenStates, s.Limits.States),
+		err,
+		checkOptionalCount("n_restarts", request.NRestarts, s.Limits.Restarts),
+		checkLimit("max_iterations", o.MaxIterations, s.Limits.Iterations),
+		checkLimit("the number of symbols", max(len(o.Symbols), len(o.Initial.Emission.Symbols)), s.Limits.Symbols),
+	)
+}
+
+func optionsOf(request *api.FitRequest) fit.Options {
+	o := fit.Defaults()
+	o.Emission, o.Symbols = emission.Type(request.EmissionType), request.Symbols
+	o.Fixed, o.StateNames = request.Fixed, request.StateNames
+	override(&o.Covariance, (*emission.Covariance)(request.CovarianceType))
+	override(&o.States, request.NHiddenStates)
+	override(&o.Criterion, (*fit.Criterion)(request.Criterion))
+	override(&o.ExtendRange, request.ExtendRange)
+	override(&o.Restarts, request.NRestarts)
+	override(&o.MaxIterations, request.MaxIterations)
+	override(&o.Tolerance, request.ConvergenceTol)
+	override(&o.Regularization, request.Regularization)
+	override(&o.Accelerate, request.Accelerate)
+	override(&o.Seed, request.Seed)
+	override(&o.ValidationFraction, request.ValidationFraction)
+	override(&o.Refit, request.Refit)
+	override(&o.Topology, (*fit.Topology)(request.Topology))
+	override(&o.Stickiness, request.Stickiness)
+	if priors := request.Pseudocounts; priors != nil {
+		override(&o.Pseudocounts.Start, priors.Start)
+		override(&o.Pseudocounts.Transition, priors.Transition)
+		override(&o.Pseudocounts.Emission, priors.Emission)
+	}
+	if initial := request.InitialParams; initial != nil {
+		o.Initial.Start, o.Initial.Transition = initial.Start, initial.Transition
+		if initial.Emission != nil {
+			o.Initial.Emission = emissionParams(request.EmissionType, *initial.Emission)
+		}
+	}
+	return o
+}
+
+func override[T any](option, given *T) {
+	if given != nil {
+		*option = *given
+	}
+}
+
+// expandRange lists the counts of a range, if there is one, once it is known to lie within the limit.
+func expandRange(r *api.StateRange, limit int) (counts []int, err error) {
+	if r == nil {
+		return nil, nil
+	}
+	if r.Counts != nil {
+		err = checkCount("the length of state_range", len(r.Counts), limit)
+		for i := 0; i < len(r.Counts) && err == nil; i++ {
+			err = checkCount(fmt.Sprintf("state_range[%d]", i), r.Counts[i], limit)
+		}
+		return r.Counts, err
+	}
+	if err := cmp.Or(checkCount("state_range.min", r.Min, limit), checkCount("state_range.max", r.Max, limit)); err != nil {
+		return nil, err
+	}
+	if r.Min > r.Max {
+		return nil, fault.Errorf(fault.InvalidField, "state_range.min is %d, above state_range.max", r.Min)
+	}
+	for count := r.Min; count <= r.Max; count++ {
+		counts = append(counts, count)
+	}
+	return counts, nil
+}

@@ -1,0 +1,99 @@
+package server
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/hmm"
+	"github.com/hmmd/hmmd/internal/pool"
+	"github.com/hmmd/hmmd/internal/series"
+)
+
+func (s *server) sample(w http.ResponseWriter, r *http.Request) error {
+	var request api.SampleRequest
+	model, _, err := s.readModelRequest(w, r, &request)
+	if err != nil {
+		return err
+	}
+	lengths, err := s.sampleLengths(model, &request)
+	if err != nil {
+		return err
+	}
+	trials, seed := 0, int64(0)
+	override(&trials, request.Trials)
+	override(&seed, request.Seed)
+	var data *series.Data
+	var states []uint16
+	err = s.Pool.Run(r.Context(), func(worker *pool.Worker) (err error) {
+		data, states, err = model.Sample(worker, lengths, trials, seed)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	symbols, err := encodeSymbols(data.Columns[0].Symbols)
+	if err != nil {
+		return err
+	}
+	replyStream(w, func(out *stream) { writeSample(out, data, symbols, states) })
+	return nil
+}
+
+func (s *server) sampleLengths(model *hmm.Model, request *api.SampleRequest) ([]int, error) {
+	field, lengths, rows := "lengths", request.Lengths, 0
+	if (request.Length != nil) == (len(lengths) > 0) {
+		return nil, fault.Errorf(fault.InvalidField, "give either length, or lengths with one or more entries")
+	}
+	if request.Length != nil {
+		field, lengths = "length", []int{*request.Length}
+	}
+	for i, length := range lengths {
+		if length < 1 || length > s.Limits.SampleRows {
+			if request.Length == nil {
+				field = fmt.Sprintf("lengths[%d]", i)
+			}
+			return nil, checkCount(field, length, s.Limits.SampleRows)
+		}
+		rows += length
+	}
+	return lengths, cmp.Or(
+		checkLimit("the sum of lengths", rows, s.Limits.SampleRows),
+		s.Limits.checkReplySize(field, rows, model.Emission.Columns),
+	)
+}
+
+// encodeSymbols gives the JSON of each symbol, as a model's alphabet has it.
+func encodeSymbols(symbols api.Symbols) (encoded []jsontext.Value, err error) {
+	list, err := symbols.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	err = json.Unmarshal(list, &encoded)
+	return encoded, err
+}
+
+// writeSample writes an api.Sample.
+func writeSample(out *stream, data *series.Data, symbols []jsontext.Value, states []uint16) {
+	out.sequences(len(data.Ends), func(sequence int) {
+		from, to := data.Bounds(sequence)
+		out.text(`"observations":`)
+		out.list(from, to, func(row int) {
+			switch first := data.Columns[0].Values[row]; {
+			case len(symbols) > 0:
+				out.buffer = append(out.buffer, symbols[int(first)]...)
+			case len(data.Columns) == 1:
+				out.observation(first)
+			default:
+				out.list(0, len(data.Columns), func(column int) { out.observation(data.Columns[column].Values[row]) })
+			}
+		})
+		out.text(`,"states":`)
+		out.states(states[from:to])
+	})
+}

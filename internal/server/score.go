@@ -1,0 +1,66 @@
+package server
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/hmm"
+	"github.com/hmmd/hmmd/internal/pool"
+	"github.com/hmmd/hmmd/internal/series"
+)
+
+func (s *server) score(w http.ResponseWriter, r *http.Request) error {
+	var request api.ScoreRequest
+	q, err := s.readQuestion(w, r, &request)
+	if err != nil {
+		return err
+	}
+	if err := checkInclude(request.Include, api.ScoreIncludeLogDensities); err != nil {
+		return err
+	}
+	var scores hmm.Filtered
+	err = s.infer(r.Context(), q, func(inference *hmm.Inference, worker *pool.Worker) (err error) {
+		if slices.Contains(request.Include, api.ScoreIncludeLogDensities) {
+			scores, err = inference.Filter(worker, nil, false)
+		} else {
+			scores.LogLikelihoods, err = inference.Score(worker)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	replyStream(w, func(out *stream) { writeScores(out, q.data, &scores) })
+	return nil
+}
+
+// writeScores writes an api.Scores.
+func writeScores(out *stream, data *series.Data, scores *hmm.Filtered) {
+	write := func(score float64) {
+		out.text(`"log_likelihood":`)
+		out.number(score)
+		out.text(`,"impossible":`)
+		out.text(strconv.FormatBool(!isFinite(score)))
+	}
+	write(floats.Sum(scores.LogLikelihoods))
+	out.text(",")
+	out.sequences(len(data.Ends), func(sequence int) {
+		write(scores.LogLikelihoods[sequence])
+		if scores.LogDensities == nil {
+			return
+		}
+		from, to := data.Bounds(sequence)
+		out.text(`,"log_densities":`)
+		out.list(from, to, func(row int) {
+			if data.Missing(row) {
+				out.text("null")
+			} else {
+				out.number(scores.LogDensities[row])
+			}
+		})
+	})
+}

@@ -1,0 +1,117 @@
+package server
+
+import (
+	"cmp"
+	"io"
+	"math"
+	"net/http"
+	"strconv"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+)
+
+// stream writes a JSON reply of any size through a small buffer.
+type stream struct {
+	out    io.Writer
+	buffer []byte
+	err    error // once a write fails, lists are cut short
+}
+
+const streamChunk = 64 << 10
+
+var streams = sync.Pool{New: func() any { return &stream{buffer: make([]byte, 0, streamChunk+256)} }}
+
+// replyStream sends, with status 200, an object whose members write puts in the stream.
+func replyStream(w http.ResponseWriter, write func(*stream)) {
+	w.Header().Set("Content-Type", "application/json")
+	s := streams.Get().(*stream)
+	s.out = w
+	s.text("{")
+	write(s)
+	s.text("}\n")
+	s.flush()
+	s.out, s.err = nil, nil
+	streams.Put(s)
+}
+
+func (s *stream) flush() {
+	if s.err == nil {
+		_, s.err = s.out.Write(s.buffer)
+	}
+	s.buffer = s.buffer[:0]
+}
+
+func (s *stream) flushIfFull() {
+	if len(s.buffer) >= streamChunk {
+		s.flush()
+	}
+}
+
+func (s *stream) text(text string) { s.buffer = append(s.buffer, text...) }
+
+func (s *stream) state(state uint16) {
+	if state < 10 {
+		s.buffer = append(s.buffer, '0'+byte(state))
+		return
+	}
+	s.buffer = strconv.AppendUint(s.buffer, uint64(state), 10)
+}
+
+func (s *stream) states(path []uint16) { s.list(0, len(path), func(i int) { s.state(path[i]) }) }
+
+// number writes null for what JSON cannot hold.
+func (s *stream) number(x float64) {
+	if !isFinite(x) {
+		s.text("null")
+		return
+	}
+	s.buffer = strconv.AppendFloat(s.buffer, x, 'g', -1, 64)
+}
+
+// observation writes a count as an integer, where number would give 1e+06.
+func (s *stream) observation(x float64) {
+	if math.Abs(x) <= 1<<53 && x == math.Trunc(x) {
+		s.integer(int(x))
+		return
+	}
+	s.number(x)
+}
+
+func (s *stream) integer(n int) { s.buffer = strconv.AppendInt(s.buffer, int64(n), 10) }
+
+func (s *stream) numbers(xs []float64) { s.list(0, len(xs), func(i int) { s.number(xs[i]) }) }
+
+// rows writes the rows [from, to) of a row-major matrix.
+func (s *stream) rows(matrix []float64, width, from, to int) {
+	s.list(from, to, func(row int) { s.numbers(matrix[row*width:][:width]) })
+}
+
+// value writes a small part of the reply by reflection.
+func (s *stream) value(value any) {
+	text, err := json.Marshal(value, lenientText)
+	s.buffer, s.err = append(s.buffer, text...), cmp.Or(s.err, err)
+}
+
+// sequences writes the member "sequences", a list of objects whose own members come from write.
+func (s *stream) sequences(count int, write func(sequence int)) {
+	s.text(`"sequences":`)
+	s.list(0, count, func(sequence int) {
+		s.text("{")
+		write(sequence)
+		s.text("}")
+	})
+}
+
+// list writes the items numbered [from, to).
+func (s *stream) list(from, to int, item func(i int)) {
+	s.text("[")
+	for i := from; i < to && s.err == nil; i++ {
+		if i > from {
+			s.buffer = append(s.buffer, ',')
+		}
+		item(i)
+		s.flushIfFull()
+	}
+	s.text("]")
+}
