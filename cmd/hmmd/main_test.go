@@ -48,6 +48,21 @@ func page(t *testing.T, path string) string {
 	return string(text)
 }
 
+func need(t *testing.T, programs ...string) {
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skipf("%s is not installed", program)
+		}
+	}
+}
+
+// runShell runs documented commands from the repository's root, against the service at address.
+func runShell(t *testing.T, address, commands string, variables ...string) ([]byte, error) {
+	shell := exec.CommandContext(t.Context(), "sh", "-ec", strings.ReplaceAll(commands, "127.0.0.1:8080", address))
+	shell.Dir, shell.Env = root, slices.Concat(os.Environ(), variables, []string{"no_proxy=127.0.0.1"})
+	return shell.Output()
+}
+
 // documented is what the replies to the documented commands hold between them.
 type documented struct {
 	ID        string
@@ -57,14 +72,10 @@ type documented struct {
 
 // runCommands runs a page's curl commands in order, with the latest model's id in MODEL.
 func runCommands(t *testing.T, path string) (replies []documented) {
-	if _, err := exec.LookPath("curl"); err != nil {
-		t.Skip("curl is not installed")
-	}
+	need(t, "curl")
 	address, model := start(t), ""
 	for _, command := range regexp.MustCompile(`(?m)^curl .*(\n  .*)*`).FindAllString(page(t, path), -1) {
-		shell := exec.CommandContext(t.Context(), "sh", "-c", strings.ReplaceAll(command, "127.0.0.1:8080", address)+" --fail-with-body")
-		shell.Dir, shell.Env = root, append(os.Environ(), "MODEL="+model, "no_proxy=127.0.0.1")
-		output, err := shell.Output()
+		output, err := runShell(t, address, command+" --fail-with-body", "MODEL="+model)
 		var reply documented
 		if err := cmp.Or(err, json.Unmarshal(output, &reply)); err != nil {
 			t.Fatalf("%s\n%v: %s", command, err, output)
@@ -94,6 +105,17 @@ func TestReadme(t *testing.T) {
 func TestAPIPage(t *testing.T) {
 	if replies := runCommands(t, "docs/api.md"); len(replies) < 4 {
 		t.Errorf("found only %d commands", len(replies))
+	}
+}
+
+func TestTutorialPrintsWhatItShows(t *testing.T) {
+	need(t, "curl", "jq")
+	blocks := map[string]string{}
+	for _, block := range regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").FindAllStringSubmatch(page(t, "docs/tutorial.md"), -1) {
+		blocks[block[1]] += block[2]
+	}
+	if output, err := runShell(t, start(t), blocks["sh"]); err != nil || len(output) == 0 || string(output) != blocks["text"] {
+		t.Errorf("%v: it printed\n%s\nbut shows\n%s", err, output, blocks["text"])
 	}
 }
 
