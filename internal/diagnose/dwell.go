@@ -136,6 +136,15 @@ func (d *Dwell) test() float64 {
 	return distuv.ChiSquared{K: cells - 1}.Survival(statistic)
 }
 
+// hazard is the share of the rows, other than the last of a sequence, that end a stay.
+func (d *Dwell) hazard() float64 {
+	complete := 0.0
+	for _, bin := range d.Bins {
+		complete += float64(bin.Observed)
+	}
+	return complete / (float64(d.Visits)*(d.Mean-1) + complete)
+}
+
 // departure is the largest gap between the observed and the expected share of stays up to a length.
 func (d *Dwell) departure() (largest float64) {
 	gap := 0.0

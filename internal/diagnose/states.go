@@ -8,7 +8,16 @@ import (
 	"github.com/hmmd/hmmd/internal/pool"
 )
 
-func (e *examination) empty(k int) bool { return e.posterior.Occupancy[k] < 0.5 }
+// empty reports whether no row belongs to a state. New data may just be too short to show it, so
+// there it counts only if the model should have entered it often, or practically never does.
+func (e *examination) empty(k int) bool {
+	const often, hardlyEver = 7, 1e-6
+	entries := float64(len(e.Data.Ends)) * e.Model.Start[k]
+	for from, rows := range e.posterior.Occupancy {
+		entries += rows * e.Model.Row(from)[k]
+	}
+	return e.posterior.Occupancy[k] < 0.5 && (e.Fitted || entries > often || entries < hardlyEver)
+}
 
 // collapsed returns a test of whether a state is far narrower than another in some column, and
 // has next to no distinct values there. Narrowness alone is no fault: real clusters can be tight.
@@ -66,10 +75,10 @@ func (e *examination) findTwins(w *pool.Worker) error {
 }
 
 // notGeometric allows for decoding, which loses short stays even under the true model and joins
-// their neighbours. The share of the expected stays that the path lacks measures how much.
+// their neighbours. The share of the expected moves that the path lacks measures how much.
 func (e *examination) notGeometric(k int) bool {
 	const large = 0.15
 	s := e.States[k]
-	lost := math.Abs(1 - s.ExpectedDwell/s.Dwell.Mean)
+	lost := math.Abs(1 - s.ExpectedDwell*s.Dwell.hazard())
 	return s.Dwell.PValue < significance/float64(len(e.States)) && s.Dwell.departure() > large+lost
 }

@@ -21,14 +21,12 @@ func (e *examination) warn() {
 	states, columns := len(e.States), len(e.Residuals)
 	if e.Fitted {
 		e.warnOfLittleData()
-		e.warnOf("empty_state", which("state", states, e.empty), "no row belongs to %s; try fewer states")
 	} else {
-		e.warnOf("empty_state", which("state", states, e.empty),
-			"no row belongs to %s; this data is too short to show every state, or unlike the data that the model was made for")
 		e.warnOf("collapsed_state", which("state", states, e.collapsed()),
 			"a vanishing variance rests on a handful of rows or on tied values in %s; "+
 				"look for outliers or a stuck reading, and refit with fewer states or a larger regularization")
 	}
+	e.warnOf("empty_state", which("state", states, e.empty), "no row belongs to %s; try fitting fewer states to this data")
 	e.warnOf("indistinguishable_states", list("state", len(e.twins), func(i int) string {
 		return fmt.Sprintf("%d and %d", e.twins[i][0], e.twins[i][1])
 	}), "the emissions are nearly the same in %s; try fewer states")

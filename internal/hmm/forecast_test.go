@@ -1,0 +1,80 @@
+package hmm_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/hmmd/hmmd/internal/emission"
+	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/hmm"
+	"github.com/hmmd/hmmd/internal/hmm/hmmtest"
+)
+
+func finished(t *testing.T, p hmm.Params) *hmm.Model {
+	t.Helper()
+	m, _, err := hmm.New(p)
+	hmmtest.OK(t, err)
+	return m
+}
+
+func TestForecastsAgreeWithMatrixPowersAndWithSamples(t *testing.T) {
+	const draws, horizon = 20000, 3
+	levels := []float64{0.05, 0.5, 0.9}
+	for seed, family := range hmmtest.Families {
+		random := hmmtest.Seeded(seed)
+		p := random.Model(family, 3, 0.2)
+		m := finished(t, p)
+		steps, err := m.Forecast(nil, []float64{math.Inf(-1), 0, math.Inf(-1)}, horizon, levels)
+		hmmtest.OK(t, err)
+		var power mat.Dense
+		for i, step := range steps {
+			power.Pow(mat.NewDense(3, 3, m.Transition), i+1)
+			hmmtest.Near(t, "states", step.StateProbabilities, power.RawRowView(1), 1e-14)
+		}
+		p.Start = power.RawRowView(1)
+		last, sample := steps[horizon-1], random.Sample(p, slices.Repeat([]int{1}, draws)...)
+		for d, column := range sample.Columns {
+			values := slices.Sorted(slices.Values(column.Values))
+			upTo := func(x float64) float64 { return stat.CDF(x, stat.Empirical, values, nil) }
+			mean, variance := stat.MeanVariance(values, nil)
+			switch family.Type {
+			case emission.Discrete:
+				hmmtest.Near(t, "symbols", last.SymbolProbabilities, []float64{upTo(0), upTo(1) - upTo(0), upTo(2) - upTo(1), 1 - upTo(2)}, 0.015)
+			case emission.Multinomial:
+				hmmtest.Near(t, "share", last.SymbolProbabilities[d:d+1], []float64{mean / 3.5}, 0.015) // totals are even over 0 to 7
+			default:
+				hmmtest.Near(t, "moments", []float64{last.Means[d], last.Variances[d]}, []float64{mean, variance}, 0.07)
+				for i, x := range last.Quantiles[d] {
+					if upTo(x) < levels[i]-0.015 || upTo(x-1e-9) > levels[i]+0.015 {
+						t.Errorf("%v: the quantile %v at %v has %v of the sample up to it", family, x, levels[i], upTo(x))
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestAForecastFarFromTheOriginKeepsItsSpread(t *testing.T) {
+	m := finished(t, scalar([]float64{1, 0}, hmmtest.Sticky(2, 1), 1e12-50, 1e12+50))
+	steps, err := m.Forecast(nil, []float64{0, math.Inf(-1)}, 1, []float64{0.25, 0.9875})
+	hmmtest.OK(t, err)
+	step := steps[0]
+	got := []float64{step.Means[0] - 1e12, step.Variances[0], step.Quantiles[0][0] - 1e12, step.Quantiles[0][1] - 1e12}
+	hmmtest.Near(t, "mean, variance and quantiles", got, []float64{0, 2501, -50, 51.96}, 1e-5)
+}
+
+func TestABadForecastIsRefusedByField(t *testing.T) {
+	m := finished(t, hmmtest.Seeded(1).Model(hmmtest.Scalar, 1, 0))
+	_, err := m.Forecast(nil, []float64{0}, 0, nil)
+	hmmtest.Refused(t, err, fault.InvalidField, "horizon")
+	_, err = m.Forecast(nil, nil, 1, nil)
+	hmmtest.Refused(t, err, fault.InvalidField, "continuation")
+	for _, level := range []float64{0, 1, math.NaN()} {
+		_, err = m.Forecast(nil, []float64{0}, 1, []float64{0.5, level})
+		hmmtest.Refused(t, err, fault.InvalidField, "quantiles[1]")
+	}
+}
