@@ -15,12 +15,25 @@ func checkCounts(columns [][]float64) (int, int, string) {
 }
 
 func logFactorial(x float64) float64 {
+	if x < float64(len(smallLogFactorials)) && x == math.Floor(x) {
+		return smallLogFactorials[int(x)]
+	}
 	value, _ := math.Lgamma(x + 1)
 	return value
 }
 
+var smallLogFactorials = func() (table [256]float64) {
+	for x := range table {
+		table[x], _ = math.Lgamma(float64(x + 1))
+	}
+	return table
+}()
+
 // stirlingRest is log x! − x·log x + x, which stays small where each of those terms is huge.
 func stirlingRest(x float64) float64 {
+	if x == 0 {
+		return 0
+	}
 	if x < 30 {
 		return logFactorial(x) - x*math.Log(x) + x
 	}
@@ -30,6 +43,9 @@ func stirlingRest(x float64) float64 {
 
 // deviance is x·log(x/expected) + excess, where excess = expected − x comes without cancellation.
 func deviance(x, expected, excess float64) float64 {
+	if x == 0 {
+		return excess
+	}
 	if math.Abs(excess) < x/2 {
 		return excess - x*math.Log1p(excess/x)
 	}

@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hmmd/hmmd/internal/kernel"
 )
 
@@ -34,17 +36,44 @@ func (multinomial) check(columns [][]float64) (int, int, string) {
 	return checkCounts(columns)
 }
 
-// prepare adds the log of the coefficient as a column.
+// largeTotal is where the terms of the plain formula begin to cancel digits that matter.
+const largeTotal = 1e5
+
+// prepare adds the log of the coefficient as a column. If any total is large, all rows take
+// Stirling's form, and the totals are a further column.
 func (multinomial) prepare(x *input) {
-	coefficients := make([]float64, len(x.columns[0]))
-	for cell := range coefficients {
-		total, coefficient := 0.0, 0.0
-		for _, column := range x.columns {
-			total, coefficient = total+column[cell], coefficient-logFactorial(column[cell])
-		}
-		coefficients[cell] = coefficient + logFactorial(total)
+	totals := make([]float64, len(x.columns[0]))
+	for _, column := range x.columns {
+		floats.Add(totals, column)
 	}
-	x.columns = append(slices.Clip(x.columns), coefficients)
+	large, term := slices.ContainsFunc(totals, func(total float64) bool { return total > largeTotal }), logFactorial
+	if large {
+		term = stirlingRest
+	}
+	coefficients := make([]float64, len(totals))
+	for cell, total := range totals {
+		coefficients[cell] = term(total)
+		for _, column := range x.columns {
+			coefficients[cell] -= term(column[cell])
+		}
+	}
+	if x.columns = append(slices.Clip(x.columns), coefficients); large {
+		x.columns = append(x.columns, totals)
+	}
+}
+
+func (f multinomial) addLargeLogDensity(s state, x *input, from int, out []float64) {
+	coefficients, totals := x.columns[f.symbols][from:], x.columns[f.symbols+1][from:]
+	for i, total := range totals[:len(out)] {
+		if math.IsNaN(total) {
+			continue
+		}
+		out[i] += coefficients[i]
+		for m, p := range s.params {
+			count := x.columns[m][from+i]
+			out[i] -= deviance(count, total*p, math.FMA(total, p, -count))
+		}
+	}
 }
 
 func (f multinomial) factor(s state) error {
@@ -58,6 +87,10 @@ func (f multinomial) factor(s state) error {
 }
 
 func (f multinomial) addLogDensity(s state, x *input, from int, out []float64) {
+	if len(x.columns) > f.symbols+1 {
+		f.addLargeLogDensity(s, x, from, out)
+		return
+	}
 	kernel.AddLinear(out, x.columns, from, s.derived, s.derived[f.symbols+1:], 0)
 	for m, p := range s.params {
 		for i := 0; p == 0 && i < len(out); i++ {

@@ -21,7 +21,7 @@ type leader struct {
 
 // improve tries moves that EM cannot make from the best optima, for as long as one of them gains.
 func (s *search) improve(w *pool.Worker) error {
-	const mostRounds = 8
+	const mostRounds, movesPerState = 8, 14
 	states := s.space.States()
 	for round := 0; round < mostRounds && len(s.ended) > 0 && len(s.ended[0].history) > 0; round++ {
 		best, before := s.ended[0], slices.Clone(s.ended)
@@ -30,23 +30,23 @@ func (s *search) improve(w *pool.Worker) error {
 			return err
 		}
 		if states > 2 {
-			count := max(6, int(float64(min(12*(states-2), 96))*s.effort()))
-			_, err = s.contest(w, count, 1+count/12, func(number int, random *rand.Rand) *run {
+			count := max(6, s.scaled(movesPerState*min(states-2, 8)))
+			err = s.contest(w, count, 1+count/12, func(number int, random *rand.Rand) *run {
 				return s.move(leaders[number%len(leaders)], random)
 			})
 		}
 		if err == nil && len(s.stream.Data.Ends) <= states {
 			first, from := s.drawn, s.distinct(2)
-			_, err = s.contest(w, len(from)*states, 2, func(number int, _ *rand.Rand) *run {
+			err = s.contest(w, len(from)*states, 2, func(number int, _ *rand.Rand) *run {
 				return s.restartIn((number-first)%states, from[(number-first)/states])
 			})
 		}
 		if err != nil {
 			return err
 		}
-		// A move that only finds its way back is no independent witness of the optimum.
+		// Moves from one leader are not independent witnesses of an optimum, so only the best is kept.
 		gains := slices.DeleteFunc(s.ended, func(r *run) bool { return !r.beats(best) })
-		if s.ended = append(gains, before...); len(gains) == 0 {
+		if s.ended = append(gains[:min(1, len(gains))], before...); len(gains) == 0 {
 			break
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/hmmd/hmmd/internal/diagnose"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/hmm"
 	"github.com/hmmd/hmmd/internal/pool"
@@ -22,11 +23,12 @@ type Result struct {
 	StopReason StopReason
 	History    []float64 // the objective after each update, from none
 
-	Restarts   []Restart // best first
-	Agreeing   int       // how many of them reached the best optimum
-	Selection  *Selection
-	Validation *Validation // nil if nothing was held out
-	Warnings   []fault.Warning
+	Restarts    []Restart // best first
+	Agreeing    int       // how many of them reached the best optimum
+	Selection   *Selection
+	Validation  *Validation      // nil if nothing was held out
+	Diagnostics *diagnose.Report // of the model on the data that it was fitted to
+	Warnings    []fault.Warning
 }
 
 // Criteria weighs a likelihood against the number of free parameters.
@@ -57,7 +59,7 @@ func (s *search) conclude(w *pool.Worker) (err error) {
 		return fault.Errorf(fault.Impossible, "initial_params, labels or topology give probability zero to the data at %s",
 			s.stream.Data.Row(max(best.impossibleAt, 0)))
 	}
-	s.ended, s.logLikelihood = s.ended[:min(s.restarts, len(s.ended))], best.logLikelihood
+	s.logLikelihood = best.logLikelihood
 	if s.model, err = best.current.Reordered(s.order(best.current)); err != nil {
 		return err
 	}
@@ -109,6 +111,15 @@ func (s *search) result(w *pool.Worker) (*Result, error) {
 		}
 		r.Warnings = append(r.Warnings, fault.Warnf("collapsed_state", "every restart collapsed: %s", description))
 	}
+	inference, err := s.bind(s.model)
+	if err != nil {
+		return nil, err
+	}
+	r.Diagnostics, err = diagnose.Run(w, inference, diagnose.Options{Parameters: s.space.Free, Fitted: true, Brief: true, Seed: s.options.Seed})
+	if err != nil {
+		return nil, err
+	}
+	r.Warnings = append(r.Warnings, r.Diagnostics.Warnings...)
 	return r, nil
 }
 

@@ -2,7 +2,6 @@ package fit
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/hmmd/hmmd/internal/hmm"
@@ -18,8 +17,9 @@ type search struct {
 	restarts int
 	hint     *hmm.Model // a model of related data, or nil
 
-	drawn int    // starts so far; each has its own random stream
-	ended []*run // best first
+	firstRound int    // passes before the first halving
+	drawn      int    // starts so far; each has its own random stream
+	ended      []*run // best first
 
 	model         *hmm.Model // the best, with its states in their final order
 	logLikelihood float64    // of the data alone under it
@@ -46,22 +46,42 @@ func (p *problem) find(w *pool.Worker, states int, progress *Progress, hint *hmm
 	return s, s.conclude(w)
 }
 
+// explore repeats an independent attempt until enough runs agree on the best optimum. Where few
+// find it, a better one is likely to be hiding too.
 func (s *search) explore(w *pool.Worker) error {
-	if s.restarts == 1 {
-		_, err := s.contest(w, 1, 1, s.newStart)
-		return err
+	const (
+		enoughWitnesses, mostExtraAttempts = 6, 6
+		startsPerState, mostStarts         = 14, 112
+		shortRound, longestFirstRound      = 6, 24
+	)
+	if s.firstRound = shortRound; s.restarts == 1 {
+		return s.contest(w, 1, 1, s.newStart)
 	}
-	for attempt := 0; attempt < 3 && s.soundEnds() < (s.restarts+1)/2; attempt++ {
-		if _, err := s.contest(w, s.poolSize(), s.restarts, s.newStart); err != nil {
+	starts := max(2*s.restarts, s.scaled(min(startsPerState*s.space.States(), mostStarts)))
+	for range 1 + int(math.Round((1+mostExtraAttempts)*s.effort())) {
+		earlier := s.ended
+		s.ended = nil
+		if err := s.contest(w, starts, s.restarts, s.newStart); err != nil {
 			return err
 		}
+		if err := s.improve(w); err != nil {
+			return err
+		}
+		s.ended = append(earlier, s.ended...)
+		slices.SortStableFunc(s.ended, byMerit)
+		if s.ended = s.ended[:min(len(s.ended), s.restarts)]; s.witnesses() >= min(enoughWitnesses, (s.restarts+2)/2) {
+			break
+		}
+		// Early screening favours starts that climb fast, so each attempt is more patient than the last.
+		s.firstRound = min(s.firstRound+shortRound, longestFirstRound)
 	}
-	return s.improve(w)
+	return nil
 }
 
-func (s *search) soundEnds() (count int) {
+// witnesses counts the sound runs that reached the best optimum.
+func (s *search) witnesses() (count int) {
 	for _, r := range s.ended {
-		if r.sound() {
+		if r.sound() && !s.ended[0].beats(r) {
 			count++
 		}
 	}
@@ -74,83 +94,10 @@ func (s *search) effort() float64 {
 	const affordable = 4e5 // multiplications in a pass
 	states := float64(s.space.States())
 	cost := float64(s.stream.Data.Len()) * states * (states + 8 + float64(len(s.stream.Data.Columns)))
-	return min(1, math.Sqrt(affordable/cost)) * float64(s.restarts) / defaultRestarts
+	return min(1, math.Sqrt(affordable/cost))
 }
 
-func (s *search) poolSize() int {
-	full := min(max(64, 48*(s.space.States()-1)), 320)
-	return max(2*s.restarts, int(float64(full)*s.effort()))
+// scaled sizes a number of starts to the effort, and to the restarts that were asked for.
+func (s *search) scaled(starts int) int {
+	return int(float64(starts*s.restarts) / defaultRestarts * s.effort())
 }
-
-// maker makes the run with a number, or returns nil.
-type maker func(number int, random *rand.Rand) *run
-
-// contest makes some runs, halves them after ever longer rounds down to keep, and takes those
-// to the end. It adds what ended to s.ended, and returns it too.
-func (s *search) contest(w *pool.Worker, count, keep int, newRun maker) ([]*run, error) {
-	const firstRound, roundGrowth, longestRound = 6, 3, 18
-	active, err := s.draw(w, count, newRun)
-	var ended, reserve []*run
-	for passes := firstRound; len(active) > 0 && err == nil; passes = min(passes+roundGrowth, longestRound) {
-		err = w.Each(len(active), func(w *pool.Worker, i int) error { return active[i].advance(w, passes) })
-		slices.SortStableFunc(active, byMerit)
-		best, screening, entered := s.bestObjective(active, ended), len(active) > keep, len(active)
-		var going []*run
-		for i, r := range active {
-			if r.stop == "" && !screening && r.outpacedBy(best, passes) {
-				r.stop = Outpaced
-			}
-			switch {
-			case r.stop != "":
-				ended = append(ended, r)
-			case screening && i > 0 && r.objective() == active[i-1].objective(): // the same start twice
-			default:
-				going = append(going, r)
-			}
-			if !screening && r.stop != "" && !r.sound() && len(reserve) > 0 && reserve[0].sound() {
-				going, reserve = append(going, reserve[0]), reserve[1:]
-			}
-		}
-		active = going
-		if stay := max(keep, entered/2); len(going) > stay {
-			active, reserve = going[:stay], slices.Concat(going[stay:], reserve)
-			slices.SortStableFunc(reserve, byMerit)
-			reserve = reserve[:min(len(reserve), 2*keep)]
-		}
-	}
-	s.ended = append(s.ended, ended...)
-	slices.SortStableFunc(s.ended, byMerit)
-	return ended, err
-}
-
-func (s *search) draw(w *pool.Worker, count int, newRun maker) ([]*run, error) {
-	runs, first := make([]*run, count), s.drawn
-	s.drawn += count
-	err := w.Each(count, func(_ *pool.Worker, i int) error {
-		random := rand.New(rand.NewPCG(uint64(s.options.Seed), uint64(s.space.States())<<32|uint64(first+i)))
-		runs[i] = newRun(first+i, random)
-		return nil
-	})
-	return slices.DeleteFunc(runs, func(r *run) bool { return r == nil }), err
-}
-
-// bestObjective is that of the best sound run that has ended: one still going may yet collapse.
-func (s *search) bestObjective(groups ...[]*run) float64 {
-	best := math.Inf(-1)
-	for _, r := range slices.Concat(append(groups, s.ended)...) {
-		if r.sound() && r.stop != "" {
-			best = max(best, r.objective())
-		}
-	}
-	return best
-}
-
-// outpacedBy reports whether many more rounds as good as its last would leave r short of best.
-func (r *run) outpacedBy(best float64, passes int) bool {
-	const rounds = 20
-	lately := r.objective() - r.history[max(0, len(r.history)-1-passes/2)]
-	return r.options.Tolerance > 0 && r.objective()+rounds*lately < best-sameOptimum
-}
-
-// sameOptimum is the difference in the objective within which two runs agree.
-const sameOptimum = 0.01

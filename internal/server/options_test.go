@@ -38,7 +38,8 @@ func TestSelection(t *testing.T) {
 		s.expectClose(selection.ExtendedBy, want.added)
 		if result.NHiddenStates != 2 || selection.BestByBIC != 2 || (selection.Margin == nil) != (len(want.tried) == 1) ||
 			want.warning != "" && !warned(result.Warnings, want.warning) ||
-			result.FittedTo != api.FittedToAll || result.Validation != nil || result.NAgreeingRestarts < 1 {
+			result.FittedTo != api.FittedToAll || result.Validation != nil || result.NAgreeingRestarts < 1 ||
+			len(result.Diagnostics.States) != 2 {
 			t.Errorf("%s: got %s", members, encoded(result))
 		}
 	}

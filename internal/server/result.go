@@ -25,6 +25,7 @@ func wireResult(r *fit.Result, modelID uuid.UUID) *api.FitResult {
 		Objective:            finite(r.History[len(r.History)-1]),
 		Restarts:             convertAll(r.Restarts, wireRestart),
 		NAgreeingRestarts:    r.Agreeing,
+		Diagnostics:          wireDiagnostics(r.Diagnostics),
 		Selection:            wireSelection(r.Selection),
 		FittedTo:             api.FittedToAll,
 		Warnings:             convertAll(r.Warnings, wireWarning),
