@@ -34,6 +34,11 @@ func main() {
 	_, err := parser.Parse(os.Args[1:])
 	parser.FatalIfErrorf(err)
 
+	if f.Kernel != "" {
+		parser.FatalIfErrorf(kernel.Use(f.Kernel))
+	}
+	tuneCollector()
+
 	// One thread beyond the workers keeps HTTP responsive while they are all busy.
 	f.Workers = cmp.Or(f.Workers, runtime.GOMAXPROCS(0))
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), f.Workers+1))

@@ -14,12 +14,26 @@ type cursor struct {
 	at   int
 }
 
+func skipSpace(text []byte, at int) int {
+	const spaces uint64 = 1<<' ' | 1<<'\n' | 1<<'\r' | 1<<'\t'
+	for at < len(text) && text[at] <= ' ' && spaces>>(text[at]%64)&1 != 0 {
+		at++
+	}
+	return at
+}
+
+// after returns the position after b, if b comes next but for white space, and otherwise −1.
+func after(b byte, text []byte, at int) int {
+	if at = skipSpace(text, at); at < len(text) && text[at] == b {
+		return at + 1
+	}
+	return -1
+}
+
 // peek skips white space and returns the next byte, or 0 at the end.
 func (c *cursor) peek() byte {
-	for ; c.at < len(c.text); c.at++ {
-		if b := c.text[c.at]; b > ' ' || b != ' ' && b != '\n' && b != '\r' && b != '\t' {
-			return b
-		}
+	if c.at = skipSpace(c.text, c.at); c.at < len(c.text) {
+		return c.text[c.at]
 	}
 	return 0
 }
@@ -79,25 +93,33 @@ func (c *cursor) skipValue() bool {
 	case '[':
 		return c.skipList()
 	}
+	return c.skipSlowly()
+}
+
+func (c *cursor) skipSlowly() bool {
 	value, err := jsontext.NewDecoder(bytes.NewBuffer(c.text[c.at:])).ReadValue()
 	c.at += len(value)
 	return err == nil
 }
 
-// skipList passes a list that is a member of an object. The next member begins with a quote, so it is enough
-// to balance the brackets between strings, which vector instructions do far faster than a loop over bytes.
+// skipList passes a list that is a member of an object. It ends at the last bracket before the next member's
+// name, so it is enough to look for quotes, which vector instructions do far faster than a loop over bytes.
 func (c *cursor) skipList() bool {
-	for depth := 0; ; {
+	for from := c.at; ; {
 		plain, _, quote := bytes.Cut(c.text[c.at:], []byte(`"`))
-		depth += bytes.Count(plain, []byte("[")) - bytes.Count(plain, []byte("]"))
-		if depth <= 0 {
-			c.at += bytes.LastIndexByte(plain, ']') + 1
-			return true
-		}
 		c.at += len(plain)
-		if !quote || !c.skipString() {
+		list := c.text[from:c.at]
+		if quote && !c.skipString() {
 			return false
 		}
+		if quote && c.peek() != ':' {
+			continue
+		}
+		if c.at = from; bytes.HasSuffix(bytes.TrimSpace(list), []byte("{")) { // the name is within the list
+			return c.skipSlowly()
+		}
+		c.at += bytes.LastIndexByte(list, ']') + 1
+		return c.at > from
 	}
 }
 

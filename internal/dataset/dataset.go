@@ -21,97 +21,93 @@ type Limits struct {
 	Symbols int // distinct symbols in a column
 }
 
-// column collects one column, and numbers its symbols in order of appearance.
-type column struct {
-	series.Column
-	indexes map[string]int
-	ascii   *[128]int32 // index + 1 of each one-byte symbol, so that a genome needs no hashing
-}
-
-func newColumn(symbolic bool, capacity int) column {
-	c := column{Column: series.Column{Values: make([]float64, 0, capacity)}}
-	if symbolic {
-		c.Symbols, c.indexes, c.ascii = []string{}, map[string]int{}, new([128]int32)
-	}
-	return c
-}
-
-func (c *column) addMissing() { c.Values = append(c.Values, math.NaN()) }
-
-func (c *column) addSymbol(text []byte) {
-	if len(text) != 1 || text[0] >= 128 {
-		c.Values = append(c.Values, float64(c.index(text)))
-		return
-	}
-	known := &c.ascii[text[0]]
-	if *known == 0 {
-		*known = int32(c.index(text)) + 1
-	}
-	c.Values = append(c.Values, float64(*known-1))
-}
-
-func (c *column) index(text []byte) int {
-	index, known := c.indexes[string(text)]
-	if !known {
-		index = len(c.Symbols)
-		c.Symbols = append(c.Symbols, string(text))
-		c.indexes[c.Symbols[index]] = index
-	}
-	return index
-}
-
-// table collects rows. Its width is unknown until the first row that is not missing.
+// table collects rows. Its width is unknown, and 0, until the first row that is not missing.
 type table struct {
-	limits   Limits
-	symbolic bool
-	columns  []column
-	rows     int
-	ends     []int
+	limits    Limits
+	symbolic  bool
+	alphabets []alphabet // for each column, if symbolic
+
+	cells             []float64 // column after column, each with room for so many rows
+	width, rows, room int
+	ends              []int
 }
 
-// open sets the width, with room for about so many more cells, and fills in the rows so far as missing.
-func (t *table) open(width, cells int) error {
+// open sets the width, makes room for about so many more rows, and fills in the rows so far as missing.
+func (t *table) open(width, rows int) error {
 	if width > t.limits.Columns {
 		return fault.Errorf(LimitExceeded, "%d columns are more than the limit of %d", width, t.limits.Columns)
 	}
-	if width*(t.rows+1) > t.limits.Cells {
-		return t.tooManyCells()
+	if err := t.checkCells(t.rows+1, width); err != nil {
+		return err
 	}
-	t.columns = make([]column, width)
-	for i := range t.columns {
-		t.columns[i] = newColumn(t.symbolic, min(t.rows+cells/width, t.limits.Cells/width))
-		for range t.rows {
-			t.columns[i].addMissing()
-		}
+	t.width, t.room = width, min(t.rows+rows, t.limits.Cells/width)
+	t.cells = spareCells.get(width * t.room)
+	if t.symbolic {
+		t.alphabets = make([]alphabet, width)
+	}
+	for row := range t.rows {
+		t.setMissing(row)
 	}
 	return nil
 }
 
-// endRow counts a row whose cells have been added.
-func (t *table) endRow() error {
-	if (t.rows+1)*max(len(t.columns), 1) > t.limits.Cells {
-		return t.tooManyCells()
+func (t *table) checkCells(rows, width int) error {
+	if rows > t.limits.Cells/max(width, 1) {
+		return fault.Errorf(LimitExceeded, "the data has more cells than the limit of %d", t.limits.Cells)
 	}
-	t.rows++
 	return nil
 }
 
-func (t *table) tooManyCells() error {
-	return fault.Errorf(LimitExceeded, "the data has more cells than the limit of %d", t.limits.Cells)
+// column includes the rows that are still to be written.
+func (t *table) column(i int) []float64 { return t.cells[i*t.room:][:t.room:t.room] }
+
+// beginRow makes room for one more row.
+func (t *table) beginRow() error {
+	if t.rows < t.room {
+		return nil
+	}
+	if err := t.checkCells(t.rows+1, t.width); err != nil || t.width == 0 {
+		return err
+	}
+	old := *t
+	t.room = min(t.room+t.room/2+1, t.limits.Cells/t.width)
+	t.cells = spareCells.get(t.width * t.room)
+	for i := range t.width {
+		copy(t.column(i), old.column(i))
+	}
+	spareCells.put(old.cells)
+	return nil
 }
 
-func (t *table) addSymbol(c *column, text []byte) error {
-	c.addSymbol(text)
-	if len(c.Symbols) > t.limits.Symbols {
-		return fault.Errorf(LimitExceeded, "the data has more distinct symbols than the limit of %d", t.limits.Symbols)
+// set writes a cell of the row that was begun.
+func (t *table) set(column int, value float64) { t.cells[column*t.room+t.rows] = value }
+
+func (t *table) setMissing(row int) {
+	for i := range t.width {
+		t.column(i)[row] = math.NaN()
+	}
+}
+
+func (t *table) setSymbol(column int, text []byte) error {
+	t.set(column, float64(t.alphabets[column].index(text)))
+	if len(t.alphabets[column].symbols) > t.limits.Symbols {
+		return t.tooManySymbols()
 	}
 	return nil
+}
+
+func (t *table) tooManySymbols() error {
+	return fault.Errorf(LimitExceeded, "the data has more distinct symbols than the limit of %d", t.limits.Symbols)
 }
 
 func (t *table) data() *series.Data {
 	data := &series.Data{Ends: t.ends}
-	for _, c := range t.columns {
-		data.Columns = append(data.Columns, c.Column)
+	for i := range t.width {
+		column := series.Column{Values: t.column(i)[:t.rows:t.rows]}
+		if t.symbolic {
+			column.Symbols = append([]string{}, t.alphabets[i].symbols...)
+		}
+		data.Columns = append(data.Columns, column)
 	}
 	return data
 }

@@ -19,7 +19,8 @@ import (
 var testLimits = Limits{Cells: 12, Columns: 3, Symbols: 4}
 
 func read(body string, symbolic bool) (*series.Data, error) {
-	lifted, _ := SplitJSON([]byte(body))
+	var lifted Body
+	lifted.Split([]byte(body))
 	return lifted.Read(symbolic, testLimits)
 }
 
@@ -28,10 +29,11 @@ func TestSplitLeavesTheOtherFields(t *testing.T) {
 		`{"observations":[1,2]}`: `{"observations":null}`,
 		"\uFEFF" + `{ "a" : {"observations":[1]}, "sequences" : [[1],["]\\","\"["]] , "b":[[]]}`: `{ "a" : {"observations":[1]}, "sequences" : null , "b":[[]]}`,
 		`{"a":1.5,"\u006fbservations":"AB","b":true}`:                                            `{"a":1.5,"\u006fbservations":null,"b":true}`,
-		`{"observations":[1,`: `{"observations":[1,`,
-		`[1]`:                 `[1]`,
+		`{"observations":[1,`:            `{"observations":[1,`,
+		`{"labels":[{"a":[1]}],"b":[2]}`: `{"labels":null,"b":[2]}`,
+		`[1]`:                            `[1]`,
 	} {
-		if _, got := SplitJSON([]byte(body)); string(got) != want {
+		if got := new(Body).Split([]byte(body)); string(got) != want {
 			t.Errorf("%s leaves %s, want %s", body, got, want)
 		}
 	}
@@ -126,8 +128,10 @@ func TestNumbersMatchStrconv(t *testing.T) {
 func FuzzOnlyJSONIsAccepted(f *testing.F) {
 	f.Add(`{"observations":[[1.5e3,null],null],"a":{"b":[1]}}`, false)
 	f.Add(`{"sequences":["A\"\\",["b",-1]],"a":"["}`, true)
+	f.Add(`{"observations":[[-1.5, 0.123456789012],[10,2e3],[0,null],[1,2                                    ]]}`, false)
 	f.Fuzz(func(t *testing.T, body string, symbolic bool) {
-		lifted, remainder := SplitJSON([]byte(body))
+		var lifted Body
+		remainder := lifted.Split([]byte(body))
 		data, err := lifted.Read(symbolic, testLimits)
 		repeated := strings.Count(string(remainder), "null") > 1 // the remainder's decoder refuses repeated names
 		if err != nil || repeated || !json.Valid(remainder) {
@@ -142,24 +146,4 @@ func FuzzOnlyJSONIsAccepted(f *testing.F) {
 			}
 		}
 	})
-}
-
-func BenchmarkRead(b *testing.B) {
-	const count = 100_000
-	for name, precision := range map[string]int{"17 digits": 17, "6 digits": 6, "1 digit": 1} {
-		random, body := rand.New(rand.NewPCG(1, 2)), []byte(`{"observations": [0`)
-		for range count - 1 {
-			body = strconv.AppendFloat(append(body, ", "...), 1+8*random.Float64(), 'g', precision, 64)
-		}
-		body = append(body, "]}"...)
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				lifted, _ := SplitJSON(body)
-				if _, err := lifted.Read(false, Limits{Cells: count, Columns: 1}); err != nil {
-					b.Fatal(err)
-				}
-			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N*count), "ns/number")
-		})
-	}
 }

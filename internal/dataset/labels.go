@@ -12,16 +12,16 @@ import (
 
 // ReadLabels parses the labels of the data that Read returned: for each row, a state or emission.Unlabelled.
 // It returns nil if the body has none.
-func (j JSON) ReadLabels(data *series.Data, stateNames []string) ([]int32, error) {
-	if j.labels == nil {
+func (b *Body) ReadLabels(data *series.Data, stateNames []string) ([]int32, error) {
+	if b.labels == nil {
 		return nil, nil
 	}
-	r := labelReader{cursor{text: j.labels}, data, map[string]int32{}, make([]int32, 0, data.Len())}
+	r := labelReader{cursor{text: b.labels}, data, map[string]int32{}, make([]int32, 0, data.Len())}
 	for state, name := range stateNames {
 		r.states[name] = int32(state)
 	}
 	var err error
-	if j.data.many != nil {
+	if b.data.many != nil {
 		err = r.sequences()
 	} else {
 		err = r.sequence("", data.Len())

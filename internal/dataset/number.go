@@ -50,7 +50,7 @@ func scanNumber(text []byte, from int) (value float64, end int) {
 		value = float64(mantissa)
 	case exact && scale < 0 && -scale <= 22 && mantissa < 1<<53: // both operands are exact, so the quotient is rounded once
 		value = float64(int64(mantissa)) / math.Pow10(-scale)
-	case exact && scale < 0 && -scale < len(powersOfFive):
+	case exact && scale < 0 && -scale < fives:
 		value = divideByPowerOfTen(mantissa, -scale)
 	default:
 		value, _ = strconv.ParseFloat(string(text[whole:end]), 64) // only overflow is left, and it gives +Inf
@@ -72,14 +72,10 @@ func scanDigits(text []byte, at int, n uint64) (uint64, int) {
 	return n, at
 }
 
-// powersOfFive are those that fit a uint64.
-var powersOfFive = func() (powers [28]uint64) {
-	powers[0] = 1
-	for k := 1; k < len(powers); k++ {
-		powers[k] = 5 * powers[k-1]
-	}
-	return powers
-}()
+// fives is how many powers of five fit a uint64.
+const fives = 28
+
+var powersOfFive = powersOf(5, fives)
 
 // divideByPowerOfTen returns n / 10^k = n / 5^k / 2^k, correctly rounded. The integer quotient has 62 bits or
 // more, and its last bit records any remainder, so the conversion to 53 bits is the only rounding.

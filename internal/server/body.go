@@ -1,120 +1,91 @@
 package server
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"reflect"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/hmmd/hmmd/api"
 	"github.com/hmmd/hmmd/internal/dataset"
 	"github.com/hmmd/hmmd/internal/fault"
 )
 
-// strict refuses unknown fields, and a null among numbers, which would otherwise be read as 0.
-var strict = json.JoinOptions(
-	json.RejectUnknownMembers(true),
-	json.WithUnmarshalers(json.UnmarshalFromFunc(func(decoder *jsontext.Decoder, _ *float64) error {
-		if decoder.PeekKind() != 'n' {
-			return errors.ErrUnsupported // on to the usual decoding
-		}
-		if err := decoder.SkipValue(); err != nil {
-			return err
-		}
-		return &api.ValueError{Reason: "must be a number"}
-	})),
+const (
+	mediaJSON = "application/json"
+	mediaNPY  = "application/x-npy"
+	mediaCurl = "application/x-www-form-urlencoded" // curl's default
 )
 
-// readRequest decodes a body into request, except for its observations, which it returns unread.
-func (s *server) readRequest(w http.ResponseWriter, r *http.Request, request any) (dataset.JSON, error) {
-	mediaType, _, _ := strings.Cut(r.Header.Get("Content-Type"), ";")
-	hint := ""
-	switch strings.ToLower(strings.TrimSpace(mediaType)) {
-	case "application/json":
-	case "", "application/x-www-form-urlencoded": // curl's default
-		hint = " (the body was read as JSON, the only format; send it with Content-Type: application/json)"
-	default:
-		return dataset.JSON{}, fault.Errorf(codeMediaType, "cannot read %.80q; send JSON, with Content-Type: application/json", mediaType)
-	}
-	body, err := readBody(w, r, s.Limits.BodyBytes)
-	if err != nil {
-		return dataset.JSON{}, err
-	}
-	observations, remainder := dataset.SplitJSON(body)
-	if err := json.Unmarshal(remainder, request, strict); err != nil {
-		return dataset.JSON{}, explain(err, hint)
-	}
-	return observations, nil
+func mediaType(r *http.Request) string {
+	name, _, _ := strings.Cut(r.Header.Get("Content-Type"), ";")
+	return cmp.Or(strings.ToLower(strings.TrimSpace(name)), mediaCurl)
 }
 
-func readBody(w http.ResponseWriter, r *http.Request, limit int64) (body []byte, err error) {
-	switch encoding := r.Header.Get("Content-Encoding"); {
-	case encoding != "" && encoding != "identity":
+// bodyIsFile reports whether the body is just observations, so that the other fields are in the query.
+func bodyIsFile(r *http.Request) bool { return r.Method == http.MethodPost && mediaType(r) == mediaNPY }
+
+// readRequest decodes a request, except for its observations, which it returns unread.
+// The route's own query parameters are not fields of the request.
+func (s *server) readRequest(w http.ResponseWriter, r *http.Request, request any, routeParameters ...string) (*dataset.Body, error) {
+	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
 		return nil, fault.Errorf(codeMediaType, "cannot read the Content-Encoding %.80q", encoding)
-	case r.ContentLength > limit:
-		err = &http.MaxBytesError{Limit: limit}
-	case r.ContentLength >= 0:
-		body = make([]byte, r.ContentLength)
-		_, err = io.ReadFull(r.Body, body)
-	default:
-		body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 	}
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, fault.Errorf(codeBodyTooLarge, "the body is above the limit of %d bytes", limit)
+	if r.ContentLength > s.Limits.BodyBytes {
+		return nil, s.Limits.bodyTooLarge()
+	}
+	body := &dataset.Body{Each: func(count int, do func(int)) error { return s.each(r.Context(), count, do) }}
+	var text []byte
+	var err error
+	hint := ""
+	switch media, fields := mediaType(r), reflect.TypeOf(request).Elem(); {
+	case media == mediaCurl:
+		hint = " (the body was read as JSON; say what it is with Content-Type: application/json or application/x-npy)"
+		fallthrough
+	case media == mediaJSON:
+		text, err = s.load(w, r, body)
+	case bodyIsFile(r) && takesObservations(fields):
+		query := r.URL.Query()
+		for _, name := range routeParameters {
+			query.Del(name)
+		}
+		text, err = queryAsJSON(query, fields)
+		body.Array = &dataset.Array{Reader: r.Body, Size: r.ContentLength, MaxBytes: s.Limits.BodyBytes}
+	default:
+		err = fault.Errorf(codeMediaType, "cannot read %.80q here; send application/json, or observations as application/x-npy", media)
 	}
 	if err != nil {
-		return nil, fault.Errorf(dataset.Malformed, "the body was cut short")
+		return nil, err
+	}
+	if err := json.Unmarshal(body.Split(text), request, strict); err != nil {
+		return nil, explain(err, hint)
 	}
 	return body, nil
 }
 
-// explain puts the JSON library's error in the caller's terms.
-func explain(err error, hint string) error {
-	if cause, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fault.Errorf(dataset.Malformed, "%.200s: invalid JSON: %v%s", fieldName(cause.JSONPointer), cause.Err, hint)
-	}
-	cause, ok := errors.AsType[*json.SemanticError](err)
-	if !ok {
-		return err
-	}
-	field := fieldName(cause.JSONPointer)
-	if value, ok := errors.AsType[*api.ValueError](err); ok {
-		return fault.Errorf(fault.InvalidField, "%.200s %s", field+value.Path, value.Reason)
-	}
-	if errors.Is(err, json.ErrUnknownName) {
-		return fault.Errorf(codeUnknownField, "unknown field %.200q", field)
-	}
-	return fault.Errorf(fault.InvalidField, "%.200s must be %s", field, kindNames[cause.GoType.Kind()])
+func takesObservations(request reflect.Type) bool {
+	_, found := fieldType(request, "observations")
+	return found
 }
 
-var kindNames = map[reflect.Kind]string{
-	reflect.Bool:    "true or false",
-	reflect.Int:     "an integer",
-	reflect.Int64:   "a 64-bit integer",
-	reflect.Float64: "a finite number",
-	reflect.String:  "a string",
-	reflect.Slice:   "a list",
-	reflect.Struct:  "an object",
+func (s *server) load(w http.ResponseWriter, r *http.Request, body *dataset.Body) ([]byte, error) {
+	text, err := body.Load(http.MaxBytesReader(w, r.Body, s.Limits.BodyBytes), r.ContentLength)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, s.Limits.bodyTooLarge()
+	}
+	if err != nil {
+		return nil, fault.Errorf(dataset.Malformed, "the body was cut short")
+	}
+	return text, nil
 }
 
-// fieldName writes /initial_params/start/0 as initial_params.start[0].
-func fieldName(pointer jsontext.Pointer) string {
-	if pointer == "" {
-		return "the body"
+// drain reads the rest of a refused body. Many clients send it all before they look for a reply, and would
+// otherwise see only a broken connection. One that sent Expect is already looking.
+func (s *server) drain(r *http.Request) {
+	if r.ContentLength <= s.Limits.BodyBytes && r.Header.Get("Expect") == "" {
+		_, _ = io.CopyN(io.Discard, r.Body, s.Limits.BodyBytes)
 	}
-	var name strings.Builder
-	for token := range pointer.Tokens() {
-		format := ".%s"
-		if _, err := strconv.Atoi(token); err == nil {
-			format = "[%s]"
-		}
-		fmt.Fprintf(&name, format, token)
-	}
-	return strings.TrimPrefix(name.String(), ".")
 }

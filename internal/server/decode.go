@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 
@@ -28,6 +29,7 @@ func (s *server) decode(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	defer q.body.Recycle()
 	d := decoding{algorithm: api.AlgorithmViterbi, include: request.Include}
 	override(&d.algorithm, request.Algorithm)
 	if !d.algorithm.Valid() {
@@ -48,19 +50,28 @@ func (s *server) decode(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// compute runs only the passes that the reply needs.
-func (d *decoding) compute(inference *hmm.Inference, w *pool.Worker) (err error) {
+// compute runs only the passes that the reply needs, side by side.
+func (d *decoding) compute(inference *hmm.Inference, w *pool.Worker) error {
 	probabilities, compare := d.includes(api.IncludeProbabilities), d.includes(api.IncludeComparison)
-	if probabilities || compare || d.algorithm == api.AlgorithmPosterior {
+	if d.algorithm == api.AlgorithmPosterior && !compare {
+		var err error
 		d.Posterior, err = inference.Posterior(w, probabilities)
-	} else {
-		d.LogLikelihoods, err = inference.Score(w)
-	}
-	if err != nil || d.algorithm == api.AlgorithmPosterior && !compare {
 		return err
 	}
-	viterbi, err := inference.Viterbi(w)
-	if err != nil {
+	var viterbi hmm.Path
+	var failures [2]error // kept apart, so that the reply does not depend on which pass ends first
+	err := w.Each(len(failures), func(w *pool.Worker, pass int) error {
+		switch {
+		case pass == 0:
+			viterbi, failures[pass] = inference.Viterbi(w)
+		case probabilities || compare:
+			d.Posterior, failures[pass] = inference.Posterior(w, probabilities)
+		default:
+			d.LogLikelihoods, failures[pass] = inference.Score(w)
+		}
+		return nil
+	})
+	if err := cmp.Or(err, failures[1], failures[0]); err != nil {
 		return err
 	}
 	if compare {

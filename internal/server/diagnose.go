@@ -17,6 +17,7 @@ func (s *server) diagnose(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	defer q.body.Recycle()
 	if err := checkInclude(request.Include, api.DiagnoseIncludePseudoResiduals); err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ func (s *server) filter(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	defer q.body.Recycle()
 	if err := s.Limits.checkReplySize("observations", q.data.Len(), q.model.States()); err != nil {
 		return err
 	}

@@ -13,7 +13,12 @@ import (
 	"github.com/hmmd/hmmd/internal/pool"
 )
 
-const maxQuantiles = 100
+const (
+	maxQuantiles = 100
+	// A forecast is held whole until it is written, and each step costs a few slices beside its numbers.
+	maxForecastSteps   = 500_000
+	maxForecastNumbers = 10_000_000
+)
 
 var defaultQuantiles = []float64{0.05, 0.25, 0.5, 0.75, 0.95}
 
@@ -32,7 +37,7 @@ func (s *server) forecast(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	width := model.States() + len(model.Emission.Symbols) + model.Emission.Columns*(2+len(levels))
-	if err := s.Limits.checkReplySize("horizon", request.Horizon*len(origins), width); err != nil {
+	if err := s.checkForecastSize(request.Horizon*len(origins), width); err != nil {
 		return err
 	}
 	forecasts := make([][]hmm.Forecast, len(origins))
@@ -49,6 +54,13 @@ func (s *server) forecast(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
+func (s *server) checkForecastSize(steps, width int) error {
+	return cmp.Or(
+		checkLimit("horizon: the count of steps over all sequences", steps, maxForecastSteps),
+		checkLimit("horizon: the count of numbers in the reply", steps*width, min(s.Limits.Cells, maxForecastNumbers)),
+	)
+}
+
 func quantileLevels(model *hmm.Model, levels []float64) ([]float64, error) {
 	switch family := model.Emission.Type; {
 	case family == emission.Discrete || family == emission.Multinomial:
@@ -63,7 +75,7 @@ func quantileLevels(model *hmm.Model, levels []float64) ([]float64, error) {
 }
 
 // forecastOrigins gives the log shares of the states at the last known row of each sequence.
-func (s *server) forecastOrigins(ctx context.Context, model *hmm.Model, observations dataset.JSON, request *api.ForecastRequest) ([][]float64, error) {
+func (s *server) forecastOrigins(ctx context.Context, model *hmm.Model, observations *dataset.Body, request *api.ForecastRequest) ([][]float64, error) {
 	resume, err := readContinuations(model, request.Continuation, request.Continuations)
 	if err != nil || !observations.HasData() {
 		return resume, cmp.Or(err, require("observations (or sequences, or a continuation)", resume != nil))
@@ -72,8 +84,9 @@ func (s *server) forecastOrigins(ctx context.Context, model *hmm.Model, observat
 	if err != nil {
 		return nil, err
 	}
+	defer q.body.Recycle()
 	// Checked before the filter as well, since it keeps a row of shares for each sequence.
-	if err := s.Limits.checkReplySize("horizon", request.Horizon*len(q.data.Ends), model.States()); err != nil {
+	if err := s.checkForecastSize(request.Horizon*len(q.data.Ends), model.States()); err != nil {
 		return nil, err
 	}
 	filtered, err := s.runFilter(ctx, q, resume, false)

@@ -20,14 +20,15 @@ const inlineWork = 1 << 18
 type question struct {
 	model *hmm.Model
 	data  *series.Data
-	heavy bool // the work is not bounded by the size of the data, so it always takes a worker
+	body  *dataset.Body // recycled, with the data, once the reply is written
+	heavy bool          // the work is not bounded by the size of the data, so it always takes a worker
 }
 
 // readModelRequest is readRequest for a call on a stored model.
-func (s *server) readModelRequest(w http.ResponseWriter, r *http.Request, request any) (*hmm.Model, dataset.JSON, error) {
+func (s *server) readModelRequest(w http.ResponseWriter, r *http.Request, request any) (*hmm.Model, *dataset.Body, error) {
 	stored, err := s.Backend.Model(r.Context(), pathID(r))
 	if err != nil {
-		return nil, dataset.JSON{}, err
+		return nil, nil, err
 	}
 	observations, err := s.readRequest(w, r, request)
 	return stored.HMM, observations, err
@@ -41,9 +42,10 @@ func (s *server) readQuestion(w http.ResponseWriter, r *http.Request, request an
 	return s.ask(model, observations)
 }
 
-func (s *server) ask(model *hmm.Model, observations dataset.JSON) (question, error) {
+func (s *server) ask(model *hmm.Model, observations *dataset.Body) (question, error) {
 	data, err := observations.Read(isSymbolic(model.Emission.Type), s.Limits.Limits)
-	return question{model: model, data: data}, err
+	observations.Release()
+	return question{model: model, data: data, body: observations}, err
 }
 
 // infer runs compute here if the question is small, and otherwise on the pool until the caller leaves.
@@ -62,6 +64,16 @@ func (s *server) infer(ctx context.Context, q question, compute func(*hmm.Infere
 		return run(nil)
 	}
 	return s.Pool.Run(ctx, run)
+}
+
+// each calls do for 0 to count−1 on the pool.
+func (s *server) each(ctx context.Context, count int, do func(i int)) error {
+	return s.Pool.Run(ctx, func(w *pool.Worker) error {
+		return w.Each(count, func(_ *pool.Worker, i int) error {
+			do(i)
+			return nil
+		})
+	})
 }
 
 // checkInclude refuses a part of a reply that is not among those known.

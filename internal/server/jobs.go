@@ -39,7 +39,7 @@ func (s *server) fit(w http.ResponseWriter, r *http.Request) error {
 
 func (s *server) submit(w http.ResponseWriter, r *http.Request) (job.Job, error) {
 	var request api.FitRequest
-	observations, err := s.readRequest(w, r, &request)
+	observations, err := s.readRequest(w, r, &request, "wait")
 	if err != nil {
 		return job.Job{}, err
 	}
@@ -58,6 +58,7 @@ func (s *server) submit(w http.ResponseWriter, r *http.Request) (job.Job, error)
 	if options.Labels, err = observations.ReadLabels(data, options.StateNames); err != nil {
 		return job.Job{}, err
 	}
+	observations.Release()
 	return s.Backend.Submit(r.Context(), data, options)
 }
 

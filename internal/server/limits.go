@@ -16,6 +16,10 @@ type Limits struct {
 	SampleRows int
 }
 
+func (l Limits) bodyTooLarge() error {
+	return fault.Errorf(codeBodyTooLarge, "the body is above the limit of %d bytes", l.BodyBytes)
+}
+
 // checkCount refuses a count that is not in [1, limit].
 func checkCount(field string, count, limit int) error {
 	if count < 1 {

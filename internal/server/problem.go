@@ -87,5 +87,8 @@ func (s *server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	case codeQueueFull, codeUnavailable:
 		w.Header().Set("Retry-After", "1")
 	}
+	if problem.Code != codeBodyTooLarge {
+		s.drain(r)
+	}
 	_ = send(w, problem.Status, "application/problem+json", problem) // a Problem always encodes
 }

@@ -30,14 +30,18 @@ func checkQuery(r *http.Request, known []string) error {
 		return fault.Errorf(fault.InvalidField, "the query string does not parse: %v", err)
 	}
 	for name, values := range query {
-		if !slices.Contains(known, name) {
-			return fault.Errorf(codeUnknownField, "unknown query parameter %.80q", name)
+		if !slices.Contains(known, name) && !bodyIsFile(r) { // with a file, readRequest knows the rest
+			return unknownParameter(name)
 		}
 		if len(values) > 1 {
-			return fault.Errorf(fault.InvalidField, "the query parameter %s is given twice", name)
+			return fault.Errorf(fault.InvalidField, "the query parameter %.80q is given twice", name)
 		}
 	}
 	return nil
+}
+
+func unknownParameter(name string) error {
+	return fault.Errorf(codeUnknownField, "unknown query parameter %.80q", name)
 }
 
 // pathID gives uuid.Nil, which names nothing, for text that is not a UUID.

@@ -3,6 +3,7 @@ package server
 import (
 	"math"
 	"net/http"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,6 +20,7 @@ func send(w http.ResponseWriter, status int, contentType string, value any) erro
 		return err
 	}
 	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)+1)) // which spares a long reply its chunks
 	w.WriteHeader(status)
 	_, _ = w.Write(append(body, '\n')) // a caller that has left cannot be told
 	return nil

@@ -19,6 +19,7 @@ func (s *server) score(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	defer q.body.Recycle()
 	if err := checkInclude(request.Include, api.ScoreIncludeLogDensities); err != nil {
 		return err
 	}

@@ -2,9 +2,11 @@ package server
 
 import (
 	"cmp"
+	"encoding/binary"
 	"io"
 	"math"
 	"net/http"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -20,7 +22,7 @@ type stream struct {
 
 const streamChunk = 64 << 10
 
-var streams = sync.Pool{New: func() any { return &stream{buffer: make([]byte, 0, streamChunk+256)} }}
+var streams = sync.Pool{New: func() any { return &stream{buffer: make([]byte, 0, 2*streamChunk)} }}
 
 // replyStream sends, with status 200, an object whose members write puts in the stream.
 func replyStream(w http.ResponseWriter, write func(*stream)) {
@@ -50,15 +52,42 @@ func (s *stream) flushIfFull() {
 
 func (s *stream) text(text string) { s.buffer = append(s.buffer, text...) }
 
-func (s *stream) state(state uint16) {
-	if state < 10 {
-		s.buffer = append(s.buffer, '0'+byte(state))
-		return
+// stateTexts holds the digits and comma of each state below 1,000, first byte lowest, and above them their count.
+var stateTexts = func() (texts [1000]uint64) {
+	for state := range texts {
+		var word [8]byte
+		length := copy(word[:], strconv.Itoa(state)+",")
+		texts[state] = binary.LittleEndian.Uint64(word[:]) | uint64(length)<<32
 	}
-	s.buffer = strconv.AppendUint(s.buffer, uint64(state), 10)
+	return texts
+}()
+
+// states writes a path that is not empty.
+func (s *stream) states(path []uint16) {
+	s.text("[")
+	for part := range slices.Chunk(path, streamChunk/8) {
+		if s.flushIfFull(); s.err != nil {
+			return
+		}
+		s.buffer = appendStates(s.buffer, part)
+	}
+	s.buffer[len(s.buffer)-1] = ']'
 }
 
-func (s *stream) states(path []uint16) { s.list(0, len(path), func(i int) { s.state(path[i]) }) }
+// appendStates puts a comma after each.
+func appendStates(text []byte, states []uint16) []byte {
+	end, room := len(text), len(states)*len("65535,")
+	text = slices.Grow(text, room)[:end+room]
+	for _, state := range states {
+		if int(state) < len(stateTexts) {
+			binary.LittleEndian.PutUint32(text[end:end+4], uint32(stateTexts[state]))
+			end += int(stateTexts[state] >> 32)
+		} else {
+			end = len(append(strconv.AppendUint(text[:end], uint64(state), 10), ','))
+		}
+	}
+	return text[:end]
+}
 
 // number writes null for what JSON cannot hold.
 func (s *stream) number(x float64) {

@@ -1,0 +1,75 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/dataset"
+	"github.com/hmmd/hmmd/internal/fault"
+)
+
+// strict refuses unknown fields, and a null among numbers, which would otherwise be read as 0.
+var strict = json.JoinOptions(
+	json.RejectUnknownMembers(true),
+	json.WithUnmarshalers(json.UnmarshalFromFunc(func(decoder *jsontext.Decoder, _ *float64) error {
+		if decoder.PeekKind() != 'n' {
+			return errors.ErrUnsupported // on to the usual decoding
+		}
+		if err := decoder.SkipValue(); err != nil {
+			return err
+		}
+		return &api.ValueError{Reason: "must be a number"}
+	})),
+)
+
+// explain puts the JSON library's error in the caller's terms.
+func explain(err error, hint string) error {
+	if cause, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fault.Errorf(dataset.Malformed, "%.200s: invalid JSON: %v%s", fieldName(cause.JSONPointer), cause.Err, hint)
+	}
+	cause, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return err
+	}
+	field := fieldName(cause.JSONPointer)
+	if value, ok := errors.AsType[*api.ValueError](err); ok {
+		return fault.Errorf(fault.InvalidField, "%.200s %s", field+value.Path, value.Reason)
+	}
+	if errors.Is(err, json.ErrUnknownName) {
+		return fault.Errorf(codeUnknownField, "unknown field %.200q", field)
+	}
+	return fault.Errorf(fault.InvalidField, "%.200s must be %s", field, kindNames[cause.GoType.Kind()])
+}
+
+var kindNames = map[reflect.Kind]string{
+	reflect.Bool:    "true or false",
+	reflect.Int:     "an integer",
+	reflect.Int64:   "a 64-bit integer",
+	reflect.Float64: "a finite number",
+	reflect.String:  "a string",
+	reflect.Slice:   "a list",
+	reflect.Struct:  "an object",
+}
+
+// fieldName writes /initial_params/start/0 as initial_params.start[0].
+func fieldName(pointer jsontext.Pointer) string {
+	if pointer == "" {
+		return "the body"
+	}
+	var name strings.Builder
+	for token := range pointer.Tokens() {
+		format := ".%s"
+		if _, err := strconv.Atoi(token); err == nil {
+			format = "[%s]"
+		}
+		fmt.Fprintf(&name, format, token)
+	}
+	return strings.TrimPrefix(name.String(), ".")
+}
