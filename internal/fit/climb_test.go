@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fit"
+	"github.com/hmmd/hmmd/internal/hmm"
 	"github.com/hmmd/hmmd/internal/hmm/hmmtest"
+	"github.com/hmmd/hmmd/internal/series"
 )
 
 func TestTheLikelihoodNeverFalls(t *testing.T) {
@@ -43,22 +46,63 @@ func TestConvergedIsFalseAtTheIterationCap(t *testing.T) {
 }
 
 func TestKnownParametersAreRecovered(t *testing.T) {
-	// About four standard errors at this length, in the terms of hmmtest.Near.
-	tolerances := map[string]float64{"means": 0.15, "covariances": 0.2, "rates": 0.1, "probabilities": 0.06, "sizes": 0.4}
 	for _, family := range hmmtest.Families {
 		t.Run(family.String(), func(t *testing.T) {
 			truth, data := regimes(family, 2, 3000, 1000)
-			r := fitted(t, data, options(family, 2))
-			if floor := logLikelihood(truth, data); !r.Converged || r.LogLikelihood < floor {
-				t.Errorf("ended %q at %v, and the truth has %v", r.StopReason, r.LogLikelihood, floor)
-			}
-			got := r.Model.Params()
-			for k, row := range truth.Transition {
-				hmmtest.Near(t, "transition", got.Transition[k], row, 0.03)
-			}
-			for name, field := range truth.Emission.Fields {
-				hmmtest.Near(t, name, got.Emission.Fields[name].Values, field.Values, tolerances[name])
-			}
+			checkRecovery(t, family, truth, data)
 		})
+	}
+}
+
+func TestSamplingAndRefittingRecoversTheModel(t *testing.T) {
+	for _, family := range hmmtest.Families {
+		t.Run(family.String(), func(t *testing.T) {
+			truth, _ := regimes(family, 2, 1)
+			data, _ := sampled(t, truth, 4, 3000, 1000)
+			checkRecovery(t, family, truth, data)
+		})
+	}
+}
+
+func TestHugeMultinomialTotalsConverge(t *testing.T) {
+	truth, _ := regimes(hmmtest.Multinomial, 2, 1)
+	data, _ := sampled(t, truth, 1e9, 300)
+	r := solved(t, data, options(hmmtest.Multinomial, 2))
+	if !r.Converged {
+		t.Errorf("ended %q after %d iterations", r.StopReason, r.Iterations)
+	}
+	hmmtest.Near(t, "probabilities", r.Model.Params().Emission.Fields["probabilities"].Values, truth.Emission.Fields["probabilities"].Values, 1e-5)
+}
+
+// sampled draws data by the model's own sampler, with its states as labels. Only a multinomial has trials.
+func sampled(t *testing.T, p hmm.Params, trials int, lengths ...int) (data *series.Data, labels []int32) {
+	t.Helper()
+	m, _, err := hmm.New(p)
+	hmmtest.OK(t, err)
+	if p.Emission.Type != emission.Multinomial {
+		trials = 0
+	}
+	data, states, err := m.Sample(nil, lengths, trials, 1)
+	hmmtest.OK(t, err)
+	for _, state := range states {
+		labels = append(labels, int32(state))
+	}
+	return data, labels
+}
+
+func checkRecovery(t *testing.T, family hmmtest.Family, truth hmm.Params, data *series.Data) {
+	t.Helper()
+	// About four standard errors at 4,000 rows, in the terms of hmmtest.Near.
+	tolerances := map[string]float64{"means": 0.15, "covariances": 0.2, "rates": 0.1, "probabilities": 0.06, "sizes": 0.4}
+	r := fitted(t, data, options(family, 2))
+	if floor := logLikelihood(truth, data); !r.Converged || r.LogLikelihood < floor {
+		t.Errorf("ended %q at %v, and the truth has %v", r.StopReason, r.LogLikelihood, floor)
+	}
+	got := r.Model.Params()
+	for k, row := range truth.Transition {
+		hmmtest.Near(t, "transition", got.Transition[k], row, 0.03)
+	}
+	for name, field := range truth.Emission.Fields {
+		hmmtest.Near(t, name, got.Emission.Fields[name].Values, field.Values, tolerances[name])
 	}
 }

@@ -31,7 +31,7 @@ func (s *search) describeCollapse(w *pool.Worker) (string, error) {
 		for row, state := range decoded.States {
 			if int(state) == k && !s.stream.Data.Missing(row) {
 				if count++; count <= mostNamed {
-					rows = append(rows, s.stream.Data.Row(row))
+					rows = append(rows, s.nameRow(row))
 				}
 			}
 		}

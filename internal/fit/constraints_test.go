@@ -71,6 +71,9 @@ func TestOnlyFreeParametersAreCounted(t *testing.T) {
 		{hmmtest.Poisson, hold("start", "transition", "emission"), 0},
 		{hmmtest.Poisson, func(o *fit.Options) { o.Initial.Transition[0] = []float64{0.9, 0.1, 0} }, chain - 1 + 3},
 		{hmmtest.Poisson, func(o *fit.Options) { hmmtest.Block(o.Initial.Emission, "rates", 0)[0] = 0 }, chain + 2},
+		{hmmtest.Poisson, hold("transition[0][1]", "start[2]"), chain - 2 + 3},
+		{hmmtest.Scalar, hold("emission.covariances[1][0][0]"), chain + 3*2 - 1},
+		{hmmtest.Diagonal, hold("emission.covariances[1][0]"), chain + 3*(2+2) - 1},
 	} {
 		truth, data := regimes(c.family, 3, 60)
 		o := options(c.family, 3)

@@ -2,8 +2,6 @@ package fit_test
 
 import (
 	"math"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/hmmd/hmmd/internal/fault"
@@ -36,10 +34,8 @@ func TestACollapseNamesItsRow(t *testing.T) {
 	data.Columns[0].Values[42], hmmtest.Block(truth.Emission, "means", 1)[0] = 1e3, 999
 	o := options(hmmtest.Scalar, 2)
 	o.Initial, o.Restarts = truth, 1
-	if warnings := fitted(t, data, o).Warnings; !slices.ContainsFunc(warnings, func(w fault.Warning) bool {
-		return w.Code == "collapsed_state" && strings.Contains(w.Message, "row 42")
-	}) {
-		t.Errorf("got %v, want a collapse on row 42", warnings)
+	if r := fitted(t, data, o); !warnedOf(r, "collapsed_state", "row 42") {
+		t.Errorf("got %v, want a collapse on row 42", r.Warnings)
 	}
 }
 

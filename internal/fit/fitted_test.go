@@ -3,6 +3,7 @@ package fit_test
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -29,18 +30,27 @@ func regimes(family hmmtest.Family, states int, lengths ...int) (hmm.Params, *se
 	return p, random.Patchy(p, lengths...)
 }
 
-// fitted runs a fit, and checks what holds of every result.
-func fitted(t testing.TB, data *series.Data, o fit.Options) *fit.Result {
+// solved runs a fit, and checks what holds of every result.
+func solved(t testing.TB, data *series.Data, o fit.Options) *fit.Result {
 	t.Helper()
 	plan, err := fit.NewPlan(data, o)
 	hmmtest.OK(t, err)
 	result, err := plan.Run(nil, new(fit.Progress))
 	hmmtest.OK(t, err)
-	checkResult(t, data, result)
+	checkResult(t, result)
 	return result
 }
 
-func checkResult(t testing.TB, data *series.Data, r *fit.Result) {
+// fitted is solved for a fit whose objective is the likelihood of all the data.
+func fitted(t testing.TB, data *series.Data, o fit.Options) *fit.Result {
+	t.Helper()
+	r := solved(t, data, o)
+	score := logLikelihood(r.Model.Params(), data)
+	hmmtest.Near(t, "log-likelihood", []float64{r.LogLikelihood, r.History[r.Iterations]}, []float64{score, score}, 1e-9)
+	return r
+}
+
+func checkResult(t testing.TB, r *fit.Result) {
 	t.Helper()
 	p := r.Model.Params()
 	rows := append([][]float64{p.Start}, p.Transition...)
@@ -64,14 +74,14 @@ func checkResult(t testing.TB, data *series.Data, r *fit.Result) {
 	if len(r.History) != r.Iterations+1 || r.Converged != (r.StopReason == fit.Converged) {
 		t.Fatalf("%d iterations with a history of %d; converged is %v after %q", r.Iterations, len(r.History), r.Converged, r.StopReason)
 	}
-	score := logLikelihood(p, data)
-	hmmtest.Near(t, "log-likelihood", []float64{r.LogLikelihood, r.History[r.Iterations]}, []float64{score, score}, 1e-9)
 }
 
 func logLikelihood(p hmm.Params, data *series.Data) float64 {
 	return floats.Sum(hmmtest.NewReference(p, data).Recurse().Scores)
 }
 
-func warned(r *fit.Result, code string) bool {
-	return slices.ContainsFunc(r.Warnings, func(w fault.Warning) bool { return w.Code == code })
+func warned(r *fit.Result, code string) bool { return warnedOf(r, code, "") }
+
+func warnedOf(r *fit.Result, code, mention string) bool {
+	return slices.ContainsFunc(r.Warnings, func(w fault.Warning) bool { return w.Code == code && strings.Contains(w.Message, mention) })
 }

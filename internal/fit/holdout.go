@@ -35,8 +35,7 @@ func (p *Plan) holdOut(data *series.Data, layout *emission.Layout) error {
 	switch {
 	case held != nil:
 		if _, err := layout.Bind(held, nil); err != nil {
-			cause, _ := errors.AsType[*fault.Error](err)
-			return fault.Errorf(cause.Code, "in validation_sequences, %s", cause.Detail)
+			return within("validation_sequences", err)
 		}
 	case len(data.Ends) == 1:
 		h.tailFrom = data.Len() - int(math.Round(o.ValidationFraction*float64(data.Len())))
@@ -51,8 +50,9 @@ func (p *Plan) holdOut(data *series.Data, layout *emission.Layout) error {
 	}
 	var err error
 	if p.training, err = newProblem(data.Select(training), series.Pick(o.Labels, training), layout, o); err != nil {
-		return err
+		return within("the training part", err)
 	}
+	p.training.nameRow = func(row int) string { return data.Row(series.Source(row, training)) }
 	if p.holdout = h; held.Observed() > 0 {
 		err = p.bindHeld(held, layout)
 	}
@@ -68,7 +68,23 @@ func (p *Plan) holdOut(data *series.Data, layout *emission.Layout) error {
 			allLabels = slices.Concat(allLabels, slices.Repeat([]int32{emission.Unlabelled}, o.Validation.Len()))
 		}
 	}
-	p.all, err = newProblem(all, allLabels, layout, o)
+	if p.all, err = newProblem(all, allLabels, layout, o); err != nil {
+		return err
+	}
+	p.all.nameRow = func(row int) string {
+		if row < data.Len() {
+			return data.Row(row)
+		}
+		return "validation " + o.Validation.Row(row-data.Len())
+	}
+	return nil
+}
+
+// within says which part of the data a fault lies in.
+func within(part string, err error) error {
+	if cause, ok := errors.AsType[*fault.Error](err); ok {
+		return fault.Errorf(cause.Code, "in %s, %s", part, cause.Detail)
+	}
 	return err
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/hmm/hmmtest"
 	"github.com/hmmd/hmmd/internal/pool"
+	"github.com/hmmd/hmmd/internal/series"
 )
 
 func TestAChangeOfUnitsChangesNoState(t *testing.T) {
@@ -74,13 +75,7 @@ func TestTheWorkerCountChangesNoBit(t *testing.T) {
 		_, data := regimes(family, 3, rows, 20)
 		var first []any
 		for _, workers := range []int{1, 2, 5} {
-			plan, err := fit.NewPlan(data, options(family, 3))
-			hmmtest.OK(t, err)
-			var r *fit.Result
-			hmmtest.OK(t, pool.New(workers).Run(t.Context(), func(w *pool.Worker) (err error) {
-				r, err = plan.Run(w, new(fit.Progress))
-				return err
-			}))
+			r := solvedBy(t, workers, data, options(family, 3))
 			if got := []any{r.Model.Params(), r.History, r.Restarts}; first == nil {
 				first = got
 			} else if !reflect.DeepEqual(got, first) {
@@ -88,4 +83,28 @@ func TestTheWorkerCountChangesNoBit(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestTheWorkerCountChangesNoBitOfAValidatedSelection(t *testing.T) {
+	_, data := regimes(hmmtest.Scalar, 3, 150, 80, 120, 90)
+	o := ranging(hmmtest.Scalar, 1, 2)
+	o.ValidationFraction, o.Criterion, o.Refit = 0.3, fit.HeldOut, true
+	describe := func(workers int) string {
+		r := solvedBy(t, workers, data, o)
+		return fmt.Sprint(r.Model.Params(), r.History, r.Restarts, *r.Selection, *r.Validation, r.Warnings)
+	}
+	if one, five := describe(1), describe(5); one != five {
+		t.Errorf("one worker gives %s, and five give %s", one, five)
+	}
+}
+
+func solvedBy(t *testing.T, workers int, data *series.Data, o fit.Options) (r *fit.Result) {
+	t.Helper()
+	plan, err := fit.NewPlan(data, o)
+	hmmtest.OK(t, err)
+	hmmtest.OK(t, pool.New(workers).Run(t.Context(), func(w *pool.Worker) (err error) {
+		r, err = plan.Run(w, new(fit.Progress))
+		return err
+	}))
+	return r
 }

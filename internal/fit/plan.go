@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/hmm"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/series"
 )
@@ -32,6 +33,10 @@ func NewPlan(data *series.Data, o Options) (*Plan, error) {
 	if o.Pseudocounts.Emission > 0 && !layout.TakesPseudocounts() {
 		return nil, fault.Errorf(fault.InvalidField, "pseudocounts.emission is only for discrete and multinomial emissions")
 	}
+	// What a topology fills in does not make the initial parameters a whole model.
+	if o.Restarts == 0 && (o.Initial.Start == nil || o.Initial.Transition == nil) {
+		o.Restarts = defaultRestarts
+	}
 	p := &Plan{options: &o}
 	if o.validates() {
 		err = p.holdOut(data, layout)
@@ -42,6 +47,10 @@ func NewPlan(data *series.Data, o Options) (*Plan, error) {
 		return nil, err
 	}
 	counts := o.counts()
+	// Only the caller's own values can be fixed, not those that a topology fills in.
+	if _, _, err := hmm.NewSpace(p.training.estimator, counts[0], o.Initial, o.Fixed); err != nil {
+		return nil, err
+	}
 	_, warnings, err := p.training.newSpace(counts[0])
 	p.warnings = append(p.warnings, warnings...)
 	if counts[len(counts)-1]-counts[0] >= len(counts) {
@@ -59,7 +68,10 @@ func (p *Plan) Run(w *pool.Worker, progress *Progress) (*Result, error) {
 		return nil, err
 	}
 	selection, selectionWarnings := contest.report(winner)
-	validation, validationWarnings := contest.validate(winner)
+	validation, validationWarnings, err := contest.validate(w, winner)
+	if err != nil {
+		return nil, err
+	}
 	final := winner.search
 	if p.all != nil {
 		if final, err = p.all.find(w, winner.States, progress, winner.model); err != nil {

@@ -18,12 +18,13 @@ type problem struct {
 	estimator    *emission.Estimator
 	sketch       func() *sketch
 	observations int
+	nameRow      func(row int) string // as the caller counts it, who may have sent more than this data
 }
 
 func newProblem(data *series.Data, labels []int32, layout *emission.Layout, o *Options) (*problem, error) {
-	p := &problem{options: o, labels: labels, observations: data.Observed()}
+	p := &problem{options: o, labels: labels, observations: data.Observed(), nameRow: data.Row}
 	if p.observations == 0 {
-		return nil, fault.Errorf(fault.Unfittable, "observations: every row that would be fitted is missing")
+		return nil, fault.Errorf(fault.Unfittable, "observations: every row is missing")
 	}
 	var err error
 	if p.stream, err = hmm.NewStream(layout, data, labels); err != nil {

@@ -57,7 +57,7 @@ func (s *search) conclude(w *pool.Worker) (err error) {
 	best := s.ended[0]
 	if len(best.history) == 0 {
 		return fault.Errorf(fault.Impossible, "initial_params, labels or topology give probability zero to the data at %s",
-			s.stream.Data.Row(max(best.impossibleAt, 0)))
+			s.nameRow(max(best.impossibleAt, 0)))
 	}
 	s.logLikelihood = best.logLikelihood
 	if s.model, err = best.current.Reordered(s.order(best.current)); err != nil {

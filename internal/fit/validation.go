@@ -7,6 +7,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/hmm"
+	"github.com/hmmd/hmmd/internal/pool"
 )
 
 // Validation is how the chosen count did on data that it was not fitted to.
@@ -19,30 +21,71 @@ type Validation struct {
 	Sequences                                 []int // that were drawn to be held out
 }
 
-func (s *selector) validate(winner *candidate) (*Validation, []fault.Warning) {
+func (s *selector) validate(w *pool.Worker, winner *candidate) (*Validation, []fault.Warning, error) {
+	const clearLead, standardErrors = 2, 3
 	h := s.holdout
 	if h == nil {
-		return nil, nil
+		return nil, nil, nil
 	}
 	best := s.ranked(HeldOut)[0]
 	v := &Validation{s.all != nil, winner.observations, h.observations, winner.Training, winner.HeldOut, best.States, h.tailFrom, h.sequences}
 	// One state is the simplest rival, whether or not it was a candidate.
-	pooled := &s.training.estimator.Pooled
-	rival, rivalStates := floats.Sum(pooled.LogDensities(h.stream.Rows)[h.tailFrom:]), 1
+	rival, rivalStates := floats.Sum(s.training.estimator.Pooled.LogDensities(h.stream.Rows)[h.tailFrom:]), 1
 	if best.States < winner.States && best.heldOutTotal > rival {
 		rival, rivalStates = best.heldOutTotal, best.States
 	}
-	const clearLead, standardErrors = 2, 3
-	noise := stat.StdDev(pooled.LogDensities(s.training.sketch().rows), nil) * math.Sqrt(1/float64(v.HeldOutObservations)+1/float64(v.TrainingObservations))
-	switch {
-	case winner.States > rivalStates && rival > winner.heldOutTotal+clearLead:
+	if winner.States > rivalStates && rival > winner.heldOutTotal+clearLead {
 		return v, []fault.Warning{fault.Warnf("overfitting",
-			"%d states predict the held-out data worse than %d, by %.1f in log-likelihood",
-			winner.States, rivalStates, rival-winner.heldOutTotal)}
-	case v.Training-v.HeldOut > standardErrors*noise:
-		return v, []fault.Warning{fault.Warnf("overfitting",
-			"the log-likelihood per observation is %.4f on the training data but %.4f on the held-out data: the model is too rich, or the data has changed",
-			v.Training, v.HeldOut)}
+			"%d states predict the held-out data worse than %d, by %.4g in log-likelihood",
+			winner.States, rivalStates, rival-winner.heldOutTotal)}, nil
 	}
-	return v, nil
+	drop := v.Training - v.HeldOut
+	if drop*float64(h.observations) <= clearLead {
+		return v, nil, nil
+	}
+	noise, err := s.standardError(w, winner)
+	if err != nil || drop <= standardErrors*noise {
+		return v, nil, err
+	}
+	return v, []fault.Warning{fault.Warnf("overfitting",
+		"the log-likelihood per observation is %.5g on the training data but %.5g on the held-out data: the model is too rich, or the data has changed",
+		v.Training, v.HeldOut)}, nil
+}
+
+// standardError is that of the difference between a candidate's two log-likelihoods per observation.
+// Either part may have missed a regime, so it goes by the one that varies more.
+func (s *selector) standardError(w *pool.Worker, c *candidate) (float64, error) {
+	training, err := c.bind(c.model)
+	if err != nil {
+		return 0, err
+	}
+	inTraining, err := variability(w, training, 0)
+	if err != nil {
+		return 0, err
+	}
+	heldOut, err := variability(w, &hmm.Inference{Model: c.model, Stream: s.holdout.stream}, s.holdout.tailFrom)
+	return math.Sqrt(max(inTraining, heldOut) * (1/float64(c.observations) + 1/float64(s.holdout.observations))), err
+}
+
+// variability is the variance that each observation from a row on adds to the log-likelihood.
+// It is measured on long runs of rows, since neighbours share a state.
+func variability(w *pool.Worker, in *hmm.Inference, from int) (float64, error) {
+	filtered, err := in.Filter(w, nil, false)
+	if err != nil {
+		return 0, err
+	}
+	var observed, sums []float64
+	for row := from; row < in.Data.Len(); row++ {
+		if !in.Data.Missing(row) {
+			observed = append(observed, filtered.LogDensities[row])
+		}
+	}
+	size := int(math.Pow(float64(len(observed)), 2.0/3))
+	for ; len(observed) >= size; observed = observed[size:] {
+		sums = append(sums, floats.Sum(observed[:size]))
+	}
+	if len(sums) < 2 {
+		return 0, nil
+	}
+	return stat.Variance(sums, nil) / float64(size), nil
 }

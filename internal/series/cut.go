@@ -37,6 +37,14 @@ func Pick[T any](values []T, spans []Span) []T {
 	return slices.Concat(parts...)
 }
 
+// Source gives the row that Select or Pick took one of theirs from.
+func Source(row int, spans []Span) int {
+	for ; row >= spans[0].To-spans[0].From; spans = spans[1:] {
+		row -= spans[0].To - spans[0].From
+	}
+	return spans[0].From + row
+}
+
 // Spans gives the rows of each sequence.
 func (d *Data) Spans() []Span {
 	spans := make([]Span, len(d.Ends))

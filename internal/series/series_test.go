@@ -35,3 +35,12 @@ func TestSelectMakesASequenceOfEachSpan(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestSourceUndoesPick(t *testing.T) {
+	spans := []series.Span{{From: 1, To: 3}, {From: 5, To: 6}, {From: 6, To: 8}}
+	for row, want := range series.Pick([]int{0, 1, 2, 3, 4, 5, 6, 7}, spans) {
+		if got := series.Source(row, spans); got != want {
+			t.Errorf("row %d came from %d, want %d", row, got, want)
+		}
+	}
+}
