@@ -64,7 +64,7 @@ func Run(w *pool.Worker, in *hmm.Inference, o Options) (*Report, error) {
 }
 
 func (e *examination) smooth(w *pool.Worker) (err error) {
-	e.posterior, err = e.Posterior(w, false)
+	e.posterior, err = e.Marginals(w, false)
 	return err
 }
 

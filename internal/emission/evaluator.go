@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hmmd/hmmd/internal/kernel"
 )
 
@@ -14,9 +16,10 @@ const strip = gapWindow
 // Between calls of Reset it is safe for concurrent use.
 type Evaluator struct {
 	emission *Emission
-	tables   []kernel.Planes // for each tabulated part, the log-density of each level
+	tables   []kernel.Table // for each tabulated part, the log-density of each level
+	levels   kernel.Planes
 	// Where one table is the whole emission, it is exponentiated in place of every row.
-	ratios kernel.Planes
+	ratios kernel.Table
 	peaks  []float64
 }
 
@@ -24,23 +27,21 @@ type Evaluator struct {
 func (v *Evaluator) Reset(e *Emission, rows *Rows) {
 	v.emission, v.tables = e, slices.Grow(v.tables[:0], len(e.parts))[:len(e.parts)]
 	for i := range e.parts {
-		p, c, table := &e.parts[i], &rows.parts[i], &v.tables[i]
+		p, c := &e.parts[i], &rows.parts[i]
 		if c.codes == nil {
 			continue
 		}
-		table.Resize(e.States(), kernel.Padded(c.size))
+		v.levels.Resize(e.States(), kernel.Padded(c.size))
 		for k := range e.States() {
-			clear(table.Plane(k))
-			p.addLogDensity(e.state(k, p), &c.input, 0, table.Plane(k)[:c.size-1])
+			clear(v.levels.Plane(k))
+			p.addLogDensity(e.state(k, p), &c.input, 0, v.levels.Plane(k)[:c.size-1])
 		}
+		v.tables[i].Set(v.levels)
 	}
 	if rows.oneTable() {
-		v.ratios.Resize(e.States(), v.tables[0].Len())
-		for k := range e.States() {
-			copy(v.ratios.Plane(k), v.tables[0].Plane(k))
-		}
-		v.peaks = kernel.Aligned(v.peaks, v.ratios.Len())
-		kernel.Exponentiate(v.ratios, v.peaks)
+		v.peaks = kernel.Aligned(v.peaks, v.levels.Len())
+		kernel.Exponentiate(v.levels, v.peaks)
+		v.ratios.Set(v.levels)
 	}
 }
 
@@ -50,43 +51,68 @@ func (r *Rows) oneTable() bool {
 
 // LogDensities fills out with the log-density of each state at the rows from onward.
 func (v *Evaluator) LogDensities(rows *Rows, from int, out kernel.Planes) {
-	e := v.emission
 	for first := 0; first < out.Len(); first += strip {
-		end := min(first+strip, out.Len())
-		for k := range out.Count() {
-			plane := out.Plane(k)[first:end]
-			clear(plane)
-			for i := range e.parts {
-				if p, c := &e.parts[i], &rows.parts[i]; c.codes == nil {
-					p.addLogDensity(e.state(k, p), &c.input, from+first, plane)
-				} else {
-					kernel.AddLookup(plane, v.tables[i].Plane(k), c.codes[from+first:])
-				}
+		v.logDensities(rows, from+first, out.Slice(first, min(first+strip, out.Len())))
+	}
+}
+
+func (v *Evaluator) logDensities(rows *Rows, from int, out kernel.Planes) {
+	e := v.emission
+	for k := range out.Count() {
+		plane := out.Plane(k)
+		clear(plane)
+		for i := range e.parts {
+			if p, c := &e.parts[i], &rows.parts[i]; c.codes == nil {
+				p.addLogDensity(e.state(k, p), &c.input, from, plane)
 			}
-			for i := 0; rows.labels != nil && i < len(plane); i++ {
-				if label := rows.labels[from+first+i]; label != Unlabelled && int(label) != k {
-					plane[i] = math.Inf(-1)
-				}
+		}
+		for i := 0; rows.labels != nil && i < len(plane); i++ {
+			if label := rows.labels[from+i]; label != Unlabelled && int(label) != k {
+				plane[i] = math.Inf(-1)
 			}
+		}
+	}
+	for i := range rows.parts {
+		if codes := rows.parts[i].codes; codes != nil {
+			v.tables[i].AddLookup(out, codes[from:])
 		}
 	}
 }
 
-// Ratios is LogDensities followed by kernel.Exponentiate.
-func (v *Evaluator) Ratios(rows *Rows, from int, out kernel.Planes, peaks []float64) {
+// Ratios is LogDensities followed by kernel.Exponentiate. Peaks is only room to work in, until FillPeaks.
+// It returns the sum of the peaks, apart from those that CommonPeaks counts.
+func (v *Evaluator) Ratios(rows *Rows, from int, out kernel.Planes, peaks []float64) (sum float64) {
 	if rows.oneTable() {
-		codes := rows.parts[0].codes[from:]
-		for k := range out.Count() {
-			kernel.Lookup(out.Plane(k), v.ratios.Plane(k), codes)
-		}
-		kernel.Lookup(peaks[:out.Len()], v.peaks, codes)
-		return
+		v.ratios.Lookup(out, rows.parts[0].codes[from:])
+		return 0
 	}
 	for first := 0; first < out.Len(); first += strip {
 		part := out.Slice(first, min(first+strip, out.Len()))
-		v.LogDensities(rows, from+first, part)
+		v.logDensities(rows, from+first, part)
 		kernel.Exponentiate(part, peaks[first:])
+		sum += floats.Sum(peaks[first:][:part.Len()])
 	}
+	return sum
+}
+
+// FillPeaks completes the peaks of a call of Ratios.
+func (v *Evaluator) FillPeaks(rows *Rows, from int, peaks []float64) {
+	for i := 0; rows.oneTable() && i < len(peaks); i++ {
+		peaks[i] = v.peaks[rows.parts[0].codes[from+i]]
+	}
+}
+
+// CommonPeaks is the sum, over all rows, of the peaks that Ratios leaves out.
+func (v *Evaluator) CommonPeaks(rows *Rows) (sum float64) {
+	if !rows.oneTable() {
+		return 0
+	}
+	for level, count := range rows.parts[0].frequencies {
+		if count > 0 {
+			sum += float64(count) * v.peaks[level]
+		}
+	}
+	return sum
 }
 
 // Accumulate adds the statistics of the rows from onward, weighted for each state, to stats.

@@ -50,14 +50,13 @@ func (f full) factor(s state) error {
 
 func (f full) addLogDensity(s state, x *input, from int, out []float64) {
 	d := f.columns
-	for i := range d {
-		kernel.AddSquare(out, x.columns[:i+1], from, s.derived[i*d:], s.params, s.derived[d*d]/float64(d))
-	}
+	kernel.AddWhitened(out, x.columns, from, s.derived, s.params, s.derived[d*d])
 	f.addGapDensities(s, x, from, out)
 }
 
 // guess takes each column on its own. Missing cells are imputed from it, so it must be in their units.
 func (f full) guess(s state, x *input) {
+	const enough = 256 // cells
 	means, sigma := f.split(s.params)
 	for d, column := range x.columns {
 		var count, mean, squares float64
@@ -67,31 +66,40 @@ func (f full) guess(s state, x *input) {
 				mean += deviation / count
 				squares += deviation * (value - mean)
 			}
+			if count > enough && squares > 0 {
+				break
+			}
 		}
 		means[d], sigma.row(d)[d] = mean, squares/count
 	}
 }
 
 // The statistics are the mass, then the first and second moments about the current mean, laid
-// out like the parameters; of the second only the lower triangle.
+// out like the parameters; of the second only the lower triangle counts.
 func (f full) statsSize() int { return 1 + f.columns + f.columns*f.columns }
 
 func (full) mass(stats []float64) float64 { return stats[0] }
 
 func (f full) accumulate(s state, x *input, from int, weights, stats []float64) {
 	firsts, seconds := f.split(stats[1:])
-	for i, column := range x.columns {
-		for j, other := range x.columns[:i+1] {
-			mass, first, second := kernel.Moments(weights, column[from:], other[from:], s.params[i], s.params[j])
-			seconds.row(i)[j] += second
-			if j == 0 {
-				firsts[i] += first
-			}
-			if i == 0 {
-				stats[0] += mass
-			}
+	work := borrow(len(seconds.cells))
+	defer work.release()
+	clear(work.cells)
+	work.plain.Resize(f.columns, kernel.Padded(len(weights)))
+	work.weighted.Resize(f.columns, kernel.Padded(len(weights)))
+	for d, column := range x.columns {
+		plain, weighted := work.plain.Plane(d), work.weighted.Plane(d)
+		mass, first, _ := kernel.Deviate(plain, weighted, weights, column[from:], s.params[d])
+		if firsts[d] += first; d == 0 {
+			stats[0] += mass
+		}
+		clear(plain[len(weights):])
+		clear(weighted[len(weights):])
+		for j := range d + 1 {
+			work.cells[d*f.columns+j] = 1 // wanted
 		}
 	}
+	kernel.AddProducts(seconds.cells, work.weighted, work.plain, work.cells)
 	f.accumulateGaps(s, x, from, weights, stats)
 }
 

@@ -18,8 +18,8 @@ import (
 type multinomial struct{ categorical }
 
 func (f multinomial) shape() shape {
-	// It derives a weight for each column, the coefficient's too, and leaves as many centres at 0.
-	return shape{f.symbols, f.categorical.shape().fields, 2 * (f.symbols + 1)}
+	// It derives a weight for each column, the coefficient's too.
+	return shape{f.symbols, f.categorical.shape().fields, f.symbols + 1}
 }
 
 func (multinomial) check(columns [][]float64) (int, int, string) {
@@ -91,7 +91,7 @@ func (f multinomial) addLogDensity(s state, x *input, from int, out []float64) {
 		f.addLargeLogDensity(s, x, from, out)
 		return
 	}
-	kernel.AddLinear(out, x.columns, from, s.derived, s.derived[f.symbols+1:], 0)
+	kernel.AddLinear(out, x.columns, from, s.derived)
 	for m, p := range s.params {
 		for i := 0; p == 0 && i < len(out); i++ {
 			if x.columns[m][from+i] > 0 {
@@ -108,7 +108,7 @@ func (f multinomial) mass(stats []float64) float64 { return stats[f.symbols] }
 
 func (f multinomial) accumulate(_ state, x *input, from int, weights, stats []float64) {
 	for m, column := range x.columns[:f.symbols] {
-		mass, count, _ := kernel.Moments(weights, column[from:], column[from:], 0, 0)
+		mass, count, _ := kernel.Moments(weights, column[from:], 0)
 		if stats[m] += count; m == 0 {
 			stats[f.symbols] += mass
 		}

@@ -25,6 +25,7 @@ type cells struct {
 	input
 	raw         [][]float64
 	codes       []int32 // of a tabulated part: each row's level, or one past the last if it is missing
+	frequencies []int32 // of each code
 	stats, size int     // where the part's statistics begin, and how many they are
 }
 
@@ -49,7 +50,12 @@ func (l *Layout) Bind(data *series.Data, labels []int32) (*Rows, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.prepare(p)
+		if c.prepare(p); c.codes != nil {
+			c.frequencies = make([]int32, c.size)
+			for _, code := range c.codes {
+				c.frequencies[code]++
+			}
+		}
 		c.stats, rows.stats = rows.stats, rows.stats+c.size
 	}
 	return rows, nil

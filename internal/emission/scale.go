@@ -17,26 +17,7 @@ func measure(column []float64, d int, needsScale bool) (float64, error) {
 	if !needsScale {
 		return 1, nil
 	}
-	var differences [2][]float64
-	for lag := range differences {
-		differences[lag] = make([]float64, 0, min(len(column), mostDifferences))
-	}
-	var found [2]int
-	previous, stride := [2]float64{math.NaN(), math.NaN()}, 1+len(column)/mostDifferences
-	for _, x := range column {
-		if math.IsNaN(x) {
-			continue
-		}
-		for lag, earlier := range previous {
-			if difference := math.Abs(x - earlier); difference > 0 {
-				if found[lag]--; found[lag] < 0 {
-					differences[lag], found[lag] = append(differences[lag], difference), stride-1
-				}
-			}
-		}
-		previous = [2]float64{x, previous[0]}
-	}
-	scale := min(lowerQuartile(differences[0]), lowerQuartile(differences[1]))
+	scale := min(lowerQuartile(differences(column, 1)), lowerQuartile(differences(column, 2)))
 	switch {
 	case math.IsInf(scale, 1):
 		return 0, fault.Errorf(fault.Unfittable, "observations: column %d is constant, so it has no variance to fit", d)
@@ -46,8 +27,27 @@ func measure(column []float64, d int, needsScale bool) (float64, error) {
 	return scale, nil
 }
 
-// mostDifferences bounds the sample of a long column; a floor needs no more precision.
-const mostDifferences = 2048
+// differences gives the non-zero distances between numbers that are a lag apart, missing cells
+// aside. Of a long column it takes the first in each of many equal stretches: a floor needs no more.
+func differences(column []float64, lag int) []float64 {
+	const most = 1024
+	found, stride := make([]float64, 0, min(len(column), most+1)), 1+len(column)/(most+1)
+	recent := [2]float64{math.NaN(), math.NaN()}
+	for i := 0; i < len(column); i++ {
+		if math.IsNaN(column[i]) {
+			continue
+		}
+		difference := math.Abs(column[i] - recent[lag-1])
+		if recent = [2]float64{column[i], recent[0]}; !(difference > 0) {
+			continue
+		}
+		found = append(found, difference)
+		if next := (i/stride+1)*stride - lag; next > i+1 {
+			i, recent = next-1, [2]float64{math.NaN(), math.NaN()}
+		}
+	}
+	return found
+}
 
 func lowerQuartile(values []float64) float64 {
 	if len(values) == 0 {

@@ -45,7 +45,7 @@ func (f spherical) factor(s state) error {
 
 func (f spherical) addLogDensity(s state, x *input, from int, out []float64) {
 	for d := range f.columns {
-		kernel.AddSquare(out, x.columns[d:d+1], from, s.derived[:1], s.params[d:], s.derived[1])
+		kernel.AddNormal(out, x.columns[d][from:], s.derived[0], s.params[d], s.derived[1])
 	}
 }
 
@@ -68,7 +68,7 @@ func (f spherical) statsSize() int { return 3 * f.columns }
 
 func (f spherical) accumulate(s state, x *input, from int, weights, stats []float64) {
 	for d, column := range x.columns {
-		mass, first, second := kernel.Moments(weights, column[from:], column[from:], s.params[d], s.params[d])
+		mass, first, second := kernel.Moments(weights, column[from:], s.params[d])
 		stats[3*d] += mass
 		stats[3*d+1] += first
 		stats[3*d+2] += second

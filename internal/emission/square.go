@@ -8,6 +8,8 @@ import (
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/lapack"
 	"gonum.org/v1/gonum/lapack/gonum"
+
+	"github.com/hmmd/hmmd/internal/kernel"
 )
 
 // square is a square matrix over a slice, in row-major order.
@@ -107,7 +109,10 @@ func dot(x, y []float64) (sum float64) {
 }
 
 // scratch is borrowed memory, so that an iteration allocates nothing.
-type scratch struct{ cells []float64 }
+type scratch struct {
+	cells           []float64
+	plain, weighted kernel.Planes
+}
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 

@@ -47,11 +47,11 @@ const lloydSteps = 6
 func kMeans(features [][]float64, states, steps int, random *rand.Rand) []int {
 	rows := len(features[0])
 	labels, nearest, closeness := make([]int, rows), make([]float64, rows), make([]float64, rows)
-	centres, unit := make([]float64, states*len(features)), []float64{1}
+	centres := make([]float64, states*len(features))
 	attract := func(k int) {
 		clear(closeness)
 		for f := range features {
-			kernel.AddSquare(closeness, features[f:f+1], 0, unit, centres[k*len(features)+f:], 0)
+			kernel.AddNormal(closeness, features[f], 1, centres[k*len(features)+f], 0)
 		}
 		for i, value := range closeness {
 			if k == 0 || value > nearest[i] {

@@ -18,8 +18,8 @@ func TestCheckpointedViterbiEqualsWhole(t *testing.T) {
 	in := bind(t, p, random.Sample(p, rows))
 	whole, err := in.Viterbi(nil)
 	hmmtest.OK(t, err)
-	for _, span := range []int{1, 7, 683, 1024, rows - 2, rows - 1} {
-		path, logProbability, err := in.ViterbiWithin(span * states)
+	for _, span := range []int{1, 7, 100, 683, 1024, rows - 2, rows - 1} {
+		path, logProbability, err := in.ViterbiInSpans(span)
 		hmmtest.OK(t, err)
 		hmmtest.Near(t, "log-probability", []float64{logProbability}, whole.LogProbabilities, 1e-12)
 		if !slices.Equal(path, whole.States) {

@@ -77,13 +77,16 @@ func (p *Pass) joinByForgetting(w *pool.Worker, memory *Memory) (bool, error) {
 
 // runUpTile finds backward vectors from the head of each chunk, and forward vectors from its tail.
 func (p *Pass) runUpTile(work *workspace, _ *shard, tile int) {
-	p.load(work, tile, 0, p.runUp)
-	_, masses := p.seams.forward(work, tile)
-	p.seams.backward(work, tile, &masses)
-	if steps := p.stream.steps; p.runUp < steps {
-		p.load(work, tile, steps-p.runUp, steps)
-		p.seams.forward(work, tile)
+	steps := p.stream.steps
+	if p.leastTransition == 0 {
+		p.load(work, tile, 0, p.runUp)
+		_, masses := p.seams.forward(work, tile)
+		if p.seams.backward(work, tile, &masses); p.runUp == steps {
+			return
+		}
 	}
+	p.load(work, tile, steps-p.runUp, steps)
+	p.seams.forward(work, tile)
 }
 
 // adopt makes the vectors that were found the ones to start from.

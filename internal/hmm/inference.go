@@ -71,31 +71,26 @@ func (in *Inference) pass(w *pool.Worker, wanted wants) (scores []float64, impos
 
 // Posterior gives the likeliest state of each row. The lowest state wins a tie.
 func (in *Inference) Posterior(w *pool.Worker, keepProbabilities bool) (Posterior, error) {
-	const clearly = 1 + 1e-11 // a smaller lead is rounding
+	result, err := in.Marginals(w, keepProbabilities)
+	if err == nil {
+		result.LogProbabilities, err = in.pathLogProbabilities(w, result.States)
+	}
+	return result, err
+}
+
+// Marginals is Posterior without the log-probability of the path.
+func (in *Inference) Marginals(w *pool.Worker, keepProbabilities bool) (Posterior, error) {
 	states := in.Model.States()
 	result := Posterior{Path: Path{States: make([]uint16, in.Data.Len())}, Occupancy: make([]float64, states)}
+	wanted := wants{path: result.States, occupancy: result.Occupancy}
 	if keepProbabilities {
 		result.Probabilities = make([]float64, in.Data.Len()*states)
+		wanted.posteriorOf = func(row int, probabilities []float64) { copy(result.Probabilities[row*states:], probabilities) }
 	}
-	scores, impossibleAt, err := in.pass(w, wants{occupancy: result.Occupancy, posteriorOf: func(row int, probabilities []float64) {
-		best := 0
-		for k, p := range probabilities {
-			if p > probabilities[best]*clearly {
-				best = k
-			}
-		}
-		if result.States[row] = uint16(best); keepProbabilities {
-			copy(result.Probabilities[row*states:], probabilities)
-		}
-	}})
-	if err != nil {
-		return Posterior{}, err
+	scores, impossibleAt, err := in.pass(w, wanted)
+	if result.LogLikelihoods = scores; err == nil && impossibleAt >= 0 {
+		err = in.impossible(impossibleAt)
 	}
-	if impossibleAt >= 0 {
-		return Posterior{}, in.impossible(impossibleAt)
-	}
-	result.LogLikelihoods = scores
-	result.LogProbabilities, err = in.pathLogProbabilities(w, result.States)
 	return result, err
 }
 

@@ -75,7 +75,7 @@ func (s *logSmoother) smooth(w *pool.Worker, from, to int, sums *shard) (total f
 			return total, nil
 		}
 	}
-	if !s.wants.stats && s.wants.posteriorOf == nil {
+	if !s.wants.smoothing() {
 		return total, nil
 	}
 	s.posterior = append(s.posterior[:0], s.shares...)
@@ -121,7 +121,8 @@ func (s *logSmoother) smoothBlock(from int, beginsSequence bool, stats []float64
 		if s.wants.posteriorOf != nil {
 			s.wants.posteriorOf(from+t, s.posterior)
 		}
-		if s.wants.occupancy != nil {
+		if s.wants.path != nil {
+			s.wants.path[from+t] = uint16(likeliest(s.posterior))
 			floats.Add(stats, s.posterior)
 		}
 		if t > 0 || !beginsSequence {

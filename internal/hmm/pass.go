@@ -18,16 +18,17 @@ type Pass struct {
 	// InLogSpace reports that the scaled pass could not vouch for its result.
 	InLogSpace bool
 
-	stream    *Stream
-	model     *Model
-	wants     wants
-	evaluator emission.Evaluator
-	chain     *chain
-	ownChain  chain // for a model that is being fitted
-	seams     seams
-	runUp     int
-	shards    []shard
-	tails     []float64 // for each chunk, the log-likelihood after the last sequence that ends in it
+	stream          *Stream
+	model           *Model
+	wants           wants
+	evaluator       emission.Evaluator
+	chain           *chain
+	ownChain        chain // for a model that is being fitted
+	seams           seams
+	runUp           int
+	leastTransition float64 // if the pass can do without backward sweeps; else 0
+	shards          []shard
+	tails           []float64 // for each chunk, the log-likelihood after the last sequence that ends in it
 
 	// The task of the current Each, and method values made once: a pass allocates nothing.
 	tileTask                   tileTask
@@ -39,8 +40,11 @@ type wants struct {
 	stats       bool
 	bySequence  []float64
 	posteriorOf func(row int, probabilities []float64) // may be called again for a row, and concurrently
-	occupancy   []float64                              // receives the sum of the posteriors; only with posteriorOf and without stats
+	path        []uint16                               // receives the likeliest state of each row; not with stats
+	occupancy   []float64                              // with path, receives the sum of the posteriors
 }
+
+func (w *wants) smoothing() bool { return w.stats || w.path != nil || w.posteriorOf != nil }
 
 // shard is a fixed range of the work with its own sums, so that they add up in a fixed order.
 type shard struct {

@@ -3,9 +3,8 @@ package hmm
 import (
 	"math"
 	"math/bits"
+	"slices"
 	"sync"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/hmmd/hmmd/internal/kernel"
 	"github.com/hmmd/hmmd/internal/pool"
@@ -17,8 +16,10 @@ const mostRisk = 1e-12
 // workspace is the memory in which one worker sweeps one tile.
 type workspace struct {
 	kernel.Sweep
-	peaks  []float64 // what was taken out of each cell's log-densities
-	vector []float64 // one number a state
+	peaks   []float64 // what was taken out of each cell's log-densities
+	peakSum float64
+	winners []uint16
+	vector  []float64 // one number a state
 }
 
 type tileTask func(p *Pass, work *workspace, sums *shard, tile int)
@@ -28,6 +29,10 @@ var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 // scaled runs the pass in lanes, and reports whether its audit vouches for the result.
 func (p *Pass) scaled(w *pool.Worker, memory *Memory) (bool, error) {
 	p.seams.resize(p.stream.chunks(), p.model.States())
+	// A score needs no backward sweep if every state can follow every other with room to spare.
+	if p.leastTransition = 0; !p.wants.smoothing() && slices.Min(p.model.Transition) > 1e-30 {
+		p.leastTransition = slices.Min(p.model.Transition)
+	}
 	p.tails = resize(p.tails, p.stream.chunks())
 	if sound, err := p.joinByForgetting(w, memory); sound || err != nil {
 		return sound, err
@@ -46,6 +51,7 @@ func (p *Pass) smooth(w *pool.Worker, task tileTask) (bool, error) {
 	if err := p.eachTile(w, task); err != nil {
 		return false, err
 	}
+	p.shards[0].logLikelihood += p.evaluator.CommonPeaks(p.stream.Rows)
 	risk := 0.0
 	for i := range p.shards {
 		risk += p.shards[i].risk + 0*p.shards[i].logLikelihood // NaN unless both are finite
@@ -84,7 +90,7 @@ func (p *Pass) load(work *workspace, tile, from, to int) {
 	first := tile*p.stream.steps + from
 	work.Resize(p.model.States(), to-from)
 	work.Resets, work.peaks = p.stream.resets[first:][:to-from], kernel.Aligned(work.peaks, (to-from)*lanes)
-	p.evaluator.Ratios(p.stream.interleaved(), first*lanes, work.Emission, work.peaks)
+	work.peakSum = p.evaluator.Ratios(p.stream.interleaved(), first*lanes, work.Emission, work.peaks)
 }
 
 // smoothTile is the forward-backward algorithm on the chunks of one tile.
@@ -100,9 +106,13 @@ func (p *Pass) smoothLoaded(work *workspace, sums *shard, tile int) {
 		fraction, power := math.Frexp(mass)
 		product, exponent = product*fraction, exponent+power+int(exponents[l])
 	}
-	sums.logLikelihood += floats.Sum(work.peaks) + float64(exponent)*math.Ln2 + math.Log(product)
+	sums.logLikelihood += work.peakSum + float64(exponent)*math.Ln2 + math.Log(product)
 	if p.wants.bySequence != nil {
 		p.splitBySequence(work, tile)
+	}
+	if p.leastTransition > 0 {
+		sums.risk += p.seams.forwardRisk(work, &masses, p.leastTransition)
+		return
 	}
 	risk := p.seams.backward(work, tile, &masses)
 	sums.risk += risk
@@ -110,7 +120,10 @@ func (p *Pass) smoothLoaded(work *workspace, sums *shard, tile int) {
 		p.accumulate(work, tile, sums.stats)
 	}
 	if p.wants.posteriorOf != nil {
-		p.visitPosteriors(work, tile, risk, sums.stats[:len(p.wants.occupancy)])
+		p.visitPosteriors(work, tile, risk)
+	}
+	if p.wants.path != nil {
+		p.decodeTile(work, tile, sums.stats)
 	}
 }
 
@@ -129,54 +142,4 @@ func (p *Pass) accumulate(work *workspace, tile int, stats []float64) {
 	}
 	kernel.AddProducts(transitions, work.Alpha.Slice(0, s.steps*lanes), work.Emission, p.model.Transition)
 	p.model.Emission.Accumulate(s.interleaved(), tile*s.steps*lanes, work.Posterior, emissions)
-}
-
-// splitBySequence shares each chunk's log-likelihood among the sequences in it.
-func (p *Pass) splitBySequence(work *workspace, tile int) {
-	ends := p.stream.Data.Ends
-	for l := range lanes {
-		from, to := p.stream.rowsOf(tile*lanes + l)
-		p.tails[tile*lanes+l] = 0
-		before := 1.0
-		for row, sequence := from, p.stream.sequenceOf(from); row < to; sequence++ {
-			peaks, exponent := 0.0, 0
-			for ; row < min(to, ends[sequence]); row++ {
-				cell := (row-from)*lanes + l
-				peaks, exponent = peaks+work.peaks[cell], exponent+work.Exponent(cell)
-			}
-			mass := 0.0
-			for k := range work.vector {
-				mass += work.Alpha.Row(k, row-from)[l]
-			}
-			piece := peaks + float64(exponent)*math.Ln2 + math.Log(mass/before)
-			if before = mass; row == ends[sequence] {
-				p.wants.bySequence[sequence] = piece
-			} else {
-				p.tails[tile*lanes+l] = piece
-			}
-		}
-	}
-}
-
-// visitPosteriors reports as 0 what is no larger than the floors could have made from nothing.
-func (p *Pass) visitPosteriors(work *workspace, tile int, risk float64, occupancy []float64) {
-	for l := range lanes {
-		from, to := p.stream.rowsOf(tile*lanes + l)
-		for t := range to - from {
-			total := 0.0
-			for k := range work.vector {
-				if work.vector[k] = work.Posterior.Row(k, t)[l]; work.vector[k] <= risk {
-					work.vector[k] = 0
-				}
-				total += work.vector[k]
-			}
-			for k := range work.vector {
-				work.vector[k] /= total
-			}
-			for k := range occupancy {
-				occupancy[k] += work.vector[k]
-			}
-			p.wants.posteriorOf(from+t, work.vector)
-		}
-	}
 }

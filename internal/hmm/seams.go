@@ -1,6 +1,8 @@
 package hmm
 
 import (
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hmmd/hmmd/internal/kernel"
 )
 
@@ -16,6 +18,8 @@ type seams struct {
 	exponents []int     // and the power of two taken out of it
 	weights   []float64
 }
+
+const floorsPerStep = 4 // one on α and one on the emission, each under a scale of up to 2
 
 type vectors struct{ alpha, beta []float64 }
 
@@ -54,7 +58,6 @@ func (s *seams) forward(work *workspace, tile int) (exponents [lanes]int64, mass
 // start. It returns the risk: a bound on the relative error that floors have put into the
 // likelihood. A floor adds at most its own size to a state, and β is what that is then worth.
 func (s *seams) backward(work *workspace, tile int, masses *kernel.Row) (risk float64) {
-	const floorsPerStep = 4 // one on α and one on the emission, each under a scale of up to 2
 	for l := range lanes {
 		beta, overlap := s.at(s.given.beta, tile*lanes+l+1), 0.0
 		for k, share := range beta {
@@ -73,6 +76,16 @@ func (s *seams) backward(work *workspace, tile int, masses *kernel.Row) (risk fl
 		risk += floorsPerStep*kernel.Epsilon*exposure + 2*s.floor*normalise(found, 0)
 	}
 	return risk
+}
+
+// forwardRisk is the bound of backward without that sweep: no entry of β is more than
+// 1/leastTransition times another, and the scale factors bound what they add up to.
+func (s *seams) forwardRisk(work *workspace, masses *kernel.Row, leastTransition float64) float64 {
+	inverseMasses := floats.Sum(work.Scales)
+	for _, mass := range masses {
+		inverseMasses += 1 / mass
+	}
+	return (floorsPerStep*kernel.Epsilon*inverseMasses + 4*s.floor*lanes) * float64(s.states) / leastTransition
 }
 
 // normalise scales a vector to sum to 1, adds floor to each entry, and returns the old sum.

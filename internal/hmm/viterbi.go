@@ -10,21 +10,18 @@ import (
 	"github.com/hmmd/hmmd/internal/pool"
 )
 
-// mostPointers bounds the back-pointers that a worker holds. A longer sequence is cut into
-// segments, and each is run again from a checkpoint when the trace reaches it.
-const mostPointers = 1 << 24
-
 // Viterbi gives the likeliest path through each sequence. The lowest state wins a tie.
 func (in *Inference) Viterbi(w *pool.Worker) (Path, error) {
-	const mostGroups = 16
+	const mostGroups, leastSpan, mostPointers = 16, 4096, 1 << 20
+	span := max(min(in.Data.Len()/mostGroups, mostPointers/in.Model.States()), leastSpan)
 	sequences, shared := len(in.Data.Ends), in.newDensities()
 	path := Path{make([]uint16, in.Data.Len()), make([]float64, sequences)}
 	groups := min(sequences, in.tiles, mostGroups)
 	err := w.Each(groups, func(w *pool.Worker, group int) (err error) {
-		v := viterbi{Trellis: kernel.NewTrellis(&in.Model.chain.logs), start: in.Model.Start, densities: shared.fork()}
+		v := newViterbi(in.Model, &shared)
 		for sequence := group * sequences / groups; sequence < (group+1)*sequences/groups && err == nil; sequence++ {
 			from, to := in.Data.Bounds(sequence)
-			path.LogProbabilities[sequence], err = v.decode(w, from, path.States[from:to], mostPointers)
+			path.LogProbabilities[sequence], err = v.decode(w, from, path.States[from:to], span)
 		}
 		return err
 	})
@@ -37,62 +34,52 @@ func (in *Inference) Viterbi(w *pool.Worker) (Path, error) {
 	return path, err
 }
 
+// viterbi is the memory in which one worker decodes.
 type viterbi struct {
 	*kernel.Trellis
-	start       []float64
-	densities   *densities
-	back        []uint16
-	checkpoints []float64
+	model     *Model
+	densities *densities
+	back      []uint16 // the best predecessor of each state, at each row of a stretch
+}
+
+func newViterbi(m *Model, shared *densities) *viterbi {
+	return &viterbi{Trellis: kernel.NewTrellis(&m.chain.logs), model: m, densities: shared.fork()}
 }
 
 // decode fills in the path of the sequence that begins at a row, and returns its log-probability.
-func (v *viterbi) decode(w *pool.Worker, from int, path []uint16, pointers int) (float64, error) {
-	states, to := len(v.start), from+len(path)
+// It holds back-pointers for about a span of rows at a time.
+func (v *viterbi) decode(w *pool.Worker, from int, path []uint16, span int) (float64, error) {
+	to := from + len(path)
 	first, err := v.densities.from(w, from, to)
 	if err != nil {
 		return 0, err
 	}
-	for k, share := range v.start {
+	for k, share := range v.model.Start {
 		v.Scores[k] = math.Log(share) + first.Plane(k)[0]
 	}
-	total, span := 0.0, max(pointers/states, 1)
-	v.back, v.checkpoints = resize(v.back, min(span, len(path))*states), v.checkpoints[:0]
-	for row := from + 1; row < to; row += span {
-		v.checkpoints = append(v.checkpoints, v.Scores...)
-		gain, err := v.advance(w, row, min(row+span, to))
-		if err != nil {
-			return 0, err
-		}
-		total += gain
+	if len(path)-1 > span {
+		return v.decodeInStretches(w, from, path, span)
 	}
-	state := floats.MaxIdx(v.Scores)
-	total += v.Scores[state]
-	for segment := len(v.checkpoints)/states - 1; segment >= 0; segment-- {
-		row := from + 1 + segment*span
-		if row+span < to {
-			copy(v.Scores, v.checkpoints[segment*states:])
-			if _, err := v.advance(w, row, row+span); err != nil {
-				return 0, err
-			}
-		}
-		for t := min(span, to-row) - 1; t >= 0; t-- {
-			path[row-from+t] = uint16(state)
-			state = int(v.back[t*states+state])
-		}
+	gain, err := v.advance(w, from+1, to, 0)
+	if err != nil {
+		return 0, err
 	}
-	path[0] = uint16(state)
-	return total, nil
+	last := floats.MaxIdx(v.Scores)
+	path[0] = uint16(v.trace(path[1:], 0, last))
+	return gain + v.Scores[last], nil
 }
 
-// advance runs the rows [from, to), and returns what it took out of the scores to keep them precise.
-func (v *viterbi) advance(w *pool.Worker, from, to int) (gain float64, err error) {
-	states := len(v.start)
+// advance runs the rows [from, to), and keeps their pointers behind those of some earlier rows.
+// It returns what it took out of the scores, which end with their largest at 0.
+func (v *viterbi) advance(w *pool.Worker, from, to, earlier int) (gain float64, err error) {
+	states := len(v.Scores)
+	v.back = resize(v.back, (earlier+to-from)*states)
 	for row := from; row < to; {
 		block, err := v.densities.from(w, row, to)
 		if err != nil {
 			return 0, err
 		}
-		v.Advance(block, v.back[(row-from)*states:][:block.Len()*states])
+		v.Advance(block, v.back[(earlier+row-from)*states:][:block.Len()*states])
 		if peak := slices.Max(v.Scores); !math.IsInf(peak, -1) {
 			gain += peak
 			floats.AddConst(-peak, v.Scores)
@@ -100,4 +87,18 @@ func (v *viterbi) advance(w *pool.Worker, from, to int) (gain float64, err error
 		row += block.Len()
 	}
 	return gain, nil
+}
+
+// trace follows pointers back from the last state of a path, and returns the state before its first.
+func (v *viterbi) trace(path []uint16, earlier, state int) int {
+	states := len(v.Scores)
+	back := v.back[earlier*states:]
+	for t := len(path) - 1; t >= 0; t-- {
+		path[t] = uint16(state)
+		// Staying is the common case, and a branch lets the processor run ahead of the loads.
+		for before := back[t*states+state]; int(before) != state; {
+			state = int(before)
+		}
+	}
+	return state
 }

@@ -3,6 +3,15 @@
 package kernel
 
 //go:noescape
+func lookupAVX2(p0 *float64, p1 *float64, p2 *float64, p3 *float64, table *[4]float64, apart int, codes []int32)
+
+//go:noescape
+func addLookupAVX2(p0 *float64, p1 *float64, p2 *float64, p3 *float64, table *[4]float64, apart int, codes []int32)
+
+//go:noescape
+func tallyAVX2(p0 *float64, p1 *float64, p2 *float64, p3 *float64, table *[4]float64, apart int, codes []int32)
+
+//go:noescape
 func forward0AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
 
 //go:noescape
@@ -51,19 +60,25 @@ func viterbiAVX2(emission *float64, scores *float64, best *float64, from *int, b
 func dotsAVX2(x0 *float64, x1 *float64, x2 *float64, x3 *float64, y0 *float64, y1 *float64, y2 *float64, y3 *float64, count int) [16]float64
 
 //go:noescape
-func raiseAVX2(peaks []float64, x []float64)
+func raiseAVX2(peaks []float64, x []float64, y []float64)
 
 //go:noescape
 func expAVX2(x []float64, peaks []float64)
 
 //go:noescape
-func addLinearAVX2(out []float64, columns [][]float64, from int, weights []float64, centres []float64, offset float64)
+func addLinearAVX2(out []float64, columns [][]float64, from int, weights []float64)
 
 //go:noescape
-func addSquareAVX2(out []float64, columns [][]float64, from int, weights []float64, centres []float64, offset float64)
+func addNormalAVX2(out []float64, x []float64, scale float64, centre float64, offset float64)
 
 //go:noescape
-func momentsAVX2(weights []float64, x []float64, y []float64, xCentre float64, yCentre float64) [3]float64
+func addWhitenedAVX2(out []float64, columns [][]float64, from int, lower []float64, centres []float64, offset float64)
+
+//go:noescape
+func momentsAVX2(weights []float64, x []float64, centre float64) [3]float64
+
+//go:noescape
+func deviateAVX2(plain []float64, weighted []float64, weights []float64, x []float64, centre float64) [3]float64
 
 //go:noescape
 func forward0AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
@@ -114,16 +129,22 @@ func viterbiAVX512(emission *float64, scores *float64, best *float64, from *int,
 func dotsAVX512(x0 *float64, x1 *float64, x2 *float64, x3 *float64, y0 *float64, y1 *float64, y2 *float64, y3 *float64, count int) [16]float64
 
 //go:noescape
-func raiseAVX512(peaks []float64, x []float64)
+func raiseAVX512(peaks []float64, x []float64, y []float64)
 
 //go:noescape
 func expAVX512(x []float64, peaks []float64)
 
 //go:noescape
-func addLinearAVX512(out []float64, columns [][]float64, from int, weights []float64, centres []float64, offset float64)
+func addLinearAVX512(out []float64, columns [][]float64, from int, weights []float64)
 
 //go:noescape
-func addSquareAVX512(out []float64, columns [][]float64, from int, weights []float64, centres []float64, offset float64)
+func addNormalAVX512(out []float64, x []float64, scale float64, centre float64, offset float64)
 
 //go:noescape
-func momentsAVX512(weights []float64, x []float64, y []float64, xCentre float64, yCentre float64) [3]float64
+func addWhitenedAVX512(out []float64, columns [][]float64, from int, lower []float64, centres []float64, offset float64)
+
+//go:noescape
+func momentsAVX512(weights []float64, x []float64, centre float64) [3]float64
+
+//go:noescape
+func deviateAVX512(plain []float64, weighted []float64, weights []float64, x []float64, centre float64) [3]float64

@@ -2,6 +2,170 @@
 
 #include "textflag.h"
 
+// func lookupAVX2(p0 *float64, p1 *float64, p2 *float64, p3 *float64, table *[4]float64, apart int, codes []int32)
+// Requires: AVX
+TEXT ·lookupAVX2(SB), NOSPLIT, $0-72
+	MOVQ codes_base+48(FP), AX
+	MOVQ codes_len+56(FP), CX
+	MOVQ p0+0(FP), BX
+	MOVQ table+32(FP), SI
+	MOVQ p1+8(FP), DI
+	MOVQ table+32(FP), R8
+	ADDQ apart+40(FP), R8
+	MOVQ p2+16(FP), R9
+	MOVQ table+32(FP), R10
+	ADDQ apart+40(FP), R10
+	ADDQ apart+40(FP), R10
+	MOVQ p3+24(FP), R11
+	MOVQ table+32(FP), R12
+	ADDQ apart+40(FP), R12
+	ADDQ apart+40(FP), R12
+	ADDQ apart+40(FP), R12
+	XORQ DX, DX
+
+label1:
+	MOVL       (AX)(DX*4), R13
+	SHLQ       $0x05, R13
+	VMOVUPD    (SI)(R13*1), Y0
+	MOVL       4(AX)(DX*4), R13
+	SHLQ       $0x05, R13
+	VMOVUPD    (R8)(R13*1), Y1
+	MOVL       8(AX)(DX*4), R13
+	SHLQ       $0x05, R13
+	VMOVUPD    (R10)(R13*1), Y2
+	MOVL       12(AX)(DX*4), R13
+	SHLQ       $0x05, R13
+	VMOVUPD    (R12)(R13*1), Y3
+	VUNPCKLPD  Y1, Y0, Y4
+	VUNPCKLPD  Y3, Y2, Y5
+	VPERM2F128 $0x20, Y5, Y4, Y6
+	VPERM2F128 $0x31, Y5, Y4, Y4
+	VUNPCKHPD  Y1, Y0, Y0
+	VUNPCKHPD  Y3, Y2, Y1
+	VPERM2F128 $0x20, Y1, Y0, Y2
+	VPERM2F128 $0x31, Y1, Y0, Y0
+	VMOVUPD    Y0, (R11)(DX*8)
+	VMOVUPD    Y4, (R9)(DX*8)
+	VMOVUPD    Y2, (DI)(DX*8)
+	VMOVUPD    Y6, (BX)(DX*8)
+	ADDQ       $0x04, DX
+	CMPQ       DX, CX
+	JL         label1
+	VZEROUPPER
+	RET
+
+// func addLookupAVX2(p0 *float64, p1 *float64, p2 *float64, p3 *float64, table *[4]float64, apart int, codes []int32)
+// Requires: AVX
+TEXT ·addLookupAVX2(SB), NOSPLIT, $0-72
+	MOVQ codes_base+48(FP), AX
+	MOVQ codes_len+56(FP), CX
+	MOVQ p0+0(FP), BX
+	MOVQ table+32(FP), SI
+	MOVQ p1+8(FP), DI
+	MOVQ table+32(FP), R8
+	ADDQ apart+40(FP), R8
+	MOVQ p2+16(FP), R9
+	MOVQ table+32(FP), R10
+	ADDQ apart+40(FP), R10
+	ADDQ apart+40(FP), R10
+	MOVQ p3+24(FP), R11
+	MOVQ table+32(FP), R12
+	ADDQ apart+40(FP), R12
+	ADDQ apart+40(FP), R12
+	ADDQ apart+40(FP), R12
+	XORQ DX, DX
+
+label2:
+	MOVL       (AX)(DX*4), R13
+	SHLQ       $0x05, R13
+	VMOVUPD    (SI)(R13*1), Y0
+	MOVL       4(AX)(DX*4), R13
+	SHLQ       $0x05, R13
+	VMOVUPD    (R8)(R13*1), Y1
+	MOVL       8(AX)(DX*4), R13
+	SHLQ       $0x05, R13
+	VMOVUPD    (R10)(R13*1), Y2
+	MOVL       12(AX)(DX*4), R13
+	SHLQ       $0x05, R13
+	VMOVUPD    (R12)(R13*1), Y3
+	VUNPCKLPD  Y1, Y0, Y4
+	VUNPCKLPD  Y3, Y2, Y5
+	VPERM2F128 $0x20, Y5, Y4, Y6
+	VPERM2F128 $0x31, Y5, Y4, Y4
+	VUNPCKHPD  Y1, Y0, Y0
+	VUNPCKHPD  Y3, Y2, Y1
+	VPERM2F128 $0x20, Y1, Y0, Y2
+	VPERM2F128 $0x31, Y1, Y0, Y0
+	VADDPD     (R11)(DX*8), Y0, Y0
+	VMOVUPD    Y0, (R11)(DX*8)
+	VADDPD     (R9)(DX*8), Y4, Y4
+	VMOVUPD    Y4, (R9)(DX*8)
+	VADDPD     (DI)(DX*8), Y2, Y2
+	VMOVUPD    Y2, (DI)(DX*8)
+	VADDPD     (BX)(DX*8), Y6, Y6
+	VMOVUPD    Y6, (BX)(DX*8)
+	ADDQ       $0x04, DX
+	CMPQ       DX, CX
+	JL         label2
+	VZEROUPPER
+	RET
+
+// func tallyAVX2(p0 *float64, p1 *float64, p2 *float64, p3 *float64, table *[4]float64, apart int, codes []int32)
+// Requires: AVX
+TEXT ·tallyAVX2(SB), NOSPLIT, $0-72
+	MOVQ codes_base+48(FP), AX
+	MOVQ codes_len+56(FP), CX
+	MOVQ p0+0(FP), BX
+	MOVQ table+32(FP), SI
+	MOVQ p1+8(FP), DI
+	MOVQ table+32(FP), R8
+	ADDQ apart+40(FP), R8
+	MOVQ p2+16(FP), R9
+	MOVQ table+32(FP), R10
+	ADDQ apart+40(FP), R10
+	ADDQ apart+40(FP), R10
+	MOVQ p3+24(FP), R11
+	MOVQ table+32(FP), R12
+	ADDQ apart+40(FP), R12
+	ADDQ apart+40(FP), R12
+	ADDQ apart+40(FP), R12
+	XORQ DX, DX
+
+label3:
+	VMOVUPD    (BX)(DX*8), Y0
+	VMOVUPD    (DI)(DX*8), Y1
+	VMOVUPD    (R9)(DX*8), Y2
+	VMOVUPD    (R11)(DX*8), Y3
+	VUNPCKLPD  Y1, Y0, Y4
+	VUNPCKLPD  Y3, Y2, Y5
+	VPERM2F128 $0x20, Y5, Y4, Y6
+	VPERM2F128 $0x31, Y5, Y4, Y4
+	VUNPCKHPD  Y1, Y0, Y0
+	VUNPCKHPD  Y3, Y2, Y1
+	VPERM2F128 $0x20, Y1, Y0, Y2
+	VPERM2F128 $0x31, Y1, Y0, Y0
+	MOVL       (AX)(DX*4), R13
+	SHLQ       $0x05, R13
+	VADDPD     (SI)(R13*1), Y6, Y1
+	VMOVUPD    Y1, (SI)(R13*1)
+	MOVL       4(AX)(DX*4), R13
+	SHLQ       $0x05, R13
+	VADDPD     (R8)(R13*1), Y2, Y1
+	VMOVUPD    Y1, (R8)(R13*1)
+	MOVL       8(AX)(DX*4), R13
+	SHLQ       $0x05, R13
+	VADDPD     (R10)(R13*1), Y4, Y1
+	VMOVUPD    Y1, (R10)(R13*1)
+	MOVL       12(AX)(DX*4), R13
+	SHLQ       $0x05, R13
+	VADDPD     (R12)(R13*1), Y0, Y0
+	VMOVUPD    Y0, (R12)(R13*1)
+	ADDQ       $0x04, DX
+	CMPQ       DX, CX
+	JL         label3
+	VZEROUPPER
+	RET
+
 // func forward0AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·forward0AVX2(SB), NOSPLIT, $0-112
@@ -17,21 +181,21 @@ TEXT ·forward0AVX2(SB), NOSPLIT, $0-112
 	XORQ   R9, R9
 	MOVQ   states+80(FP), R10
 
-label1:
+label4:
 	VMOVUPD (SI)(R8*1), Y2
 	VMOVUPD Y2, (CX)(R9*8)
 	VADDPD  Y2, Y0, Y0
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label1
+	JNZ     label4
 
-label2:
+label5:
 	MOVQ DX, R8
 	MOVQ terms+64(FP), R9
 	MOVQ weights+56(FP), R10
 
-label3:
+label6:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
@@ -42,7 +206,7 @@ label3:
 	VXORPD Y9, Y9, Y9
 	MOVQ   (R9), R11
 
-label4:
+label7:
 	ADDQ         $0x08, R9
 	MOVQ         (R9), R12
 	SHLQ         $0x06, R12
@@ -65,7 +229,7 @@ label4:
 	VFMADD231PD  Y11, Y10, Y9
 	ADDQ         $0x40, R10
 	DECQ         R11
-	JNZ          label4
+	JNZ          label7
 	VMOVUPD      Y2, (R8)
 	VMOVUPD      Y3, 64(R8)
 	VMOVUPD      Y4, 128(R8)
@@ -77,13 +241,13 @@ label4:
 	ADDQ         $0x00000200, R8
 	ADDQ         $0x08, R9
 	CMPQ         (R9), $0x00
-	JNE          label3
+	JNE          label6
 	MOVQ         AX, R8
 	SHRQ         $0x06, R8
 	ADDQ         resets+72(FP), R8
 	MOVBQZX      (R8), R8
 	SHLQ         $0x06, R8
-	JZ           label5
+	JZ           label8
 	ADDQ         keep+32(FP), R8
 	MOVQ         start+24(FP), R9
 	VMOVUPD      Y0, Y2
@@ -92,7 +256,7 @@ label4:
 	XORQ         R11, R11
 	MOVQ         states+80(FP), R12
 
-label6:
+label9:
 	VBROADCASTSD (R9)(R11*1), Y3
 	VMULPD       Y2, Y3, Y3
 	VMOVUPD      (DX)(R11*8), Y4
@@ -101,9 +265,9 @@ label6:
 	ADDQ         pitch+88(FP), R10
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          label6
+	JNZ          label9
 
-label5:
+label8:
 	VANDPD  row7ff0000000000000<>+0(SB), Y0, Y0
 	VMOVUPD row7fe0000000000000<>+0(SB), Y2
 	VPSUBQ  Y0, Y2, Y2
@@ -115,7 +279,7 @@ label5:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label7:
+label10:
 	VMOVUPD     (DX)(R9*8), Y3
 	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Y2, Y3
 	VMULPD      (BX)(R8*1), Y3, Y3
@@ -125,10 +289,10 @@ label7:
 	ADDQ        pitch+88(FP), R8
 	ADDQ        $0x08, R9
 	DECQ        R10
-	JNZ         label7
+	JNZ         label10
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label2
+	JNZ         label5
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Y1, (AX)
 	VZEROUPPER
@@ -178,17 +342,17 @@ TEXT ·backward0AVX2(SB), NOSPLIT, $0-128
 	XORQ   R9, R9
 	MOVQ   states+80(FP), R10
 
-label8:
+label11:
 	VMOVUPD (R8)(R9*8), Y1
 	VMOVUPD Y1, (DX)(R9*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label8
+	JNZ     label11
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label9:
+label12:
 	SUBQ    $0x40, AX
 	MOVQ    scales+16(FP), R8
 	VMOVUPD (R8)(AX*1), Y1
@@ -196,7 +360,7 @@ label9:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label10:
+label13:
 	VMOVUPD (DX)(R9*8), Y2
 	VADDPD  row2b2bff2ee48e0530<>+0(SB), Y2, Y2
 	VADDPD  Y2, Y0, Y0
@@ -209,12 +373,12 @@ label10:
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label10
+	JNZ     label13
 	MOVQ    DX, R8
 	MOVQ    terms+64(FP), R9
 	MOVQ    weights+56(FP), R10
 
-label11:
+label14:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -225,7 +389,7 @@ label11:
 	VXORPD Y8, Y8, Y8
 	MOVQ   (R9), R11
 
-label12:
+label15:
 	ADDQ         $0x08, R9
 	MOVQ         (R9), R12
 	SHLQ         $0x06, R12
@@ -248,7 +412,7 @@ label12:
 	VFMADD231PD  Y10, Y9, Y8
 	ADDQ         $0x40, R10
 	DECQ         R11
-	JNZ          label12
+	JNZ          label15
 	VMOVUPD      Y1, (R8)
 	VMOVUPD      Y2, 64(R8)
 	VMOVUPD      Y3, 128(R8)
@@ -260,13 +424,13 @@ label12:
 	ADDQ         $0x00000200, R8
 	ADDQ         $0x08, R9
 	CMPQ         (R9), $0x00
-	JNE          label11
+	JNE          label14
 	MOVQ         AX, R8
 	SHRQ         $0x06, R8
 	ADDQ         resets+72(FP), R8
 	MOVBQZX      (R8), R8
 	SHLQ         $0x06, R8
-	JZ           label13
+	JZ           label16
 	ADDQ         keep+32(FP), R8
 	MOVQ         start+24(FP), R9
 	VXORPD       Y1, Y1, Y1
@@ -274,7 +438,7 @@ label12:
 	XORQ         R11, R11
 	MOVQ         states+80(FP), R12
 
-label14:
+label17:
 	VMOVUPD      (CX)(R11*8), Y2
 	VBROADCASTSD (R9)(R11*1), Y3
 	VFMADD231PD  Y3, Y2, Y1
@@ -283,35 +447,35 @@ label14:
 	ADDQ         pitch+88(FP), R10
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          label14
+	JNZ          label17
 	VFNMADD231PD (R8), Y1, Y1
 	MOVQ         AX, R9
 	XORQ         R10, R10
 	MOVQ         states+80(FP), R11
 
-label15:
+label18:
 	VMOVUPD     (DX)(R10*8), Y2
 	VFMADD132PD (R8), Y1, Y2
 	VMOVUPD     Y2, (DX)(R10*8)
 	ADDQ        pitch+88(FP), R9
 	ADDQ        $0x08, R10
 	DECQ        R11
-	JNZ         label15
+	JNZ         label18
 
-label13:
+label16:
 	DECQ steps+96(FP)
-	JNZ  label9
+	JNZ  label12
 	MOVQ backward+112(FP), CX
 	XORQ BX, BX
 	MOVQ states+80(FP), SI
 
-label16:
+label19:
 	VMOVUPD (DX)(BX*8), Y1
 	VMOVUPD Y1, (CX)(BX*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, BX
 	DECQ    SI
-	JNZ     label16
+	JNZ     label19
 	MOVQ    exposure+120(FP), AX
 	VMOVUPD Y0, (AX)
 	VZEROUPPER
@@ -332,7 +496,7 @@ TEXT ·forward1AVX2(SB), NOSPLIT, $0-112
 	VMOVUPD Y1, Y0
 	VMOVUPD Y1, Y1
 
-label17:
+label20:
 	VBROADCASTSD (CX), Y3
 	VMULPD       Y3, Y0, Y0
 	MOVQ         AX, DI
@@ -340,7 +504,7 @@ label17:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label18
+	JZ           label21
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VMOVUPD      Y1, Y3
@@ -352,7 +516,7 @@ label17:
 	VFMADD231PD  (DI), Y0, Y3
 	VMOVUPD      Y3, Y0
 
-label18:
+label21:
 	VANDPD      row7ff0000000000000<>+0(SB), Y1, Y1
 	VMOVUPD     row7fe0000000000000<>+0(SB), Y3
 	VPSUBQ      Y1, Y3, Y3
@@ -369,7 +533,7 @@ label18:
 	VMOVUPD     Y1, Y1
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label17
+	JNZ         label20
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Y2, (AX)
 	VZEROUPPER
@@ -390,7 +554,7 @@ TEXT ·backward1AVX2(SB), NOSPLIT, $0-128
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label19:
+label22:
 	SUBQ         $0x40, AX
 	MOVQ         scales+16(FP), DI
 	VMOVUPD      (DI)(AX*1), Y0
@@ -411,7 +575,7 @@ label19:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label20
+	JZ           label23
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VXORPD       Y3, Y3, Y3
@@ -427,9 +591,9 @@ label19:
 	VFMADD132PD  (DI), Y3, Y0
 	VMOVUPD      Y0, Y1
 
-label20:
+label23:
 	DECQ    steps+96(FP)
-	JNZ     label19
+	JNZ     label22
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Y1, Y0
 	VMOVUPD Y0, (CX)
@@ -457,7 +621,7 @@ TEXT ·forward2AVX2(SB), NOSPLIT, $0-112
 	VMOVUPD Y1, Y2
 	VADDPD  Y1, Y4, Y4
 
-label21:
+label24:
 	VBROADCASTSD (CX), Y1
 	VMULPD       Y1, Y0, Y1
 	VBROADCASTSD 64(CX), Y3
@@ -471,7 +635,7 @@ label21:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label22
+	JZ           label25
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VMOVUPD      Y4, Y0
@@ -489,7 +653,7 @@ label21:
 	VFMADD231PD  (DI), Y2, Y0
 	VMOVUPD      Y0, Y3
 
-label22:
+label25:
 	VANDPD      row7ff0000000000000<>+0(SB), Y4, Y4
 	VMOVUPD     row7fe0000000000000<>+0(SB), Y0
 	VPSUBQ      Y4, Y0, Y2
@@ -513,7 +677,7 @@ label22:
 	VADDPD      Y1, Y4, Y4
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label21
+	JNZ         label24
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Y5, (AX)
 	VZEROUPPER
@@ -537,7 +701,7 @@ TEXT ·backward2AVX2(SB), NOSPLIT, $0-128
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label23:
+label26:
 	SUBQ         $0x40, AX
 	MOVQ         scales+16(FP), DI
 	VMOVUPD      (DI)(AX*1), Y2
@@ -574,7 +738,7 @@ label23:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label24
+	JZ           label27
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VXORPD       Y5, Y5, Y5
@@ -600,9 +764,9 @@ label23:
 	VFMADD132PD  (DI), Y5, Y0
 	VMOVUPD      Y0, Y3
 
-label24:
+label27:
 	DECQ    steps+96(FP)
-	JNZ     label23
+	JNZ     label26
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Y1, Y0
 	VMOVUPD Y0, (CX)
@@ -637,7 +801,7 @@ TEXT ·forward3AVX2(SB), NOSPLIT, $0-112
 	VMOVUPD Y1, Y4
 	VADDPD  Y1, Y6, Y6
 
-label25:
+label28:
 	VBROADCASTSD (CX), Y1
 	VMULPD       Y1, Y0, Y1
 	VBROADCASTSD 64(CX), Y3
@@ -661,7 +825,7 @@ label25:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label26
+	JZ           label29
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VMOVUPD      Y6, Y0
@@ -685,7 +849,7 @@ label25:
 	VFMADD231PD  (DI), Y2, Y0
 	VMOVUPD      Y0, Y5
 
-label26:
+label29:
 	VANDPD      row7ff0000000000000<>+0(SB), Y6, Y6
 	VMOVUPD     row7fe0000000000000<>+0(SB), Y0
 	VPSUBQ      Y6, Y0, Y4
@@ -716,7 +880,7 @@ label26:
 	VADDPD      Y1, Y6, Y6
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label25
+	JNZ         label28
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Y7, (AX)
 	VZEROUPPER
@@ -743,7 +907,7 @@ TEXT ·backward3AVX2(SB), NOSPLIT, $0-128
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label27:
+label30:
 	SUBQ         $0x40, AX
 	MOVQ         scales+16(FP), DI
 	VMOVUPD      (DI)(AX*1), Y4
@@ -800,7 +964,7 @@ label27:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label28
+	JZ           label31
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VXORPD       Y7, Y7, Y7
@@ -836,9 +1000,9 @@ label27:
 	VFMADD132PD  (DI), Y7, Y0
 	VMOVUPD      Y0, Y5
 
-label28:
+label31:
 	DECQ    steps+96(FP)
-	JNZ     label27
+	JNZ     label30
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Y1, Y0
 	VMOVUPD Y0, (CX)
@@ -880,7 +1044,7 @@ TEXT ·forward4AVX2(SB), NOSPLIT, $0-112
 	VMOVUPD Y1, Y6
 	VADDPD  Y1, Y8, Y8
 
-label29:
+label32:
 	VBROADCASTSD (CX), Y1
 	VMULPD       Y1, Y0, Y1
 	VBROADCASTSD 64(CX), Y3
@@ -918,7 +1082,7 @@ label29:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label30
+	JZ           label33
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VMOVUPD      Y8, Y0
@@ -948,7 +1112,7 @@ label29:
 	VFMADD231PD  (DI), Y2, Y0
 	VMOVUPD      Y0, Y7
 
-label30:
+label33:
 	VANDPD      row7ff0000000000000<>+0(SB), Y8, Y8
 	VMOVUPD     row7fe0000000000000<>+0(SB), Y0
 	VPSUBQ      Y8, Y0, Y6
@@ -986,7 +1150,7 @@ label30:
 	VADDPD      Y1, Y8, Y8
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label29
+	JNZ         label32
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Y9, (AX)
 	VZEROUPPER
@@ -1016,7 +1180,7 @@ TEXT ·backward4AVX2(SB), NOSPLIT, $0-128
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label31:
+label34:
 	SUBQ         $0x40, AX
 	MOVQ         scales+16(FP), DI
 	VMOVUPD      (DI)(AX*1), Y6
@@ -1097,7 +1261,7 @@ label31:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label32
+	JZ           label35
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VXORPD       Y9, Y9, Y9
@@ -1143,9 +1307,9 @@ label31:
 	VFMADD132PD  (DI), Y9, Y0
 	VMOVUPD      Y0, Y7
 
-label32:
+label35:
 	DECQ    steps+96(FP)
-	JNZ     label31
+	JNZ     label34
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Y1, Y0
 	VMOVUPD Y0, (CX)
@@ -1194,7 +1358,7 @@ TEXT ·forward5AVX2(SB), NOSPLIT, $0-112
 	VMOVUPD Y1, Y8
 	VADDPD  Y1, Y10, Y10
 
-label33:
+label36:
 	VBROADCASTSD (CX), Y1
 	VMULPD       Y1, Y0, Y1
 	VBROADCASTSD 64(CX), Y3
@@ -1250,7 +1414,7 @@ label33:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label34
+	JZ           label37
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VMOVUPD      Y10, Y0
@@ -1286,7 +1450,7 @@ label33:
 	VFMADD231PD  (DI), Y2, Y0
 	VMOVUPD      Y0, Y9
 
-label34:
+label37:
 	VANDPD      row7ff0000000000000<>+0(SB), Y10, Y10
 	VMOVUPD     row7fe0000000000000<>+0(SB), Y0
 	VPSUBQ      Y10, Y0, Y8
@@ -1331,7 +1495,7 @@ label34:
 	VADDPD      Y1, Y10, Y10
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label33
+	JNZ         label36
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Y11, (AX)
 	VZEROUPPER
@@ -1364,7 +1528,7 @@ TEXT ·backward5AVX2(SB), NOSPLIT, $0-128
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label35:
+label38:
 	SUBQ         $0x40, AX
 	MOVQ         scales+16(FP), DI
 	VMOVUPD      (DI)(AX*1), Y8
@@ -1473,7 +1637,7 @@ label35:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label36
+	JZ           label39
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VXORPD       Y11, Y11, Y11
@@ -1529,9 +1693,9 @@ label35:
 	VFMADD132PD  (DI), Y11, Y0
 	VMOVUPD      Y0, Y9
 
-label36:
+label39:
 	DECQ    steps+96(FP)
-	JNZ     label35
+	JNZ     label38
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Y1, Y0
 	VMOVUPD Y0, (CX)
@@ -1587,7 +1751,7 @@ TEXT ·forward6AVX2(SB), NOSPLIT, $0-112
 	VMOVUPD Y1, Y10
 	VADDPD  Y1, Y12, Y12
 
-label37:
+label40:
 	VBROADCASTSD (CX), Y1
 	VMULPD       Y1, Y0, Y1
 	VBROADCASTSD 64(CX), Y3
@@ -1665,7 +1829,7 @@ label37:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label38
+	JZ           label41
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VMOVUPD      Y12, Y0
@@ -1707,7 +1871,7 @@ label37:
 	VFMADD231PD  (DI), Y2, Y0
 	VMOVUPD      Y0, Y11
 
-label38:
+label41:
 	VANDPD      row7ff0000000000000<>+0(SB), Y12, Y12
 	VMOVUPD     row7fe0000000000000<>+0(SB), Y0
 	VPSUBQ      Y12, Y0, Y10
@@ -1759,7 +1923,7 @@ label38:
 	VADDPD      Y1, Y12, Y12
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label37
+	JNZ         label40
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Y13, (AX)
 	VZEROUPPER
@@ -1795,7 +1959,7 @@ TEXT ·backward6AVX2(SB), NOSPLIT, $0-128
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label39:
+label42:
 	SUBQ         $0x40, AX
 	MOVQ         scales+16(FP), DI
 	VMOVUPD      (DI)(AX*1), Y10
@@ -1936,7 +2100,7 @@ label39:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label40
+	JZ           label43
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VXORPD       Y13, Y13, Y13
@@ -2002,9 +2166,9 @@ label39:
 	VFMADD132PD  (DI), Y13, Y0
 	VMOVUPD      Y0, Y11
 
-label40:
+label43:
 	DECQ    steps+96(FP)
-	JNZ     label39
+	JNZ     label42
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Y1, Y0
 	VMOVUPD Y0, (CX)
@@ -2037,12 +2201,12 @@ TEXT ·viterbiAVX2(SB), NOSPLIT, $0-80
 	MOVQ from+24(FP), BX
 	MOVQ back+32(FP), SI
 
-label41:
+label44:
 	XORQ DI, DI
 	MOVQ terms+48(FP), R8
 	MOVQ weights+40(FP), R9
 
-label42:
+label45:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -2051,7 +2215,7 @@ label42:
 	VMOVUPD rowfff0000000000000<>+0(SB), Y1
 	MOVQ    (R8), R10
 
-label43:
+label46:
 	ADDQ         $0x08, R8
 	MOVQ         (R8), R11
 	VBROADCASTSD (CX)(R11*8), Y4
@@ -2067,7 +2231,7 @@ label43:
 	VMAXPD       Y4, Y1, Y1
 	ADDQ         $0x40, R9
 	DECQ         R10
-	JNZ          label43
+	JNZ          label46
 	VMOVUPD      Y0, (DX)(DI*8)
 	VMOVUPD      Y2, (BX)(DI*8)
 	VMOVUPD      Y1, 32(DX)(DI*8)
@@ -2075,12 +2239,12 @@ label43:
 	ADDQ         $0x08, DI
 	ADDQ         $0x08, R8
 	CMPQ         (R8), $0x00
-	JNE          label42
+	JNE          label45
 	XORQ         DI, DI
 	MOVQ         AX, R8
 	MOVQ         states+56(FP), R9
 
-label44:
+label47:
 	MOVQ   (BX)(DI*8), R10
 	VMOVSD (DX)(DI*8), X0
 	VADDSD (R8), X0, X0
@@ -2090,10 +2254,10 @@ label44:
 	ADDQ   pitch+64(FP), R8
 	INCQ   DI
 	DECQ   R9
-	JNZ    label44
+	JNZ    label47
 	ADDQ   $0x08, AX
 	DECQ   steps+72(FP)
-	JNZ    label41
+	JNZ    label44
 	VZEROUPPER
 	RET
 
@@ -2126,7 +2290,7 @@ TEXT ·dotsAVX2(SB), NOSPLIT, $0-200
 	VXORPD Y7, Y7, Y7
 	XORQ   R8, R8
 
-label45:
+label48:
 	VMOVUPD      (SI)(R8*8), Y8
 	VMOVUPD      (DI)(R8*8), Y9
 	VMOVUPD      (AX)(R8*8), Y10
@@ -2143,7 +2307,7 @@ label45:
 	VFMADD231PD  Y10, Y9, Y7
 	ADDQ         $0x04, R8
 	CMPQ         R8, count+64(FP)
-	JL           label45
+	JL           label48
 	VEXTRACTF128 $0x01, Y0, X8
 	VADDPD       X8, X0, X0
 	VPERMILPD    $0x01, X0, X8
@@ -2196,7 +2360,7 @@ label45:
 	VXORPD       Y7, Y7, Y7
 	XORQ         R8, R8
 
-label46:
+label49:
 	VMOVUPD      (SI)(R8*8), Y8
 	VMOVUPD      (DI)(R8*8), Y9
 	VMOVUPD      (AX)(R8*8), Y10
@@ -2213,7 +2377,7 @@ label46:
 	VFMADD231PD  Y10, Y9, Y7
 	ADDQ         $0x04, R8
 	CMPQ         R8, count+64(FP)
-	JL           label46
+	JL           label49
 	VEXTRACTF128 $0x01, Y0, X8
 	VADDPD       X8, X0, X0
 	VPERMILPD    $0x01, X0, X8
@@ -2257,45 +2421,46 @@ label46:
 	VZEROUPPER
 	RET
 
-// func raiseAVX2(peaks []float64, x []float64)
+// func raiseAVX2(peaks []float64, x []float64, y []float64)
 // Requires: AVX
-TEXT ·raiseAVX2(SB), NOSPLIT, $0-48
+TEXT ·raiseAVX2(SB), NOSPLIT, $0-72
 	MOVQ peaks_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
-	MOVQ x_len+32(FP), DX
-	XORQ BX, BX
-
-label47:
-	LEAQ    16(BX), SI
-	CMPQ    SI, DX
-	JG      label48
-	VMOVUPD (CX)(BX*8), Y0
-	VMAXPD  (AX)(BX*8), Y0, Y0
-	VMOVUPD Y0, (AX)(BX*8)
-	VMOVUPD 32(CX)(BX*8), Y0
-	VMAXPD  32(AX)(BX*8), Y0, Y0
-	VMOVUPD Y0, 32(AX)(BX*8)
-	VMOVUPD 64(CX)(BX*8), Y0
-	VMAXPD  64(AX)(BX*8), Y0, Y0
-	VMOVUPD Y0, 64(AX)(BX*8)
-	VMOVUPD 96(CX)(BX*8), Y0
-	VMAXPD  96(AX)(BX*8), Y0, Y0
-	VMOVUPD Y0, 96(AX)(BX*8)
-	MOVQ    SI, BX
-	JMP     label47
-
-label48:
-label49:
-	LEAQ    4(BX), SI
-	CMPQ    SI, DX
-	JG      label50
-	VMOVUPD (CX)(BX*8), Y0
-	VMAXPD  (AX)(BX*8), Y0, Y0
-	VMOVUPD Y0, (AX)(BX*8)
-	MOVQ    SI, BX
-	JMP     label49
+	MOVQ y_base+48(FP), DX
+	MOVQ peaks_len+8(FP), BX
+	XORQ SI, SI
 
 label50:
+	LEAQ    16(SI), DI
+	CMPQ    DI, BX
+	JG      label51
+	VMOVUPD (CX)(SI*8), Y0
+	VMAXPD  (DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, (AX)(SI*8)
+	VMOVUPD 32(CX)(SI*8), Y0
+	VMAXPD  32(DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, 32(AX)(SI*8)
+	VMOVUPD 64(CX)(SI*8), Y0
+	VMAXPD  64(DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, 64(AX)(SI*8)
+	VMOVUPD 96(CX)(SI*8), Y0
+	VMAXPD  96(DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, 96(AX)(SI*8)
+	MOVQ    DI, SI
+	JMP     label50
+
+label51:
+label52:
+	LEAQ    4(SI), DI
+	CMPQ    DI, BX
+	JG      label53
+	VMOVUPD (CX)(SI*8), Y0
+	VMAXPD  (DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, (AX)(SI*8)
+	MOVQ    DI, SI
+	JMP     label52
+
+label53:
 	VZEROUPPER
 	RET
 
@@ -2307,101 +2472,87 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-48
 	MOVQ x_len+8(FP), DX
 	XORQ BX, BX
 
-label51:
+label54:
 	LEAQ         16(BX), SI
 	CMPQ         SI, DX
-	JG           label52
+	JG           label55
 	VMOVUPD      (AX)(BX*8), Y0
 	VSUBPD       (CX)(BX*8), Y0, Y0
 	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y0, Y0
 	VMOVUPD      row4338000000000000<>+0(SB), Y1
 	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Y0, Y1
 	VSUBPD       row4338000000000000<>+0(SB), Y1, Y2
-	VFNMADD231PD row3fe62e42fee00000<>+0(SB), Y2, Y0
-	VFNMADD231PD row3dea39ef35793c76<>+0(SB), Y2, Y0
+	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Y2, Y0
 	VPSLLQ       $0x34, Y1, Y1
-	VMOVUPD      row3e21eed8eff8d898<>+0(SB), Y2
+	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Y2
 	VMOVUPD      32(AX)(BX*8), Y3
 	VSUBPD       32(CX)(BX*8), Y3, Y3
 	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y3, Y3
 	VMOVUPD      row4338000000000000<>+0(SB), Y4
 	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Y3, Y4
 	VSUBPD       row4338000000000000<>+0(SB), Y4, Y5
-	VFNMADD231PD row3fe62e42fee00000<>+0(SB), Y5, Y3
-	VFNMADD231PD row3dea39ef35793c76<>+0(SB), Y5, Y3
+	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Y5, Y3
 	VPSLLQ       $0x34, Y4, Y4
-	VMOVUPD      row3e21eed8eff8d898<>+0(SB), Y5
+	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Y5
 	VMOVUPD      64(AX)(BX*8), Y6
 	VSUBPD       64(CX)(BX*8), Y6, Y6
 	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y6, Y6
 	VMOVUPD      row4338000000000000<>+0(SB), Y7
 	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Y6, Y7
 	VSUBPD       row4338000000000000<>+0(SB), Y7, Y8
-	VFNMADD231PD row3fe62e42fee00000<>+0(SB), Y8, Y6
-	VFNMADD231PD row3dea39ef35793c76<>+0(SB), Y8, Y6
+	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Y8, Y6
 	VPSLLQ       $0x34, Y7, Y7
-	VMOVUPD      row3e21eed8eff8d898<>+0(SB), Y8
+	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Y8
 	VMOVUPD      96(AX)(BX*8), Y9
 	VSUBPD       96(CX)(BX*8), Y9, Y9
 	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y9, Y9
 	VMOVUPD      row4338000000000000<>+0(SB), Y10
 	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Y9, Y10
 	VSUBPD       row4338000000000000<>+0(SB), Y10, Y11
-	VFNMADD231PD row3fe62e42fee00000<>+0(SB), Y11, Y9
-	VFNMADD231PD row3dea39ef35793c76<>+0(SB), Y11, Y9
+	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Y11, Y9
 	VPSLLQ       $0x34, Y10, Y10
-	VMOVUPD      row3e21eed8eff8d898<>+0(SB), Y11
-	VMOVUPD      row3e5ae64567f544e4<>+0(SB), Y12
+	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Y11
+	VMOVUPD      row3ec72fa8dfcc4854<>+0(SB), Y12
 	VFMADD213PD  Y12, Y0, Y2
 	VFMADD213PD  Y12, Y3, Y5
 	VFMADD213PD  Y12, Y6, Y8
 	VFMADD213PD  Y12, Y9, Y11
-	VMOVUPD      row3e927e4fb7789f5c<>+0(SB), Y12
+	VMOVUPD      row3efa01991db6d211<>+0(SB), Y12
 	VFMADD213PD  Y12, Y0, Y2
 	VFMADD213PD  Y12, Y3, Y5
 	VFMADD213PD  Y12, Y6, Y8
 	VFMADD213PD  Y12, Y9, Y11
-	VMOVUPD      row3ec71de3a556c734<>+0(SB), Y12
+	VMOVUPD      row3f2a01979050dd2c<>+0(SB), Y12
 	VFMADD213PD  Y12, Y0, Y2
 	VFMADD213PD  Y12, Y3, Y5
 	VFMADD213PD  Y12, Y6, Y8
 	VFMADD213PD  Y12, Y9, Y11
-	VMOVUPD      row3efa01a01a01a01a<>+0(SB), Y12
+	VMOVUPD      row3f56c16c187eeda8<>+0(SB), Y12
 	VFMADD213PD  Y12, Y0, Y2
 	VFMADD213PD  Y12, Y3, Y5
 	VFMADD213PD  Y12, Y6, Y8
 	VFMADD213PD  Y12, Y9, Y11
-	VMOVUPD      row3f2a01a01a01a01a<>+0(SB), Y12
+	VMOVUPD      row3f81111112dc7eaf<>+0(SB), Y12
 	VFMADD213PD  Y12, Y0, Y2
 	VFMADD213PD  Y12, Y3, Y5
 	VFMADD213PD  Y12, Y6, Y8
 	VFMADD213PD  Y12, Y9, Y11
-	VMOVUPD      row3f56c16c16c16c17<>+0(SB), Y12
+	VMOVUPD      row3fa555555554f100<>+0(SB), Y12
 	VFMADD213PD  Y12, Y0, Y2
 	VFMADD213PD  Y12, Y3, Y5
 	VFMADD213PD  Y12, Y6, Y8
 	VFMADD213PD  Y12, Y9, Y11
-	VMOVUPD      row3f81111111111111<>+0(SB), Y12
+	VMOVUPD      row3fc555555554b7aa<>+0(SB), Y12
 	VFMADD213PD  Y12, Y0, Y2
 	VFMADD213PD  Y12, Y3, Y5
 	VFMADD213PD  Y12, Y6, Y8
 	VFMADD213PD  Y12, Y9, Y11
-	VMOVUPD      row3fa5555555555555<>+0(SB), Y12
+	VMOVUPD      row3fe0000000000011<>+0(SB), Y12
 	VFMADD213PD  Y12, Y0, Y2
 	VFMADD213PD  Y12, Y3, Y5
 	VFMADD213PD  Y12, Y6, Y8
 	VFMADD213PD  Y12, Y9, Y11
-	VMOVUPD      row3fc5555555555555<>+0(SB), Y12
-	VFMADD213PD  Y12, Y0, Y2
-	VFMADD213PD  Y12, Y3, Y5
-	VFMADD213PD  Y12, Y6, Y8
-	VFMADD213PD  Y12, Y9, Y11
-	VMOVUPD      row3fe0000000000000<>+0(SB), Y12
-	VFMADD213PD  Y12, Y0, Y2
-	VFMADD213PD  Y12, Y3, Y5
-	VFMADD213PD  Y12, Y6, Y8
-	VFMADD213PD  Y12, Y9, Y11
-	VMOVUPD      row3ff0000000000000<>+0(SB), Y12
+	VMOVUPD      row3ff000000000001e<>+0(SB), Y12
 	VFMADD213PD  Y12, Y0, Y2
 	VFMADD213PD  Y12, Y3, Y5
 	VFMADD213PD  Y12, Y6, Y8
@@ -2420,53 +2571,48 @@ label51:
 	VPADDQ       Y10, Y11, Y0
 	VMOVUPD      Y0, 96(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label51
+	JMP          label54
 
-label52:
-label53:
+label55:
+label56:
 	LEAQ         4(BX), SI
 	CMPQ         SI, DX
-	JG           label54
+	JG           label57
 	VMOVUPD      (AX)(BX*8), Y0
 	VSUBPD       (CX)(BX*8), Y0, Y0
 	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y0, Y0
 	VMOVUPD      row4338000000000000<>+0(SB), Y1
 	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Y0, Y1
 	VSUBPD       row4338000000000000<>+0(SB), Y1, Y2
-	VFNMADD231PD row3fe62e42fee00000<>+0(SB), Y2, Y0
-	VFNMADD231PD row3dea39ef35793c76<>+0(SB), Y2, Y0
+	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Y2, Y0
 	VPSLLQ       $0x34, Y1, Y1
-	VMOVUPD      row3e21eed8eff8d898<>+0(SB), Y2
-	VMOVUPD      row3e5ae64567f544e4<>+0(SB), Y3
+	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Y2
+	VMOVUPD      row3ec72fa8dfcc4854<>+0(SB), Y3
 	VFMADD213PD  Y3, Y0, Y2
-	VMOVUPD      row3e927e4fb7789f5c<>+0(SB), Y3
+	VMOVUPD      row3efa01991db6d211<>+0(SB), Y3
 	VFMADD213PD  Y3, Y0, Y2
-	VMOVUPD      row3ec71de3a556c734<>+0(SB), Y3
+	VMOVUPD      row3f2a01979050dd2c<>+0(SB), Y3
 	VFMADD213PD  Y3, Y0, Y2
-	VMOVUPD      row3efa01a01a01a01a<>+0(SB), Y3
+	VMOVUPD      row3f56c16c187eeda8<>+0(SB), Y3
 	VFMADD213PD  Y3, Y0, Y2
-	VMOVUPD      row3f2a01a01a01a01a<>+0(SB), Y3
+	VMOVUPD      row3f81111112dc7eaf<>+0(SB), Y3
 	VFMADD213PD  Y3, Y0, Y2
-	VMOVUPD      row3f56c16c16c16c17<>+0(SB), Y3
+	VMOVUPD      row3fa555555554f100<>+0(SB), Y3
 	VFMADD213PD  Y3, Y0, Y2
-	VMOVUPD      row3f81111111111111<>+0(SB), Y3
+	VMOVUPD      row3fc555555554b7aa<>+0(SB), Y3
 	VFMADD213PD  Y3, Y0, Y2
-	VMOVUPD      row3fa5555555555555<>+0(SB), Y3
+	VMOVUPD      row3fe0000000000011<>+0(SB), Y3
 	VFMADD213PD  Y3, Y0, Y2
-	VMOVUPD      row3fc5555555555555<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VMOVUPD      row3fe0000000000000<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VMOVUPD      row3ff0000000000000<>+0(SB), Y3
+	VMOVUPD      row3ff000000000001e<>+0(SB), Y3
 	VFMADD213PD  Y3, Y0, Y2
 	VMOVUPD      row3ff0000000000000<>+0(SB), Y3
 	VFMADD213PD  Y3, Y0, Y2
 	VPADDQ       Y1, Y2, Y0
 	VMOVUPD      Y0, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label53
+	JMP          label56
 
-label54:
+label57:
 	VZEROUPPER
 	RET
 
@@ -2500,135 +2646,115 @@ DATA row3ff71547652b82fe<>+48(SB)/8, $0x3ff71547652b82fe
 DATA row3ff71547652b82fe<>+56(SB)/8, $0x3ff71547652b82fe
 GLOBL row3ff71547652b82fe<>(SB), RODATA|NOPTR, $64
 
-DATA row3fe62e42fee00000<>+0(SB)/8, $0x3fe62e42fee00000
-DATA row3fe62e42fee00000<>+8(SB)/8, $0x3fe62e42fee00000
-DATA row3fe62e42fee00000<>+16(SB)/8, $0x3fe62e42fee00000
-DATA row3fe62e42fee00000<>+24(SB)/8, $0x3fe62e42fee00000
-DATA row3fe62e42fee00000<>+32(SB)/8, $0x3fe62e42fee00000
-DATA row3fe62e42fee00000<>+40(SB)/8, $0x3fe62e42fee00000
-DATA row3fe62e42fee00000<>+48(SB)/8, $0x3fe62e42fee00000
-DATA row3fe62e42fee00000<>+56(SB)/8, $0x3fe62e42fee00000
-GLOBL row3fe62e42fee00000<>(SB), RODATA|NOPTR, $64
+DATA row3fe62e42fefa39ef<>+0(SB)/8, $0x3fe62e42fefa39ef
+DATA row3fe62e42fefa39ef<>+8(SB)/8, $0x3fe62e42fefa39ef
+DATA row3fe62e42fefa39ef<>+16(SB)/8, $0x3fe62e42fefa39ef
+DATA row3fe62e42fefa39ef<>+24(SB)/8, $0x3fe62e42fefa39ef
+DATA row3fe62e42fefa39ef<>+32(SB)/8, $0x3fe62e42fefa39ef
+DATA row3fe62e42fefa39ef<>+40(SB)/8, $0x3fe62e42fefa39ef
+DATA row3fe62e42fefa39ef<>+48(SB)/8, $0x3fe62e42fefa39ef
+DATA row3fe62e42fefa39ef<>+56(SB)/8, $0x3fe62e42fefa39ef
+GLOBL row3fe62e42fefa39ef<>(SB), RODATA|NOPTR, $64
 
-DATA row3dea39ef35793c76<>+0(SB)/8, $0x3dea39ef35793c76
-DATA row3dea39ef35793c76<>+8(SB)/8, $0x3dea39ef35793c76
-DATA row3dea39ef35793c76<>+16(SB)/8, $0x3dea39ef35793c76
-DATA row3dea39ef35793c76<>+24(SB)/8, $0x3dea39ef35793c76
-DATA row3dea39ef35793c76<>+32(SB)/8, $0x3dea39ef35793c76
-DATA row3dea39ef35793c76<>+40(SB)/8, $0x3dea39ef35793c76
-DATA row3dea39ef35793c76<>+48(SB)/8, $0x3dea39ef35793c76
-DATA row3dea39ef35793c76<>+56(SB)/8, $0x3dea39ef35793c76
-GLOBL row3dea39ef35793c76<>(SB), RODATA|NOPTR, $64
+DATA row3e928b3c3f13e5ff<>+0(SB)/8, $0x3e928b3c3f13e5ff
+DATA row3e928b3c3f13e5ff<>+8(SB)/8, $0x3e928b3c3f13e5ff
+DATA row3e928b3c3f13e5ff<>+16(SB)/8, $0x3e928b3c3f13e5ff
+DATA row3e928b3c3f13e5ff<>+24(SB)/8, $0x3e928b3c3f13e5ff
+DATA row3e928b3c3f13e5ff<>+32(SB)/8, $0x3e928b3c3f13e5ff
+DATA row3e928b3c3f13e5ff<>+40(SB)/8, $0x3e928b3c3f13e5ff
+DATA row3e928b3c3f13e5ff<>+48(SB)/8, $0x3e928b3c3f13e5ff
+DATA row3e928b3c3f13e5ff<>+56(SB)/8, $0x3e928b3c3f13e5ff
+GLOBL row3e928b3c3f13e5ff<>(SB), RODATA|NOPTR, $64
 
-DATA row3e21eed8eff8d898<>+0(SB)/8, $0x3e21eed8eff8d898
-DATA row3e21eed8eff8d898<>+8(SB)/8, $0x3e21eed8eff8d898
-DATA row3e21eed8eff8d898<>+16(SB)/8, $0x3e21eed8eff8d898
-DATA row3e21eed8eff8d898<>+24(SB)/8, $0x3e21eed8eff8d898
-DATA row3e21eed8eff8d898<>+32(SB)/8, $0x3e21eed8eff8d898
-DATA row3e21eed8eff8d898<>+40(SB)/8, $0x3e21eed8eff8d898
-DATA row3e21eed8eff8d898<>+48(SB)/8, $0x3e21eed8eff8d898
-DATA row3e21eed8eff8d898<>+56(SB)/8, $0x3e21eed8eff8d898
-GLOBL row3e21eed8eff8d898<>(SB), RODATA|NOPTR, $64
+DATA row3ec72fa8dfcc4854<>+0(SB)/8, $0x3ec72fa8dfcc4854
+DATA row3ec72fa8dfcc4854<>+8(SB)/8, $0x3ec72fa8dfcc4854
+DATA row3ec72fa8dfcc4854<>+16(SB)/8, $0x3ec72fa8dfcc4854
+DATA row3ec72fa8dfcc4854<>+24(SB)/8, $0x3ec72fa8dfcc4854
+DATA row3ec72fa8dfcc4854<>+32(SB)/8, $0x3ec72fa8dfcc4854
+DATA row3ec72fa8dfcc4854<>+40(SB)/8, $0x3ec72fa8dfcc4854
+DATA row3ec72fa8dfcc4854<>+48(SB)/8, $0x3ec72fa8dfcc4854
+DATA row3ec72fa8dfcc4854<>+56(SB)/8, $0x3ec72fa8dfcc4854
+GLOBL row3ec72fa8dfcc4854<>(SB), RODATA|NOPTR, $64
 
-DATA row3e5ae64567f544e4<>+0(SB)/8, $0x3e5ae64567f544e4
-DATA row3e5ae64567f544e4<>+8(SB)/8, $0x3e5ae64567f544e4
-DATA row3e5ae64567f544e4<>+16(SB)/8, $0x3e5ae64567f544e4
-DATA row3e5ae64567f544e4<>+24(SB)/8, $0x3e5ae64567f544e4
-DATA row3e5ae64567f544e4<>+32(SB)/8, $0x3e5ae64567f544e4
-DATA row3e5ae64567f544e4<>+40(SB)/8, $0x3e5ae64567f544e4
-DATA row3e5ae64567f544e4<>+48(SB)/8, $0x3e5ae64567f544e4
-DATA row3e5ae64567f544e4<>+56(SB)/8, $0x3e5ae64567f544e4
-GLOBL row3e5ae64567f544e4<>(SB), RODATA|NOPTR, $64
+DATA row3efa01991db6d211<>+0(SB)/8, $0x3efa01991db6d211
+DATA row3efa01991db6d211<>+8(SB)/8, $0x3efa01991db6d211
+DATA row3efa01991db6d211<>+16(SB)/8, $0x3efa01991db6d211
+DATA row3efa01991db6d211<>+24(SB)/8, $0x3efa01991db6d211
+DATA row3efa01991db6d211<>+32(SB)/8, $0x3efa01991db6d211
+DATA row3efa01991db6d211<>+40(SB)/8, $0x3efa01991db6d211
+DATA row3efa01991db6d211<>+48(SB)/8, $0x3efa01991db6d211
+DATA row3efa01991db6d211<>+56(SB)/8, $0x3efa01991db6d211
+GLOBL row3efa01991db6d211<>(SB), RODATA|NOPTR, $64
 
-DATA row3e927e4fb7789f5c<>+0(SB)/8, $0x3e927e4fb7789f5c
-DATA row3e927e4fb7789f5c<>+8(SB)/8, $0x3e927e4fb7789f5c
-DATA row3e927e4fb7789f5c<>+16(SB)/8, $0x3e927e4fb7789f5c
-DATA row3e927e4fb7789f5c<>+24(SB)/8, $0x3e927e4fb7789f5c
-DATA row3e927e4fb7789f5c<>+32(SB)/8, $0x3e927e4fb7789f5c
-DATA row3e927e4fb7789f5c<>+40(SB)/8, $0x3e927e4fb7789f5c
-DATA row3e927e4fb7789f5c<>+48(SB)/8, $0x3e927e4fb7789f5c
-DATA row3e927e4fb7789f5c<>+56(SB)/8, $0x3e927e4fb7789f5c
-GLOBL row3e927e4fb7789f5c<>(SB), RODATA|NOPTR, $64
+DATA row3f2a01979050dd2c<>+0(SB)/8, $0x3f2a01979050dd2c
+DATA row3f2a01979050dd2c<>+8(SB)/8, $0x3f2a01979050dd2c
+DATA row3f2a01979050dd2c<>+16(SB)/8, $0x3f2a01979050dd2c
+DATA row3f2a01979050dd2c<>+24(SB)/8, $0x3f2a01979050dd2c
+DATA row3f2a01979050dd2c<>+32(SB)/8, $0x3f2a01979050dd2c
+DATA row3f2a01979050dd2c<>+40(SB)/8, $0x3f2a01979050dd2c
+DATA row3f2a01979050dd2c<>+48(SB)/8, $0x3f2a01979050dd2c
+DATA row3f2a01979050dd2c<>+56(SB)/8, $0x3f2a01979050dd2c
+GLOBL row3f2a01979050dd2c<>(SB), RODATA|NOPTR, $64
 
-DATA row3ec71de3a556c734<>+0(SB)/8, $0x3ec71de3a556c734
-DATA row3ec71de3a556c734<>+8(SB)/8, $0x3ec71de3a556c734
-DATA row3ec71de3a556c734<>+16(SB)/8, $0x3ec71de3a556c734
-DATA row3ec71de3a556c734<>+24(SB)/8, $0x3ec71de3a556c734
-DATA row3ec71de3a556c734<>+32(SB)/8, $0x3ec71de3a556c734
-DATA row3ec71de3a556c734<>+40(SB)/8, $0x3ec71de3a556c734
-DATA row3ec71de3a556c734<>+48(SB)/8, $0x3ec71de3a556c734
-DATA row3ec71de3a556c734<>+56(SB)/8, $0x3ec71de3a556c734
-GLOBL row3ec71de3a556c734<>(SB), RODATA|NOPTR, $64
+DATA row3f56c16c187eeda8<>+0(SB)/8, $0x3f56c16c187eeda8
+DATA row3f56c16c187eeda8<>+8(SB)/8, $0x3f56c16c187eeda8
+DATA row3f56c16c187eeda8<>+16(SB)/8, $0x3f56c16c187eeda8
+DATA row3f56c16c187eeda8<>+24(SB)/8, $0x3f56c16c187eeda8
+DATA row3f56c16c187eeda8<>+32(SB)/8, $0x3f56c16c187eeda8
+DATA row3f56c16c187eeda8<>+40(SB)/8, $0x3f56c16c187eeda8
+DATA row3f56c16c187eeda8<>+48(SB)/8, $0x3f56c16c187eeda8
+DATA row3f56c16c187eeda8<>+56(SB)/8, $0x3f56c16c187eeda8
+GLOBL row3f56c16c187eeda8<>(SB), RODATA|NOPTR, $64
 
-DATA row3efa01a01a01a01a<>+0(SB)/8, $0x3efa01a01a01a01a
-DATA row3efa01a01a01a01a<>+8(SB)/8, $0x3efa01a01a01a01a
-DATA row3efa01a01a01a01a<>+16(SB)/8, $0x3efa01a01a01a01a
-DATA row3efa01a01a01a01a<>+24(SB)/8, $0x3efa01a01a01a01a
-DATA row3efa01a01a01a01a<>+32(SB)/8, $0x3efa01a01a01a01a
-DATA row3efa01a01a01a01a<>+40(SB)/8, $0x3efa01a01a01a01a
-DATA row3efa01a01a01a01a<>+48(SB)/8, $0x3efa01a01a01a01a
-DATA row3efa01a01a01a01a<>+56(SB)/8, $0x3efa01a01a01a01a
-GLOBL row3efa01a01a01a01a<>(SB), RODATA|NOPTR, $64
+DATA row3f81111112dc7eaf<>+0(SB)/8, $0x3f81111112dc7eaf
+DATA row3f81111112dc7eaf<>+8(SB)/8, $0x3f81111112dc7eaf
+DATA row3f81111112dc7eaf<>+16(SB)/8, $0x3f81111112dc7eaf
+DATA row3f81111112dc7eaf<>+24(SB)/8, $0x3f81111112dc7eaf
+DATA row3f81111112dc7eaf<>+32(SB)/8, $0x3f81111112dc7eaf
+DATA row3f81111112dc7eaf<>+40(SB)/8, $0x3f81111112dc7eaf
+DATA row3f81111112dc7eaf<>+48(SB)/8, $0x3f81111112dc7eaf
+DATA row3f81111112dc7eaf<>+56(SB)/8, $0x3f81111112dc7eaf
+GLOBL row3f81111112dc7eaf<>(SB), RODATA|NOPTR, $64
 
-DATA row3f2a01a01a01a01a<>+0(SB)/8, $0x3f2a01a01a01a01a
-DATA row3f2a01a01a01a01a<>+8(SB)/8, $0x3f2a01a01a01a01a
-DATA row3f2a01a01a01a01a<>+16(SB)/8, $0x3f2a01a01a01a01a
-DATA row3f2a01a01a01a01a<>+24(SB)/8, $0x3f2a01a01a01a01a
-DATA row3f2a01a01a01a01a<>+32(SB)/8, $0x3f2a01a01a01a01a
-DATA row3f2a01a01a01a01a<>+40(SB)/8, $0x3f2a01a01a01a01a
-DATA row3f2a01a01a01a01a<>+48(SB)/8, $0x3f2a01a01a01a01a
-DATA row3f2a01a01a01a01a<>+56(SB)/8, $0x3f2a01a01a01a01a
-GLOBL row3f2a01a01a01a01a<>(SB), RODATA|NOPTR, $64
+DATA row3fa555555554f100<>+0(SB)/8, $0x3fa555555554f100
+DATA row3fa555555554f100<>+8(SB)/8, $0x3fa555555554f100
+DATA row3fa555555554f100<>+16(SB)/8, $0x3fa555555554f100
+DATA row3fa555555554f100<>+24(SB)/8, $0x3fa555555554f100
+DATA row3fa555555554f100<>+32(SB)/8, $0x3fa555555554f100
+DATA row3fa555555554f100<>+40(SB)/8, $0x3fa555555554f100
+DATA row3fa555555554f100<>+48(SB)/8, $0x3fa555555554f100
+DATA row3fa555555554f100<>+56(SB)/8, $0x3fa555555554f100
+GLOBL row3fa555555554f100<>(SB), RODATA|NOPTR, $64
 
-DATA row3f56c16c16c16c17<>+0(SB)/8, $0x3f56c16c16c16c17
-DATA row3f56c16c16c16c17<>+8(SB)/8, $0x3f56c16c16c16c17
-DATA row3f56c16c16c16c17<>+16(SB)/8, $0x3f56c16c16c16c17
-DATA row3f56c16c16c16c17<>+24(SB)/8, $0x3f56c16c16c16c17
-DATA row3f56c16c16c16c17<>+32(SB)/8, $0x3f56c16c16c16c17
-DATA row3f56c16c16c16c17<>+40(SB)/8, $0x3f56c16c16c16c17
-DATA row3f56c16c16c16c17<>+48(SB)/8, $0x3f56c16c16c16c17
-DATA row3f56c16c16c16c17<>+56(SB)/8, $0x3f56c16c16c16c17
-GLOBL row3f56c16c16c16c17<>(SB), RODATA|NOPTR, $64
+DATA row3fc555555554b7aa<>+0(SB)/8, $0x3fc555555554b7aa
+DATA row3fc555555554b7aa<>+8(SB)/8, $0x3fc555555554b7aa
+DATA row3fc555555554b7aa<>+16(SB)/8, $0x3fc555555554b7aa
+DATA row3fc555555554b7aa<>+24(SB)/8, $0x3fc555555554b7aa
+DATA row3fc555555554b7aa<>+32(SB)/8, $0x3fc555555554b7aa
+DATA row3fc555555554b7aa<>+40(SB)/8, $0x3fc555555554b7aa
+DATA row3fc555555554b7aa<>+48(SB)/8, $0x3fc555555554b7aa
+DATA row3fc555555554b7aa<>+56(SB)/8, $0x3fc555555554b7aa
+GLOBL row3fc555555554b7aa<>(SB), RODATA|NOPTR, $64
 
-DATA row3f81111111111111<>+0(SB)/8, $0x3f81111111111111
-DATA row3f81111111111111<>+8(SB)/8, $0x3f81111111111111
-DATA row3f81111111111111<>+16(SB)/8, $0x3f81111111111111
-DATA row3f81111111111111<>+24(SB)/8, $0x3f81111111111111
-DATA row3f81111111111111<>+32(SB)/8, $0x3f81111111111111
-DATA row3f81111111111111<>+40(SB)/8, $0x3f81111111111111
-DATA row3f81111111111111<>+48(SB)/8, $0x3f81111111111111
-DATA row3f81111111111111<>+56(SB)/8, $0x3f81111111111111
-GLOBL row3f81111111111111<>(SB), RODATA|NOPTR, $64
+DATA row3fe0000000000011<>+0(SB)/8, $0x3fe0000000000011
+DATA row3fe0000000000011<>+8(SB)/8, $0x3fe0000000000011
+DATA row3fe0000000000011<>+16(SB)/8, $0x3fe0000000000011
+DATA row3fe0000000000011<>+24(SB)/8, $0x3fe0000000000011
+DATA row3fe0000000000011<>+32(SB)/8, $0x3fe0000000000011
+DATA row3fe0000000000011<>+40(SB)/8, $0x3fe0000000000011
+DATA row3fe0000000000011<>+48(SB)/8, $0x3fe0000000000011
+DATA row3fe0000000000011<>+56(SB)/8, $0x3fe0000000000011
+GLOBL row3fe0000000000011<>(SB), RODATA|NOPTR, $64
 
-DATA row3fa5555555555555<>+0(SB)/8, $0x3fa5555555555555
-DATA row3fa5555555555555<>+8(SB)/8, $0x3fa5555555555555
-DATA row3fa5555555555555<>+16(SB)/8, $0x3fa5555555555555
-DATA row3fa5555555555555<>+24(SB)/8, $0x3fa5555555555555
-DATA row3fa5555555555555<>+32(SB)/8, $0x3fa5555555555555
-DATA row3fa5555555555555<>+40(SB)/8, $0x3fa5555555555555
-DATA row3fa5555555555555<>+48(SB)/8, $0x3fa5555555555555
-DATA row3fa5555555555555<>+56(SB)/8, $0x3fa5555555555555
-GLOBL row3fa5555555555555<>(SB), RODATA|NOPTR, $64
-
-DATA row3fc5555555555555<>+0(SB)/8, $0x3fc5555555555555
-DATA row3fc5555555555555<>+8(SB)/8, $0x3fc5555555555555
-DATA row3fc5555555555555<>+16(SB)/8, $0x3fc5555555555555
-DATA row3fc5555555555555<>+24(SB)/8, $0x3fc5555555555555
-DATA row3fc5555555555555<>+32(SB)/8, $0x3fc5555555555555
-DATA row3fc5555555555555<>+40(SB)/8, $0x3fc5555555555555
-DATA row3fc5555555555555<>+48(SB)/8, $0x3fc5555555555555
-DATA row3fc5555555555555<>+56(SB)/8, $0x3fc5555555555555
-GLOBL row3fc5555555555555<>(SB), RODATA|NOPTR, $64
-
-DATA row3fe0000000000000<>+0(SB)/8, $0x3fe0000000000000
-DATA row3fe0000000000000<>+8(SB)/8, $0x3fe0000000000000
-DATA row3fe0000000000000<>+16(SB)/8, $0x3fe0000000000000
-DATA row3fe0000000000000<>+24(SB)/8, $0x3fe0000000000000
-DATA row3fe0000000000000<>+32(SB)/8, $0x3fe0000000000000
-DATA row3fe0000000000000<>+40(SB)/8, $0x3fe0000000000000
-DATA row3fe0000000000000<>+48(SB)/8, $0x3fe0000000000000
-DATA row3fe0000000000000<>+56(SB)/8, $0x3fe0000000000000
-GLOBL row3fe0000000000000<>(SB), RODATA|NOPTR, $64
+DATA row3ff000000000001e<>+0(SB)/8, $0x3ff000000000001e
+DATA row3ff000000000001e<>+8(SB)/8, $0x3ff000000000001e
+DATA row3ff000000000001e<>+16(SB)/8, $0x3ff000000000001e
+DATA row3ff000000000001e<>+24(SB)/8, $0x3ff000000000001e
+DATA row3ff000000000001e<>+32(SB)/8, $0x3ff000000000001e
+DATA row3ff000000000001e<>+40(SB)/8, $0x3ff000000000001e
+DATA row3ff000000000001e<>+48(SB)/8, $0x3ff000000000001e
+DATA row3ff000000000001e<>+56(SB)/8, $0x3ff000000000001e
+GLOBL row3ff000000000001e<>(SB), RODATA|NOPTR, $64
 
 DATA row3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
 DATA row3ff0000000000000<>+8(SB)/8, $0x3ff0000000000000
@@ -2640,314 +2766,532 @@ DATA row3ff0000000000000<>+48(SB)/8, $0x3ff0000000000000
 DATA row3ff0000000000000<>+56(SB)/8, $0x3ff0000000000000
 GLOBL row3ff0000000000000<>(SB), RODATA|NOPTR, $64
 
-// func addLinearAVX2(out []float64, columns [][]float64, from int, weights []float64, centres []float64, offset float64)
+// func addLinearAVX2(out []float64, columns [][]float64, from int, weights []float64)
 // Requires: AVX, FMA3
-TEXT ·addLinearAVX2(SB), NOSPLIT, $0-112
-	MOVQ         out_base+0(FP), AX
-	MOVQ         from+48(FP), CX
-	MOVQ         weights_base+56(FP), DX
-	MOVQ         centres_base+80(FP), BX
-	MOVQ         columns_base+24(FP), SI
-	MOVQ         columns_len+32(FP), DI
-	VBROADCASTSD offset+104(FP), Y0
-	MOVQ         out_len+8(FP), R8
-	XORQ         R9, R9
+TEXT ·addLinearAVX2(SB), NOSPLIT, $0-80
+	MOVQ out_base+0(FP), AX
+	MOVQ weights_base+56(FP), CX
+	MOVQ columns_len+32(FP), DX
+	MOVQ out_len+8(FP), BX
+	XORQ SI, SI
 
-label55:
-	LEAQ   16(R9), R10
-	CMPQ   R10, R8
-	JG     label56
+label58:
+	LEAQ   16(SI), DI
+	CMPQ   DI, BX
+	JG     label59
+	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	MOVQ   SI, R11
-	XORQ   R12, R12
-
-label57:
-	MOVQ         (R11), R13
-	LEAQ         (R13)(CX*8), R13
-	VBROADCASTSD (DX)(R12*8), Y5
-	VBROADCASTSD (BX)(R12*8), Y6
-	VSUBPD       (R13)(R9*8), Y6, Y7
-	VFNMADD231PD Y7, Y5, Y1
-	VSUBPD       32(R13)(R9*8), Y6, Y7
-	VFNMADD231PD Y7, Y5, Y2
-	VSUBPD       64(R13)(R9*8), Y6, Y7
-	VFNMADD231PD Y7, Y5, Y3
-	VSUBPD       96(R13)(R9*8), Y6, Y6
-	VFNMADD231PD Y6, Y5, Y4
-	ADDQ         $0x18, R11
-	INCQ         R12
-	CMPQ         R12, DI
-	JL           label57
-	VCMPPD       $0x07, Y1, Y1, Y5
-	VADDPD       Y0, Y1, Y1
-	VANDPD       Y1, Y5, Y1
-	VADDPD       (AX)(R9*8), Y1, Y1
-	VMOVUPD      Y1, (AX)(R9*8)
-	VCMPPD       $0x07, Y2, Y2, Y1
-	VADDPD       Y0, Y2, Y2
-	VANDPD       Y2, Y1, Y1
-	VADDPD       32(AX)(R9*8), Y1, Y1
-	VMOVUPD      Y1, 32(AX)(R9*8)
-	VCMPPD       $0x07, Y3, Y3, Y1
-	VADDPD       Y0, Y3, Y2
-	VANDPD       Y2, Y1, Y1
-	VADDPD       64(AX)(R9*8), Y1, Y1
-	VMOVUPD      Y1, 64(AX)(R9*8)
-	VCMPPD       $0x07, Y4, Y4, Y1
-	VADDPD       Y0, Y4, Y2
-	VANDPD       Y2, Y1, Y1
-	VADDPD       96(AX)(R9*8), Y1, Y1
-	VMOVUPD      Y1, 96(AX)(R9*8)
-	MOVQ         R10, R9
-	JMP          label55
-
-label56:
-label58:
-	LEAQ   4(R9), R10
-	CMPQ   R10, R8
-	JG     label59
-	VXORPD Y1, Y1, Y1
-	MOVQ   SI, R11
-	XORQ   R12, R12
+	MOVQ   columns_base+24(FP), R8
+	XORQ   R9, R9
 
 label60:
-	MOVQ         (R11), R13
-	LEAQ         (R13)(CX*8), R13
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBROADCASTSD (BX)(R12*8), Y3
-	VSUBPD       (R13)(R9*8), Y3, Y3
-	VFNMADD231PD Y3, Y2, Y1
-	ADDQ         $0x18, R11
-	INCQ         R12
-	CMPQ         R12, DI
+	MOVQ         from+48(FP), R10
+	SHLQ         $0x03, R10
+	ADDQ         (R8), R10
+	VBROADCASTSD (CX)(R9*8), Y4
+	VFMADD231PD  (R10)(SI*8), Y4, Y0
+	VFMADD231PD  32(R10)(SI*8), Y4, Y1
+	VFMADD231PD  64(R10)(SI*8), Y4, Y2
+	VFMADD231PD  96(R10)(SI*8), Y4, Y3
+	ADDQ         $0x18, R8
+	INCQ         R9
+	CMPQ         R9, DX
 	JL           label60
-	VCMPPD       $0x07, Y1, Y1, Y2
+	VCMPPD       $0x07, Y0, Y0, Y4
+	VMOVUPD      (AX)(SI*8), Y5
+	VANDPD       Y0, Y4, Y0
+	VADDPD       Y0, Y5, Y5
+	VMOVUPD      Y5, (AX)(SI*8)
+	VCMPPD       $0x07, Y1, Y1, Y0
+	VMOVUPD      32(AX)(SI*8), Y4
+	VANDPD       Y1, Y0, Y0
+	VADDPD       Y0, Y4, Y4
+	VMOVUPD      Y4, 32(AX)(SI*8)
+	VCMPPD       $0x07, Y2, Y2, Y0
+	VMOVUPD      64(AX)(SI*8), Y1
+	VANDPD       Y2, Y0, Y0
 	VADDPD       Y0, Y1, Y1
-	VANDPD       Y1, Y2, Y1
-	VADDPD       (AX)(R9*8), Y1, Y1
-	VMOVUPD      Y1, (AX)(R9*8)
-	MOVQ         R10, R9
+	VMOVUPD      Y1, 64(AX)(SI*8)
+	VCMPPD       $0x07, Y3, Y3, Y0
+	VMOVUPD      96(AX)(SI*8), Y1
+	VANDPD       Y3, Y0, Y0
+	VADDPD       Y0, Y1, Y1
+	VMOVUPD      Y1, 96(AX)(SI*8)
+	MOVQ         DI, SI
 	JMP          label58
 
 label59:
-	VZEROUPPER
-	RET
-
-// func addSquareAVX2(out []float64, columns [][]float64, from int, weights []float64, centres []float64, offset float64)
-// Requires: AVX, FMA3
-TEXT ·addSquareAVX2(SB), NOSPLIT, $0-112
-	MOVQ         out_base+0(FP), AX
-	MOVQ         from+48(FP), CX
-	MOVQ         weights_base+56(FP), DX
-	MOVQ         centres_base+80(FP), BX
-	MOVQ         columns_base+24(FP), SI
-	MOVQ         columns_len+32(FP), DI
-	VBROADCASTSD offset+104(FP), Y0
-	MOVQ         out_len+8(FP), R8
-	XORQ         R9, R9
-
 label61:
-	LEAQ   16(R9), R10
-	CMPQ   R10, R8
+	LEAQ   4(SI), DI
+	CMPQ   DI, BX
 	JG     label62
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	MOVQ   SI, R11
-	XORQ   R12, R12
+	VXORPD Y0, Y0, Y0
+	MOVQ   columns_base+24(FP), R8
+	XORQ   R9, R9
 
 label63:
-	MOVQ         (R11), R13
-	LEAQ         (R13)(CX*8), R13
-	VBROADCASTSD (DX)(R12*8), Y5
-	VBROADCASTSD (BX)(R12*8), Y6
-	VSUBPD       (R13)(R9*8), Y6, Y7
-	VFNMADD231PD Y7, Y5, Y1
-	VSUBPD       32(R13)(R9*8), Y6, Y7
-	VFNMADD231PD Y7, Y5, Y2
-	VSUBPD       64(R13)(R9*8), Y6, Y7
-	VFNMADD231PD Y7, Y5, Y3
-	VSUBPD       96(R13)(R9*8), Y6, Y6
-	VFNMADD231PD Y6, Y5, Y4
-	ADDQ         $0x18, R11
-	INCQ         R12
-	CMPQ         R12, DI
+	MOVQ         from+48(FP), R10
+	SHLQ         $0x03, R10
+	ADDQ         (R8), R10
+	VBROADCASTSD (CX)(R9*8), Y1
+	VFMADD231PD  (R10)(SI*8), Y1, Y0
+	ADDQ         $0x18, R8
+	INCQ         R9
+	CMPQ         R9, DX
 	JL           label63
-	VCMPPD       $0x07, Y1, Y1, Y5
-	VMOVUPD      Y0, Y6
-	VFNMADD231PD Y1, Y1, Y6
-	VANDPD       Y6, Y5, Y1
-	VADDPD       (AX)(R9*8), Y1, Y1
-	VMOVUPD      Y1, (AX)(R9*8)
-	VCMPPD       $0x07, Y2, Y2, Y1
-	VMOVUPD      Y0, Y5
-	VFNMADD231PD Y2, Y2, Y5
-	VANDPD       Y5, Y1, Y1
-	VADDPD       32(AX)(R9*8), Y1, Y1
-	VMOVUPD      Y1, 32(AX)(R9*8)
-	VCMPPD       $0x07, Y3, Y3, Y1
-	VMOVUPD      Y0, Y2
-	VFNMADD231PD Y3, Y3, Y2
-	VANDPD       Y2, Y1, Y1
-	VADDPD       64(AX)(R9*8), Y1, Y1
-	VMOVUPD      Y1, 64(AX)(R9*8)
-	VCMPPD       $0x07, Y4, Y4, Y1
-	VMOVUPD      Y0, Y2
-	VFNMADD231PD Y4, Y4, Y2
-	VANDPD       Y2, Y1, Y1
-	VADDPD       96(AX)(R9*8), Y1, Y1
-	VMOVUPD      Y1, 96(AX)(R9*8)
-	MOVQ         R10, R9
+	VCMPPD       $0x07, Y0, Y0, Y1
+	VMOVUPD      (AX)(SI*8), Y2
+	VANDPD       Y0, Y1, Y0
+	VADDPD       Y0, Y2, Y2
+	VMOVUPD      Y2, (AX)(SI*8)
+	MOVQ         DI, SI
 	JMP          label61
 
 label62:
-label64:
-	LEAQ   4(R9), R10
-	CMPQ   R10, R8
-	JG     label65
-	VXORPD Y1, Y1, Y1
-	MOVQ   SI, R11
-	XORQ   R12, R12
-
-label66:
-	MOVQ         (R11), R13
-	LEAQ         (R13)(CX*8), R13
-	VBROADCASTSD (DX)(R12*8), Y2
-	VBROADCASTSD (BX)(R12*8), Y3
-	VSUBPD       (R13)(R9*8), Y3, Y3
-	VFNMADD231PD Y3, Y2, Y1
-	ADDQ         $0x18, R11
-	INCQ         R12
-	CMPQ         R12, DI
-	JL           label66
-	VCMPPD       $0x07, Y1, Y1, Y2
-	VMOVUPD      Y0, Y3
-	VFNMADD231PD Y1, Y1, Y3
-	VANDPD       Y3, Y2, Y1
-	VADDPD       (AX)(R9*8), Y1, Y1
-	VMOVUPD      Y1, (AX)(R9*8)
-	MOVQ         R10, R9
-	JMP          label64
-
-label65:
 	VZEROUPPER
 	RET
 
-// func momentsAVX2(weights []float64, x []float64, y []float64, xCentre float64, yCentre float64) [3]float64
+// func addNormalAVX2(out []float64, x []float64, scale float64, centre float64, offset float64)
 // Requires: AVX, FMA3
-TEXT ·momentsAVX2(SB), NOSPLIT, $0-112
+TEXT ·addNormalAVX2(SB), NOSPLIT, $0-72
+	MOVQ         out_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD scale+48(FP), Y0
+	VBROADCASTSD centre+56(FP), Y1
+	VBROADCASTSD offset+64(FP), Y2
+	MOVQ         out_len+8(FP), DX
+	XORQ         BX, BX
+
+label64:
+	LEAQ         16(BX), SI
+	CMPQ         SI, DX
+	JG           label65
+	VSUBPD       (CX)(BX*8), Y1, Y3
+	VCMPPD       $0x07, Y3, Y3, Y4
+	VMULPD       Y0, Y3, Y3
+	VFNMADD213PD Y2, Y3, Y3
+	VMOVUPD      (AX)(BX*8), Y5
+	VANDPD       Y3, Y4, Y3
+	VADDPD       Y3, Y5, Y5
+	VMOVUPD      Y5, (AX)(BX*8)
+	VSUBPD       32(CX)(BX*8), Y1, Y3
+	VCMPPD       $0x07, Y3, Y3, Y4
+	VMULPD       Y0, Y3, Y3
+	VFNMADD213PD Y2, Y3, Y3
+	VMOVUPD      32(AX)(BX*8), Y5
+	VANDPD       Y3, Y4, Y3
+	VADDPD       Y3, Y5, Y5
+	VMOVUPD      Y5, 32(AX)(BX*8)
+	VSUBPD       64(CX)(BX*8), Y1, Y3
+	VCMPPD       $0x07, Y3, Y3, Y4
+	VMULPD       Y0, Y3, Y3
+	VFNMADD213PD Y2, Y3, Y3
+	VMOVUPD      64(AX)(BX*8), Y5
+	VANDPD       Y3, Y4, Y3
+	VADDPD       Y3, Y5, Y5
+	VMOVUPD      Y5, 64(AX)(BX*8)
+	VSUBPD       96(CX)(BX*8), Y1, Y3
+	VCMPPD       $0x07, Y3, Y3, Y4
+	VMULPD       Y0, Y3, Y3
+	VFNMADD213PD Y2, Y3, Y3
+	VMOVUPD      96(AX)(BX*8), Y5
+	VANDPD       Y3, Y4, Y3
+	VADDPD       Y3, Y5, Y5
+	VMOVUPD      Y5, 96(AX)(BX*8)
+	MOVQ         SI, BX
+	JMP          label64
+
+label65:
+label66:
+	LEAQ         4(BX), SI
+	CMPQ         SI, DX
+	JG           label67
+	VSUBPD       (CX)(BX*8), Y1, Y3
+	VCMPPD       $0x07, Y3, Y3, Y4
+	VMULPD       Y0, Y3, Y3
+	VFNMADD213PD Y2, Y3, Y3
+	VMOVUPD      (AX)(BX*8), Y5
+	VANDPD       Y3, Y4, Y3
+	VADDPD       Y3, Y5, Y5
+	VMOVUPD      Y5, (AX)(BX*8)
+	MOVQ         SI, BX
+	JMP          label66
+
+label67:
+	VZEROUPPER
+	RET
+
+// func addWhitenedAVX2(out []float64, columns [][]float64, from int, lower []float64, centres []float64, offset float64)
+// Requires: AVX, FMA3
+TEXT ·addWhitenedAVX2(SB), NOSPLIT, $0-112
+	MOVQ out_base+0(FP), AX
+	MOVQ centres_base+80(FP), CX
+	MOVQ columns_len+32(FP), DX
+	MOVQ out_len+8(FP), BX
+	XORQ SI, SI
+
+label68:
+	LEAQ         16(SI), DI
+	CMPQ         DI, BX
+	JG           label69
+	VBROADCASTSD offset+104(FP), Y0
+	VBROADCASTSD offset+104(FP), Y1
+	VBROADCASTSD offset+104(FP), Y2
+	VBROADCASTSD offset+104(FP), Y3
+	MOVQ         lower_base+56(FP), R8
+	XORQ         R9, R9
+	MOVQ         DX, R10
+
+label70:
+	INCQ   R9
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   columns_base+24(FP), R11
+	XORQ   R12, R12
+
+label71:
+	MOVQ         from+48(FP), R13
+	SHLQ         $0x03, R13
+	ADDQ         (R11), R13
+	VBROADCASTSD (R8)(R12*8), Y8
+	VBROADCASTSD (CX)(R12*8), Y9
+	VSUBPD       (R13)(SI*8), Y9, Y10
+	VFMADD231PD  Y10, Y8, Y4
+	VSUBPD       32(R13)(SI*8), Y9, Y10
+	VFMADD231PD  Y10, Y8, Y5
+	VSUBPD       64(R13)(SI*8), Y9, Y10
+	VFMADD231PD  Y10, Y8, Y6
+	VSUBPD       96(R13)(SI*8), Y9, Y9
+	VFMADD231PD  Y9, Y8, Y7
+	ADDQ         $0x18, R11
+	INCQ         R12
+	CMPQ         R12, R9
+	JL           label71
+	VFNMADD231PD Y4, Y4, Y0
+	VFNMADD231PD Y5, Y5, Y1
+	VFNMADD231PD Y6, Y6, Y2
+	VFNMADD231PD Y7, Y7, Y3
+	LEAQ         (R8)(DX*8), R8
+	DECQ         R10
+	JNZ          label70
+	MOVQ         $0x00000001, R9
+	MOVQ         columns_base+24(FP), R8
+	XORQ         R10, R10
+
+label72:
+	MOVQ    from+48(FP), R11
+	SHLQ    $0x03, R11
+	ADDQ    (R8), R11
+	VMAXPD  rowfff0000000000000<>+0(SB), Y0, Y0
+	VMOVUPD (R11)(SI*8), Y4
+	VCMPPD  $0x07, Y4, Y4, Y4
+	VMOVUPD (AX)(SI*8), Y5
+	VANDPD  Y0, Y4, Y4
+	VADDPD  Y4, Y5, Y5
+	VMOVUPD Y5, (AX)(SI*8)
+	VMAXPD  rowfff0000000000000<>+0(SB), Y1, Y1
+	VMOVUPD 32(R11)(SI*8), Y4
+	VCMPPD  $0x07, Y4, Y4, Y4
+	VMOVUPD 32(AX)(SI*8), Y5
+	VANDPD  Y1, Y4, Y4
+	VADDPD  Y4, Y5, Y5
+	VMOVUPD Y5, 32(AX)(SI*8)
+	VMAXPD  rowfff0000000000000<>+0(SB), Y2, Y2
+	VMOVUPD 64(R11)(SI*8), Y4
+	VCMPPD  $0x07, Y4, Y4, Y4
+	VMOVUPD 64(AX)(SI*8), Y5
+	VANDPD  Y2, Y4, Y4
+	VADDPD  Y4, Y5, Y5
+	VMOVUPD Y5, 64(AX)(SI*8)
+	VMAXPD  rowfff0000000000000<>+0(SB), Y3, Y3
+	VMOVUPD 96(R11)(SI*8), Y4
+	VCMPPD  $0x07, Y4, Y4, Y4
+	VMOVUPD 96(AX)(SI*8), Y5
+	VANDPD  Y3, Y4, Y4
+	VADDPD  Y4, Y5, Y5
+	VMOVUPD Y5, 96(AX)(SI*8)
+	ADDQ    $0x18, R8
+	INCQ    R10
+	CMPQ    R10, R9
+	JL      label72
+	MOVQ    DI, SI
+	JMP     label68
+
+label69:
+label73:
+	LEAQ         4(SI), DI
+	CMPQ         DI, BX
+	JG           label74
+	VBROADCASTSD offset+104(FP), Y0
+	MOVQ         lower_base+56(FP), R8
+	XORQ         R9, R9
+	MOVQ         DX, R10
+
+label75:
+	INCQ   R9
+	VXORPD Y1, Y1, Y1
+	MOVQ   columns_base+24(FP), R11
+	XORQ   R12, R12
+
+label76:
+	MOVQ         from+48(FP), R13
+	SHLQ         $0x03, R13
+	ADDQ         (R11), R13
+	VBROADCASTSD (R8)(R12*8), Y2
+	VBROADCASTSD (CX)(R12*8), Y3
+	VSUBPD       (R13)(SI*8), Y3, Y3
+	VFMADD231PD  Y3, Y2, Y1
+	ADDQ         $0x18, R11
+	INCQ         R12
+	CMPQ         R12, R9
+	JL           label76
+	VFNMADD231PD Y1, Y1, Y0
+	LEAQ         (R8)(DX*8), R8
+	DECQ         R10
+	JNZ          label75
+	MOVQ         $0x00000001, R9
+	MOVQ         columns_base+24(FP), R8
+	XORQ         R10, R10
+
+label77:
+	MOVQ    from+48(FP), R11
+	SHLQ    $0x03, R11
+	ADDQ    (R8), R11
+	VMAXPD  rowfff0000000000000<>+0(SB), Y0, Y0
+	VMOVUPD (R11)(SI*8), Y1
+	VCMPPD  $0x07, Y1, Y1, Y1
+	VMOVUPD (AX)(SI*8), Y2
+	VANDPD  Y0, Y1, Y1
+	VADDPD  Y1, Y2, Y2
+	VMOVUPD Y2, (AX)(SI*8)
+	ADDQ    $0x18, R8
+	INCQ    R10
+	CMPQ    R10, R9
+	JL      label77
+	MOVQ    DI, SI
+	JMP     label73
+
+label74:
+	VZEROUPPER
+	RET
+
+// func momentsAVX2(weights []float64, x []float64, centre float64) [3]float64
+// Requires: AVX, FMA3
+TEXT ·momentsAVX2(SB), NOSPLIT, $0-80
 	MOVQ         weights_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVQ         y_base+48(FP), DX
-	VBROADCASTSD xCentre+72(FP), Y0
-	VBROADCASTSD yCentre+80(FP), Y1
+	VBROADCASTSD centre+48(FP), Y0
+	VXORPD       Y1, Y1, Y1
 	VXORPD       Y2, Y2, Y2
 	VXORPD       Y3, Y3, Y3
 	VXORPD       Y4, Y4, Y4
 	VXORPD       Y5, Y5, Y5
 	VXORPD       Y6, Y6, Y6
-	VXORPD       Y7, Y7, Y7
-	MOVQ         weights_len+8(FP), BX
-	XORQ         SI, SI
+	MOVQ         weights_len+8(FP), DX
+	XORQ         BX, BX
 
-label67:
-	LEAQ        16(SI), DI
-	CMPQ        DI, BX
-	JG          label68
-	VMOVUPD     (CX)(SI*8), Y8
-	VSUBPD      Y0, Y8, Y8
-	VMOVUPD     (DX)(SI*8), Y9
-	VSUBPD      Y1, Y9, Y9
-	VCMPPD      $0x07, Y8, Y9, Y10
-	VANDPD      (AX)(SI*8), Y10, Y11
-	VANDPD      Y8, Y10, Y8
-	VMULPD      Y8, Y11, Y8
-	VADDPD      Y11, Y2, Y2
-	VADDPD      Y8, Y4, Y4
-	VANDPD      Y9, Y10, Y9
-	VFMADD231PD Y8, Y9, Y6
-	VMOVUPD     32(CX)(SI*8), Y8
-	VSUBPD      Y0, Y8, Y8
-	VMOVUPD     32(DX)(SI*8), Y9
-	VSUBPD      Y1, Y9, Y9
-	VCMPPD      $0x07, Y8, Y9, Y10
-	VANDPD      32(AX)(SI*8), Y10, Y11
-	VANDPD      Y8, Y10, Y8
-	VMULPD      Y8, Y11, Y8
-	VADDPD      Y11, Y3, Y3
-	VADDPD      Y8, Y5, Y5
-	VANDPD      Y9, Y10, Y9
-	VFMADD231PD Y8, Y9, Y7
-	VMOVUPD     64(CX)(SI*8), Y8
-	VSUBPD      Y0, Y8, Y8
-	VMOVUPD     64(DX)(SI*8), Y9
-	VSUBPD      Y1, Y9, Y9
-	VCMPPD      $0x07, Y8, Y9, Y10
-	VANDPD      64(AX)(SI*8), Y10, Y11
-	VANDPD      Y8, Y10, Y8
-	VMULPD      Y8, Y11, Y8
-	VADDPD      Y11, Y2, Y2
-	VADDPD      Y8, Y4, Y4
-	VANDPD      Y9, Y10, Y9
-	VFMADD231PD Y8, Y9, Y6
-	VMOVUPD     96(CX)(SI*8), Y8
-	VSUBPD      Y0, Y8, Y8
-	VMOVUPD     96(DX)(SI*8), Y9
-	VSUBPD      Y1, Y9, Y9
-	VCMPPD      $0x07, Y8, Y9, Y10
-	VANDPD      96(AX)(SI*8), Y10, Y11
-	VANDPD      Y8, Y10, Y8
-	VMULPD      Y8, Y11, Y8
-	VADDPD      Y11, Y3, Y3
-	VADDPD      Y8, Y5, Y5
-	VANDPD      Y9, Y10, Y9
-	VFMADD231PD Y8, Y9, Y7
-	MOVQ        DI, SI
-	JMP         label67
+label78:
+	LEAQ        16(BX), SI
+	CMPQ        SI, DX
+	JG          label79
+	VMOVUPD     (CX)(BX*8), Y7
+	VMOVUPD     (AX)(BX*8), Y8
+	VCMPPD      $0x07, Y7, Y7, Y9
+	VSUBPD      Y0, Y7, Y7
+	VANDPD      Y9, Y7, Y7
+	VMULPD      Y7, Y8, Y10
+	VANDPD      Y8, Y9, Y8
+	VADDPD      Y8, Y1, Y1
+	VADDPD      Y10, Y3, Y3
+	VFMADD231PD Y10, Y7, Y5
+	VMOVUPD     32(CX)(BX*8), Y7
+	VMOVUPD     32(AX)(BX*8), Y8
+	VCMPPD      $0x07, Y7, Y7, Y9
+	VSUBPD      Y0, Y7, Y7
+	VANDPD      Y9, Y7, Y7
+	VMULPD      Y7, Y8, Y10
+	VANDPD      Y8, Y9, Y8
+	VADDPD      Y8, Y2, Y2
+	VADDPD      Y10, Y4, Y4
+	VFMADD231PD Y10, Y7, Y6
+	VMOVUPD     64(CX)(BX*8), Y7
+	VMOVUPD     64(AX)(BX*8), Y8
+	VCMPPD      $0x07, Y7, Y7, Y9
+	VSUBPD      Y0, Y7, Y7
+	VANDPD      Y9, Y7, Y7
+	VMULPD      Y7, Y8, Y10
+	VANDPD      Y8, Y9, Y8
+	VADDPD      Y8, Y1, Y1
+	VADDPD      Y10, Y3, Y3
+	VFMADD231PD Y10, Y7, Y5
+	VMOVUPD     96(CX)(BX*8), Y7
+	VMOVUPD     96(AX)(BX*8), Y8
+	VCMPPD      $0x07, Y7, Y7, Y9
+	VSUBPD      Y0, Y7, Y7
+	VANDPD      Y9, Y7, Y7
+	VMULPD      Y7, Y8, Y10
+	VANDPD      Y8, Y9, Y8
+	VADDPD      Y8, Y2, Y2
+	VADDPD      Y10, Y4, Y4
+	VFMADD231PD Y10, Y7, Y6
+	MOVQ        SI, BX
+	JMP         label78
 
-label68:
-label69:
-	LEAQ        4(SI), DI
-	CMPQ        DI, BX
-	JG          label70
-	VMOVUPD     (CX)(SI*8), Y8
-	VSUBPD      Y0, Y8, Y8
-	VMOVUPD     (DX)(SI*8), Y9
-	VSUBPD      Y1, Y9, Y9
-	VCMPPD      $0x07, Y8, Y9, Y10
-	VANDPD      (AX)(SI*8), Y10, Y11
-	VANDPD      Y8, Y10, Y8
-	VMULPD      Y8, Y11, Y8
-	VADDPD      Y11, Y2, Y2
-	VADDPD      Y8, Y4, Y4
-	VANDPD      Y9, Y10, Y9
-	VFMADD231PD Y8, Y9, Y6
-	MOVQ        DI, SI
-	JMP         label69
+label79:
+label80:
+	LEAQ        4(BX), SI
+	CMPQ        SI, DX
+	JG          label81
+	VMOVUPD     (CX)(BX*8), Y7
+	VMOVUPD     (AX)(BX*8), Y8
+	VCMPPD      $0x07, Y7, Y7, Y9
+	VSUBPD      Y0, Y7, Y7
+	VANDPD      Y9, Y7, Y7
+	VMULPD      Y7, Y8, Y10
+	VANDPD      Y8, Y9, Y8
+	VADDPD      Y8, Y1, Y1
+	VADDPD      Y10, Y3, Y3
+	VFMADD231PD Y10, Y7, Y5
+	MOVQ        SI, BX
+	JMP         label80
 
-label70:
-	VADDPD       Y3, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X0
-	VADDPD       X0, X2, X2
-	VPERMILPD    $0x01, X2, X0
-	VADDSD       X0, X2, X2
-	VMOVSD       X2, ret_0+88(FP)
-	VADDPD       Y5, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X0
-	VADDPD       X0, X4, X4
-	VPERMILPD    $0x01, X4, X0
-	VADDSD       X0, X4, X4
-	VMOVSD       X4, ret_1+96(FP)
-	VADDPD       Y7, Y6, Y6
-	VEXTRACTF128 $0x01, Y6, X0
-	VADDPD       X0, X6, X6
-	VPERMILPD    $0x01, X6, X0
-	VADDSD       X0, X6, X6
-	VMOVSD       X6, ret_2+104(FP)
+label81:
+	VADDPD       Y2, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPD       X0, X1, X1
+	VPERMILPD    $0x01, X1, X0
+	VADDSD       X0, X1, X1
+	VMOVSD       X1, ret_0+56(FP)
+	VADDPD       Y4, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X0
+	VADDPD       X0, X3, X3
+	VPERMILPD    $0x01, X3, X0
+	VADDSD       X0, X3, X3
+	VMOVSD       X3, ret_1+64(FP)
+	VADDPD       Y6, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X0
+	VADDPD       X0, X5, X5
+	VPERMILPD    $0x01, X5, X0
+	VADDSD       X0, X5, X5
+	VMOVSD       X5, ret_2+72(FP)
+	VZEROUPPER
+	RET
+
+// func deviateAVX2(plain []float64, weighted []float64, weights []float64, x []float64, centre float64) [3]float64
+// Requires: AVX, FMA3
+TEXT ·deviateAVX2(SB), NOSPLIT, $0-128
+	MOVQ         weights_base+48(FP), AX
+	MOVQ         x_base+72(FP), CX
+	VBROADCASTSD centre+96(FP), Y0
+	MOVQ         plain_base+0(FP), DX
+	MOVQ         weighted_base+24(FP), BX
+	VXORPD       Y1, Y1, Y1
+	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	VXORPD       Y4, Y4, Y4
+	VXORPD       Y5, Y5, Y5
+	VXORPD       Y6, Y6, Y6
+	MOVQ         weights_len+56(FP), SI
+	XORQ         DI, DI
+
+label82:
+	LEAQ        16(DI), R8
+	CMPQ        R8, SI
+	JG          label83
+	VMOVUPD     (CX)(DI*8), Y7
+	VMOVUPD     (AX)(DI*8), Y8
+	VCMPPD      $0x07, Y7, Y7, Y9
+	VSUBPD      Y0, Y7, Y7
+	VANDPD      Y9, Y7, Y7
+	VMULPD      Y7, Y8, Y10
+	VANDPD      Y8, Y9, Y8
+	VADDPD      Y8, Y1, Y1
+	VADDPD      Y10, Y3, Y3
+	VFMADD231PD Y10, Y7, Y5
+	VMOVUPD     Y7, (DX)(DI*8)
+	VMOVUPD     Y10, (BX)(DI*8)
+	VMOVUPD     32(CX)(DI*8), Y7
+	VMOVUPD     32(AX)(DI*8), Y8
+	VCMPPD      $0x07, Y7, Y7, Y9
+	VSUBPD      Y0, Y7, Y7
+	VANDPD      Y9, Y7, Y7
+	VMULPD      Y7, Y8, Y10
+	VANDPD      Y8, Y9, Y8
+	VADDPD      Y8, Y2, Y2
+	VADDPD      Y10, Y4, Y4
+	VFMADD231PD Y10, Y7, Y6
+	VMOVUPD     Y7, 32(DX)(DI*8)
+	VMOVUPD     Y10, 32(BX)(DI*8)
+	VMOVUPD     64(CX)(DI*8), Y7
+	VMOVUPD     64(AX)(DI*8), Y8
+	VCMPPD      $0x07, Y7, Y7, Y9
+	VSUBPD      Y0, Y7, Y7
+	VANDPD      Y9, Y7, Y7
+	VMULPD      Y7, Y8, Y10
+	VANDPD      Y8, Y9, Y8
+	VADDPD      Y8, Y1, Y1
+	VADDPD      Y10, Y3, Y3
+	VFMADD231PD Y10, Y7, Y5
+	VMOVUPD     Y7, 64(DX)(DI*8)
+	VMOVUPD     Y10, 64(BX)(DI*8)
+	VMOVUPD     96(CX)(DI*8), Y7
+	VMOVUPD     96(AX)(DI*8), Y8
+	VCMPPD      $0x07, Y7, Y7, Y9
+	VSUBPD      Y0, Y7, Y7
+	VANDPD      Y9, Y7, Y7
+	VMULPD      Y7, Y8, Y10
+	VANDPD      Y8, Y9, Y8
+	VADDPD      Y8, Y2, Y2
+	VADDPD      Y10, Y4, Y4
+	VFMADD231PD Y10, Y7, Y6
+	VMOVUPD     Y7, 96(DX)(DI*8)
+	VMOVUPD     Y10, 96(BX)(DI*8)
+	MOVQ        R8, DI
+	JMP         label82
+
+label83:
+label84:
+	LEAQ        4(DI), R8
+	CMPQ        R8, SI
+	JG          label85
+	VMOVUPD     (CX)(DI*8), Y7
+	VMOVUPD     (AX)(DI*8), Y8
+	VCMPPD      $0x07, Y7, Y7, Y9
+	VSUBPD      Y0, Y7, Y7
+	VANDPD      Y9, Y7, Y7
+	VMULPD      Y7, Y8, Y10
+	VANDPD      Y8, Y9, Y8
+	VADDPD      Y8, Y1, Y1
+	VADDPD      Y10, Y3, Y3
+	VFMADD231PD Y10, Y7, Y5
+	VMOVUPD     Y7, (DX)(DI*8)
+	VMOVUPD     Y10, (BX)(DI*8)
+	MOVQ        R8, DI
+	JMP         label84
+
+label85:
+	VADDPD       Y2, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPD       X0, X1, X1
+	VPERMILPD    $0x01, X1, X0
+	VADDSD       X0, X1, X1
+	VMOVSD       X1, ret_0+104(FP)
+	VADDPD       Y4, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X0
+	VADDPD       X0, X3, X3
+	VPERMILPD    $0x01, X3, X0
+	VADDSD       X0, X3, X3
+	VMOVSD       X3, ret_1+112(FP)
+	VADDPD       Y6, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X0
+	VADDPD       X0, X5, X5
+	VPERMILPD    $0x01, X5, X0
+	VADDSD       X0, X5, X5
+	VMOVSD       X5, ret_2+120(FP)
 	VZEROUPPER
 	RET
 
@@ -2966,21 +3310,21 @@ TEXT ·forward0AVX512(SB), NOSPLIT, $0-112
 	XORQ   R9, R9
 	MOVQ   states+80(FP), R10
 
-label71:
+label86:
 	VMOVUPD (SI)(R8*1), Z2
 	VMOVUPD Z2, (CX)(R9*8)
 	VADDPD  Z2, Z0, Z0
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label71
+	JNZ     label86
 
-label72:
+label87:
 	MOVQ DX, R8
 	MOVQ terms+64(FP), R9
 	MOVQ weights+56(FP), R10
 
-label73:
+label88:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
@@ -2991,7 +3335,7 @@ label73:
 	VXORPD Z9, Z9, Z9
 	MOVQ   (R9), R11
 
-label74:
+label89:
 	ADDQ             $0x08, R9
 	MOVQ             (R9), R12
 	SHLQ             $0x06, R12
@@ -3006,7 +3350,7 @@ label74:
 	VFMADD231PD.BCST 56(R10), Z10, Z9
 	ADDQ             $0x40, R10
 	DECQ             R11
-	JNZ              label74
+	JNZ              label89
 	VMOVUPD          Z2, (R8)
 	VMOVUPD          Z3, 64(R8)
 	VMOVUPD          Z4, 128(R8)
@@ -3018,13 +3362,13 @@ label74:
 	ADDQ             $0x00000200, R8
 	ADDQ             $0x08, R9
 	CMPQ             (R9), $0x00
-	JNE              label73
+	JNE              label88
 	MOVQ             AX, R8
 	SHRQ             $0x06, R8
 	ADDQ             resets+72(FP), R8
 	MOVBQZX          (R8), R8
 	SHLQ             $0x06, R8
-	JZ               label75
+	JZ               label90
 	ADDQ             keep+32(FP), R8
 	MOVQ             start+24(FP), R9
 	VMOVUPD          Z0, Z2
@@ -3033,7 +3377,7 @@ label74:
 	XORQ             R11, R11
 	MOVQ             states+80(FP), R12
 
-label76:
+label91:
 	VBROADCASTSD (R9)(R11*1), Z3
 	VMULPD       Z2, Z3, Z3
 	VMOVUPD      (DX)(R11*8), Z4
@@ -3042,9 +3386,9 @@ label76:
 	ADDQ         pitch+88(FP), R10
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          label76
+	JNZ          label91
 
-label75:
+label90:
 	VANDPD  row7ff0000000000000<>+0(SB), Z0, Z0
 	VMOVUPD row7fe0000000000000<>+0(SB), Z2
 	VPSUBQ  Z0, Z2, Z2
@@ -3056,7 +3400,7 @@ label75:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label77:
+label92:
 	VMOVUPD     (DX)(R9*8), Z3
 	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Z2, Z3
 	VMULPD      (BX)(R8*1), Z3, Z3
@@ -3066,10 +3410,10 @@ label77:
 	ADDQ        pitch+88(FP), R8
 	ADDQ        $0x08, R9
 	DECQ        R10
-	JNZ         label77
+	JNZ         label92
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label72
+	JNZ         label87
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z1, (AX)
 	VZEROUPPER
@@ -3089,17 +3433,17 @@ TEXT ·backward0AVX512(SB), NOSPLIT, $0-128
 	XORQ   R9, R9
 	MOVQ   states+80(FP), R10
 
-label78:
+label93:
 	VMOVUPD (R8)(R9*8), Z1
 	VMOVUPD Z1, (DX)(R9*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label78
+	JNZ     label93
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label79:
+label94:
 	SUBQ    $0x40, AX
 	MOVQ    scales+16(FP), R8
 	VMOVUPD (R8)(AX*1), Z1
@@ -3107,7 +3451,7 @@ label79:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label80:
+label95:
 	VMOVUPD (DX)(R9*8), Z2
 	VADDPD  row2b2bff2ee48e0530<>+0(SB), Z2, Z2
 	VADDPD  Z2, Z0, Z0
@@ -3120,12 +3464,12 @@ label80:
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label80
+	JNZ     label95
 	MOVQ    DX, R8
 	MOVQ    terms+64(FP), R9
 	MOVQ    weights+56(FP), R10
 
-label81:
+label96:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -3136,7 +3480,7 @@ label81:
 	VXORPD Z8, Z8, Z8
 	MOVQ   (R9), R11
 
-label82:
+label97:
 	ADDQ             $0x08, R9
 	MOVQ             (R9), R12
 	SHLQ             $0x06, R12
@@ -3151,7 +3495,7 @@ label82:
 	VFMADD231PD.BCST 56(R10), Z9, Z8
 	ADDQ             $0x40, R10
 	DECQ             R11
-	JNZ              label82
+	JNZ              label97
 	VMOVUPD          Z1, (R8)
 	VMOVUPD          Z2, 64(R8)
 	VMOVUPD          Z3, 128(R8)
@@ -3163,13 +3507,13 @@ label82:
 	ADDQ             $0x00000200, R8
 	ADDQ             $0x08, R9
 	CMPQ             (R9), $0x00
-	JNE              label81
+	JNE              label96
 	MOVQ             AX, R8
 	SHRQ             $0x06, R8
 	ADDQ             resets+72(FP), R8
 	MOVBQZX          (R8), R8
 	SHLQ             $0x06, R8
-	JZ               label83
+	JZ               label98
 	ADDQ             keep+32(FP), R8
 	MOVQ             start+24(FP), R9
 	VXORPD           Z1, Z1, Z1
@@ -3177,7 +3521,7 @@ label82:
 	XORQ             R11, R11
 	MOVQ             states+80(FP), R12
 
-label84:
+label99:
 	VMOVUPD          (CX)(R11*8), Z2
 	VFMADD231PD.BCST (R9)(R11*1), Z2, Z1
 	VMULPD           (R8), Z2, Z2
@@ -3185,35 +3529,35 @@ label84:
 	ADDQ             pitch+88(FP), R10
 	ADDQ             $0x08, R11
 	DECQ             R12
-	JNZ              label84
+	JNZ              label99
 	VFNMADD231PD     (R8), Z1, Z1
 	MOVQ             AX, R9
 	XORQ             R10, R10
 	MOVQ             states+80(FP), R11
 
-label85:
+label100:
 	VMOVUPD     (DX)(R10*8), Z2
 	VFMADD132PD (R8), Z1, Z2
 	VMOVUPD     Z2, (DX)(R10*8)
 	ADDQ        pitch+88(FP), R9
 	ADDQ        $0x08, R10
 	DECQ        R11
-	JNZ         label85
+	JNZ         label100
 
-label83:
+label98:
 	DECQ steps+96(FP)
-	JNZ  label79
+	JNZ  label94
 	MOVQ backward+112(FP), CX
 	XORQ BX, BX
 	MOVQ states+80(FP), SI
 
-label86:
+label101:
 	VMOVUPD (DX)(BX*8), Z1
 	VMOVUPD Z1, (CX)(BX*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, BX
 	DECQ    SI
-	JNZ     label86
+	JNZ     label101
 	MOVQ    exposure+120(FP), AX
 	VMOVUPD Z0, (AX)
 	VZEROUPPER
@@ -3234,7 +3578,7 @@ TEXT ·forward1AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD Z1, Z0
 	VMOVUPD Z1, Z1
 
-label87:
+label102:
 	VBROADCASTSD (CX), Z3
 	VMULPD       Z3, Z0, Z0
 	MOVQ         AX, DI
@@ -3242,7 +3586,7 @@ label87:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label88
+	JZ           label103
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VMOVUPD      Z1, Z3
@@ -3254,7 +3598,7 @@ label87:
 	VFMADD231PD  (DI), Z0, Z3
 	VMOVUPD      Z3, Z0
 
-label88:
+label103:
 	VANDPD      row7ff0000000000000<>+0(SB), Z1, Z1
 	VMOVUPD     row7fe0000000000000<>+0(SB), Z3
 	VPSUBQ      Z1, Z3, Z3
@@ -3271,7 +3615,7 @@ label88:
 	VMOVUPD     Z1, Z1
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label87
+	JNZ         label102
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z2, (AX)
 	VZEROUPPER
@@ -3292,7 +3636,7 @@ TEXT ·backward1AVX512(SB), NOSPLIT, $0-128
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label89:
+label104:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z0
@@ -3313,7 +3657,7 @@ label89:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label90
+	JZ               label105
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z3, Z3, Z3
@@ -3328,9 +3672,9 @@ label89:
 	VFMADD132PD      (DI), Z3, Z0
 	VMOVUPD          Z0, Z1
 
-label90:
+label105:
 	DECQ    steps+96(FP)
-	JNZ     label89
+	JNZ     label104
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -3358,7 +3702,7 @@ TEXT ·forward2AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD Z1, Z2
 	VADDPD  Z1, Z4, Z4
 
-label91:
+label106:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -3370,7 +3714,7 @@ label91:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label92
+	JZ               label107
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z4, Z0
@@ -3388,7 +3732,7 @@ label91:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z3
 
-label92:
+label107:
 	VANDPD      row7ff0000000000000<>+0(SB), Z4, Z4
 	VMOVUPD     row7fe0000000000000<>+0(SB), Z0
 	VPSUBQ      Z4, Z0, Z2
@@ -3412,7 +3756,7 @@ label92:
 	VADDPD      Z1, Z4, Z4
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label91
+	JNZ         label106
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z5, (AX)
 	VZEROUPPER
@@ -3436,7 +3780,7 @@ TEXT ·backward2AVX512(SB), NOSPLIT, $0-128
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label93:
+label108:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z2
@@ -3471,7 +3815,7 @@ label93:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label94
+	JZ               label109
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z5, Z5, Z5
@@ -3495,9 +3839,9 @@ label93:
 	VFMADD132PD      (DI), Z5, Z0
 	VMOVUPD          Z0, Z3
 
-label94:
+label109:
 	DECQ    steps+96(FP)
-	JNZ     label93
+	JNZ     label108
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -3532,7 +3876,7 @@ TEXT ·forward3AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD Z1, Z4
 	VADDPD  Z1, Z6, Z6
 
-label95:
+label110:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -3550,7 +3894,7 @@ label95:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label96
+	JZ               label111
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z6, Z0
@@ -3574,7 +3918,7 @@ label95:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z5
 
-label96:
+label111:
 	VANDPD      row7ff0000000000000<>+0(SB), Z6, Z6
 	VMOVUPD     row7fe0000000000000<>+0(SB), Z0
 	VPSUBQ      Z6, Z0, Z4
@@ -3605,7 +3949,7 @@ label96:
 	VADDPD      Z1, Z6, Z6
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label95
+	JNZ         label110
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z7, (AX)
 	VZEROUPPER
@@ -3632,7 +3976,7 @@ TEXT ·backward3AVX512(SB), NOSPLIT, $0-128
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label97:
+label112:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z4
@@ -3683,7 +4027,7 @@ label97:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label98
+	JZ               label113
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z7, Z7, Z7
@@ -3716,9 +4060,9 @@ label97:
 	VFMADD132PD      (DI), Z7, Z0
 	VMOVUPD          Z0, Z5
 
-label98:
+label113:
 	DECQ    steps+96(FP)
-	JNZ     label97
+	JNZ     label112
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -3760,7 +4104,7 @@ TEXT ·forward4AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD Z1, Z6
 	VADDPD  Z1, Z8, Z8
 
-label99:
+label114:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -3786,7 +4130,7 @@ label99:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label100
+	JZ               label115
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z8, Z0
@@ -3816,7 +4160,7 @@ label99:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z7
 
-label100:
+label115:
 	VANDPD      row7ff0000000000000<>+0(SB), Z8, Z8
 	VMOVUPD     row7fe0000000000000<>+0(SB), Z0
 	VPSUBQ      Z8, Z0, Z6
@@ -3854,7 +4198,7 @@ label100:
 	VADDPD      Z1, Z8, Z8
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label99
+	JNZ         label114
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z9, (AX)
 	VZEROUPPER
@@ -3884,7 +4228,7 @@ TEXT ·backward4AVX512(SB), NOSPLIT, $0-128
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label101:
+label116:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z6
@@ -3953,7 +4297,7 @@ label101:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label102
+	JZ               label117
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z9, Z9, Z9
@@ -3995,9 +4339,9 @@ label101:
 	VFMADD132PD      (DI), Z9, Z0
 	VMOVUPD          Z0, Z7
 
-label102:
+label117:
 	DECQ    steps+96(FP)
-	JNZ     label101
+	JNZ     label116
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -4046,7 +4390,7 @@ TEXT ·forward5AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD Z1, Z8
 	VADDPD  Z1, Z10, Z10
 
-label103:
+label118:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -4082,7 +4426,7 @@ label103:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label104
+	JZ               label119
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z10, Z0
@@ -4118,7 +4462,7 @@ label103:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z9
 
-label104:
+label119:
 	VANDPD      row7ff0000000000000<>+0(SB), Z10, Z10
 	VMOVUPD     row7fe0000000000000<>+0(SB), Z0
 	VPSUBQ      Z10, Z0, Z8
@@ -4163,7 +4507,7 @@ label104:
 	VADDPD      Z1, Z10, Z10
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label103
+	JNZ         label118
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z11, (AX)
 	VZEROUPPER
@@ -4196,7 +4540,7 @@ TEXT ·backward5AVX512(SB), NOSPLIT, $0-128
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label105:
+label120:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z8
@@ -4285,7 +4629,7 @@ label105:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label106
+	JZ               label121
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z11, Z11, Z11
@@ -4336,9 +4680,9 @@ label105:
 	VFMADD132PD      (DI), Z11, Z0
 	VMOVUPD          Z0, Z9
 
-label106:
+label121:
 	DECQ    steps+96(FP)
-	JNZ     label105
+	JNZ     label120
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -4394,7 +4738,7 @@ TEXT ·forward6AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD Z1, Z10
 	VADDPD  Z1, Z12, Z12
 
-label107:
+label122:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -4442,7 +4786,7 @@ label107:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label108
+	JZ               label123
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z12, Z0
@@ -4484,7 +4828,7 @@ label107:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z11
 
-label108:
+label123:
 	VANDPD      row7ff0000000000000<>+0(SB), Z12, Z12
 	VMOVUPD     row7fe0000000000000<>+0(SB), Z0
 	VPSUBQ      Z12, Z0, Z10
@@ -4536,7 +4880,7 @@ label108:
 	VADDPD      Z1, Z12, Z12
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label107
+	JNZ         label122
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z13, (AX)
 	VZEROUPPER
@@ -4572,7 +4916,7 @@ TEXT ·backward6AVX512(SB), NOSPLIT, $0-128
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label109:
+label124:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z10
@@ -4683,7 +5027,7 @@ label109:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label110
+	JZ               label125
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z13, Z13, Z13
@@ -4743,9 +5087,9 @@ label109:
 	VFMADD132PD      (DI), Z13, Z0
 	VMOVUPD          Z0, Z11
 
-label110:
+label125:
 	DECQ    steps+96(FP)
-	JNZ     label109
+	JNZ     label124
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -4778,18 +5122,18 @@ TEXT ·viterbiAVX512(SB), NOSPLIT, $0-80
 	MOVQ from+24(FP), BX
 	MOVQ back+32(FP), SI
 
-label111:
+label126:
 	XORQ DI, DI
 	MOVQ terms+48(FP), R8
 	MOVQ weights+40(FP), R9
 
-label112:
+label127:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VMOVUPD rowfff0000000000000<>+0(SB), Z0
 	MOVQ    (R8), R10
 
-label113:
+label128:
 	ADDQ         $0x08, R8
 	MOVQ         (R8), R11
 	VBROADCASTSD (CX)(R11*8), Z2
@@ -4800,18 +5144,18 @@ label113:
 	VMAXPD       Z2, Z0, Z0
 	ADDQ         $0x40, R9
 	DECQ         R10
-	JNZ          label113
+	JNZ          label128
 	VMOVUPD      Z0, (DX)(DI*8)
 	VMOVUPD      Z1, (BX)(DI*8)
 	ADDQ         $0x08, DI
 	ADDQ         $0x08, R8
 	CMPQ         (R8), $0x00
-	JNE          label112
+	JNE          label127
 	XORQ         DI, DI
 	MOVQ         AX, R8
 	MOVQ         states+56(FP), R9
 
-label114:
+label129:
 	MOVQ   (BX)(DI*8), R10
 	VMOVSD (DX)(DI*8), X0
 	VADDSD (R8), X0, X0
@@ -4821,10 +5165,10 @@ label114:
 	ADDQ   pitch+64(FP), R8
 	INCQ   DI
 	DECQ   R9
-	JNZ    label114
+	JNZ    label129
 	ADDQ   $0x08, AX
 	DECQ   steps+72(FP)
-	JNZ    label111
+	JNZ    label126
 	VZEROUPPER
 	RET
 
@@ -4857,7 +5201,7 @@ TEXT ·dotsAVX512(SB), NOSPLIT, $0-200
 	VXORPD Z15, Z15, Z15
 	XORQ   R10, R10
 
-label115:
+label130:
 	VMOVUPD       (SI)(R10*8), Z16
 	VMOVUPD       (DI)(R10*8), Z17
 	VMOVUPD       (R8)(R10*8), Z18
@@ -4884,7 +5228,7 @@ label115:
 	VFMADD231PD   Z20, Z19, Z15
 	ADDQ          $0x08, R10
 	CMPQ          R10, count+64(FP)
-	JL            label115
+	JL            label130
 	VEXTRACTF64X4 $0x01, Z0, Y16
 	VADDPD        Y16, Y0, Y0
 	VEXTRACTF64X2 $0x01, Y0, X16
@@ -5000,45 +5344,46 @@ label115:
 	VZEROUPPER
 	RET
 
-// func raiseAVX512(peaks []float64, x []float64)
+// func raiseAVX512(peaks []float64, x []float64, y []float64)
 // Requires: AVX, AVX512F
-TEXT ·raiseAVX512(SB), NOSPLIT, $0-48
+TEXT ·raiseAVX512(SB), NOSPLIT, $0-72
 	MOVQ peaks_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
-	MOVQ x_len+32(FP), DX
-	XORQ BX, BX
+	MOVQ y_base+48(FP), DX
+	MOVQ peaks_len+8(FP), BX
+	XORQ SI, SI
 
-label116:
-	LEAQ    32(BX), SI
-	CMPQ    SI, DX
-	JG      label117
-	VMOVUPD (CX)(BX*8), Z0
-	VMAXPD  (AX)(BX*8), Z0, Z0
-	VMOVUPD Z0, (AX)(BX*8)
-	VMOVUPD 64(CX)(BX*8), Z0
-	VMAXPD  64(AX)(BX*8), Z0, Z0
-	VMOVUPD Z0, 64(AX)(BX*8)
-	VMOVUPD 128(CX)(BX*8), Z0
-	VMAXPD  128(AX)(BX*8), Z0, Z0
-	VMOVUPD Z0, 128(AX)(BX*8)
-	VMOVUPD 192(CX)(BX*8), Z0
-	VMAXPD  192(AX)(BX*8), Z0, Z0
-	VMOVUPD Z0, 192(AX)(BX*8)
-	MOVQ    SI, BX
-	JMP     label116
+label131:
+	LEAQ    32(SI), DI
+	CMPQ    DI, BX
+	JG      label132
+	VMOVUPD (CX)(SI*8), Z0
+	VMAXPD  (DX)(SI*8), Z0, Z0
+	VMOVUPD Z0, (AX)(SI*8)
+	VMOVUPD 64(CX)(SI*8), Z0
+	VMAXPD  64(DX)(SI*8), Z0, Z0
+	VMOVUPD Z0, 64(AX)(SI*8)
+	VMOVUPD 128(CX)(SI*8), Z0
+	VMAXPD  128(DX)(SI*8), Z0, Z0
+	VMOVUPD Z0, 128(AX)(SI*8)
+	VMOVUPD 192(CX)(SI*8), Z0
+	VMAXPD  192(DX)(SI*8), Z0, Z0
+	VMOVUPD Z0, 192(AX)(SI*8)
+	MOVQ    DI, SI
+	JMP     label131
 
-label117:
-label118:
-	LEAQ    8(BX), SI
-	CMPQ    SI, DX
-	JG      label119
-	VMOVUPD (CX)(BX*8), Z0
-	VMAXPD  (AX)(BX*8), Z0, Z0
-	VMOVUPD Z0, (AX)(BX*8)
-	MOVQ    SI, BX
-	JMP     label118
+label132:
+label133:
+	LEAQ    8(SI), DI
+	CMPQ    DI, BX
+	JG      label134
+	VMOVUPD (CX)(SI*8), Z0
+	VMAXPD  (DX)(SI*8), Z0, Z0
+	VMOVUPD Z0, (AX)(SI*8)
+	MOVQ    DI, SI
+	JMP     label133
 
-label119:
+label134:
 	VZEROUPPER
 	RET
 
@@ -5050,101 +5395,87 @@ TEXT ·expAVX512(SB), NOSPLIT, $0-48
 	MOVQ x_len+8(FP), DX
 	XORQ BX, BX
 
-label120:
+label135:
 	LEAQ         32(BX), SI
 	CMPQ         SI, DX
-	JG           label121
+	JG           label136
 	VMOVUPD      (AX)(BX*8), Z0
 	VSUBPD       (CX)(BX*8), Z0, Z0
 	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Z0, Z0
 	VMOVUPD      row4338000000000000<>+0(SB), Z1
 	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Z0, Z1
 	VSUBPD       row4338000000000000<>+0(SB), Z1, Z2
-	VFNMADD231PD row3fe62e42fee00000<>+0(SB), Z2, Z0
-	VFNMADD231PD row3dea39ef35793c76<>+0(SB), Z2, Z0
+	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Z2, Z0
 	VPSLLQ       $0x34, Z1, Z1
-	VMOVUPD      row3e21eed8eff8d898<>+0(SB), Z2
+	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Z2
 	VMOVUPD      64(AX)(BX*8), Z3
 	VSUBPD       64(CX)(BX*8), Z3, Z3
 	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Z3, Z3
 	VMOVUPD      row4338000000000000<>+0(SB), Z4
 	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Z3, Z4
 	VSUBPD       row4338000000000000<>+0(SB), Z4, Z5
-	VFNMADD231PD row3fe62e42fee00000<>+0(SB), Z5, Z3
-	VFNMADD231PD row3dea39ef35793c76<>+0(SB), Z5, Z3
+	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Z5, Z3
 	VPSLLQ       $0x34, Z4, Z4
-	VMOVUPD      row3e21eed8eff8d898<>+0(SB), Z5
+	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Z5
 	VMOVUPD      128(AX)(BX*8), Z6
 	VSUBPD       128(CX)(BX*8), Z6, Z6
 	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Z6, Z6
 	VMOVUPD      row4338000000000000<>+0(SB), Z7
 	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Z6, Z7
 	VSUBPD       row4338000000000000<>+0(SB), Z7, Z8
-	VFNMADD231PD row3fe62e42fee00000<>+0(SB), Z8, Z6
-	VFNMADD231PD row3dea39ef35793c76<>+0(SB), Z8, Z6
+	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Z8, Z6
 	VPSLLQ       $0x34, Z7, Z7
-	VMOVUPD      row3e21eed8eff8d898<>+0(SB), Z8
+	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Z8
 	VMOVUPD      192(AX)(BX*8), Z9
 	VSUBPD       192(CX)(BX*8), Z9, Z9
 	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Z9, Z9
 	VMOVUPD      row4338000000000000<>+0(SB), Z10
 	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Z9, Z10
 	VSUBPD       row4338000000000000<>+0(SB), Z10, Z11
-	VFNMADD231PD row3fe62e42fee00000<>+0(SB), Z11, Z9
-	VFNMADD231PD row3dea39ef35793c76<>+0(SB), Z11, Z9
+	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Z11, Z9
 	VPSLLQ       $0x34, Z10, Z10
-	VMOVUPD      row3e21eed8eff8d898<>+0(SB), Z11
-	VMOVUPD      row3e5ae64567f544e4<>+0(SB), Z12
+	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Z11
+	VMOVUPD      row3ec72fa8dfcc4854<>+0(SB), Z12
 	VFMADD213PD  Z12, Z0, Z2
 	VFMADD213PD  Z12, Z3, Z5
 	VFMADD213PD  Z12, Z6, Z8
 	VFMADD213PD  Z12, Z9, Z11
-	VMOVUPD      row3e927e4fb7789f5c<>+0(SB), Z12
+	VMOVUPD      row3efa01991db6d211<>+0(SB), Z12
 	VFMADD213PD  Z12, Z0, Z2
 	VFMADD213PD  Z12, Z3, Z5
 	VFMADD213PD  Z12, Z6, Z8
 	VFMADD213PD  Z12, Z9, Z11
-	VMOVUPD      row3ec71de3a556c734<>+0(SB), Z12
+	VMOVUPD      row3f2a01979050dd2c<>+0(SB), Z12
 	VFMADD213PD  Z12, Z0, Z2
 	VFMADD213PD  Z12, Z3, Z5
 	VFMADD213PD  Z12, Z6, Z8
 	VFMADD213PD  Z12, Z9, Z11
-	VMOVUPD      row3efa01a01a01a01a<>+0(SB), Z12
+	VMOVUPD      row3f56c16c187eeda8<>+0(SB), Z12
 	VFMADD213PD  Z12, Z0, Z2
 	VFMADD213PD  Z12, Z3, Z5
 	VFMADD213PD  Z12, Z6, Z8
 	VFMADD213PD  Z12, Z9, Z11
-	VMOVUPD      row3f2a01a01a01a01a<>+0(SB), Z12
+	VMOVUPD      row3f81111112dc7eaf<>+0(SB), Z12
 	VFMADD213PD  Z12, Z0, Z2
 	VFMADD213PD  Z12, Z3, Z5
 	VFMADD213PD  Z12, Z6, Z8
 	VFMADD213PD  Z12, Z9, Z11
-	VMOVUPD      row3f56c16c16c16c17<>+0(SB), Z12
+	VMOVUPD      row3fa555555554f100<>+0(SB), Z12
 	VFMADD213PD  Z12, Z0, Z2
 	VFMADD213PD  Z12, Z3, Z5
 	VFMADD213PD  Z12, Z6, Z8
 	VFMADD213PD  Z12, Z9, Z11
-	VMOVUPD      row3f81111111111111<>+0(SB), Z12
+	VMOVUPD      row3fc555555554b7aa<>+0(SB), Z12
 	VFMADD213PD  Z12, Z0, Z2
 	VFMADD213PD  Z12, Z3, Z5
 	VFMADD213PD  Z12, Z6, Z8
 	VFMADD213PD  Z12, Z9, Z11
-	VMOVUPD      row3fa5555555555555<>+0(SB), Z12
+	VMOVUPD      row3fe0000000000011<>+0(SB), Z12
 	VFMADD213PD  Z12, Z0, Z2
 	VFMADD213PD  Z12, Z3, Z5
 	VFMADD213PD  Z12, Z6, Z8
 	VFMADD213PD  Z12, Z9, Z11
-	VMOVUPD      row3fc5555555555555<>+0(SB), Z12
-	VFMADD213PD  Z12, Z0, Z2
-	VFMADD213PD  Z12, Z3, Z5
-	VFMADD213PD  Z12, Z6, Z8
-	VFMADD213PD  Z12, Z9, Z11
-	VMOVUPD      row3fe0000000000000<>+0(SB), Z12
-	VFMADD213PD  Z12, Z0, Z2
-	VFMADD213PD  Z12, Z3, Z5
-	VFMADD213PD  Z12, Z6, Z8
-	VFMADD213PD  Z12, Z9, Z11
-	VMOVUPD      row3ff0000000000000<>+0(SB), Z12
+	VMOVUPD      row3ff000000000001e<>+0(SB), Z12
 	VFMADD213PD  Z12, Z0, Z2
 	VFMADD213PD  Z12, Z3, Z5
 	VFMADD213PD  Z12, Z6, Z8
@@ -5163,369 +5494,553 @@ label120:
 	VPADDQ       Z10, Z11, Z0
 	VMOVUPD      Z0, 192(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label120
+	JMP          label135
 
-label121:
-label122:
+label136:
+label137:
 	LEAQ         8(BX), SI
 	CMPQ         SI, DX
-	JG           label123
+	JG           label138
 	VMOVUPD      (AX)(BX*8), Z0
 	VSUBPD       (CX)(BX*8), Z0, Z0
 	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Z0, Z0
 	VMOVUPD      row4338000000000000<>+0(SB), Z1
 	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Z0, Z1
 	VSUBPD       row4338000000000000<>+0(SB), Z1, Z2
-	VFNMADD231PD row3fe62e42fee00000<>+0(SB), Z2, Z0
-	VFNMADD231PD row3dea39ef35793c76<>+0(SB), Z2, Z0
+	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Z2, Z0
 	VPSLLQ       $0x34, Z1, Z1
-	VMOVUPD      row3e21eed8eff8d898<>+0(SB), Z2
-	VMOVUPD      row3e5ae64567f544e4<>+0(SB), Z3
+	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Z2
+	VMOVUPD      row3ec72fa8dfcc4854<>+0(SB), Z3
 	VFMADD213PD  Z3, Z0, Z2
-	VMOVUPD      row3e927e4fb7789f5c<>+0(SB), Z3
+	VMOVUPD      row3efa01991db6d211<>+0(SB), Z3
 	VFMADD213PD  Z3, Z0, Z2
-	VMOVUPD      row3ec71de3a556c734<>+0(SB), Z3
+	VMOVUPD      row3f2a01979050dd2c<>+0(SB), Z3
 	VFMADD213PD  Z3, Z0, Z2
-	VMOVUPD      row3efa01a01a01a01a<>+0(SB), Z3
+	VMOVUPD      row3f56c16c187eeda8<>+0(SB), Z3
 	VFMADD213PD  Z3, Z0, Z2
-	VMOVUPD      row3f2a01a01a01a01a<>+0(SB), Z3
+	VMOVUPD      row3f81111112dc7eaf<>+0(SB), Z3
 	VFMADD213PD  Z3, Z0, Z2
-	VMOVUPD      row3f56c16c16c16c17<>+0(SB), Z3
+	VMOVUPD      row3fa555555554f100<>+0(SB), Z3
 	VFMADD213PD  Z3, Z0, Z2
-	VMOVUPD      row3f81111111111111<>+0(SB), Z3
+	VMOVUPD      row3fc555555554b7aa<>+0(SB), Z3
 	VFMADD213PD  Z3, Z0, Z2
-	VMOVUPD      row3fa5555555555555<>+0(SB), Z3
+	VMOVUPD      row3fe0000000000011<>+0(SB), Z3
 	VFMADD213PD  Z3, Z0, Z2
-	VMOVUPD      row3fc5555555555555<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VMOVUPD      row3fe0000000000000<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VMOVUPD      row3ff0000000000000<>+0(SB), Z3
+	VMOVUPD      row3ff000000000001e<>+0(SB), Z3
 	VFMADD213PD  Z3, Z0, Z2
 	VMOVUPD      row3ff0000000000000<>+0(SB), Z3
 	VFMADD213PD  Z3, Z0, Z2
 	VPADDQ       Z1, Z2, Z0
 	VMOVUPD      Z0, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label122
+	JMP          label137
 
-label123:
+label138:
 	VZEROUPPER
 	RET
 
-// func addLinearAVX512(out []float64, columns [][]float64, from int, weights []float64, centres []float64, offset float64)
+// func addLinearAVX512(out []float64, columns [][]float64, from int, weights []float64)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·addLinearAVX512(SB), NOSPLIT, $0-112
-	MOVQ         out_base+0(FP), AX
-	MOVQ         from+48(FP), CX
-	MOVQ         weights_base+56(FP), DX
-	MOVQ         centres_base+80(FP), BX
-	MOVQ         columns_base+24(FP), SI
-	MOVQ         columns_len+32(FP), DI
-	VBROADCASTSD offset+104(FP), Z0
-	MOVQ         out_len+8(FP), R8
-	XORQ         R9, R9
+TEXT ·addLinearAVX512(SB), NOSPLIT, $0-80
+	MOVQ out_base+0(FP), AX
+	MOVQ weights_base+56(FP), CX
+	MOVQ columns_len+32(FP), DX
+	MOVQ out_len+8(FP), BX
+	XORQ SI, SI
 
-label124:
-	LEAQ   32(R9), R10
-	CMPQ   R10, R8
-	JG     label125
+label139:
+	LEAQ   32(SI), DI
+	CMPQ   DI, BX
+	JG     label140
+	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	MOVQ   SI, R11
-	XORQ   R12, R12
+	MOVQ   columns_base+24(FP), R8
+	XORQ   R9, R9
 
-label126:
-	MOVQ         (R11), R13
-	LEAQ         (R13)(CX*8), R13
-	VBROADCASTSD (DX)(R12*8), Z5
-	VBROADCASTSD (BX)(R12*8), Z6
-	VSUBPD       (R13)(R9*8), Z6, Z7
-	VFNMADD231PD Z7, Z5, Z1
-	VSUBPD       64(R13)(R9*8), Z6, Z7
-	VFNMADD231PD Z7, Z5, Z2
-	VSUBPD       128(R13)(R9*8), Z6, Z7
-	VFNMADD231PD Z7, Z5, Z3
-	VSUBPD       192(R13)(R9*8), Z6, Z6
-	VFNMADD231PD Z6, Z5, Z4
-	ADDQ         $0x18, R11
-	INCQ         R12
-	CMPQ         R12, DI
-	JL           label126
+label141:
+	MOVQ         from+48(FP), R10
+	SHLQ         $0x03, R10
+	ADDQ         (R8), R10
+	VBROADCASTSD (CX)(R9*8), Z4
+	VFMADD231PD  (R10)(SI*8), Z4, Z0
+	VFMADD231PD  64(R10)(SI*8), Z4, Z1
+	VFMADD231PD  128(R10)(SI*8), Z4, Z2
+	VFMADD231PD  192(R10)(SI*8), Z4, Z3
+	ADDQ         $0x18, R8
+	INCQ         R9
+	CMPQ         R9, DX
+	JL           label141
+	VCMPPD       $0x07, Z0, Z0, K1
+	VMOVUPD      (AX)(SI*8), Z4
+	VADDPD       Z0, Z4, K1, Z4
+	VMOVUPD      Z4, (AX)(SI*8)
 	VCMPPD       $0x07, Z1, Z1, K1
-	VADDPD       Z0, Z1, Z1
-	VMOVUPD.Z    Z1, K1, Z1
-	VADDPD       (AX)(R9*8), Z1, Z1
-	VMOVUPD      Z1, (AX)(R9*8)
+	VMOVUPD      64(AX)(SI*8), Z0
+	VADDPD       Z1, Z0, K1, Z0
+	VMOVUPD      Z0, 64(AX)(SI*8)
 	VCMPPD       $0x07, Z2, Z2, K1
-	VADDPD       Z0, Z2, Z1
-	VMOVUPD.Z    Z1, K1, Z1
-	VADDPD       64(AX)(R9*8), Z1, Z1
-	VMOVUPD      Z1, 64(AX)(R9*8)
+	VMOVUPD      128(AX)(SI*8), Z0
+	VADDPD       Z2, Z0, K1, Z0
+	VMOVUPD      Z0, 128(AX)(SI*8)
 	VCMPPD       $0x07, Z3, Z3, K1
-	VADDPD       Z0, Z3, Z1
-	VMOVUPD.Z    Z1, K1, Z1
-	VADDPD       128(AX)(R9*8), Z1, Z1
-	VMOVUPD      Z1, 128(AX)(R9*8)
-	VCMPPD       $0x07, Z4, Z4, K1
-	VADDPD       Z0, Z4, Z1
-	VMOVUPD.Z    Z1, K1, Z1
-	VADDPD       192(AX)(R9*8), Z1, Z1
-	VMOVUPD      Z1, 192(AX)(R9*8)
-	MOVQ         R10, R9
-	JMP          label124
+	VMOVUPD      192(AX)(SI*8), Z0
+	VADDPD       Z3, Z0, K1, Z0
+	VMOVUPD      Z0, 192(AX)(SI*8)
+	MOVQ         DI, SI
+	JMP          label139
 
-label125:
-label127:
-	LEAQ   8(R9), R10
-	CMPQ   R10, R8
-	JG     label128
-	VXORPD Z1, Z1, Z1
-	MOVQ   SI, R11
-	XORQ   R12, R12
+label140:
+label142:
+	LEAQ   8(SI), DI
+	CMPQ   DI, BX
+	JG     label143
+	VXORPD Z0, Z0, Z0
+	MOVQ   columns_base+24(FP), R8
+	XORQ   R9, R9
 
-label129:
-	MOVQ         (R11), R13
-	LEAQ         (R13)(CX*8), R13
-	VBROADCASTSD (DX)(R12*8), Z2
-	VBROADCASTSD (BX)(R12*8), Z3
-	VSUBPD       (R13)(R9*8), Z3, Z3
-	VFNMADD231PD Z3, Z2, Z1
-	ADDQ         $0x18, R11
-	INCQ         R12
-	CMPQ         R12, DI
-	JL           label129
-	VCMPPD       $0x07, Z1, Z1, K1
-	VADDPD       Z0, Z1, Z1
-	VMOVUPD.Z    Z1, K1, Z1
-	VADDPD       (AX)(R9*8), Z1, Z1
-	VMOVUPD      Z1, (AX)(R9*8)
-	MOVQ         R10, R9
-	JMP          label127
+label144:
+	MOVQ         from+48(FP), R10
+	SHLQ         $0x03, R10
+	ADDQ         (R8), R10
+	VBROADCASTSD (CX)(R9*8), Z1
+	VFMADD231PD  (R10)(SI*8), Z1, Z0
+	ADDQ         $0x18, R8
+	INCQ         R9
+	CMPQ         R9, DX
+	JL           label144
+	VCMPPD       $0x07, Z0, Z0, K1
+	VMOVUPD      (AX)(SI*8), Z1
+	VADDPD       Z0, Z1, K1, Z1
+	VMOVUPD      Z1, (AX)(SI*8)
+	MOVQ         DI, SI
+	JMP          label142
 
-label128:
+label143:
 	VZEROUPPER
 	RET
 
-// func addSquareAVX512(out []float64, columns [][]float64, from int, weights []float64, centres []float64, offset float64)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·addSquareAVX512(SB), NOSPLIT, $0-112
+// func addNormalAVX512(out []float64, x []float64, scale float64, centre float64, offset float64)
+// Requires: AVX, AVX512F
+TEXT ·addNormalAVX512(SB), NOSPLIT, $0-72
 	MOVQ         out_base+0(FP), AX
-	MOVQ         from+48(FP), CX
-	MOVQ         weights_base+56(FP), DX
-	MOVQ         centres_base+80(FP), BX
-	MOVQ         columns_base+24(FP), SI
-	MOVQ         columns_len+32(FP), DI
-	VBROADCASTSD offset+104(FP), Z0
-	MOVQ         out_len+8(FP), R8
-	XORQ         R9, R9
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD scale+48(FP), Z0
+	VBROADCASTSD centre+56(FP), Z1
+	VBROADCASTSD offset+64(FP), Z2
+	MOVQ         out_len+8(FP), DX
+	XORQ         BX, BX
 
-label130:
-	LEAQ   32(R9), R10
-	CMPQ   R10, R8
-	JG     label131
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	MOVQ   SI, R11
-	XORQ   R12, R12
-
-label132:
-	MOVQ         (R11), R13
-	LEAQ         (R13)(CX*8), R13
-	VBROADCASTSD (DX)(R12*8), Z5
-	VBROADCASTSD (BX)(R12*8), Z6
-	VSUBPD       (R13)(R9*8), Z6, Z7
-	VFNMADD231PD Z7, Z5, Z1
-	VSUBPD       64(R13)(R9*8), Z6, Z7
-	VFNMADD231PD Z7, Z5, Z2
-	VSUBPD       128(R13)(R9*8), Z6, Z7
-	VFNMADD231PD Z7, Z5, Z3
-	VSUBPD       192(R13)(R9*8), Z6, Z6
-	VFNMADD231PD Z6, Z5, Z4
-	ADDQ         $0x18, R11
-	INCQ         R12
-	CMPQ         R12, DI
-	JL           label132
-	VCMPPD       $0x07, Z1, Z1, K1
-	VMOVUPD      Z0, Z5
-	VFNMADD231PD Z1, Z1, Z5
-	VMOVUPD.Z    Z5, K1, Z1
-	VADDPD       (AX)(R9*8), Z1, Z1
-	VMOVUPD      Z1, (AX)(R9*8)
-	VCMPPD       $0x07, Z2, Z2, K1
-	VMOVUPD      Z0, Z1
-	VFNMADD231PD Z2, Z2, Z1
-	VMOVUPD.Z    Z1, K1, Z1
-	VADDPD       64(AX)(R9*8), Z1, Z1
-	VMOVUPD      Z1, 64(AX)(R9*8)
+label145:
+	LEAQ         32(BX), SI
+	CMPQ         SI, DX
+	JG           label146
+	VSUBPD       (CX)(BX*8), Z1, Z3
 	VCMPPD       $0x07, Z3, Z3, K1
-	VMOVUPD      Z0, Z1
-	VFNMADD231PD Z3, Z3, Z1
-	VMOVUPD.Z    Z1, K1, Z1
-	VADDPD       128(AX)(R9*8), Z1, Z1
-	VMOVUPD      Z1, 128(AX)(R9*8)
-	VCMPPD       $0x07, Z4, Z4, K1
-	VMOVUPD      Z0, Z1
-	VFNMADD231PD Z4, Z4, Z1
-	VMOVUPD.Z    Z1, K1, Z1
-	VADDPD       192(AX)(R9*8), Z1, Z1
-	VMOVUPD      Z1, 192(AX)(R9*8)
-	MOVQ         R10, R9
-	JMP          label130
+	VMULPD       Z0, Z3, Z3
+	VFNMADD213PD Z2, Z3, Z3
+	VMOVUPD      (AX)(BX*8), Z4
+	VADDPD       Z3, Z4, K1, Z4
+	VMOVUPD      Z4, (AX)(BX*8)
+	VSUBPD       64(CX)(BX*8), Z1, Z3
+	VCMPPD       $0x07, Z3, Z3, K1
+	VMULPD       Z0, Z3, Z3
+	VFNMADD213PD Z2, Z3, Z3
+	VMOVUPD      64(AX)(BX*8), Z4
+	VADDPD       Z3, Z4, K1, Z4
+	VMOVUPD      Z4, 64(AX)(BX*8)
+	VSUBPD       128(CX)(BX*8), Z1, Z3
+	VCMPPD       $0x07, Z3, Z3, K1
+	VMULPD       Z0, Z3, Z3
+	VFNMADD213PD Z2, Z3, Z3
+	VMOVUPD      128(AX)(BX*8), Z4
+	VADDPD       Z3, Z4, K1, Z4
+	VMOVUPD      Z4, 128(AX)(BX*8)
+	VSUBPD       192(CX)(BX*8), Z1, Z3
+	VCMPPD       $0x07, Z3, Z3, K1
+	VMULPD       Z0, Z3, Z3
+	VFNMADD213PD Z2, Z3, Z3
+	VMOVUPD      192(AX)(BX*8), Z4
+	VADDPD       Z3, Z4, K1, Z4
+	VMOVUPD      Z4, 192(AX)(BX*8)
+	MOVQ         SI, BX
+	JMP          label145
 
-label131:
-label133:
-	LEAQ   8(R9), R10
-	CMPQ   R10, R8
-	JG     label134
-	VXORPD Z1, Z1, Z1
-	MOVQ   SI, R11
-	XORQ   R12, R12
+label146:
+label147:
+	LEAQ         8(BX), SI
+	CMPQ         SI, DX
+	JG           label148
+	VSUBPD       (CX)(BX*8), Z1, Z3
+	VCMPPD       $0x07, Z3, Z3, K1
+	VMULPD       Z0, Z3, Z3
+	VFNMADD213PD Z2, Z3, Z3
+	VMOVUPD      (AX)(BX*8), Z4
+	VADDPD       Z3, Z4, K1, Z4
+	VMOVUPD      Z4, (AX)(BX*8)
+	MOVQ         SI, BX
+	JMP          label147
 
-label135:
-	MOVQ         (R11), R13
-	LEAQ         (R13)(CX*8), R13
-	VBROADCASTSD (DX)(R12*8), Z2
-	VBROADCASTSD (BX)(R12*8), Z3
-	VSUBPD       (R13)(R9*8), Z3, Z3
-	VFNMADD231PD Z3, Z2, Z1
-	ADDQ         $0x18, R11
-	INCQ         R12
-	CMPQ         R12, DI
-	JL           label135
-	VCMPPD       $0x07, Z1, Z1, K1
-	VMOVUPD      Z0, Z2
-	VFNMADD231PD Z1, Z1, Z2
-	VMOVUPD.Z    Z2, K1, Z1
-	VADDPD       (AX)(R9*8), Z1, Z1
-	VMOVUPD      Z1, (AX)(R9*8)
-	MOVQ         R10, R9
-	JMP          label133
-
-label134:
+label148:
 	VZEROUPPER
 	RET
 
-// func momentsAVX512(weights []float64, x []float64, y []float64, xCentre float64, yCentre float64) [3]float64
+// func addWhitenedAVX512(out []float64, columns [][]float64, from int, lower []float64, centres []float64, offset float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·addWhitenedAVX512(SB), NOSPLIT, $0-112
+	MOVQ out_base+0(FP), AX
+	MOVQ centres_base+80(FP), CX
+	MOVQ columns_len+32(FP), DX
+	MOVQ out_len+8(FP), BX
+	XORQ SI, SI
+
+label149:
+	LEAQ         32(SI), DI
+	CMPQ         DI, BX
+	JG           label150
+	VBROADCASTSD offset+104(FP), Z0
+	VBROADCASTSD offset+104(FP), Z1
+	VBROADCASTSD offset+104(FP), Z2
+	VBROADCASTSD offset+104(FP), Z3
+	MOVQ         lower_base+56(FP), R8
+	XORQ         R9, R9
+	MOVQ         DX, R10
+
+label151:
+	INCQ   R9
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   columns_base+24(FP), R11
+	XORQ   R12, R12
+
+label152:
+	MOVQ         from+48(FP), R13
+	SHLQ         $0x03, R13
+	ADDQ         (R11), R13
+	VBROADCASTSD (R8)(R12*8), Z8
+	VBROADCASTSD (CX)(R12*8), Z9
+	VSUBPD       (R13)(SI*8), Z9, Z10
+	VFMADD231PD  Z10, Z8, Z4
+	VSUBPD       64(R13)(SI*8), Z9, Z10
+	VFMADD231PD  Z10, Z8, Z5
+	VSUBPD       128(R13)(SI*8), Z9, Z10
+	VFMADD231PD  Z10, Z8, Z6
+	VSUBPD       192(R13)(SI*8), Z9, Z9
+	VFMADD231PD  Z9, Z8, Z7
+	ADDQ         $0x18, R11
+	INCQ         R12
+	CMPQ         R12, R9
+	JL           label152
+	VFNMADD231PD Z4, Z4, Z0
+	VFNMADD231PD Z5, Z5, Z1
+	VFNMADD231PD Z6, Z6, Z2
+	VFNMADD231PD Z7, Z7, Z3
+	LEAQ         (R8)(DX*8), R8
+	DECQ         R10
+	JNZ          label151
+	MOVQ         $0x00000001, R9
+	MOVQ         columns_base+24(FP), R8
+	XORQ         R10, R10
+
+label153:
+	MOVQ    from+48(FP), R11
+	SHLQ    $0x03, R11
+	ADDQ    (R8), R11
+	VMAXPD  rowfff0000000000000<>+0(SB), Z0, Z0
+	VMOVUPD (R11)(SI*8), Z4
+	VCMPPD  $0x07, Z4, Z4, K1
+	VMOVUPD (AX)(SI*8), Z4
+	VADDPD  Z0, Z4, K1, Z4
+	VMOVUPD Z4, (AX)(SI*8)
+	VMAXPD  rowfff0000000000000<>+0(SB), Z1, Z1
+	VMOVUPD 64(R11)(SI*8), Z4
+	VCMPPD  $0x07, Z4, Z4, K1
+	VMOVUPD 64(AX)(SI*8), Z4
+	VADDPD  Z1, Z4, K1, Z4
+	VMOVUPD Z4, 64(AX)(SI*8)
+	VMAXPD  rowfff0000000000000<>+0(SB), Z2, Z2
+	VMOVUPD 128(R11)(SI*8), Z4
+	VCMPPD  $0x07, Z4, Z4, K1
+	VMOVUPD 128(AX)(SI*8), Z4
+	VADDPD  Z2, Z4, K1, Z4
+	VMOVUPD Z4, 128(AX)(SI*8)
+	VMAXPD  rowfff0000000000000<>+0(SB), Z3, Z3
+	VMOVUPD 192(R11)(SI*8), Z4
+	VCMPPD  $0x07, Z4, Z4, K1
+	VMOVUPD 192(AX)(SI*8), Z4
+	VADDPD  Z3, Z4, K1, Z4
+	VMOVUPD Z4, 192(AX)(SI*8)
+	ADDQ    $0x18, R8
+	INCQ    R10
+	CMPQ    R10, R9
+	JL      label153
+	MOVQ    DI, SI
+	JMP     label149
+
+label150:
+label154:
+	LEAQ         8(SI), DI
+	CMPQ         DI, BX
+	JG           label155
+	VBROADCASTSD offset+104(FP), Z0
+	MOVQ         lower_base+56(FP), R8
+	XORQ         R9, R9
+	MOVQ         DX, R10
+
+label156:
+	INCQ   R9
+	VXORPD Z1, Z1, Z1
+	MOVQ   columns_base+24(FP), R11
+	XORQ   R12, R12
+
+label157:
+	MOVQ         from+48(FP), R13
+	SHLQ         $0x03, R13
+	ADDQ         (R11), R13
+	VBROADCASTSD (R8)(R12*8), Z2
+	VBROADCASTSD (CX)(R12*8), Z3
+	VSUBPD       (R13)(SI*8), Z3, Z3
+	VFMADD231PD  Z3, Z2, Z1
+	ADDQ         $0x18, R11
+	INCQ         R12
+	CMPQ         R12, R9
+	JL           label157
+	VFNMADD231PD Z1, Z1, Z0
+	LEAQ         (R8)(DX*8), R8
+	DECQ         R10
+	JNZ          label156
+	MOVQ         $0x00000001, R9
+	MOVQ         columns_base+24(FP), R8
+	XORQ         R10, R10
+
+label158:
+	MOVQ    from+48(FP), R11
+	SHLQ    $0x03, R11
+	ADDQ    (R8), R11
+	VMAXPD  rowfff0000000000000<>+0(SB), Z0, Z0
+	VMOVUPD (R11)(SI*8), Z1
+	VCMPPD  $0x07, Z1, Z1, K1
+	VMOVUPD (AX)(SI*8), Z1
+	VADDPD  Z0, Z1, K1, Z1
+	VMOVUPD Z1, (AX)(SI*8)
+	ADDQ    $0x18, R8
+	INCQ    R10
+	CMPQ    R10, R9
+	JL      label158
+	MOVQ    DI, SI
+	JMP     label154
+
+label155:
+	VZEROUPPER
+	RET
+
+// func momentsAVX512(weights []float64, x []float64, centre float64) [3]float64
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL
-TEXT ·momentsAVX512(SB), NOSPLIT, $0-112
+TEXT ·momentsAVX512(SB), NOSPLIT, $0-80
 	MOVQ         weights_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
-	MOVQ         y_base+48(FP), DX
-	VBROADCASTSD xCentre+72(FP), Z0
-	VBROADCASTSD yCentre+80(FP), Z1
+	VBROADCASTSD centre+48(FP), Z0
+	VXORPD       Z1, Z1, Z1
 	VXORPD       Z2, Z2, Z2
 	VXORPD       Z3, Z3, Z3
 	VXORPD       Z4, Z4, Z4
 	VXORPD       Z5, Z5, Z5
 	VXORPD       Z6, Z6, Z6
-	VXORPD       Z7, Z7, Z7
-	MOVQ         weights_len+8(FP), BX
-	XORQ         SI, SI
+	MOVQ         weights_len+8(FP), DX
+	XORQ         BX, BX
 
-label136:
-	LEAQ        32(SI), DI
-	CMPQ        DI, BX
-	JG          label137
-	VMOVUPD     (CX)(SI*8), Z8
-	VSUBPD      Z0, Z8, Z8
-	VMOVUPD     (DX)(SI*8), Z9
-	VSUBPD      Z1, Z9, Z9
-	VCMPPD      $0x07, Z8, Z9, K1
-	VMOVUPD.Z   (AX)(SI*8), K1, Z10
-	VMOVUPD.Z   Z8, K1, Z8
-	VMULPD      Z8, Z10, Z8
-	VADDPD      Z10, Z2, Z2
-	VADDPD      Z8, Z4, Z4
-	VMOVUPD.Z   Z9, K1, Z9
-	VFMADD231PD Z8, Z9, Z6
-	VMOVUPD     64(CX)(SI*8), Z8
-	VSUBPD      Z0, Z8, Z8
-	VMOVUPD     64(DX)(SI*8), Z9
-	VSUBPD      Z1, Z9, Z9
-	VCMPPD      $0x07, Z8, Z9, K1
-	VMOVUPD.Z   64(AX)(SI*8), K1, Z10
-	VMOVUPD.Z   Z8, K1, Z8
-	VMULPD      Z8, Z10, Z8
-	VADDPD      Z10, Z3, Z3
-	VADDPD      Z8, Z5, Z5
-	VMOVUPD.Z   Z9, K1, Z9
-	VFMADD231PD Z8, Z9, Z7
-	VMOVUPD     128(CX)(SI*8), Z8
-	VSUBPD      Z0, Z8, Z8
-	VMOVUPD     128(DX)(SI*8), Z9
-	VSUBPD      Z1, Z9, Z9
-	VCMPPD      $0x07, Z8, Z9, K1
-	VMOVUPD.Z   128(AX)(SI*8), K1, Z10
-	VMOVUPD.Z   Z8, K1, Z8
-	VMULPD      Z8, Z10, Z8
-	VADDPD      Z10, Z2, Z2
-	VADDPD      Z8, Z4, Z4
-	VMOVUPD.Z   Z9, K1, Z9
-	VFMADD231PD Z8, Z9, Z6
-	VMOVUPD     192(CX)(SI*8), Z8
-	VSUBPD      Z0, Z8, Z8
-	VMOVUPD     192(DX)(SI*8), Z9
-	VSUBPD      Z1, Z9, Z9
-	VCMPPD      $0x07, Z8, Z9, K1
-	VMOVUPD.Z   192(AX)(SI*8), K1, Z10
-	VMOVUPD.Z   Z8, K1, Z8
-	VMULPD      Z8, Z10, Z8
-	VADDPD      Z10, Z3, Z3
-	VADDPD      Z8, Z5, Z5
-	VMOVUPD.Z   Z9, K1, Z9
-	VFMADD231PD Z8, Z9, Z7
-	MOVQ        DI, SI
-	JMP         label136
+label159:
+	LEAQ        32(BX), SI
+	CMPQ        SI, DX
+	JG          label160
+	VMOVUPD     (CX)(BX*8), Z7
+	VMOVUPD     (AX)(BX*8), Z8
+	VCMPPD      $0x07, Z7, Z7, K1
+	VSUBPD.Z    Z0, Z7, K1, Z7
+	VMULPD      Z7, Z8, Z9
+	VADDPD      Z8, Z1, K1, Z1
+	VADDPD      Z9, Z3, Z3
+	VFMADD231PD Z9, Z7, Z5
+	VMOVUPD     64(CX)(BX*8), Z7
+	VMOVUPD     64(AX)(BX*8), Z8
+	VCMPPD      $0x07, Z7, Z7, K1
+	VSUBPD.Z    Z0, Z7, K1, Z7
+	VMULPD      Z7, Z8, Z9
+	VADDPD      Z8, Z2, K1, Z2
+	VADDPD      Z9, Z4, Z4
+	VFMADD231PD Z9, Z7, Z6
+	VMOVUPD     128(CX)(BX*8), Z7
+	VMOVUPD     128(AX)(BX*8), Z8
+	VCMPPD      $0x07, Z7, Z7, K1
+	VSUBPD.Z    Z0, Z7, K1, Z7
+	VMULPD      Z7, Z8, Z9
+	VADDPD      Z8, Z1, K1, Z1
+	VADDPD      Z9, Z3, Z3
+	VFMADD231PD Z9, Z7, Z5
+	VMOVUPD     192(CX)(BX*8), Z7
+	VMOVUPD     192(AX)(BX*8), Z8
+	VCMPPD      $0x07, Z7, Z7, K1
+	VSUBPD.Z    Z0, Z7, K1, Z7
+	VMULPD      Z7, Z8, Z9
+	VADDPD      Z8, Z2, K1, Z2
+	VADDPD      Z9, Z4, Z4
+	VFMADD231PD Z9, Z7, Z6
+	MOVQ        SI, BX
+	JMP         label159
 
-label137:
-label138:
-	LEAQ        8(SI), DI
-	CMPQ        DI, BX
-	JG          label139
-	VMOVUPD     (CX)(SI*8), Z8
-	VSUBPD      Z0, Z8, Z8
-	VMOVUPD     (DX)(SI*8), Z9
-	VSUBPD      Z1, Z9, Z9
-	VCMPPD      $0x07, Z8, Z9, K1
-	VMOVUPD.Z   (AX)(SI*8), K1, Z10
-	VMOVUPD.Z   Z8, K1, Z8
-	VMULPD      Z8, Z10, Z8
-	VADDPD      Z10, Z2, Z2
-	VADDPD      Z8, Z4, Z4
-	VMOVUPD.Z   Z9, K1, Z9
-	VFMADD231PD Z8, Z9, Z6
-	MOVQ        DI, SI
-	JMP         label138
+label160:
+label161:
+	LEAQ        8(BX), SI
+	CMPQ        SI, DX
+	JG          label162
+	VMOVUPD     (CX)(BX*8), Z7
+	VMOVUPD     (AX)(BX*8), Z8
+	VCMPPD      $0x07, Z7, Z7, K1
+	VSUBPD.Z    Z0, Z7, K1, Z7
+	VMULPD      Z7, Z8, Z9
+	VADDPD      Z8, Z1, K1, Z1
+	VADDPD      Z9, Z3, Z3
+	VFMADD231PD Z9, Z7, Z5
+	MOVQ        SI, BX
+	JMP         label161
 
-label139:
-	VADDPD        Z3, Z2, Z2
-	VEXTRACTF64X4 $0x01, Z2, Y0
-	VADDPD        Y0, Y2, Y2
-	VEXTRACTF64X2 $0x01, Y2, X0
-	VADDPD        X0, X2, X2
-	VPERMILPD     $0x01, X2, X0
-	VADDSD        X0, X2, X2
-	VMOVSD        X2, ret_0+88(FP)
-	VADDPD        Z5, Z4, Z4
-	VEXTRACTF64X4 $0x01, Z4, Y0
-	VADDPD        Y0, Y4, Y4
-	VEXTRACTF64X2 $0x01, Y4, X0
-	VADDPD        X0, X4, X4
-	VPERMILPD     $0x01, X4, X0
-	VADDSD        X0, X4, X4
-	VMOVSD        X4, ret_1+96(FP)
-	VADDPD        Z7, Z6, Z6
-	VEXTRACTF64X4 $0x01, Z6, Y0
-	VADDPD        Y0, Y6, Y6
-	VEXTRACTF64X2 $0x01, Y6, X0
-	VADDPD        X0, X6, X6
-	VPERMILPD     $0x01, X6, X0
-	VADDSD        X0, X6, X6
-	VMOVSD        X6, ret_2+104(FP)
+label162:
+	VADDPD        Z2, Z1, Z1
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VPERMILPD     $0x01, X1, X0
+	VADDSD        X0, X1, X1
+	VMOVSD        X1, ret_0+56(FP)
+	VADDPD        Z4, Z3, Z3
+	VEXTRACTF64X4 $0x01, Z3, Y0
+	VADDPD        Y0, Y3, Y3
+	VEXTRACTF64X2 $0x01, Y3, X0
+	VADDPD        X0, X3, X3
+	VPERMILPD     $0x01, X3, X0
+	VADDSD        X0, X3, X3
+	VMOVSD        X3, ret_1+64(FP)
+	VADDPD        Z6, Z5, Z5
+	VEXTRACTF64X4 $0x01, Z5, Y0
+	VADDPD        Y0, Y5, Y5
+	VEXTRACTF64X2 $0x01, Y5, X0
+	VADDPD        X0, X5, X5
+	VPERMILPD     $0x01, X5, X0
+	VADDSD        X0, X5, X5
+	VMOVSD        X5, ret_2+72(FP)
+	VZEROUPPER
+	RET
+
+// func deviateAVX512(plain []float64, weighted []float64, weights []float64, x []float64, centre float64) [3]float64
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·deviateAVX512(SB), NOSPLIT, $0-128
+	MOVQ         weights_base+48(FP), AX
+	MOVQ         x_base+72(FP), CX
+	VBROADCASTSD centre+96(FP), Z0
+	MOVQ         plain_base+0(FP), DX
+	MOVQ         weighted_base+24(FP), BX
+	VXORPD       Z1, Z1, Z1
+	VXORPD       Z2, Z2, Z2
+	VXORPD       Z3, Z3, Z3
+	VXORPD       Z4, Z4, Z4
+	VXORPD       Z5, Z5, Z5
+	VXORPD       Z6, Z6, Z6
+	MOVQ         weights_len+56(FP), SI
+	XORQ         DI, DI
+
+label163:
+	LEAQ        32(DI), R8
+	CMPQ        R8, SI
+	JG          label164
+	VMOVUPD     (CX)(DI*8), Z7
+	VMOVUPD     (AX)(DI*8), Z8
+	VCMPPD      $0x07, Z7, Z7, K1
+	VSUBPD.Z    Z0, Z7, K1, Z7
+	VMULPD      Z7, Z8, Z9
+	VADDPD      Z8, Z1, K1, Z1
+	VADDPD      Z9, Z3, Z3
+	VFMADD231PD Z9, Z7, Z5
+	VMOVUPD     Z7, (DX)(DI*8)
+	VMOVUPD     Z9, (BX)(DI*8)
+	VMOVUPD     64(CX)(DI*8), Z7
+	VMOVUPD     64(AX)(DI*8), Z8
+	VCMPPD      $0x07, Z7, Z7, K1
+	VSUBPD.Z    Z0, Z7, K1, Z7
+	VMULPD      Z7, Z8, Z9
+	VADDPD      Z8, Z2, K1, Z2
+	VADDPD      Z9, Z4, Z4
+	VFMADD231PD Z9, Z7, Z6
+	VMOVUPD     Z7, 64(DX)(DI*8)
+	VMOVUPD     Z9, 64(BX)(DI*8)
+	VMOVUPD     128(CX)(DI*8), Z7
+	VMOVUPD     128(AX)(DI*8), Z8
+	VCMPPD      $0x07, Z7, Z7, K1
+	VSUBPD.Z    Z0, Z7, K1, Z7
+	VMULPD      Z7, Z8, Z9
+	VADDPD      Z8, Z1, K1, Z1
+	VADDPD      Z9, Z3, Z3
+	VFMADD231PD Z9, Z7, Z5
+	VMOVUPD     Z7, 128(DX)(DI*8)
+	VMOVUPD     Z9, 128(BX)(DI*8)
+	VMOVUPD     192(CX)(DI*8), Z7
+	VMOVUPD     192(AX)(DI*8), Z8
+	VCMPPD      $0x07, Z7, Z7, K1
+	VSUBPD.Z    Z0, Z7, K1, Z7
+	VMULPD      Z7, Z8, Z9
+	VADDPD      Z8, Z2, K1, Z2
+	VADDPD      Z9, Z4, Z4
+	VFMADD231PD Z9, Z7, Z6
+	VMOVUPD     Z7, 192(DX)(DI*8)
+	VMOVUPD     Z9, 192(BX)(DI*8)
+	MOVQ        R8, DI
+	JMP         label163
+
+label164:
+label165:
+	LEAQ        8(DI), R8
+	CMPQ        R8, SI
+	JG          label166
+	VMOVUPD     (CX)(DI*8), Z7
+	VMOVUPD     (AX)(DI*8), Z8
+	VCMPPD      $0x07, Z7, Z7, K1
+	VSUBPD.Z    Z0, Z7, K1, Z7
+	VMULPD      Z7, Z8, Z9
+	VADDPD      Z8, Z1, K1, Z1
+	VADDPD      Z9, Z3, Z3
+	VFMADD231PD Z9, Z7, Z5
+	VMOVUPD     Z7, (DX)(DI*8)
+	VMOVUPD     Z9, (BX)(DI*8)
+	MOVQ        R8, DI
+	JMP         label165
+
+label166:
+	VADDPD        Z2, Z1, Z1
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VPERMILPD     $0x01, X1, X0
+	VADDSD        X0, X1, X1
+	VMOVSD        X1, ret_0+104(FP)
+	VADDPD        Z4, Z3, Z3
+	VEXTRACTF64X4 $0x01, Z3, Y0
+	VADDPD        Y0, Y3, Y3
+	VEXTRACTF64X2 $0x01, Y3, X0
+	VADDPD        X0, X3, X3
+	VPERMILPD     $0x01, X3, X0
+	VADDSD        X0, X3, X3
+	VMOVSD        X3, ret_1+112(FP)
+	VADDPD        Z6, Z5, Z5
+	VEXTRACTF64X4 $0x01, Z5, Y0
+	VADDPD        Y0, Y5, Y5
+	VEXTRACTF64X2 $0x01, Y5, X0
+	VADDPD        X0, X5, X5
+	VPERMILPD     $0x01, X5, X0
+	VADDSD        X0, X5, X5
+	VMOVSD        X5, ret_2+120(FP)
 	VZEROUPPER
 	RET

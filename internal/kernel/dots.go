@@ -8,21 +8,16 @@ func AddProducts(out []float64, x, y Planes, wanted []float64) {
 	if y.count != states || y.length != x.length || x.length%Lanes != 0 {
 		panic("kernel: planes differ in size")
 	}
-	four := func(p Planes, first, from int) (planes [4][]float64) {
-		for i := range planes {
-			planes[i] = p.Plane(min(first+i, states-1))[from:min(from+strip, p.length)]
-		}
-		return planes
-	}
 	for from := 0; from < x.length; from += strip {
+		to := min(from+strip, x.length)
 		for i := 0; i < states; i += 4 {
-			left, height := four(x, i, from), min(4, states-i)
+			left, height := x.four(i, from, to), min(4, states-i)
 			for j := 0; j < states; j += 4 {
 				corner, width := i*states+j, min(4, states-j)
 				if allZero(wanted[corner:], height, width, states) {
 					continue
 				}
-				products := active.dots(left, four(y, j, from))
+				products := active.dots(left, y.four(j, from, to))
 				for a := range height {
 					for b := range width {
 						out[corner+a*states+b] += products[4*a+b]

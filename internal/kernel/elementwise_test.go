@@ -40,34 +40,66 @@ func TestExponentiateIsAccurateDownToItsFloor(t *testing.T) {
 	})
 }
 
-func TestCombinationsMatchTheirTwins(t *testing.T) {
+func TestDensitiesMatchTheirTwins(t *testing.T) {
 	eachKernel(t, func(t *testing.T, random *rand.Rand) {
-		for _, add := range []combinationFunc{AddLinear, AddSquare} {
-			for _, length := range lengths {
-				for _, width := range []int{1, 2, 3, 9} {
-					twins(t, random, length, 1e-13, func(random *rand.Rand) [][]float64 {
-						from, columns := random.IntN(11), make([][]float64, width)
-						for d := range columns {
-							columns[d] = draw(random, from+length, math.NaN(), 3, 4, 5, 1e200)
-						}
-						out := guarded(t, draw(random, length, math.Inf(-1)))
-						add(out, columns, from, draw(random, width, 0), draw(random, width), -100)
-						return [][]float64{out}
-					})
-				}
+		for _, length := range lengths {
+			for _, width := range []int{1, 2, 3, 9} {
+				twins(t, random, length, 1e-13, func(random *rand.Rand) [][]float64 {
+					from, columns := random.IntN(11), make([][]float64, width)
+					for d := range columns {
+						columns[d] = draw(random, from+length, math.NaN(), 3, 4, 5, 1e200)
+					}
+					out := func() []float64 { return guarded(t, draw(random, length, math.Inf(-1))) }
+					normal, linear, whitened := out(), out(), out()
+					AddNormal(normal, columns[0][from:], 0.7, 1.2, -100)
+					AddLinear(linear, columns, from, draw(random, width, 0))
+					AddWhitened(whitened, columns, from, draw(random, width*width, 0), draw(random, width), -100)
+					return [][]float64{normal, linear, whitened}
+				})
 			}
 		}
 	})
 }
 
-func TestMomentsMatchTheirTwin(t *testing.T) {
+func TestMomentsMatchTheirTwins(t *testing.T) {
 	eachKernel(t, func(t *testing.T, random *rand.Rand) {
 		for _, length := range lengths {
 			twins(t, random, length, 1e-13, func(random *rand.Rand) [][]float64 {
-				x, y := draw(random, length+3, math.NaN()), draw(random, length+3, math.NaN())
-				mass, first, second := Moments(draw(random, length, 0, Epsilon), x[1:], y[2:], 0.5, 3)
-				return [][]float64{{mass, first, second}}
+				weights, x := draw(random, length, 0, Epsilon), draw(random, length+3, math.NaN())[1:]
+				plain, weighted, sums := guarded(t, draw(random, length)), guarded(t, draw(random, length)), make([]float64, 6)
+				sums[0], sums[1], sums[2] = Moments(weights, x, 0.5)
+				sums[3], sums[4], sums[5] = Deviate(plain, weighted, weights, x, 0.5)
+				return [][]float64{sums, plain, weighted}
 			})
+		}
+	})
+}
+
+func TestTablesMatchPlainIndexing(t *testing.T) {
+	eachKernel(t, func(t *testing.T, random *rand.Rand) {
+		for _, length := range lengths[1:] {
+			for _, states := range stateCounts[:9] {
+				levels, codes := 1+random.IntN(5), make([]int32, length)
+				for i := range codes {
+					codes[i] = random.Int32N(int32(levels))
+				}
+				var table Table
+				entries, out := planes(random, states, levels, math.Inf(-1)), planes(random, states, length)
+				table.Set(entries)
+				histograms, want := make([]float64, states*levels), make([]float64, states*levels)
+				AddHistograms(histograms, levels, levels, out, codes)
+				doubled := planes(random, states, length)
+				for k := range states {
+					for i, code := range codes {
+						want[k*levels+int(code)] += out.Plane(k)[i]
+						doubled.Plane(k)[i] = 2 * entries.Plane(k)[code]
+					}
+				}
+				near(t, "histograms", histograms, want, 1e-13)
+				table.Lookup(out, codes)
+				table.AddLookup(out, codes)
+				near(t, "entries", out.cells, doubled.cells, 0)
+			}
 		}
 	})
 }

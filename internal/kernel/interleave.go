@@ -5,14 +5,20 @@ package kernel
 // holds whole tiles, and uses pad past the end of cells.
 func Interleave[T any](out, cells []T, steps int, pad T) {
 	for ; len(out) > 0; out = out[steps*Lanes:] {
-		for l := range Lanes {
-			chunk := cells[:min(steps, len(cells))]
-			cells = cells[len(chunk):]
-			for t, cell := range chunk {
-				out[t*Lanes+l] = cell
+		if size := steps * Lanes; len(cells) >= size {
+			for t := range steps {
+				row, column := (*[Lanes]T)(out[t*Lanes:]), cells[t:size]
+				row[0], row[1], row[2], row[3] = column[0], column[steps], column[2*steps], column[3*steps]
+				row[4], row[5], row[6], row[7] = column[4*steps], column[5*steps], column[6*steps], column[7*steps]
 			}
-			for t := len(chunk); t < steps; t++ {
-				out[t*Lanes+l] = pad
+			cells = cells[size:]
+			continue
+		}
+		for l := range Lanes {
+			for t := range steps {
+				if out[t*Lanes+l] = pad; len(cells) > 0 {
+					out[t*Lanes+l], cells = cells[0], cells[1:]
+				}
 			}
 		}
 	}

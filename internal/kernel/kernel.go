@@ -23,24 +23,33 @@ const (
 type Row = [Lanes]float64
 
 // implementation is the set of primitives of one instruction set.
-// Those that work on flat slices need a length that is a multiple of Lanes.
 type implementation struct {
-	name      string
-	forward   func(*Sweep) [Lanes]int64
-	backward  func(*Sweep) Row
-	viterbi   func(*Trellis, Planes, []uint16)
-	dots      func(x, y [4][]float64) [16]float64
-	raise     func(peaks, x []float64)
-	exp       func(x, peaks []float64)
-	addLinear combinationFunc
-	addSquare combinationFunc
-	moments   func(weights, x, y []float64, xCentre, yCentre float64) [3]float64
+	name     string
+	forward  func(*Sweep) [Lanes]int64
+	backward func(*Sweep) Row
+	viterbi  func(*Trellis, Planes, []uint16)
+	dots     func(x, y [4][]float64) [16]float64
+	flat
+	lookup, addLookup, tally tableFunc
 }
 
-type combinationFunc = func(out []float64, columns [][]float64, from int, weights, centres []float64, offset float64)
+// flat is the primitives on flat slices, whose length must be a multiple of Lanes.
+type flat struct {
+	raise       func(peaks, x, y []float64)
+	exp         func(x, peaks []float64)
+	addLinear   func(out []float64, columns [][]float64, from int, weights []float64)
+	addNormal   func(out, x []float64, scale, centre, offset float64)
+	addWhitened func(out []float64, columns [][]float64, from int, lower, centres []float64, offset float64)
+	moments     func(weights, x []float64, centre float64) [3]float64
+	deviate     func(plain, weighted, weights, x []float64, centre float64) [3]float64
+}
 
 var (
-	plain = implementation{"go", forward, backward, viterbi, dots, raise, exp, addLinear, addSquare, moments}
+	plain = implementation{
+		"go", forward, backward, viterbi, dots,
+		flat{raise, exp, addLinear, addNormal, addWhitened, moments, deviate},
+		lookup, addLookup, tally,
+	}
 
 	available = append(vectorImplementations(), plain) // fastest first
 	active    = available[0]

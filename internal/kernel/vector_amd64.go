@@ -16,18 +16,16 @@ func vectorImplementations() (found []implementation) {
 type assembly struct {
 	width int // lanes in a register; a sweep is run once for each group of so many
 	// Entry k holds k states in registers; entry 0 takes any number.
-	forwards  []forwardFunc
-	backwards []backwardFunc
-	viterbi   func(emission, scores, best *float64, from *int, back *uint16, weights *float64, terms *int, states, pitch, steps int)
-	dots      func(x0, x1, x2, x3, y0, y1, y2, y3 *float64, count int) [16]float64
-	raise     func(peaks, x []float64)
-	exp       func(x, peaks []float64)
-	addLinear combinationFunc
-	addSquare combinationFunc
-	moments   func(weights, x, y []float64, xCentre, yCentre float64) [3]float64
+	forwards                 []forwardFunc
+	backwards                []backwardFunc
+	viterbi                  func(emission, scores, best *float64, from *int, back *uint16, weights *float64, terms *int, states, pitch, steps int)
+	dots                     func(x0, x1, x2, x3, y0, y1, y2, y3 *float64, count int) [16]float64
+	flat                     flat
+	lookup, addLookup, tally quadFunc
 }
 
 type (
+	quadFunc    = func(p0, p1, p2, p3 *float64, table *[4]float64, apart int, codes []int32)
 	forwardFunc = func(emission, forward, scales, start, keep, current, next, weights *float64,
 		terms *int, resets *uint8, states, pitch, steps int, exponents *int64)
 	backwardFunc = func(emission, forward, scales, start, keep, current, next, weights *float64,
@@ -52,7 +50,13 @@ func bySize[F any](functions []F, states int) F {
 }
 
 func (a *assembly) implementation(name string) implementation {
-	return implementation{name, a.forward, a.backward, a.advance, a.products, a.raise, a.exp, a.addLinear, a.addSquare, a.moments}
+	return implementation{name, a.forward, a.backward, a.advance, a.products, a.flat, byQuads(a.lookup), byQuads(a.addLookup), byQuads(a.tally)}
+}
+
+func byQuads(f quadFunc) tableFunc {
+	return func(planes [4][]float64, table []quad, apart int, codes []int32) {
+		f(&planes[0][0], &planes[1][0], &planes[2][0], &planes[3][0], &table[0], 32*apart, codes)
+	}
 }
 
 func (a *assembly) forward(s *Sweep) [Lanes]int64 {

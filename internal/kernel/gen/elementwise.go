@@ -40,25 +40,44 @@ func (v isa) walk(slice string, body func(g group)) {
 }
 
 func (v isa) raise() string {
-	name := v.function("raise", "func(peaks, x []float64)")
-	peaks, x := base("peaks"), base("x")
-	v.walk("x", func(g group) {
+	name := v.function("raise", "func(peaks, x, y []float64)")
+	peaks, x, y := base("peaks"), base("x"), base("y")
+	v.walk("peaks", func(g group) {
 		for i := range g.size {
-			VMOVUPD(v.apply(VMAXPD, g.at(peaks, i), v.load(g.at(x, i))), g.at(peaks, i))
+			VMOVUPD(v.apply(VMAXPD, g.at(y, i), v.load(g.at(x, i))), g.at(peaks, i))
 		}
 	})
 	finish()
 	return name
 }
 
-// exp writes x as n·ln 2 + r, sums the Taylor series of exp(r), and adds n to its exponent.
+// expPolynomial is the Taylor series of degree 12, with its two last terms folded into the others
+// by Chebyshev economisation. On |r| ≤ ln 2 / 2 that costs an error of 2e-16.
+func expPolynomial() []float64 {
+	const taylorDegree, degree, radius = 12, 10, math.Ln2 / 2
+	series, chebyshev := make([]float64, taylorDegree+1), make([][taylorDegree + 1]float64, taylorDegree+1)
+	chebyshev[0][0], chebyshev[1][1] = 1, 1/radius
+	for n := range series {
+		series[n] = 1 / math.Gamma(float64(n+1))
+		for power := 0; n > 1 && power <= n; power++ {
+			if chebyshev[n][power] = -chebyshev[n-2][power]; power > 0 {
+				chebyshev[n][power] += 2 / radius * chebyshev[n-1][power-1]
+			}
+		}
+	}
+	for n := taylorDegree; n > degree; n-- {
+		for power := range n {
+			series[power] -= series[n] / chebyshev[n][n] * chebyshev[n][power]
+		}
+	}
+	return series[:degree+1]
+}
+
+// exp writes x as n·ln 2 + r, evaluates a polynomial for exp(r), and adds n to its exponent.
 func (v isa) exp() string {
-	const (
-		degree   = 12                 // leaves an error under 2e-16 for |r| ≤ ln 2 / 2
-		rounding = 3 << 51            // adding it leaves the nearest integer in the low bits
-		ln2High  = 0.6931471803691238 // has 32 bits, so that its multiples are exact
-		ln2Low   = 1.9082149292705877e-10
-	)
+	const rounding = 3 << 51 // adding it leaves the nearest integer in the low bits
+	polynomial := expPolynomial()
+	degree := len(polynomial) - 1
 	name := v.function("exp", "func(x, peaks []float64)")
 	x, peaks := base("x"), base("peaks")
 	v.walk("x", func(g group) {
@@ -69,14 +88,13 @@ func (v isa) exp() string {
 			power := v.load(constant(rounding))
 			VFMADD231PD(constant(math.Log2E), rest, power)
 			whole := v.apply(VSUBPD, constant(rounding), power)
-			VFNMADD231PD(constant(ln2High), whole, rest)
-			VFNMADD231PD(constant(ln2Low), whole, rest)
+			VFNMADD231PD(constant(math.Ln2), whole, rest)
 			VPSLLQ(U8(52), power, power)
 			rests, powers = append(rests, rest), append(powers, power)
-			sums = append(sums, v.load(constant(1/math.Gamma(degree+1))))
+			sums = append(sums, v.load(constant(polynomial[degree])))
 		}
 		for term := degree - 1; term >= 0; term-- {
-			coefficient := v.load(constant(1 / math.Gamma(float64(term+1))))
+			coefficient := v.load(constant(polynomial[term]))
 			for i := range g.size {
 				VFMADD213PD(coefficient, rests[i], sums[i])
 			}
@@ -85,72 +103,6 @@ func (v isa) exp() string {
 			VMOVUPD(v.apply(VPADDQ, powers[i], sums[i]), g.at(x, i))
 		}
 	})
-	finish()
-	return name
-}
-
-// combination opens a function that hands each register of Σ weight·(column − centre) to use.
-func (v isa) combination(name string, use func(sum, offset reg.VecVirtual) Op) string {
-	name = v.function(name, "func(out []float64, columns [][]float64, from int, weights, centres []float64, offset float64)")
-	out, from, weights, centres := base("out"), argument("from"), base("weights"), base("centres")
-	columns, width := base("columns"), length("columns")
-	offset := v.broadcast(inPlace("offset"))
-	v.walk("out", func(g group) {
-		sums, header, d, next := v.zeros(g.size), copyOf(columns), GP64(), newLabel()
-		XORQ(d, d)
-		Label(next)
-		column := copyOf(Mem{Base: header})
-		LEAQ(Mem{Base: column, Index: from, Scale: 8}, column)
-		weight := v.broadcast(Mem{Base: weights, Index: d, Scale: 8})
-		centre := v.broadcast(Mem{Base: centres, Index: d, Scale: 8})
-		for i, sum := range sums {
-			VFNMADD231PD(v.apply(VSUBPD, g.at(column, i), centre), weight, sum)
-		}
-		ADDQ(U8(24), header)
-		INCQ(d)
-		CMPQ(d, width)
-		JL(LabelRef(next))
-		for i, sum := range sums {
-			term := v.whereNumbers(sum, sum)(use(sum, offset))
-			VMOVUPD(v.apply(VADDPD, g.at(out, i), term), g.at(out, i))
-		}
-	})
-	finish()
-	return name
-}
-
-func (v isa) addLinear() string {
-	return v.combination("addLinear", func(sum, offset reg.VecVirtual) Op { return v.apply(VADDPD, offset, sum) })
-}
-
-func (v isa) addSquare() string {
-	return v.combination("addSquare", func(sum, offset reg.VecVirtual) Op {
-		term := v.load(offset)
-		VFNMADD231PD(sum, sum, term)
-		return term
-	})
-}
-
-func (v isa) moments() string {
-	const sets = 2 // of accumulators
-	name := v.function("moments", "func(weights, x, y []float64, xCentre, yCentre float64) [3]float64")
-	weights, x, y := base("weights"), base("x"), base("y")
-	xCentre, yCentre := v.broadcast(inPlace("xCentre")), v.broadcast(inPlace("yCentre"))
-	mass, first, second := v.zeros(sets), v.zeros(sets), v.zeros(sets)
-	v.walk("weights", func(g group) {
-		for i := range g.size {
-			dx, dy := v.apply(VSUBPD, xCentre, v.load(g.at(x, i))), v.apply(VSUBPD, yCentre, v.load(g.at(y, i)))
-			known := v.whereNumbers(dx, dy)
-			weight := known(g.at(weights, i))
-			weighted := v.apply(VMULPD, known(dx), weight)
-			VADDPD(weight, mass[i%sets], mass[i%sets])
-			VADDPD(weighted, first[i%sets], first[i%sets])
-			VFMADD231PD(weighted, known(dy), second[i%sets])
-		}
-	})
-	for i, sums := range [][]reg.VecVirtual{mass, first, second} {
-		VMOVSD(v.total(sums...), address(ReturnIndex(0).Index(i)))
-	}
 	finish()
 	return name
 }

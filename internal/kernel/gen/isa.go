@@ -91,22 +91,35 @@ func (v isa) addScaled(sum, x Op, scalar Mem) {
 	VFMADD231PD(v.broadcast(scalar), x, sum)
 }
 
-// whereNumbers returns a function that copies its operand, with 0 in the lanes where a or b is NaN.
-func (v isa) whereNumbers(a, b Op) func(x Op) reg.VecVirtual {
+// numbers is the mask of the lanes of x that are not NaN.
+func (v isa) numbers(x Op) Op {
 	mask := Op(v.register())
 	if v.hasMasks() {
 		mask = K()
 	}
-	VCMPPD(U8(ordered), a, b, mask)
-	return func(x Op) reg.VecVirtual {
-		r := v.register()
-		if v.hasMasks() {
-			VMOVUPD_Z(x, mask, r)
-		} else {
-			VANDPD(x, mask, r)
-		}
+	VCMPPD(U8(ordered), x, x, mask)
+	return mask
+}
+
+// accumulate adds x to sum in the lanes of a mask.
+func (v isa) accumulate(x, mask, sum Op) {
+	if v.hasMasks() {
+		VADDPD(x, sum, mask, sum)
+		return
+	}
+	VADDPD(v.apply(VANDPD, x, mask), sum, sum)
+}
+
+// differenceWhere is a − b in the lanes of a mask, and 0 elsewhere.
+func (v isa) differenceWhere(mask, b, a Op) reg.VecVirtual {
+	r := v.register()
+	if v.hasMasks() {
+		VSUBPD_Z(b, a, mask, r)
 		return r
 	}
+	VSUBPD(b, a, r)
+	VANDPD(mask, r, r)
+	return r
 }
 
 // total adds up every lane of some registers, and destroys them.
