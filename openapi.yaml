@@ -23,11 +23,14 @@ paths:
           in: query
           description: Seconds to wait for the job to end.
           schema: {type: number, format: double, minimum: 0, maximum: 3600, default: 30}
+        - $ref: "#/components/parameters/Fields"
       requestBody:
         required: true
         content:
           application/json:
             schema: {$ref: "#/components/schemas/FitRequest"}
+          application/x-npy:
+            schema: {$ref: "#/components/schemas/NPY"}
       responses:
         "200":
           description: The job succeeded within the wait.
@@ -165,11 +168,15 @@ paths:
       operationId: score
       tags: [models]
       summary: Compute the log-likelihood of sequences
+      parameters:
+        - $ref: "#/components/parameters/Fields"
       requestBody:
         required: true
         content:
           application/json:
             schema: {$ref: "#/components/schemas/ScoreRequest"}
+          application/x-npy:
+            schema: {$ref: "#/components/schemas/NPY"}
       responses:
         "200":
           description: The total, and each sequence's share.
@@ -185,11 +192,15 @@ paths:
       tags: [models]
       summary: Find the hidden states of sequences
       description: A sequence of probability zero is refused with a 422 that names the position.
+      parameters:
+        - $ref: "#/components/parameters/Fields"
       requestBody:
         required: true
         content:
           application/json:
             schema: {$ref: "#/components/schemas/DecodeRequest"}
+          application/x-npy:
+            schema: {$ref: "#/components/schemas/NPY"}
       responses:
         "200":
           description: A path for each sequence.
@@ -205,11 +216,15 @@ paths:
       tags: [models]
       summary: Track the state from the rows so far
       description: A sequence of probability zero is refused with a 422 that names the position.
+      parameters:
+        - $ref: "#/components/parameters/Fields"
       requestBody:
         required: true
         content:
           application/json:
             schema: {$ref: "#/components/schemas/FilterRequest"}
+          application/x-npy:
+            schema: {$ref: "#/components/schemas/NPY"}
       responses:
         "200":
           description: Each sequence's filtered probabilities, and its continuation.
@@ -225,11 +240,15 @@ paths:
       tags: [models]
       summary: Predict states and observations after the last row
       description: A sequence of probability zero is refused with a 422 that names the position.
+      parameters:
+        - $ref: "#/components/parameters/Fields"
       requestBody:
         required: true
         content:
           application/json:
             schema: {$ref: "#/components/schemas/ForecastRequest"}
+          application/x-npy:
+            schema: {$ref: "#/components/schemas/NPY"}
       responses:
         "200":
           description: The steps ahead of each sequence.
@@ -264,11 +283,15 @@ paths:
       tags: [models]
       summary: Check how well a model describes sequences
       description: A sequence of probability zero is refused with a 422 that names the position.
+      parameters:
+        - $ref: "#/components/parameters/Fields"
       requestBody:
         required: true
         content:
           application/json:
             schema: {$ref: "#/components/schemas/DiagnoseRequest"}
+          application/x-npy:
+            schema: {$ref: "#/components/schemas/NPY"}
       responses:
         "200":
           description: The checks and their warnings.
@@ -316,6 +339,15 @@ components:
       in: path
       required: true
       schema: {type: string, format: uuid}
+    Fields:
+      name: fields
+      in: query
+      description: |
+        Only with an `.npy` body: the other fields of the JSON request, each a query parameter of its own name.
+        A list is one CSV record, and an object is JSON text.
+      style: form
+      explode: true
+      schema: {type: object, additionalProperties: {type: string}}
     Limit:
       name: limit
       in: query
@@ -354,6 +386,13 @@ components:
               - type: array
                 minItems: 1
                 items: {type: [number, string, "null"]}
+    NPY:
+      description: |
+        One sequence as `numpy.save` writes it, of shape T or T×D: floats of up to 64 bits, integers within ±2^53 or
+        booleans, in either byte order and in C or Fortran order. NaN is missing. For a discrete model the integers
+        are the symbols.
+      type: string
+      format: binary
     Sequences:
       x-go-type-skip-optional-pointer: true
       description: Independent sequences with the same columns. Give either this or `observations`.

@@ -645,6 +645,11 @@ type ModelList struct {
 	NextCursor *string `json:"next_cursor,omitempty"`
 }
 
+// NPY One sequence as `numpy.save` writes it, of shape T or T×D: floats of up to 64 bits, integers within ±2^53 or
+// booleans, in either byte order and in C or Fortran order. NaN is missing. For a discrete model the integers
+// are the symbols.
+type NPY = openapi_types.File
+
 // Problem An RFC 9457 problem.
 type Problem struct {
 	// Code Stable, for programs to branch on.
@@ -923,6 +928,9 @@ type Warning struct {
 // Cursor defines model for Cursor.
 type Cursor = string
 
+// Fields defines model for Fields.
+type Fields map[string]string
+
 // ID defines model for ID.
 type ID = openapi_types.UUID
 
@@ -936,6 +944,10 @@ type Refusal = Problem
 type FitParams struct {
 	// Wait Seconds to wait for the job to end.
 	Wait *float64 `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Fields Only with an `.npy` body: the other fields of the JSON request, each a query parameter of its own name.
+	// A list is one CSV record, and an object is JSON text.
+	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
 }
 
 // ListJobsParams defines parameters for ListJobs.
@@ -960,6 +972,41 @@ type ListModelsParams struct {
 
 	// Cursor The `next_cursor` of the page before.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+}
+
+// DecodeParams defines parameters for Decode.
+type DecodeParams struct {
+	// Fields Only with an `.npy` body: the other fields of the JSON request, each a query parameter of its own name.
+	// A list is one CSV record, and an object is JSON text.
+	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
+}
+
+// DiagnoseParams defines parameters for Diagnose.
+type DiagnoseParams struct {
+	// Fields Only with an `.npy` body: the other fields of the JSON request, each a query parameter of its own name.
+	// A list is one CSV record, and an object is JSON text.
+	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
+}
+
+// FilterParams defines parameters for Filter.
+type FilterParams struct {
+	// Fields Only with an `.npy` body: the other fields of the JSON request, each a query parameter of its own name.
+	// A list is one CSV record, and an object is JSON text.
+	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
+}
+
+// ForecastParams defines parameters for Forecast.
+type ForecastParams struct {
+	// Fields Only with an `.npy` body: the other fields of the JSON request, each a query parameter of its own name.
+	// A list is one CSV record, and an object is JSON text.
+	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
+}
+
+// ScoreParams defines parameters for Score.
+type ScoreParams struct {
+	// Fields Only with an `.npy` body: the other fields of the JSON request, each a query parameter of its own name.
+	// A list is one CSV record, and an object is JSON text.
+	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
 }
 
 // FitJSONRequestBody defines body for Fit for application/json ContentType.
@@ -1139,7 +1186,7 @@ type ClientInterface interface {
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /models/{id}/decode (the `Decode` operationId).
-	DecodeWithBody(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	DecodeWithBody(ctx context.Context, id ID, params *DecodeParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// Decode Find the hidden states of sequences
 	//
@@ -1148,7 +1195,7 @@ type ClientInterface interface {
 	// Takes a body of the `application/json` content type.
 	//
 	// Corresponds with POST /models/{id}/decode (the `Decode` operationId).
-	Decode(ctx context.Context, id ID, body DecodeJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	Decode(ctx context.Context, id ID, params *DecodeParams, body DecodeJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// DiagnoseWithBody Check how well a model describes sequences
 	//
@@ -1157,7 +1204,7 @@ type ClientInterface interface {
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
-	DiagnoseWithBody(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	DiagnoseWithBody(ctx context.Context, id ID, params *DiagnoseParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// Diagnose Check how well a model describes sequences
 	//
@@ -1166,7 +1213,7 @@ type ClientInterface interface {
 	// Takes a body of the `application/json` content type.
 	//
 	// Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
-	Diagnose(ctx context.Context, id ID, body DiagnoseJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	Diagnose(ctx context.Context, id ID, params *DiagnoseParams, body DiagnoseJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// FilterWithBody Track the state from the rows so far
 	//
@@ -1175,7 +1222,7 @@ type ClientInterface interface {
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /models/{id}/filter (the `Filter` operationId).
-	FilterWithBody(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	FilterWithBody(ctx context.Context, id ID, params *FilterParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// Filter Track the state from the rows so far
 	//
@@ -1184,7 +1231,7 @@ type ClientInterface interface {
 	// Takes a body of the `application/json` content type.
 	//
 	// Corresponds with POST /models/{id}/filter (the `Filter` operationId).
-	Filter(ctx context.Context, id ID, body FilterJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	Filter(ctx context.Context, id ID, params *FilterParams, body FilterJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ForecastWithBody Predict states and observations after the last row
 	//
@@ -1193,7 +1240,7 @@ type ClientInterface interface {
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /models/{id}/forecast (the `Forecast` operationId).
-	ForecastWithBody(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	ForecastWithBody(ctx context.Context, id ID, params *ForecastParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// Forecast Predict states and observations after the last row
 	//
@@ -1202,7 +1249,7 @@ type ClientInterface interface {
 	// Takes a body of the `application/json` content type.
 	//
 	// Corresponds with POST /models/{id}/forecast (the `Forecast` operationId).
-	Forecast(ctx context.Context, id ID, body ForecastJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	Forecast(ctx context.Context, id ID, params *ForecastParams, body ForecastJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// SampleWithBody Draw sequences from a model
 	//
@@ -1223,14 +1270,14 @@ type ClientInterface interface {
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /models/{id}/score (the `Score` operationId).
-	ScoreWithBody(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	ScoreWithBody(ctx context.Context, id ID, params *ScoreParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// Score Compute the log-likelihood of sequences
 	//
 	// Takes a body of the `application/json` content type.
 	//
 	// Corresponds with POST /models/{id}/score (the `Score` operationId).
-	Score(ctx context.Context, id ID, body ScoreJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	Score(ctx context.Context, id ID, params *ScoreParams, body ScoreJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// Specification This document
 	//
@@ -1442,8 +1489,8 @@ func (c *Client) GetModel(ctx context.Context, id ID, reqEditors ...RequestEdito
 // Takes any type of body and a specified content type.
 //
 // Corresponds with POST /models/{id}/decode (the `Decode` operationId).
-func (c *Client) DecodeWithBody(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewDecodeRequestWithBody(c.Server, id, contentType, body)
+func (c *Client) DecodeWithBody(ctx context.Context, id ID, params *DecodeParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDecodeRequestWithBody(c.Server, id, params, contentType, body)
 	if err != nil {
 		return nil, err
 	}
@@ -1461,8 +1508,8 @@ func (c *Client) DecodeWithBody(ctx context.Context, id ID, contentType string, 
 // Takes a body of the `application/json` content type.
 //
 // Corresponds with POST /models/{id}/decode (the `Decode` operationId).
-func (c *Client) Decode(ctx context.Context, id ID, body DecodeJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewDecodeRequest(c.Server, id, body)
+func (c *Client) Decode(ctx context.Context, id ID, params *DecodeParams, body DecodeJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDecodeRequest(c.Server, id, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -1480,8 +1527,8 @@ func (c *Client) Decode(ctx context.Context, id ID, body DecodeJSONRequestBody, 
 // Takes any type of body and a specified content type.
 //
 // Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
-func (c *Client) DiagnoseWithBody(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewDiagnoseRequestWithBody(c.Server, id, contentType, body)
+func (c *Client) DiagnoseWithBody(ctx context.Context, id ID, params *DiagnoseParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDiagnoseRequestWithBody(c.Server, id, params, contentType, body)
 	if err != nil {
 		return nil, err
 	}
@@ -1499,8 +1546,8 @@ func (c *Client) DiagnoseWithBody(ctx context.Context, id ID, contentType string
 // Takes a body of the `application/json` content type.
 //
 // Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
-func (c *Client) Diagnose(ctx context.Context, id ID, body DiagnoseJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewDiagnoseRequest(c.Server, id, body)
+func (c *Client) Diagnose(ctx context.Context, id ID, params *DiagnoseParams, body DiagnoseJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDiagnoseRequest(c.Server, id, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -1518,8 +1565,8 @@ func (c *Client) Diagnose(ctx context.Context, id ID, body DiagnoseJSONRequestBo
 // Takes any type of body and a specified content type.
 //
 // Corresponds with POST /models/{id}/filter (the `Filter` operationId).
-func (c *Client) FilterWithBody(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewFilterRequestWithBody(c.Server, id, contentType, body)
+func (c *Client) FilterWithBody(ctx context.Context, id ID, params *FilterParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewFilterRequestWithBody(c.Server, id, params, contentType, body)
 	if err != nil {
 		return nil, err
 	}
@@ -1537,8 +1584,8 @@ func (c *Client) FilterWithBody(ctx context.Context, id ID, contentType string, 
 // Takes a body of the `application/json` content type.
 //
 // Corresponds with POST /models/{id}/filter (the `Filter` operationId).
-func (c *Client) Filter(ctx context.Context, id ID, body FilterJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewFilterRequest(c.Server, id, body)
+func (c *Client) Filter(ctx context.Context, id ID, params *FilterParams, body FilterJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewFilterRequest(c.Server, id, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -1556,8 +1603,8 @@ func (c *Client) Filter(ctx context.Context, id ID, body FilterJSONRequestBody, 
 // Takes any type of body and a specified content type.
 //
 // Corresponds with POST /models/{id}/forecast (the `Forecast` operationId).
-func (c *Client) ForecastWithBody(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewForecastRequestWithBody(c.Server, id, contentType, body)
+func (c *Client) ForecastWithBody(ctx context.Context, id ID, params *ForecastParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewForecastRequestWithBody(c.Server, id, params, contentType, body)
 	if err != nil {
 		return nil, err
 	}
@@ -1575,8 +1622,8 @@ func (c *Client) ForecastWithBody(ctx context.Context, id ID, contentType string
 // Takes a body of the `application/json` content type.
 //
 // Corresponds with POST /models/{id}/forecast (the `Forecast` operationId).
-func (c *Client) Forecast(ctx context.Context, id ID, body ForecastJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewForecastRequest(c.Server, id, body)
+func (c *Client) Forecast(ctx context.Context, id ID, params *ForecastParams, body ForecastJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewForecastRequest(c.Server, id, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -1626,8 +1673,8 @@ func (c *Client) Sample(ctx context.Context, id ID, body SampleJSONRequestBody, 
 // Takes any type of body and a specified content type.
 //
 // Corresponds with POST /models/{id}/score (the `Score` operationId).
-func (c *Client) ScoreWithBody(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewScoreRequestWithBody(c.Server, id, contentType, body)
+func (c *Client) ScoreWithBody(ctx context.Context, id ID, params *ScoreParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewScoreRequestWithBody(c.Server, id, params, contentType, body)
 	if err != nil {
 		return nil, err
 	}
@@ -1643,8 +1690,8 @@ func (c *Client) ScoreWithBody(ctx context.Context, id ID, contentType string, b
 // Takes a body of the `application/json` content type.
 //
 // Corresponds with POST /models/{id}/score (the `Score` operationId).
-func (c *Client) Score(ctx context.Context, id ID, body ScoreJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewScoreRequest(c.Server, id, body)
+func (c *Client) Score(ctx context.Context, id ID, params *ScoreParams, body ScoreJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewScoreRequest(c.Server, id, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -1734,6 +1781,14 @@ func NewFitRequestWithBody(server string, params *FitParams, contentType string,
 				}
 			}
 
+		}
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "object", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
 		}
 
 		if encoded := queryValues.Encode(); encoded != "" {
@@ -2142,18 +2197,18 @@ func NewGetModelRequest(server string, id ID) (*http.Request, error) {
 }
 
 // NewDecodeRequest calls the generic Decode builder with application/json body
-func NewDecodeRequest(server string, id ID, body DecodeJSONRequestBody) (*http.Request, error) {
+func NewDecodeRequest(server string, id ID, params *DecodeParams, body DecodeJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
 	buf, err := runtime.JSONMarshal(body)
 	if err != nil {
 		return nil, err
 	}
 	bodyReader = bytes.NewReader(buf)
-	return NewDecodeRequestWithBody(server, id, "application/json", bodyReader)
+	return NewDecodeRequestWithBody(server, id, params, "application/json", bodyReader)
 }
 
 // NewDecodeRequestWithBody constructs an http.Request for the Decode method, with any body, and a specified content type
-func NewDecodeRequestWithBody(server string, id ID, contentType string, body io.Reader) (*http.Request, error) {
+func NewDecodeRequestWithBody(server string, id ID, params *DecodeParams, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
@@ -2178,6 +2233,29 @@ func NewDecodeRequestWithBody(server string, id ID, contentType string, body io.
 		return nil, err
 	}
 
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "object", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
 	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
 	if err != nil {
 		return nil, err
@@ -2189,18 +2267,18 @@ func NewDecodeRequestWithBody(server string, id ID, contentType string, body io.
 }
 
 // NewDiagnoseRequest calls the generic Diagnose builder with application/json body
-func NewDiagnoseRequest(server string, id ID, body DiagnoseJSONRequestBody) (*http.Request, error) {
+func NewDiagnoseRequest(server string, id ID, params *DiagnoseParams, body DiagnoseJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
 	buf, err := runtime.JSONMarshal(body)
 	if err != nil {
 		return nil, err
 	}
 	bodyReader = bytes.NewReader(buf)
-	return NewDiagnoseRequestWithBody(server, id, "application/json", bodyReader)
+	return NewDiagnoseRequestWithBody(server, id, params, "application/json", bodyReader)
 }
 
 // NewDiagnoseRequestWithBody constructs an http.Request for the Diagnose method, with any body, and a specified content type
-func NewDiagnoseRequestWithBody(server string, id ID, contentType string, body io.Reader) (*http.Request, error) {
+func NewDiagnoseRequestWithBody(server string, id ID, params *DiagnoseParams, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
@@ -2225,6 +2303,29 @@ func NewDiagnoseRequestWithBody(server string, id ID, contentType string, body i
 		return nil, err
 	}
 
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "object", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
 	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
 	if err != nil {
 		return nil, err
@@ -2236,18 +2337,18 @@ func NewDiagnoseRequestWithBody(server string, id ID, contentType string, body i
 }
 
 // NewFilterRequest calls the generic Filter builder with application/json body
-func NewFilterRequest(server string, id ID, body FilterJSONRequestBody) (*http.Request, error) {
+func NewFilterRequest(server string, id ID, params *FilterParams, body FilterJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
 	buf, err := runtime.JSONMarshal(body)
 	if err != nil {
 		return nil, err
 	}
 	bodyReader = bytes.NewReader(buf)
-	return NewFilterRequestWithBody(server, id, "application/json", bodyReader)
+	return NewFilterRequestWithBody(server, id, params, "application/json", bodyReader)
 }
 
 // NewFilterRequestWithBody constructs an http.Request for the Filter method, with any body, and a specified content type
-func NewFilterRequestWithBody(server string, id ID, contentType string, body io.Reader) (*http.Request, error) {
+func NewFilterRequestWithBody(server string, id ID, params *FilterParams, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
@@ -2272,6 +2373,29 @@ func NewFilterRequestWithBody(server string, id ID, contentType string, body io.
 		return nil, err
 	}
 
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "object", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
 	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
 	if err != nil {
 		return nil, err
@@ -2283,18 +2407,18 @@ func NewFilterRequestWithBody(server string, id ID, contentType string, body io.
 }
 
 // NewForecastRequest calls the generic Forecast builder with application/json body
-func NewForecastRequest(server string, id ID, body ForecastJSONRequestBody) (*http.Request, error) {
+func NewForecastRequest(server string, id ID, params *ForecastParams, body ForecastJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
 	buf, err := runtime.JSONMarshal(body)
 	if err != nil {
 		return nil, err
 	}
 	bodyReader = bytes.NewReader(buf)
-	return NewForecastRequestWithBody(server, id, "application/json", bodyReader)
+	return NewForecastRequestWithBody(server, id, params, "application/json", bodyReader)
 }
 
 // NewForecastRequestWithBody constructs an http.Request for the Forecast method, with any body, and a specified content type
-func NewForecastRequestWithBody(server string, id ID, contentType string, body io.Reader) (*http.Request, error) {
+func NewForecastRequestWithBody(server string, id ID, params *ForecastParams, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
@@ -2317,6 +2441,29 @@ func NewForecastRequestWithBody(server string, id ID, contentType string, body i
 	queryURL, err := serverURL.Parse(operationPath)
 	if err != nil {
 		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "object", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
 	}
 
 	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
@@ -2377,18 +2524,18 @@ func NewSampleRequestWithBody(server string, id ID, contentType string, body io.
 }
 
 // NewScoreRequest calls the generic Score builder with application/json body
-func NewScoreRequest(server string, id ID, body ScoreJSONRequestBody) (*http.Request, error) {
+func NewScoreRequest(server string, id ID, params *ScoreParams, body ScoreJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
 	buf, err := runtime.JSONMarshal(body)
 	if err != nil {
 		return nil, err
 	}
 	bodyReader = bytes.NewReader(buf)
-	return NewScoreRequestWithBody(server, id, "application/json", bodyReader)
+	return NewScoreRequestWithBody(server, id, params, "application/json", bodyReader)
 }
 
 // NewScoreRequestWithBody constructs an http.Request for the Score method, with any body, and a specified content type
-func NewScoreRequestWithBody(server string, id ID, contentType string, body io.Reader) (*http.Request, error) {
+func NewScoreRequestWithBody(server string, id ID, params *ScoreParams, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
@@ -2411,6 +2558,29 @@ func NewScoreRequestWithBody(server string, id ID, contentType string, body io.R
 	queryURL, err := serverURL.Parse(operationPath)
 	if err != nil {
 		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "object", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
 	}
 
 	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
@@ -2616,7 +2786,7 @@ type ClientWithResponsesInterface interface {
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/decode (the `Decode` operationId).
-	DecodeWithBodyWithResponse(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DecodeResponse, error)
+	DecodeWithBodyWithResponse(ctx context.Context, id ID, params *DecodeParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DecodeResponse, error)
 
 	// DecodeWithResponse Find the hidden states of sequences
 	//
@@ -2625,7 +2795,7 @@ type ClientWithResponsesInterface interface {
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/decode (the `Decode` operationId).
-	DecodeWithResponse(ctx context.Context, id ID, body DecodeJSONRequestBody, reqEditors ...RequestEditorFn) (*DecodeResponse, error)
+	DecodeWithResponse(ctx context.Context, id ID, params *DecodeParams, body DecodeJSONRequestBody, reqEditors ...RequestEditorFn) (*DecodeResponse, error)
 
 	// DiagnoseWithBodyWithResponse Check how well a model describes sequences
 	//
@@ -2634,7 +2804,7 @@ type ClientWithResponsesInterface interface {
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
-	DiagnoseWithBodyWithResponse(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DiagnoseResponse, error)
+	DiagnoseWithBodyWithResponse(ctx context.Context, id ID, params *DiagnoseParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DiagnoseResponse, error)
 
 	// DiagnoseWithResponse Check how well a model describes sequences
 	//
@@ -2643,7 +2813,7 @@ type ClientWithResponsesInterface interface {
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
-	DiagnoseWithResponse(ctx context.Context, id ID, body DiagnoseJSONRequestBody, reqEditors ...RequestEditorFn) (*DiagnoseResponse, error)
+	DiagnoseWithResponse(ctx context.Context, id ID, params *DiagnoseParams, body DiagnoseJSONRequestBody, reqEditors ...RequestEditorFn) (*DiagnoseResponse, error)
 
 	// FilterWithBodyWithResponse Track the state from the rows so far
 	//
@@ -2652,7 +2822,7 @@ type ClientWithResponsesInterface interface {
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/filter (the `Filter` operationId).
-	FilterWithBodyWithResponse(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*FilterResponse, error)
+	FilterWithBodyWithResponse(ctx context.Context, id ID, params *FilterParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*FilterResponse, error)
 
 	// FilterWithResponse Track the state from the rows so far
 	//
@@ -2661,7 +2831,7 @@ type ClientWithResponsesInterface interface {
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/filter (the `Filter` operationId).
-	FilterWithResponse(ctx context.Context, id ID, body FilterJSONRequestBody, reqEditors ...RequestEditorFn) (*FilterResponse, error)
+	FilterWithResponse(ctx context.Context, id ID, params *FilterParams, body FilterJSONRequestBody, reqEditors ...RequestEditorFn) (*FilterResponse, error)
 
 	// ForecastWithBodyWithResponse Predict states and observations after the last row
 	//
@@ -2670,7 +2840,7 @@ type ClientWithResponsesInterface interface {
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/forecast (the `Forecast` operationId).
-	ForecastWithBodyWithResponse(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ForecastResponse, error)
+	ForecastWithBodyWithResponse(ctx context.Context, id ID, params *ForecastParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ForecastResponse, error)
 
 	// ForecastWithResponse Predict states and observations after the last row
 	//
@@ -2679,7 +2849,7 @@ type ClientWithResponsesInterface interface {
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/forecast (the `Forecast` operationId).
-	ForecastWithResponse(ctx context.Context, id ID, body ForecastJSONRequestBody, reqEditors ...RequestEditorFn) (*ForecastResponse, error)
+	ForecastWithResponse(ctx context.Context, id ID, params *ForecastParams, body ForecastJSONRequestBody, reqEditors ...RequestEditorFn) (*ForecastResponse, error)
 
 	// SampleWithBodyWithResponse Draw sequences from a model
 	//
@@ -2700,14 +2870,14 @@ type ClientWithResponsesInterface interface {
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/score (the `Score` operationId).
-	ScoreWithBodyWithResponse(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ScoreResponse, error)
+	ScoreWithBodyWithResponse(ctx context.Context, id ID, params *ScoreParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ScoreResponse, error)
 
 	// ScoreWithResponse Compute the log-likelihood of sequences
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/score (the `Score` operationId).
-	ScoreWithResponse(ctx context.Context, id ID, body ScoreJSONRequestBody, reqEditors ...RequestEditorFn) (*ScoreResponse, error)
+	ScoreWithResponse(ctx context.Context, id ID, params *ScoreParams, body ScoreJSONRequestBody, reqEditors ...RequestEditorFn) (*ScoreResponse, error)
 
 	// SpecificationWithResponse This document
 	//
@@ -3741,8 +3911,8 @@ func (c *ClientWithResponses) GetModelWithResponse(ctx context.Context, id ID, r
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/decode (the `Decode` operationId).
-func (c *ClientWithResponses) DecodeWithBodyWithResponse(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DecodeResponse, error) {
-	rsp, err := c.DecodeWithBody(ctx, id, contentType, body, reqEditors...)
+func (c *ClientWithResponses) DecodeWithBodyWithResponse(ctx context.Context, id ID, params *DecodeParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DecodeResponse, error) {
+	rsp, err := c.DecodeWithBody(ctx, id, params, contentType, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
@@ -3756,8 +3926,8 @@ func (c *ClientWithResponses) DecodeWithBodyWithResponse(ctx context.Context, id
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/decode (the `Decode` operationId).
-func (c *ClientWithResponses) DecodeWithResponse(ctx context.Context, id ID, body DecodeJSONRequestBody, reqEditors ...RequestEditorFn) (*DecodeResponse, error) {
-	rsp, err := c.Decode(ctx, id, body, reqEditors...)
+func (c *ClientWithResponses) DecodeWithResponse(ctx context.Context, id ID, params *DecodeParams, body DecodeJSONRequestBody, reqEditors ...RequestEditorFn) (*DecodeResponse, error) {
+	rsp, err := c.Decode(ctx, id, params, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
@@ -3771,8 +3941,8 @@ func (c *ClientWithResponses) DecodeWithResponse(ctx context.Context, id ID, bod
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
-func (c *ClientWithResponses) DiagnoseWithBodyWithResponse(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DiagnoseResponse, error) {
-	rsp, err := c.DiagnoseWithBody(ctx, id, contentType, body, reqEditors...)
+func (c *ClientWithResponses) DiagnoseWithBodyWithResponse(ctx context.Context, id ID, params *DiagnoseParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DiagnoseResponse, error) {
+	rsp, err := c.DiagnoseWithBody(ctx, id, params, contentType, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
@@ -3786,8 +3956,8 @@ func (c *ClientWithResponses) DiagnoseWithBodyWithResponse(ctx context.Context, 
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
-func (c *ClientWithResponses) DiagnoseWithResponse(ctx context.Context, id ID, body DiagnoseJSONRequestBody, reqEditors ...RequestEditorFn) (*DiagnoseResponse, error) {
-	rsp, err := c.Diagnose(ctx, id, body, reqEditors...)
+func (c *ClientWithResponses) DiagnoseWithResponse(ctx context.Context, id ID, params *DiagnoseParams, body DiagnoseJSONRequestBody, reqEditors ...RequestEditorFn) (*DiagnoseResponse, error) {
+	rsp, err := c.Diagnose(ctx, id, params, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
@@ -3801,8 +3971,8 @@ func (c *ClientWithResponses) DiagnoseWithResponse(ctx context.Context, id ID, b
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/filter (the `Filter` operationId).
-func (c *ClientWithResponses) FilterWithBodyWithResponse(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*FilterResponse, error) {
-	rsp, err := c.FilterWithBody(ctx, id, contentType, body, reqEditors...)
+func (c *ClientWithResponses) FilterWithBodyWithResponse(ctx context.Context, id ID, params *FilterParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*FilterResponse, error) {
+	rsp, err := c.FilterWithBody(ctx, id, params, contentType, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
@@ -3816,8 +3986,8 @@ func (c *ClientWithResponses) FilterWithBodyWithResponse(ctx context.Context, id
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/filter (the `Filter` operationId).
-func (c *ClientWithResponses) FilterWithResponse(ctx context.Context, id ID, body FilterJSONRequestBody, reqEditors ...RequestEditorFn) (*FilterResponse, error) {
-	rsp, err := c.Filter(ctx, id, body, reqEditors...)
+func (c *ClientWithResponses) FilterWithResponse(ctx context.Context, id ID, params *FilterParams, body FilterJSONRequestBody, reqEditors ...RequestEditorFn) (*FilterResponse, error) {
+	rsp, err := c.Filter(ctx, id, params, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
@@ -3831,8 +4001,8 @@ func (c *ClientWithResponses) FilterWithResponse(ctx context.Context, id ID, bod
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/forecast (the `Forecast` operationId).
-func (c *ClientWithResponses) ForecastWithBodyWithResponse(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ForecastResponse, error) {
-	rsp, err := c.ForecastWithBody(ctx, id, contentType, body, reqEditors...)
+func (c *ClientWithResponses) ForecastWithBodyWithResponse(ctx context.Context, id ID, params *ForecastParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ForecastResponse, error) {
+	rsp, err := c.ForecastWithBody(ctx, id, params, contentType, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
@@ -3846,8 +4016,8 @@ func (c *ClientWithResponses) ForecastWithBodyWithResponse(ctx context.Context, 
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/forecast (the `Forecast` operationId).
-func (c *ClientWithResponses) ForecastWithResponse(ctx context.Context, id ID, body ForecastJSONRequestBody, reqEditors ...RequestEditorFn) (*ForecastResponse, error) {
-	rsp, err := c.Forecast(ctx, id, body, reqEditors...)
+func (c *ClientWithResponses) ForecastWithResponse(ctx context.Context, id ID, params *ForecastParams, body ForecastJSONRequestBody, reqEditors ...RequestEditorFn) (*ForecastResponse, error) {
+	rsp, err := c.Forecast(ctx, id, params, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
@@ -3885,8 +4055,8 @@ func (c *ClientWithResponses) SampleWithResponse(ctx context.Context, id ID, bod
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/score (the `Score` operationId).
-func (c *ClientWithResponses) ScoreWithBodyWithResponse(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ScoreResponse, error) {
-	rsp, err := c.ScoreWithBody(ctx, id, contentType, body, reqEditors...)
+func (c *ClientWithResponses) ScoreWithBodyWithResponse(ctx context.Context, id ID, params *ScoreParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ScoreResponse, error) {
+	rsp, err := c.ScoreWithBody(ctx, id, params, contentType, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
@@ -3898,8 +4068,8 @@ func (c *ClientWithResponses) ScoreWithBodyWithResponse(ctx context.Context, id 
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/score (the `Score` operationId).
-func (c *ClientWithResponses) ScoreWithResponse(ctx context.Context, id ID, body ScoreJSONRequestBody, reqEditors ...RequestEditorFn) (*ScoreResponse, error) {
-	rsp, err := c.Score(ctx, id, body, reqEditors...)
+func (c *ClientWithResponses) ScoreWithResponse(ctx context.Context, id ID, params *ScoreParams, body ScoreJSONRequestBody, reqEditors ...RequestEditorFn) (*ScoreResponse, error) {
+	rsp, err := c.Score(ctx, id, params, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}

@@ -25,6 +25,7 @@ type Limits struct {
 type table struct {
 	limits    Limits
 	symbolic  bool
+	integers  bool       // whether it is worth trying to read cells as unsigned integers first
 	alphabets []alphabet // for each column, if symbolic
 
 	cells             []float64 // column after column, each with room for so many rows

@@ -5,11 +5,16 @@ import (
 	"math"
 )
 
-// A plain row holds only numbers and nulls, and is followed by a comma. Nearly every row is plain, and this file
+// A plain row holds only numbers and nulls. Nearly every row is plain, and this file
 // reads runs of them quickly. It refuses nothing: it stops at any other row, and leaves that to the reader.
 
 // run is a stretch of text, from the start of a row, and the rows of the table that it should fill.
 type run struct{ from, to, row, endRow int }
+
+// precedes reports whether, once both are read, just a comma lies between a run and another that has rows.
+func (r run) precedes(next run) bool {
+	return r.to+1 == next.from && r.endRow == next.row && next.endRow > next.row
+}
 
 // runBytes is the text that is worth handing to another core.
 const runBytes = 128 << 10
@@ -42,7 +47,7 @@ func (r *reader) readRuns(runs []run, nested bool) error {
 		return err
 	}
 	last := 0
-	for last+1 < len(runs) && runs[last].to == runs[last+1].from && runs[last].endRow == runs[last+1].row {
+	for last+1 < len(runs) && runs[last].precedes(runs[last+1]) {
 		last++
 	}
 	return r.advance(runs[last].to, runs[last].endRow)
@@ -59,85 +64,57 @@ func (r *reader) advance(at, endRow int) error {
 	return nil
 }
 
-// scanRows writes the plain rows from text[at] as the rows [row, endRow), and returns how far it got in both.
-// A symbolic table takes only short unsigned integers, which are left as their values.
-func (t *table) scanRows(text []byte, at, row, endRow int, nested bool) (int, int) {
-	cells, room := t.cells, t.room
-	for next := at; row < endRow; row, at = row+1, next {
-		if nested {
-			if next = after('[', text, next); next < 0 {
-				return at, row
-			}
-		}
-		for cell := row; cell < len(cells); cell += room {
-			if next = skipSpace(text, next); len(text)-next < window {
-				return at, row
-			}
-			// Nothing here branches on a sign or on a count of digits, since those cannot be predicted.
-			view := (*[window]byte)(text[next:])
-			var minus uint64
-			if view[0] == '-' {
-				minus = 1
-			}
-			word := digitsAt(view, 0)
-			length := countDigits(word &^ 0xff)
-			first := view[minus] - '0'
-			usual := first <= 9 && length < 8 && (first != 0 || length == 1+minus)
-			mantissa := valueOf(word&^(minus*0xff), length)
-			value := float64(int64(mantissa))
-			if view[length] == '.' && !t.symbolic {
-				word = digitsAt(view, length+1)
-				places := countDigits(word)
-				if places < 8 {
-					// Both operands are exact, so the quotient is rounded once.
-					value = float64(int64(mantissa*powersOfTen[places]+valueOf(word, places))) / float64(int64(powersOfTen[places]))
-					length, usual = length+1+places, usual && places > 0
-				} else {
-					value, length = longFraction(view, mantissa, length+1)
-					usual = usual && length > 0
-				}
-			}
-			if usual && view[length%window]|0x20 != 'e' && (minus == 0 || !t.symbolic) {
-				cells[cell] = math.Float64frombits(math.Float64bits(value) | minus<<63)
-				next += int(length)
-			} else if cells[cell], next = t.scanUnusual(text, next); next < 0 {
-				return at, row
-			}
-			if nested && cell+room >= len(cells) {
-				if next = after(']', text, next); next < 0 {
-					return at, row
-				}
-			}
-			if next = after(',', text, next); next < 0 {
-				return at, row
-			}
-		}
+// scanRows writes the plain rows from text[at] as the rows [row, endRow). It returns where the last of them ends,
+// and the row after it. A symbolic table takes only short unsigned integers, which are left as their values.
+func (t *table) scanRows(text []byte, at, row, endRow int, nested bool) (end, nextRow int) {
+	if !nested {
+		count, end := t.scanCells(text, at, t.cells[min(row, endRow):endRow], 1)
+		return end, row + count
 	}
-	return at, row
+	for end = at; row < endRow && at >= 0; row, at = row+1, after(',', text, end) {
+		if at = after('[', text, at); at < 0 {
+			break
+		}
+		count, last := t.scanCells(text, at, t.cells[row:], t.room)
+		if at = after(']', text, last); at < 0 || count < t.width {
+			break
+		}
+		end = at
+	}
+	return end, row
 }
 
-// scanUnusual reads a null or any finite number, and returns where it ends, or else −1.
+// scanCells writes values that are separated by commas to every stride-th cell. It counts them, and says where they end.
+func (t *table) scanCells(text []byte, at int, cells []float64, stride int) (count, end int) {
+	for end = at; count*stride < len(cells) && at >= 0; at = after(',', text, end) {
+		at = skipSpace(text, at)
+		rest := cells[count*stride:]
+		var more, last int
+		if t.integers {
+			more, last = scanIntegers(text, at, rest, stride)
+		}
+		if more == 0 && !t.symbolic {
+			more, last = scanDecimals(text, at, rest, stride)
+		}
+		if more == 0 {
+			if rest[0], last = t.scanUnusual(text, at); last == at {
+				break
+			}
+			more = 1
+		}
+		count, end = count+more, last
+	}
+	return count, end
+}
+
+// scanUnusual reads a null or any finite number, and returns where it ends: at its start if there is none.
 func (t *table) scanUnusual(text []byte, at int) (float64, int) {
-	if string(text[at:at+4]) == "null" {
-		return math.NaN(), at + 4
+	if bytes.HasPrefix(text[at:], []byte("null")) {
+		return math.NaN(), at + len("null")
 	}
 	value, end := scanNumber(text, at)
-	if end == at || math.IsInf(value, 0) || t.symbolic {
-		return 0, -1
+	if math.IsInf(value, 0) || t.symbolic {
+		return 0, at
 	}
 	return value, end
-}
-
-// longFraction reads a fraction of eight digits or more at view[from], and returns the number and where it ends:
-// at 0 if it has too many.
-func longFraction(view *[window]byte, whole, from uint64) (value float64, end uint64) {
-	mantissa, places := whole*1e8+valueOf(digitsAt(view, from), 8), uint64(8)
-	for count := uint64(8); count == 8; places += count {
-		word := digitsAt(view, from+places)
-		if count = countDigits(word); places == 24 || mantissa >= powersOfTen[maxDigits-count] {
-			return 0, 0
-		}
-		mantissa = mantissa*powersOfTen[count] + valueOf(word, count)
-	}
-	return divideByPowerOfTen(mantissa, int(places)), from + places
 }

@@ -13,8 +13,12 @@ func (r *reader) rowList() error {
 	}
 	r.inRow = true
 	for more := true; more; more = r.take(',') {
+		before := r.rows
 		if err := r.plainRows(); err != nil {
 			return err
+		}
+		if r.rows > before {
+			continue
 		}
 		if err := r.row(); err != nil {
 			return err
@@ -37,6 +41,7 @@ func (r *reader) plainRows() error {
 		if runs = r.cut(width, nested); runs != nil {
 			rows += runs[len(runs)-1].endRow - r.rows
 		}
+		r.integers = r.symbolic || !bytes.ContainsAny(r.text[r.at:min(r.at+256, len(r.text))], ".-")
 		if err := r.open(width, rows); err != nil {
 			return err
 		}

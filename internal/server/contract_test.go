@@ -149,7 +149,7 @@ func TestGeneratedClient(t *testing.T) {
 	if err != nil || fitted.JSON200 == nil {
 		t.Fatalf("%v, %+v", err, fitted)
 	}
-	path, err := client.DecodeWithResponse(t.Context(), fitted.JSON200.Result.ModelID, api.DecodeRequest{Sequences: api.Sequences{counts}})
+	path, err := client.DecodeWithResponse(t.Context(), fitted.JSON200.Result.ModelID, nil, api.DecodeRequest{Sequences: api.Sequences{counts}})
 	if err != nil || path.JSON200 == nil {
 		t.Fatalf("%v, %+v", err, path)
 	}
