@@ -1,0 +1,193 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hmmd/hmmd/api"
+)
+
+func endpoints(b *bench) error {
+	for _, of := range []shape{
+		{name: "Gaussian", states: 4, rows: 500_000},
+		{name: "full, width 6", family: "full", width: 6, states: 8, rows: 50_000},
+		{name: "20 symbols", family: "discrete", width: 20, states: 16, rows: 100_000},
+	} {
+		heading(fmt.Sprintf("%s, K=%d, T=%d", of.name, of.states, of.rows), "JSON, ns an observation", ".npy, ns an observation")
+		if err := b.serve(func(s *service) error { return s.timeEndpoints(newProblem(of, b.seed)) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *service) timeEndpoints(p *problem) error {
+	id, err := s.store(p.model)
+	if err != nil {
+		return err
+	}
+	score := func(r request) call { return on(s.client.ScoreWithBody, id, r) }
+	decode := func(r request) call { return on(s.client.DecodeWithBody, id, r) }
+	for _, endpoint := range []struct {
+		name   string
+		fields fields
+		call   func(request) call
+	}{
+		{"score", nil, score},
+		{"score, log densities", fields{"include": []string{"log_densities"}}, score},
+		{"decode", nil, decode},
+		{"decode, posterior", fields{"algorithm": "posterior"}, decode},
+		{"decode, probabilities", fields{"include": []string{"probabilities"}}, decode},
+		{"filter", nil, func(r request) call { return on(s.client.FilterWithBody, id, r) }},
+		{"forecast", fields{"horizon": 10}, func(r request) call { return on(s.client.ForecastWithBody, id, r) }},
+		{"diagnose", nil, func(r request) call { return on(s.client.DiagnoseWithBody, id, r) }},
+		{"fit, 10 updates", p.updates(10), func(r request) call { return s.fit(r, patience) }},
+	} {
+		var times []float64
+		for _, f := range formats {
+			seconds, err := s.least(endpoint.call(f.encode(p, endpoint.fields)))
+			if err != nil {
+				return err
+			}
+			times = append(times, 1e9*seconds/float64(p.rows))
+		}
+		row(endpoint.name, times...)
+	}
+	seconds, err := s.least(func(ctx context.Context) (*http.Response, error) {
+		return s.client.Sample(ctx, id, api.SampleRequest{Length: &p.rows})
+	})
+	row("sample", 1e9*seconds/float64(p.rows), 0)
+	return err
+}
+
+// callers is how many connections load the service at once.
+const callers = 8
+
+func small(b *bench) error {
+	p := newProblem(shape{states: 3, rows: 100}, b.seed)
+	return b.serve(func(s *service) error {
+		id, err := s.store(p.model)
+		if err != nil {
+			return err
+		}
+		score := on(s.client.ScoreWithBody, id, p.asJSON(nil))
+		heading("call", "requests a second", "÷ /healthz", "median alone, µs", "99th percentile alone, µs")
+		health := 0.0
+		for _, c := range []struct {
+			name string
+			call
+		}{
+			{"/healthz", func(ctx context.Context) (*http.Response, error) { return s.client.Health(ctx) }},
+			{"score of 100 rows", score},
+			{"the same as .npy", on(s.client.ScoreWithBody, id, p.asNPY(nil))},
+			{"one update of 100 rows", s.fit(p.asJSON(p.updates(1)), patience)},
+			{"default fit of 100 rows", s.fit(p.asJSON(fields{"emission_type": "gaussian", "n_hidden_states": p.states}), patience)},
+		} {
+			rate, failure := s.throughput(c.call)
+			median, tail, err := s.latency(c.call, 0, time.Second/2)
+			if err := errors.Join(failure, err); err != nil {
+				return err
+			}
+			row(c.name, rate, ratio(rate, health), 1e6*median, 1e6*tail)
+			health = cmp.Or(health, rate)
+		}
+		return s.timeUnderLoad(score)
+	})
+}
+
+// timeUnderLoad leaves fits running, which end with the service.
+func (s *service) timeUnderLoad(score call) error {
+	long := newProblem(shape{states: 16, rows: 1_000_000}, s.seed)
+	for range runtime.NumCPU() {
+		if err := s.do(s.fit(long.asNPY(long.updates(100_000)), 0), nil); err != nil {
+			return err
+		}
+	}
+	median, tail, err := s.latency(score, time.Millisecond, 3*time.Second)
+	row("score of 100 rows, every worker fitting", 0, 0, 1e6*median, 1e6*tail)
+	return err
+}
+
+// throughput gives the requests a second in the best of a few rounds.
+func (s *service) throughput(c call) (best float64, err error) {
+	const rounds, length = 4, 300 * time.Millisecond
+	failures := make([]error, callers)
+	for range rounds {
+		var served atomic.Int64
+		var group sync.WaitGroup
+		began := time.Now()
+		for i := range callers {
+			group.Go(func() {
+				for ; failures[i] == nil && time.Since(began) < length; served.Add(1) {
+					failures[i] = s.do(c, nil)
+				}
+			})
+		}
+		group.Wait()
+		best = max(best, float64(served.Load())/time.Since(began).Seconds())
+	}
+	return best, errors.Join(failures...)
+}
+
+// latency gives the median and the 99th percentile, in seconds, of calls that are a pause apart.
+func (s *service) latency(c call, pause, length time.Duration) (median, tail float64, err error) {
+	var times []float64
+	for first := time.Now(); err == nil && time.Since(first) < length; time.Sleep(pause) {
+		began := time.Now()
+		err = s.do(c, nil)
+		times = append(times, time.Since(began).Seconds())
+	}
+	slices.Sort(times)
+	return times[len(times)/2], times[len(times)*99/100], err
+}
+
+func memory(b *bench) error {
+	p := newProblem(shape{states: 8, rows: 5_000_000}, b.seed)
+	for i := range p.cells {
+		p.cells[i] *= 1 + 1e-7/3 // so that JSON needs all 17 digits
+	}
+	heading("Gaussian, K=8, T=5000000", "body, MiB", "peak of the process, MiB", "seconds")
+	for _, f := range formats {
+		for _, fit := range []struct {
+			name string
+			fields
+		}{
+			{"5 updates", p.updates(5)},
+			{"2 short restarts", fields{"emission_type": "gaussian", "n_hidden_states": p.states, "n_restarts": 2, "max_iterations": 2}},
+		} {
+			r := f.encode(p, fit.fields)
+			err := b.serve(func(s *service) error {
+				began := time.Now()
+				err := s.do(s.fit(r, patience), nil)
+				row(f.name+", "+fit.name, float64(len(r.body))/(1<<20), s.peakMiB(), time.Since(began).Seconds())
+				return err
+			})
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// peakMiB is the most memory that the service has held, or 0 where there is no /proc to say.
+func (s *service) peakMiB() float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.pid))
+	match := regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status)
+	if match == nil {
+		return 0
+	}
+	kib, _ := strconv.ParseFloat(string(match[1]), 64)
+	return kib / 1024
+}

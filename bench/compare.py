@@ -1,0 +1,200 @@
+"""Times hmmd, through HTTP, beside hmmlearn's scaling mode, and checks that both give the same answers.
+
+Run it from the repository's root. hmmd's times include the network and parsing. hmmlearn runs in this
+process, and parses and prints only in the JSON rows of `infer`. Each time is the least of its repeats.
+"""
+
+import argparse
+import contextlib
+import http.client
+import io
+import json
+import logging
+import math
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import hmmlearn
+import numpy as np
+
+from problems import Problem, Shape
+
+UPDATES = 100
+PEER_STARTS = 10
+
+T = TypeVar("T")
+
+
+@dataclass
+class Timing:
+    name: str
+    ours: float
+    theirs: float
+
+
+@dataclass
+class Service:
+    address: str
+
+    def post(self, path: str, body: bytes, media_type: str = "application/json") -> bytes:
+        with contextlib.closing(http.client.HTTPConnection(self.address)) as connection:
+            connection.request("POST", path, body, {"Content-Type": media_type})
+            reply = connection.getresponse()
+            text = reply.read()
+        if reply.status not in (200, 201):
+            sys.exit(f"{path} answered {reply.status}: {text[:300]!r}")
+        return text
+
+    def time_fit(self, request: dict[str, Any]) -> tuple[float, float]:
+        """The seconds that a fit takes, and its log-likelihood."""
+        seconds, reply = least(partial(self.post, "/fit?wait=3600", json.dumps(request).encode()))
+        return seconds, json.loads(reply)["result"]["log_likelihood"]
+
+
+@contextlib.contextmanager
+def serve(kernel: str | None) -> Iterator[tuple[Service, str]]:
+    """Builds and starts hmmd on loopback, and yields it with the name of its kernel."""
+    with tempfile.TemporaryDirectory() as folder:
+        program, log = Path(folder, "hmmd"), Path(folder, "log")
+        subprocess.run(["go", "build", "-o", program, "./cmd/hmmd"], check=True)
+        flags = ["--listen=127.0.0.1:0"] + ([f"--kernel={kernel}"] if kernel else [])
+        with log.open("w") as output, subprocess.Popen([program, *flags], stderr=output) as process:
+            try:
+                while process.poll() is None and "\n" not in log.read_text():
+                    time.sleep(0.01)
+                if not (text := log.read_text()).startswith("{"):
+                    sys.exit(text)
+                first = json.loads(text.splitlines()[0])
+                yield Service(first["address"]), first["kernel"]
+            finally:
+                process.kill()
+
+
+def least(run: Callable[[], T]) -> tuple[float, T]:
+    """The least time of up to five runs, but no more once a second is spent, and the last result."""
+    times: list[float] = []
+    while len(times) < 5 and sum(times) < 1:
+        began = time.perf_counter()
+        result = run()
+        times.append(time.perf_counter() - began)
+    return min(times), result
+
+
+def check_equal(name: str, ours: float, theirs: float) -> None:
+    if not math.isclose(ours, theirs, rel_tol=1e-7):
+        sys.exit(f"{name}: hmmd gives {ours}, and hmmlearn {theirs}")
+
+
+def em(service: Service, random: np.random.Generator) -> Iterator[Timing]:
+    """The same 100 textbook updates, from the same start."""
+    for shape in [
+        Shape("diagonal", 2, 1, 100_000),
+        Shape("diagonal", 4, 1, 50_000),
+        Shape("diagonal", 32, 1, 8_000),
+        Shape("diagonal", 6, 10, 20_000),
+        Shape("full", 4, 3, 30_000),
+        Shape("full", 5, 10, 10_000),
+        Shape("diagonal", 4, 1, 20_000, sequences=250),
+        Shape("poisson", 4, 1, 40_000),
+        Shape("discrete", 3, 4, 80_000),
+        Shape("discrete", 8, 50, 40_000),
+    ]:
+        problem = Problem(shape, random)
+        textbook = {"max_iterations": UPDATES, "convergence_tol": 0, "accelerate": False}
+        ours, reached = service.time_fit(problem.fit_request() | textbook | {"initial_params": problem.params()})
+        theirs, peer = least(partial(problem.update_peer, UPDATES))
+        check_equal(str(shape), reached, peer.score(problem.data, problem.lengths))
+        yield Timing(str(shape), ours, theirs)
+
+
+def fit(service: Service, random: np.random.Generator) -> Iterator[Timing]:
+    """A default fit, which must be as good as the best of ten starts of hmmlearn."""
+    for shape in [
+        Shape("poisson", 3, 1, 150),
+        Shape("full", 2, 1, 300),
+        Shape("full", 3, 3, 2_000),
+        Shape("diagonal", 4, 1, 10_000),
+        Shape("discrete", 2, 4, 20_000),
+    ]:
+        problem = Problem(shape, random)
+        ours, reached = service.time_fit(problem.fit_request())
+        theirs, best = least(partial(problem.search_peer, PEER_STARTS))
+        if reached < best - 0.1:
+            sys.exit(f"{shape}: hmmd reached {reached}, and hmmlearn {best}")
+        yield Timing(f"{shape} (log-likelihood {reached - best:+.1f})", ours, theirs)
+
+
+def ask_peer(peer: Any, verb: str, data: Any) -> float:
+    """The log-likelihood or the best path's log-probability, of an array or of JSON text."""
+    as_text = isinstance(data, bytes)
+    if as_text:
+        data = np.array(json.loads(data)["observations"])
+    data = data.reshape(len(data), -1)
+    if verb == "score":
+        return float(peer.score(data))
+    value, path = peer.decode(data)
+    if as_text:
+        json.dumps(path.tolist())
+    return float(value)
+
+
+def infer(service: Service, random: np.random.Generator) -> Iterator[Timing]:
+    """Scoring and Viterbi decoding."""
+    for shape in [Shape("diagonal", 3, 1, 1_000_000), Shape("full", 6, 5, 150_000), Shape("discrete", 12, 30, 400_000)]:
+        problem, file = Problem(shape, random), io.BytesIO()
+        model = problem.params() | {"emission_type": shape.emission_type}
+        path = "/models/" + json.loads(service.post("/models", json.dumps(model).encode()))["id"]
+        text = json.dumps({"observations": problem.sequences()[0]}).encode()
+        np.save(file, problem.data)
+        for verb, member in [("score", "log_likelihood"), ("decode", "log_probability")]:
+            for form, media_type, body, data in [
+                ("JSON", "application/json", text, text),
+                (".npy", "application/x-npy", file.getvalue(), problem.data),
+            ]:
+                name = f"{verb}, {form}, {shape}"
+                ours, reply = least(partial(service.post, f"{path}/{verb}", body, media_type))
+                theirs, value = least(partial(ask_peer, problem.peer(), verb, data))
+                check_equal(name, json.loads(reply)["sequences"][0][member], value)
+                yield Timing(name, ours, theirs)
+
+
+def report(timings: Iterator[Timing]) -> None:
+    print("| problem | hmmd, ms | hmmlearn, ms | times faster |\n|---|--:|--:|--:|")
+    gains = []
+    for timing in timings:
+        gains.append(timing.theirs / timing.ours)
+        print(f"| {timing.name} | {1e3 * timing.ours:.1f} | {1e3 * timing.theirs:.1f} | {gains[-1]:.1f} |", flush=True)
+    print(f"| geometric mean | | | {statistics.geometric_mean(gains):.1f} |\n| worst case | | | {min(gains):.1f} |")
+
+
+def main() -> None:
+    sections = {section.__name__: section for section in (em, fit, infer)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"of {list(sections)}; by default all")
+    parser.add_argument("--kernel", help="avx512, avx2 or go; by default the fastest")
+    parser.add_argument("--seed", type=int, default=0, help="of the models and the data")
+    options = parser.parse_args()
+    if unknown := set(options.sections) - set(sections):
+        parser.error(f"there is no section {unknown.pop()}")
+    warnings.simplefilter("ignore")
+    logging.getLogger("hmmlearn").setLevel(logging.ERROR)
+    with serve(options.kernel) as (service, kernel):
+        print(f"hmmd with the {kernel} kernel, on {os.cpu_count()} cores, seed {options.seed}.")
+        print(f"hmmlearn {hmmlearn.__version__} in its scaling mode, with NumPy {np.__version__}.")
+        for name in options.sections or sections:
+            print(f"\n## {name}\n\n{sections[name].__doc__}\n")
+            report(sections[name](service, np.random.default_rng(options.seed)))
+
+
+if __name__ == "__main__":
+    main()
