@@ -39,15 +39,15 @@ var document = sync.OnceValue(func() *openapi3.T {
 
 // service is a whole server, each of whose replies is held against openapi.yaml.
 type service struct {
-	*testing.T
+	testing.TB
 	backend *local.Backend
 	router  chi.Router
 	log     bytes.Buffer
 }
 
 // newService has two workers, and room for one job of each size to run and for one more to wait.
-func newService(t *testing.T, changes ...func(*Config)) *service {
-	workers, instruments, s := pool.New(2), metrics.New(), &service{T: t}
+func newService(t testing.TB, changes ...func(*Config)) *service {
+	workers, instruments, s := pool.New(2), metrics.New(), &service{TB: t}
 	s.backend = local.New(local.Config{Pool: workers, Started: 1, Waiting: 1, Kept: 100, OnFinish: instruments.ObserveJob})
 	t.Cleanup(s.backend.Close)
 	instruments.Watch(s.backend, workers)

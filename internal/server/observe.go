@@ -37,8 +37,13 @@ func (s *server) observe(next http.Handler) http.Handler {
 		if probes[route] && status == http.StatusOK {
 			level = slog.LevelDebug
 		}
-		s.Log.LogAttrs(r.Context(), level, "request", slog.String("request_id", id), slog.String("route", route),
-			slog.Int("status", status), slog.Int("bytes", w.BytesWritten()), slog.Float64("seconds", took.Seconds()))
+		// Straight to the handler, since a Logger walks the stack for a source line that is never shown.
+		if log := s.Log.Handler(); log.Enabled(r.Context(), level) {
+			line := slog.NewRecord(began.Add(took), level, "request", 0)
+			line.AddAttrs(slog.String("request_id", id), slog.String("route", route),
+				slog.Int("status", status), slog.Int("bytes", w.BytesWritten()), slog.Float64("seconds", took.Seconds()))
+			_ = log.Handle(r.Context(), line) // there is nowhere to report a failure to log
+		}
 	})
 }
 
