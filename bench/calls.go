@@ -158,24 +158,25 @@ func memory(b *bench) error {
 		p.cells[i] *= 1 + 1e-7/3 // so that JSON needs all 17 digits
 	}
 	heading("Gaussian, K=8, T=5000000", "body, MiB", "peak of the process, MiB", "seconds")
-	for _, f := range formats {
-		for _, fit := range []struct {
-			name string
-			fields
-		}{
-			{"5 updates", p.updates(5)},
-			{"2 short restarts", fields{"emission_type": "gaussian", "n_hidden_states": p.states, "n_restarts": 2, "max_iterations": 2}},
-		} {
-			r := f.encode(p, fit.fields)
-			err := b.serve(func(s *service) error {
-				began := time.Now()
-				err := s.do(s.fit(r, patience), nil)
-				row(f.name+", "+fit.name, float64(len(r.body))/(1<<20), s.peakMiB(), time.Since(began).Seconds())
-				return err
-			})
-			if err != nil {
+	search := fields{"emission_type": "gaussian", "n_hidden_states": p.states, "n_restarts": 2, "max_iterations": 2}
+	for _, fit := range []struct {
+		name string
+		request
+	}{
+		{"5 updates, JSON", p.asJSON(p.updates(5))},
+		{"5 updates, .npy", p.asNPY(p.updates(5))},
+		{"a short search, JSON", p.asJSON(search)},
+	} {
+		err := b.serve(func(s *service) error {
+			began := time.Now()
+			if err := s.do(s.fit(fit.request, patience), nil); err != nil {
 				return err
 			}
+			row(fit.name, float64(len(fit.body))/(1<<20), s.peakMiB(), time.Since(began).Seconds())
+			return nil
+		})
+		if err != nil {
+			return err
 		}
 	}
 	return nil

@@ -37,7 +37,7 @@ func main() {
 	if f.Kernel != "" {
 		parser.FatalIfErrorf(kernel.Use(f.Kernel))
 	}
-	tuneCollector()
+	defer runtime.KeepAlive(tuneCollector())
 
 	// One thread beyond the workers keeps HTTP responsive while they are all busy.
 	f.Workers = cmp.Or(f.Workers, runtime.GOMAXPROCS(0))
