@@ -3,7 +3,6 @@ package diagnose
 import (
 	"math"
 	"slices"
-	"sort"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -63,13 +62,9 @@ func sample(data *series.Data, rows int) (spans []series.Span) {
 	}
 	for run := range runs {
 		from := run * data.Len() / runs
-		end := from + rows/runs
-		for sequence := sort.SearchInts(data.Ends, from+1); from < end; sequence++ {
-			to := min(end, data.Ends[sequence])
-			spans, from = append(spans, series.Span{From: from, To: to}), to
-		}
+		spans = append(spans, series.Span{From: from, To: from + rows/runs})
 	}
-	return spans
+	return data.Cut(spans)
 }
 
 // moments holds sums of powers of residuals, less the first so that equal ones cancel exactly.

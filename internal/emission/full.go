@@ -49,9 +49,11 @@ func (f full) factor(s state) error {
 }
 
 func (f full) addLogDensity(s state, x *input, from int, out []float64) {
-	d := f.columns
-	kernel.AddWhitened(out, x.columns, from, s.derived, s.params, s.derived[d*d])
-	f.addGapDensities(s, x, from, out)
+	if x.gaps != nil {
+		f.addGapDensities(s, x, from, out)
+		return
+	}
+	kernel.AddWhitened(out, x.columns, from, s.derived, s.params, s.derived[f.columns*f.columns])
 }
 
 // guess takes each column on its own. Missing cells are imputed from it, so it must be in their units.
@@ -81,15 +83,23 @@ func (f full) statsSize() int { return 1 + f.columns + f.columns*f.columns }
 func (full) mass(stats []float64) float64 { return stats[0] }
 
 func (f full) accumulate(s state, x *input, from int, weights, stats []float64) {
+	if x.gaps != nil {
+		f.accumulateGaps(s, x, from, weights, stats)
+		return
+	}
+	f.addMoments(x.columns, from, s.params, weights, stats)
+}
+
+func (f full) addMoments(columns [][]float64, from int, centres, weights, stats []float64) {
 	firsts, seconds := f.split(stats[1:])
 	work := borrow(len(seconds.cells))
 	defer work.release()
 	clear(work.cells)
 	work.plain.Resize(f.columns, kernel.Padded(len(weights)))
 	work.weighted.Resize(f.columns, kernel.Padded(len(weights)))
-	for d, column := range x.columns {
+	for d, column := range columns {
 		plain, weighted := work.plain.Plane(d), work.weighted.Plane(d)
-		mass, first, _ := kernel.Deviate(plain, weighted, weights, column[from:], s.params[d])
+		mass, first, _ := kernel.Deviate(plain, weighted, weights, column[from:], centres[d])
 		if firsts[d] += first; d == 0 {
 			stats[0] += mass
 		}
@@ -100,7 +110,6 @@ func (f full) accumulate(s state, x *input, from int, weights, stats []float64) 
 		}
 	}
 	kernel.AddProducts(seconds.cells, work.weighted, work.plain, work.cells)
-	f.accumulateGaps(s, x, from, weights, stats)
 }
 
 func (f full) update(s state, _ *input, stats []float64, r rule) {

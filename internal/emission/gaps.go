@@ -3,6 +3,10 @@ package emission
 import (
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hmmd/hmmd/internal/kernel"
 )
 
 // gapWindow is the number of cells within which partly missing rows are grouped.
@@ -13,19 +17,17 @@ type gap struct {
 	order    []int // the observed columns, then the missing
 	observed int
 	cells    []int
-	values   []float64 // the observed values of each row
 }
 
-// prepare moves partly missing rows into gaps, and blanks them for the vector path.
+// prepare groups the partly missing rows into gaps.
 func (f full) prepare(x *input) {
-	whole := x.columns
-	pattern, length := make([]byte, f.columns), len(whole[0])
+	pattern, length := make([]byte, f.columns), len(x.columns[0])
 	for first := 0; first < length; first += gapWindow {
 		var gaps []gap
 		known := map[string]int{}
 		for cell := first; cell < min(first+gapWindow, length); cell++ {
 			missing := 0
-			for d, column := range whole {
+			for d, column := range x.columns {
 				if pattern[d] = 0; math.IsNaN(column[cell]) {
 					pattern[d] = 1
 					missing++
@@ -35,19 +37,13 @@ func (f full) prepare(x *input) {
 				continue
 			}
 			if x.gaps == nil {
-				x.gaps, x.columns = make([][]gap, (length+gapWindow-1)/gapWindow), nil
-				for _, column := range whole {
-					x.columns = append(x.columns, slices.Clone(column))
-				}
+				x.gaps = make([][]gap, (length+gapWindow-1)/gapWindow)
 			}
 			if _, ok := known[string(pattern)]; !ok {
 				known[string(pattern)], gaps = len(gaps), append(gaps, newGap(pattern, missing))
 			}
 			g := &gaps[known[string(pattern)]]
 			g.cells = append(g.cells, cell)
-			for _, d := range g.order[:g.observed] {
-				g.values, x.columns[d][cell] = append(g.values, whole[d][cell]), math.NaN()
-			}
 		}
 		if gaps != nil {
 			x.gaps[first/gapWindow] = gaps
@@ -64,92 +60,94 @@ func newGap(pattern []byte, missing int) gap {
 	return g
 }
 
-// marginal is a state seen through a gap. With the observed columns first, the top left of the
-// Cholesky factor is that of the sub-covariance, the bottom left gives the conditional means,
-// and the bottom right is the factor of the conditional covariance.
-type marginal struct {
-	*gap
-	lower              square
-	deviations, whited []float64 // in the gap's order
-}
-
-// eachGap visits the gaps that have rows among the cells [from, to), with the range of those rows.
-func (f full) eachGap(s state, x *input, from, to int, visit func(m marginal, first, end int)) {
-	if x.gaps == nil {
-		return
-	}
+// complete returns the deviations from a state's means of the cells [from, to), with each missing
+// cell of a partly missing row at its conditional mean. It visits each gap with its cells in that
+// range and the Cholesky factor of the covariance in the gap's order, whose top left is the
+// factor of the sub-covariance, and whose bottom right is that of the conditional covariance.
+func (f full) complete(s state, x *input, from, to int, work *scratch, visit func(g *gap, cells []int, lower square)) [][]float64 {
 	n := f.columns
-	work := borrow(n*n + 2*n)
-	defer work.release()
-	m := marginal{nil, square{work.cells[:n*n], n}, work.cells[n*n:][:n], work.cells[n*n+n:]}
-	_, sigma := f.split(s.params)
+	means, sigma := f.split(s.params)
+	work.completed.Resize(n, to-from)
+	work.columns = work.columns[:0]
+	for d, column := range x.columns {
+		work.columns = append(work.columns, work.completed.Plane(d))
+		copy(work.columns[d], column[from:])
+		floats.AddConst(-means[d], work.columns[d])
+	}
+	lower := square{work.cells, n}
 	for _, gaps := range x.gaps[from/gapWindow : (to-1)/gapWindow+1] {
 		for i := range gaps {
-			m.gap = &gaps[i]
-			first, _ := slices.BinarySearch(m.cells, from)
-			end, _ := slices.BinarySearch(m.cells, to)
+			g := &gaps[i]
+			first, _ := slices.BinarySearch(g.cells, from)
+			end, _ := slices.BinarySearch(g.cells, to)
 			if first == end {
 				continue
 			}
-			for a, row := range m.order {
-				for b, column := range m.order[:a+1] {
-					m.lower.row(a)[b] = sigma.row(row)[column]
+			for a, row := range g.order {
+				for b, column := range g.order[:a+1] {
+					lower.cells[a*n+b] = sigma.cells[row*n+column]
 				}
 			}
-			m.lower.cholesky()
-			visit(m, first, end)
+			lower.cholesky()
+			g.impute(work.columns, g.cells[first:end], from, lower)
+			visit(g, g.cells[first:end], lower)
+		}
+	}
+	return work.columns
+}
+
+// impute turns the bottom left of lower into the slopes of the missing columns on the observed, and applies them.
+func (g *gap) impute(columns [][]float64, cells []int, from int, lower square) {
+	for a := g.observed; a < lower.size; a++ {
+		slopes, target := lower.row(a)[:g.observed], columns[g.order[a]]
+		for _, cell := range cells {
+			target[cell-from] = 0
+		}
+		for b := len(slopes) - 1; b >= 0; b-- {
+			slopes[b] /= lower.row(b)[b]
+			for c, entry := range lower.row(b)[:b] {
+				slopes[c] -= slopes[b] * entry
+			}
+			slope, source := slopes[b], columns[g.order[b]]
+			for _, cell := range cells {
+				target[cell-from] += slope * source[cell-from]
+			}
 		}
 	}
 }
 
-// whiten sets the deviations of a row's observed cells and their whitened form, and returns the latter.
-func (m *marginal) whiten(row int, means []float64) []float64 {
-	for a, value := range m.values[row*m.observed:][:m.observed] {
-		m.deviations[a] = value - means[m.order[a]]
-		m.whited[a] = (m.deviations[a] - dot(m.whited[:a], m.lower.row(a))) / m.lower.row(a)[a]
-	}
-	return m.whited[:m.observed]
-}
-
+// addGapDensities uses that a row at its conditional mean is as far from the state as its observed
+// cells are under the sub-covariance. Only the constant differs.
 func (f full) addGapDensities(s state, x *input, from int, out []float64) {
-	f.eachGap(s, x, from, from+len(out), func(m marginal, first, end int) {
-		constant := m.lower.logNormaliser(m.observed)
-		for row := first; row < end; row++ {
-			whited := m.whiten(row, s.params)
-			distance := dot(whited, whited)
-			if math.IsNaN(distance) { // one cell overflowed, and met a zero of the factor
-				distance = math.Inf(1)
+	n := f.columns
+	work := borrow(n * n)
+	defer work.release()
+	columns := f.complete(s, x, from, from+len(out), work, func(g *gap, cells []int, lower square) {
+		correction := lower.logNormaliser(g.observed) - s.derived[n*n]
+		for _, cell := range cells {
+			if out[cell-from] += correction; math.IsNaN(work.columns[0][cell-from]) { // by overflow
+				out[cell-from] = math.Inf(-1)
 			}
-			out[m.cells[row]-from] += constant - 0.5*distance
 		}
 	})
+	kernel.AddWhitened(out, columns, 0, s.derived, work.origin(n), s.derived[n*n])
 }
 
+// accumulateGaps adds the conditional covariance of missing cells to the moments of the completed rows.
 func (f full) accumulateGaps(s state, x *input, from int, weights, stats []float64) {
-	firsts, seconds := f.split(stats[1:])
-	f.eachGap(s, x, from, from+len(weights), func(m marginal, first, end int) {
+	_, seconds := f.split(stats[1:])
+	work := borrow(len(seconds.cells))
+	defer work.release()
+	columns := f.complete(s, x, from, from+len(weights), work, func(g *gap, cells []int, lower square) {
 		mass := 0.0
-		for row := first; row < end; row++ {
-			weight, whited := weights[m.cells[row]-from], m.whiten(row, s.params)
-			mass += weight
-			for a := m.observed; a < f.columns; a++ {
-				m.deviations[a] = dot(whited, m.lower.row(a))
-			}
-			for a, column := range m.order {
-				m.whited[column] = m.deviations[a] // reused, now in the columns' own order
-			}
-			for i, deviation := range m.whited {
-				firsts[i] += weight * deviation
-				for j, other := range m.whited[:i+1] {
-					seconds.cells[i*f.columns+j] += weight * deviation * other
-				}
-			}
+		for _, cell := range cells {
+			mass += weights[cell-from]
 		}
-		stats[0] += mass
-		for a := m.observed; a < f.columns; a++ {
-			for b := m.observed; b <= a; b++ {
-				seconds.row(m.order[a])[m.order[b]] += mass * dot(m.lower.row(b)[m.observed:b+1], m.lower.row(a)[m.observed:])
+		for a := g.observed; a < f.columns; a++ {
+			for b := g.observed; b <= a; b++ {
+				seconds.row(g.order[a])[g.order[b]] += mass * dot(lower.row(b)[g.observed:b+1], lower.row(a)[g.observed:])
 			}
 		}
 	})
+	f.addMoments(columns, 0, work.origin(f.columns), weights, stats)
 }

@@ -43,7 +43,22 @@ func (m square) symmetrise() bool {
 }
 
 // cholesky replaces the lower triangle with its factor, and reports whether there is one.
-func (m square) cholesky() bool { return linalg.Dpotf2(blas.Lower, m.size, m.cells, m.size) }
+// Most matrices here are so small that LAPACK spends several times this on its calls alone.
+func (m square) cholesky() bool {
+	for i := range m.size {
+		row := m.row(i)
+		for j := range i {
+			above := m.row(j)
+			row[j] = (row[j] - dot(row[:j], above)) / above[j]
+		}
+		pivot := row[i] - dot(row[:i], row)
+		if !(pivot > 0) {
+			return false
+		}
+		row[i] = math.Sqrt(pivot)
+	}
+	return true
+}
 
 func (m square) invertLower() { linalg.Dtrti2(blas.Lower, blas.NonUnit, m.size, m.cells, m.size) }
 
@@ -110,8 +125,9 @@ func dot(x, y []float64) (sum float64) {
 
 // scratch is borrowed memory, so that an iteration allocates nothing.
 type scratch struct {
-	cells           []float64
-	plain, weighted kernel.Planes
+	cells                      []float64
+	plain, weighted, completed kernel.Planes
+	columns                    [][]float64
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
@@ -120,6 +136,12 @@ func borrow(size int) *scratch {
 	s := scratches.Get().(*scratch)
 	s.cells = slices.Grow(s.cells[:0], size)[:size]
 	return s
+}
+
+// origin reuses the cells as centres for columns that are centred already.
+func (s *scratch) origin(columns int) []float64 {
+	clear(s.cells[:columns])
+	return s.cells[:columns]
 }
 
 func (s *scratch) release() { scratches.Put(s) }

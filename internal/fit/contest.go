@@ -16,37 +16,60 @@ type maker func(number int, random *rand.Rand) *run
 func (s *search) contest(w *pool.Worker, count, keep int, newRun maker) error {
 	const roundGrowth, longestRound = 3, 24
 	active, err := s.draw(w, count, newRun)
-	var ended, reserve []*run
+	var reserve []*run // the best of the eliminated, to replace runs that collapse
 	for passes := s.firstRound; len(active) > 0 && err == nil; passes = min(passes+roundGrowth, longestRound) {
 		err = w.Each(len(active), func(w *pool.Worker, i int) error { return active[i].advance(w, passes) })
 		slices.SortStableFunc(active, byMerit)
-		best, screening, entered := s.bestObjective(active, ended), len(active) > keep, len(active)
+		screening := len(active) > keep
 		var going []*run
 		for i, r := range active {
-			if r.stop == "" && !screening && r.outpacedBy(best, passes) {
-				r.stop = Outpaced
-			}
 			switch {
 			case r.stop != "":
-				ended = append(ended, r)
+				s.ended = append(s.ended, r)
+				if !screening && !r.sound() && len(reserve) > 0 && reserve[0].sound() {
+					going, reserve = append(going, reserve[0]), reserve[1:]
+				}
 			case screening && i > 0 && r.objective() == active[i-1].objective(): // the same start twice
 			default:
 				going = append(going, r)
 			}
-			if !screening && r.stop != "" && !r.sound() && len(reserve) > 0 && reserve[0].sound() {
-				going, reserve = append(going, reserve[0]), reserve[1:]
-			}
 		}
-		active = going
-		if stay := max(keep, entered/2); len(going) > stay {
-			active, reserve = going[:stay], slices.Concat(going[stay:], reserve)
+		if stay := max(keep, len(active)/2); len(going) > stay {
+			going, reserve = going[:stay], slices.Concat(going[stay:], reserve)
 			slices.SortStableFunc(reserve, byMerit)
 			reserve = reserve[:min(len(reserve), 2*keep)]
 		}
+		if active = going; !screening || len(going) == 0 {
+			active = s.pace(going)
+		}
 	}
-	s.ended = append(s.ended, ended...)
 	slices.SortStableFunc(s.ended, byMerit)
 	return err
+}
+
+// pace stops the runs that cannot catch up with the best, and returns the others. A leader may
+// yet collapse, so it also takes up again any run that was stopped for a leader that is gone.
+func (s *search) pace(going []*run) (active []*run) {
+	all, best := slices.Concat(s.ended, going), math.Inf(-1)
+	for _, r := range all {
+		if r.sound() {
+			best = max(best, r.objective())
+		}
+	}
+	s.ended = nil
+	for _, r := range all {
+		if r.stop == "" || r.stop == Outpaced {
+			if r.stop = ""; r.outpacedBy(best) {
+				r.stop = Outpaced
+			}
+		}
+		if r.stop == "" {
+			active = append(active, r)
+		} else {
+			s.ended = append(s.ended, r)
+		}
+	}
+	return active
 }
 
 func (s *search) draw(w *pool.Worker, count int, newRun maker) ([]*run, error) {
@@ -60,22 +83,12 @@ func (s *search) draw(w *pool.Worker, count int, newRun maker) ([]*run, error) {
 	return slices.DeleteFunc(runs, func(r *run) bool { return r == nil }), err
 }
 
-// bestObjective is that of the best sound run that has ended: one still going may yet collapse.
-func (s *search) bestObjective(groups ...[]*run) float64 {
-	best := math.Inf(-1)
-	for _, r := range slices.Concat(append(groups, s.ended)...) {
-		if r.sound() && r.stop != "" {
-			best = max(best, r.objective())
-		}
-	}
-	return best
-}
-
-// outpacedBy reports whether many more rounds as good as its last would leave r short of best.
-func (r *run) outpacedBy(best float64, passes int) bool {
-	const rounds = 20
-	lately := r.objective() - r.history[max(0, len(r.history)-1-passes/2)]
-	return r.options.Tolerance > 0 && r.objective()+rounds*lately < best-sameOptimum
+// outpacedBy reports whether many more updates as good as its latest would leave r short of best.
+func (r *run) outpacedBy(best float64) bool {
+	const horizon = 150 // updates
+	latest := min(r.iterations(), max(3, min(r.iterations()/4, 12)))
+	pace := (r.objective() - r.history[r.iterations()-latest]) / float64(latest)
+	return r.options.Tolerance > 0 && r.objective()+horizon*pace < best-sameOptimum
 }
 
 // sameOptimum is the difference in the objective within which two runs agree.

@@ -16,6 +16,7 @@ type search struct {
 	progress *Progress
 	restarts int
 	hint     *hmm.Model // a model of related data, or nil
+	sampled  bool       // the data is a sample of the problem's
 
 	firstRound int    // passes before the first halving
 	drawn      int    // starts so far; each has its own random stream
@@ -50,15 +51,20 @@ func (p *problem) find(w *pool.Worker, states int, progress *Progress, hint *hmm
 // find it, a better one is likely to be hiding too.
 func (s *search) explore(w *pool.Worker) error {
 	const (
-		enoughWitnesses, mostExtraAttempts = 6, 6
-		startsPerState, mostStarts         = 14, 112
-		shortRound, longestFirstRound      = 6, 24
+		mostExtraAttempts             = 7
+		startsPerState, mostStarts    = 14, 112
+		shortRound, longestFirstRound = 6, 24
 	)
 	if s.firstRound = shortRound; s.restarts == 1 {
 		return s.contest(w, 1, 1, s.newStart)
 	}
+	if !s.sampled {
+		if enough, err := s.probe(w); enough || err != nil {
+			return err
+		}
+	}
 	starts := max(2*s.restarts, s.scaled(min(startsPerState*s.space.States(), mostStarts)))
-	for range 1 + int(math.Round((1+mostExtraAttempts)*s.effort())) {
+	for range 1 + int(math.Round(mostExtraAttempts*s.effort()*s.effort())) {
 		earlier := s.ended
 		s.ended = nil
 		if err := s.contest(w, starts, s.restarts, s.newStart); err != nil {
@@ -69,7 +75,7 @@ func (s *search) explore(w *pool.Worker) error {
 		}
 		s.ended = append(earlier, s.ended...)
 		slices.SortStableFunc(s.ended, byMerit)
-		if s.ended = s.ended[:min(len(s.ended), s.restarts)]; s.witnesses() >= min(enoughWitnesses, (s.restarts+2)/2) {
+		if s.ended = s.ended[:min(len(s.ended), s.restarts)]; s.settled() {
 			break
 		}
 		// Early screening favours starts that climb fast, so each attempt is more patient than the last.
@@ -78,14 +84,16 @@ func (s *search) explore(w *pool.Worker) error {
 	return nil
 }
 
-// witnesses counts the sound runs that reached the best optimum.
-func (s *search) witnesses() (count int) {
+// settled reports whether enough sound runs reached the best optimum.
+func (s *search) settled() bool {
+	const enoughWitnesses = 6
+	count := 0
 	for _, r := range s.ended {
 		if r.sound() && !s.ended[0].beats(r) {
 			count++
 		}
 	}
-	return count
+	return count >= min(enoughWitnesses, s.restarts/2+1)
 }
 
 // effort is the share of a full search that the size of the problem allows. Long data has few

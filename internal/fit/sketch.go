@@ -36,7 +36,7 @@ func spread(rows, size, length int) []series.Span {
 
 // newSketch samples data that the layout has accepted.
 func newSketch(all *series.Data, layout *emission.Layout, labels []int32, mostStates int) *sketch {
-	const leastRows, rowsPerState, runLength = 2048, 64, 32
+	const leastRows, rowsPerState, runLength = 2048, 256, 32
 	s := &sketch{spans: spread(all.Len(), max(leastRows, rowsPerState*mostStates), runLength)}
 	data := all.Select(s.spans)
 	s.labels, s.stretch = series.Pick(labels, s.spans), float64(all.Len())/float64(data.Len())

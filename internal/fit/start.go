@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/hmm"
 	"github.com/hmmd/hmmd/internal/kernel"
@@ -42,14 +44,20 @@ func (s *search) newStart(number int, random *rand.Rand) *run {
 	for k := range m.Start {
 		m.Start[k] = 1 / float64(states)
 	}
+	if !s.fitToSketch(m, weights) {
+		return nil
+	}
 	// What is given in part guides every start; a whole model is one start among the others.
-	return s.finishStart(kind.name, m, weights, !s.space.Whole())
+	return s.admit(kind.name, m, !s.space.Whole())
 }
 
 // resume starts from a model of other data, which may rule out some of this.
 func (s *search) resume(name string, from *hmm.Model) *run {
 	m := s.space.New()
 	m.CopyFrom(from)
+	for k := range m.Start {
+		m.Start[k] = 1
+	}
 	loosen(m, 1e-3)
 	s.space.Estimator.Soften(&m.Emission, 1e-6)
 	return s.admit(name, m, false)
@@ -63,25 +71,24 @@ func (s *search) admit(name string, m *hmm.Model, withGiven bool) *run {
 	return s.newRun(name, m)
 }
 
-// finishStart fits the emissions to weights on the sketch, and moves the model into the space.
-func (s *search) finishStart(name string, m *hmm.Model, weights kernel.Planes, withGiven bool) *run {
+// fitToSketch sets the emissions of m from weights on the sketch, and reports whether it could.
+func (s *search) fitToSketch(m *hmm.Model, weights kernel.Planes) bool {
 	const softening = 0.05
 	rows, estimator := s.sketch().rows, s.space.Estimator
+	// A little of everything keeps an empty or narrow state alive; less where states are many and so close.
+	background := min(0.5, 8/float64(m.States()*m.States())) / float64(weights.Len())
 	for k := range weights.Count() {
 		copy(m.Emission.Block(k), estimator.Pooled.Values)
-		// Half a row's worth of everything keeps an empty or narrow state alive.
-		for i, plane := 0, weights.Plane(k); i < len(plane); i++ {
-			plane[i] += 0.5 / float64(len(plane))
-		}
+		floats.AddConst(background, weights.Plane(k))
 	}
 	if m.Emission.Factor() != nil {
-		return nil
+		return false
 	}
 	stats := make([]float64, m.States()*rows.StatsSize())
 	m.Emission.Accumulate(rows, 0, weights, stats)
 	estimator.Update(&m.Emission, rows, stats, make([]bool, len(m.Emission.Values)))
 	estimator.Soften(&m.Emission, softening)
-	return s.admit(name, m, withGiven)
+	return true
 }
 
 // align names the clusters so that they suit what the caller has said of particular states:

@@ -3,6 +3,7 @@ package series
 import (
 	"math"
 	"slices"
+	"sort"
 )
 
 // Span is the rows [From, To).
@@ -81,4 +82,15 @@ func Join(a, b *Data) *Data {
 		column.Symbols = slices.Concat(column.Symbols, later.Symbols)
 	}
 	return out
+}
+
+// Cut splits spans at the ends of sequences.
+func (d *Data) Cut(spans []Span) (pieces []Span) {
+	for _, span := range spans {
+		for sequence := sort.SearchInts(d.Ends, span.From+1); span.From < span.To; sequence++ {
+			to := min(span.To, d.Ends[sequence])
+			pieces, span.From = append(pieces, Span{span.From, to}), to
+		}
+	}
+	return pieces
 }

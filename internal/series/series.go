@@ -43,10 +43,13 @@ func (d *Data) Missing(row int) bool {
 
 // Observed counts the rows that are not wholly missing.
 func (d *Data) Observed() int {
-	count := 0
-	for row := range d.Len() {
-		if !d.Missing(row) {
-			count++
+	if len(d.Columns) == 0 {
+		return 0
+	}
+	count := d.Len()
+	for row, first := range d.Columns[0].Values {
+		if math.IsNaN(first) && d.Missing(row) {
+			count--
 		}
 	}
 	return count
