@@ -19,13 +19,21 @@ var (
 	ErrNoModel     = errors.New("no model has this id")
 	ErrQueueFull   = errors.New("the job queue is full")
 	ErrUnavailable = errors.New("the service is not taking jobs")
+	ErrModelsFull  = errors.New("there is no room for another model; delete some")
+	ErrKeyReused   = errors.New("this Idempotency-Key was sent before with another request")
+	ErrStorage     = errors.New("the service cannot write to its storage, whose disk may be full; nothing was changed")
 )
 
 // Backend keeps jobs and models, and runs the jobs. It is safe for concurrent use.
+//
+// Every call is scoped to the Owner of its context: another owner's records do not exist for it.
+// What any call but Submit has returned, or reported done, survives a crash.
 // Package jobtest holds an implementation to this contract.
 type Backend interface {
 	// Submit validates a fit and makes a job of it, which outlives ctx. A refusal makes no job.
-	Submit(ctx context.Context, data *series.Data, options fit.Options) (Job, error)
+	// So that a short job's data is never written, the job may be lost until Job has returned it:
+	// do not give its id out before then.
+	Submit(ctx context.Context, request Request) (Job, error)
 	// Job returns a job once it has ended, or as it stands after wait. When a job is seen
 	// to have succeeded, its model is already stored.
 	Job(ctx context.Context, id uuid.UUID, wait time.Duration) (Job, error)
@@ -33,7 +41,8 @@ type Backend interface {
 	// Cancel returns a job once it has stopped. A job that had ended is unchanged.
 	Cancel(ctx context.Context, id uuid.UUID) (Job, error)
 
-	AddModel(ctx context.Context, model *hmm.Model, warnings []fault.Warning) (Model, error)
+	// AddModel keeps a model for a lifetime, or until it is deleted if that is 0.
+	AddModel(ctx context.Context, model *hmm.Model, warnings []fault.Warning, lifetime time.Duration) (Model, error)
 	Model(ctx context.Context, id uuid.UUID) (Model, error)
 	Models(ctx context.Context, page Page) ([]Model, error)
 	DeleteModel(ctx context.Context, id uuid.UUID) error
@@ -42,6 +51,18 @@ type Backend interface {
 	Ready(ctx context.Context) error
 	// Counts is cheap, and may be a moment old.
 	Counts() Counts
+}
+
+// Request asks for a fit.
+type Request struct {
+	Data    *series.Data
+	Options fit.Options
+	// IdempotencyKey, unless it is empty, makes the same request return the same job for as long as that is kept.
+	IdempotencyKey string
+	Lifetime       time.Duration // of the model, from when it is made; 0 keeps it until it is deleted
+	// Release, unless it is nil, is called exactly once, when the backend no longer holds Data:
+	// as the job ends, or before Submit returns if it makes no job.
+	Release func()
 }
 
 // Page selects part of a list, which runs from the newest record to the oldest.

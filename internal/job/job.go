@@ -26,6 +26,7 @@ const (
 // Job is a snapshot of one fit.
 type Job struct {
 	ID                         uuid.UUID
+	Owner                      string
 	Status                     Status
 	Created, Started, Finished time.Time // zero until they happen
 	Progress                   fit.Snapshot
@@ -38,10 +39,13 @@ type Job struct {
 // Model is a stored model.
 type Model struct {
 	ID       uuid.UUID
+	Owner    string
 	Created  time.Time
+	Expires  time.Time // zero if it is kept until it is deleted
 	JobID    uuid.UUID // uuid.Nil if it was imported
 	HMM      *hmm.Model
 	Warnings []fault.Warning
+	Result   *fit.Result // the report of its fit, which outlives the job; nil if it was imported
 }
 
 // NewID returns a UUID that sorts after earlier ones, so that an id can serve as a cursor.

@@ -10,7 +10,6 @@ import (
 	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/pool"
-	"github.com/hmmd/hmmd/internal/series"
 )
 
 // task is a job with its controls. It does not hold the data, which is freed when the job ends.
@@ -23,24 +22,30 @@ type task struct {
 }
 
 // Submit implements job.Backend.
-func (b *Backend) Submit(_ context.Context, data *series.Data, options fit.Options) (job.Job, error) {
+func (b *Backend) Submit(ctx context.Context, request job.Request) (job.Job, error) {
+	data, options, release := request.Data, request.Options, request.Release
+	if release == nil {
+		release = func() {}
+	}
 	plan, err := fit.NewPlan(data, options)
 	if err != nil {
+		release()
 		return job.Job{}, err
 	}
 	t := &task{
-		record:  job.Job{ID: job.NewID(), Status: job.Queued, Created: time.Now()},
+		record:  job.Job{ID: job.NewID(), Owner: job.Owner(ctx), Status: job.Queued, Created: time.Now()},
 		class:   sizeClass(data, options),
 		started: make(chan struct{}),
 		done:    make(chan struct{}),
 	}
-	if err := b.launch(t, plan); err != nil {
+	if err := b.launch(t, plan, release); err != nil {
+		release()
 		return job.Job{}, err
 	}
 	return b.snapshot(t), nil
 }
 
-func (b *Backend) launch(t *task, plan *fit.Plan) error {
+func (b *Backend) launch(t *task, plan *fit.Plan, release func()) error {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	if b.closed {
@@ -55,6 +60,7 @@ func (b *Backend) launch(t *task, plan *fit.Plan) error {
 	b.running.Go(func() {
 		defer cancel()
 		result, err := b.run(ctx, t, plan)
+		release()
 		b.finish(t, result, err)
 		b.config.OnFinish(b.snapshot(t))
 		close(t.done)
@@ -83,7 +89,7 @@ func (b *Backend) finish(t *task, result *fit.Result, err error) {
 	switch {
 	case err == nil:
 		record.Status, record.Result = job.Succeeded, result
-		record.ModelID = b.store(result.Model, result.Warnings, record.ID).ID
+		record.ModelID = b.store(record.Owner, result.Model, result.Warnings, record.ID).ID
 	case errors.Is(err, context.Canceled):
 		record.Status = job.Cancelled
 	default:
@@ -107,7 +113,7 @@ func (b *Backend) snapshot(t *task) job.Job {
 // Job implements job.Backend.
 func (b *Backend) Job(ctx context.Context, id uuid.UUID, wait time.Duration) (job.Job, error) {
 	t, found := b.jobs.get(id)
-	if !found {
+	if !found || t.record.Owner != job.Owner(ctx) {
 		return job.Job{}, job.ErrNoJob
 	}
 	return b.await(ctx, t, time.After(wait))
@@ -116,7 +122,7 @@ func (b *Backend) Job(ctx context.Context, id uuid.UUID, wait time.Duration) (jo
 // Cancel implements job.Backend.
 func (b *Backend) Cancel(ctx context.Context, id uuid.UUID) (job.Job, error) {
 	t, found := b.jobs.get(id)
-	if !found {
+	if !found || t.record.Owner != job.Owner(ctx) {
 		return job.Job{}, job.ErrNoJob
 	}
 	t.cancel()
@@ -134,10 +140,12 @@ func (b *Backend) await(ctx context.Context, t *task, timeout <-chan time.Time) 
 }
 
 // Jobs implements job.Backend.
-func (b *Backend) Jobs(_ context.Context, page job.Page) ([]job.Job, error) {
+func (b *Backend) Jobs(ctx context.Context, page job.Page) ([]job.Job, error) {
 	var jobs []job.Job
 	for _, t := range b.jobs.page(page) {
-		jobs = append(jobs, b.snapshot(t))
+		if t.record.Owner == job.Owner(ctx) {
+			jobs = append(jobs, b.snapshot(t))
+		}
 	}
 	return jobs, nil
 }

@@ -3,6 +3,7 @@ package local
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -19,6 +20,7 @@ type Config struct {
 	Pool     *pool.Pool
 	Started  int           // jobs of one size class that may be running at once
 	Waiting  int           // jobs that may be queued
+	Owners   int           // how many owners share the room; 0 is one
 	Kept     int           // ended jobs that are remembered; the oldest is forgotten first, but not its model
 	OnFinish func(job.Job) // called as each job ends, before any waiter wakes
 }
@@ -72,33 +74,33 @@ func (b *Backend) Counts() job.Counts {
 }
 
 // AddModel implements job.Backend.
-func (b *Backend) AddModel(_ context.Context, model *hmm.Model, warnings []fault.Warning) (job.Model, error) {
-	return b.store(model, warnings, uuid.Nil), nil
+func (b *Backend) AddModel(ctx context.Context, model *hmm.Model, warnings []fault.Warning, _ time.Duration) (job.Model, error) {
+	return b.store(job.Owner(ctx), model, warnings, uuid.Nil), nil
 }
 
-func (b *Backend) store(model *hmm.Model, warnings []fault.Warning, jobID uuid.UUID) job.Model {
-	record := job.Model{ID: job.NewID(), Created: time.Now(), JobID: jobID, HMM: model, Warnings: warnings}
+func (b *Backend) store(owner string, model *hmm.Model, warnings []fault.Warning, jobID uuid.UUID) job.Model {
+	record := job.Model{ID: job.NewID(), Owner: owner, Created: time.Now(), JobID: jobID, HMM: model, Warnings: warnings}
 	b.models.add(record.ID, record)
 	return record
 }
 
 // Model implements job.Backend.
-func (b *Backend) Model(_ context.Context, id uuid.UUID) (job.Model, error) {
+func (b *Backend) Model(ctx context.Context, id uuid.UUID) (job.Model, error) {
 	model, found := b.models.get(id)
-	if !found {
+	if !found || model.Owner != job.Owner(ctx) {
 		return job.Model{}, job.ErrNoModel
 	}
 	return model, nil
 }
 
 // Models implements job.Backend.
-func (b *Backend) Models(_ context.Context, page job.Page) ([]job.Model, error) {
-	return b.models.page(page), nil
+func (b *Backend) Models(ctx context.Context, page job.Page) ([]job.Model, error) {
+	return slices.DeleteFunc(b.models.page(page), func(m job.Model) bool { return m.Owner != job.Owner(ctx) }), nil
 }
 
 // DeleteModel implements job.Backend.
-func (b *Backend) DeleteModel(_ context.Context, id uuid.UUID) error {
-	if !b.models.remove(id) {
+func (b *Backend) DeleteModel(ctx context.Context, id uuid.UUID) error {
+	if _, err := b.Model(ctx, id); err != nil || !b.models.remove(id) {
 		return job.ErrNoModel
 	}
 	return nil

@@ -59,7 +59,7 @@ func (s *server) submit(w http.ResponseWriter, r *http.Request) (job.Job, error)
 		return job.Job{}, err
 	}
 	observations.Release()
-	return s.Backend.Submit(r.Context(), data, options)
+	return s.Backend.Submit(r.Context(), job.Request{Data: data, Options: options})
 }
 
 func (s *server) getJob(w http.ResponseWriter, r *http.Request) error {

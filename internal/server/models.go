@@ -34,7 +34,7 @@ func (s *server) importModel(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	stored, err := s.Backend.AddModel(r.Context(), model, warnings)
+	stored, err := s.Backend.AddModel(r.Context(), model, warnings, 0)
 	if err != nil {
 		return err
 	}

@@ -53,13 +53,13 @@ func request(rows int) (*series.Data, fit.Options) {
 func (s suite) submitEndless() (job.Job, error) {
 	data, options := request(5000)
 	options.Tolerance, options.MaxIterations, options.Restarts = 0, 100_000, 100
-	return s.backend.Submit(s.Context(), data, options)
+	return s.backend.Submit(s.Context(), job.Request{Data: data, Options: options})
 }
 
 func (s suite) fitSmall() job.Job {
 	s.Helper()
 	data, options := request(60)
-	made, err := s.backend.Submit(s.Context(), data, options)
+	made, err := s.backend.Submit(s.Context(), job.Request{Data: data, Options: options})
 	s.expect(err, nil)
 	done, err := s.backend.Job(s.Context(), made.ID, patience)
 	s.expect(err, nil)
@@ -110,7 +110,7 @@ func (s suite) fitStoresModel() {
 func (s suite) refusalMakesNoJob() {
 	data, options := request(60)
 	options.Emission = emission.Poisson
-	_, err := s.backend.Submit(s.Context(), data, options)
+	_, err := s.backend.Submit(s.Context(), job.Request{Data: data, Options: options})
 	if _, refused := errors.AsType[*fault.Error](err); !refused {
 		s.Errorf("fractional counts gave %v", err)
 	}
@@ -167,7 +167,7 @@ func (s suite) fullQueue() {
 
 func (s suite) paging() {
 	first, second := s.fitSmall(), s.fitSmall()
-	imported, err := s.backend.AddModel(s.Context(), first.Result.Model, nil)
+	imported, err := s.backend.AddModel(s.Context(), first.Result.Model, nil, 0)
 	s.expect(err, nil)
 
 	jobs, err := s.backend.Jobs(s.Context(), job.Page{Before: second.ID, Limit: 5})
