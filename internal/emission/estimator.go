@@ -49,6 +49,7 @@ func NewEstimator(data *series.Data, rows *Rows, regularization, pseudocount flo
 // fitPooled repeats the update: once more for a better centre, and often where cells are imputed.
 func (t *Estimator) fitPooled(rows *Rows, free []bool) error {
 	var weights kernel.Planes
+	strip := rows.strip()
 	weights.Resize(1, min(strip, rows.length))
 	for i := range weights.Len() {
 		weights.Plane(0)[i] = 1

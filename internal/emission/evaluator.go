@@ -9,8 +9,14 @@ import (
 	"github.com/hmmd/hmmd/internal/kernel"
 )
 
-// strip is the number of cells worked on at a time, so that they stay in the nearest cache.
-const strip = gapWindow
+// strip is the number of cells worked on at a time: few enough to stay in the nearest cache,
+// unless there are gaps, whose factorisations are repeated for each strip.
+func (r *Rows) strip() int {
+	if r.parts[0].gaps != nil {
+		return 8192
+	}
+	return 2048
+}
 
 // Evaluator applies an emission to rows, in any order of them.
 // Between calls of Reset it is safe for concurrent use.
@@ -51,7 +57,7 @@ func (r *Rows) oneTable() bool {
 
 // LogDensities fills out with the log-density of each state at the rows from onward.
 func (v *Evaluator) LogDensities(rows *Rows, from int, out kernel.Planes) {
-	for first := 0; first < out.Len(); first += strip {
+	for first, strip := 0, rows.strip(); first < out.Len(); first += strip {
 		v.logDensities(rows, from+first, out.Slice(first, min(first+strip, out.Len())))
 	}
 }
@@ -86,7 +92,7 @@ func (v *Evaluator) Ratios(rows *Rows, from int, out kernel.Planes, peaks []floa
 		v.ratios.Lookup(out, rows.parts[0].codes[from:])
 		return 0
 	}
-	for first := 0; first < out.Len(); first += strip {
+	for first, strip := 0, rows.strip(); first < out.Len(); first += strip {
 		part := out.Slice(first, min(first+strip, out.Len()))
 		v.logDensities(rows, from+first, part)
 		kernel.Exponentiate(part, peaks[first:])
@@ -122,7 +128,7 @@ func (e *Emission) Accumulate(rows *Rows, from int, weights kernel.Planes, stats
 			kernel.AddHistograms(stats[c.stats:], rows.stats, c.size, weights, c.codes[from:])
 		}
 	}
-	for first := 0; first < weights.Len(); first += strip {
+	for first, strip := 0, rows.strip(); first < weights.Len(); first += strip {
 		for k := range weights.Count() {
 			plane := weights.Plane(k)[first:min(first+strip, weights.Len())]
 			for i := range e.parts {

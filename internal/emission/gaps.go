@@ -10,7 +10,7 @@ import (
 )
 
 // gapWindow is the number of cells within which partly missing rows are grouped.
-const gapWindow = 2048
+const gapWindow = 1 << 15
 
 // gap is the rows of a window that miss the same columns, and so share one factorisation.
 type gap struct {

@@ -27,8 +27,8 @@ func (s *search) probe(w *pool.Worker) (bool, error) {
 	err = s.contest(w, len(scout.ended), s.restarts, func(number int, _ *rand.Rand) *run {
 		return s.resume(scout.ended[number].start, scout.ended[number].current)
 	})
-	if s.drawn = scout.drawn; err != nil || !s.settled() {
-		return false, err
+	if s.drawn = scout.drawn; err != nil || s.hurried() || !s.settled() {
+		return s.hurried(), err
 	}
 	// By chance, a fit to a share of the rows falls short by half a nat a parameter over that share.
 	// Much more means that the sample missed something, such as a rare regime.

@@ -52,6 +52,7 @@ func (p *problem) find(w *pool.Worker, states int, progress *Progress, hint *hmm
 func (s *search) explore(w *pool.Worker) error {
 	const (
 		mostExtraAttempts             = 7
+		enoughArrivals                = 3
 		startsPerState, mostStarts    = 14, 112
 		shortRound, longestFirstRound = 6, 24
 	)
@@ -64,18 +65,29 @@ func (s *search) explore(w *pool.Worker) error {
 		}
 	}
 	starts := max(2*s.restarts, s.scaled(min(startsPerState*s.space.States(), mostStarts)))
+	arrivals := 0 // attempts that ended at the best optimum
 	for range 1 + int(math.Round(mostExtraAttempts*s.effort()*s.effort())) {
 		earlier := s.ended
 		s.ended = nil
 		if err := s.contest(w, starts, s.restarts, s.newStart); err != nil {
 			return err
 		}
+		if s.hurried() {
+			return nil
+		}
 		if err := s.improve(w); err != nil {
 			return err
 		}
+		switch {
+		case len(s.ended) == 0 || !s.ended[0].sound():
+		case len(earlier) == 0 || s.ended[0].beats(earlier[0]):
+			arrivals = 1
+		case !earlier[0].beats(s.ended[0]):
+			arrivals++
+		}
 		s.ended = append(earlier, s.ended...)
 		slices.SortStableFunc(s.ended, byMerit)
-		if s.ended = s.ended[:min(len(s.ended), s.restarts)]; s.settled() {
+		if s.ended = s.ended[:min(len(s.ended), s.restarts)]; s.settled() || arrivals == enoughArrivals {
 			break
 		}
 		// Early screening favours starts that climb fast, so each attempt is more patient than the last.
@@ -83,6 +95,9 @@ func (s *search) explore(w *pool.Worker) error {
 	}
 	return nil
 }
+
+// hurried reports whether restarts are cut so short that comparing optima makes no sense.
+func (s *search) hurried() bool { return s.options.MaxIterations < 20 }
 
 // settled reports whether enough sound runs reached the best optimum.
 func (s *search) settled() bool {

@@ -123,31 +123,3 @@ func (in *Inference) Predict(w *pool.Worker, spans []series.Span, leadIn int, vi
 	}
 	return nil
 }
-
-// reader feeds a filter with rows of the data.
-type reader struct {
-	filter
-	model     *Model
-	densities *densities
-}
-
-func (r *reader) begin() { r.reset(r.model, &r.model.chain.arrivals) }
-
-// read takes in the rows [from, to) and visits each. It returns to, or the row that is impossible.
-func (r *reader) read(w *pool.Worker, from, to int, visit func(row int, logDensity float64)) (int, error) {
-	for row := from; row < to; {
-		block, err := r.densities.from(w, row, to)
-		if err != nil {
-			return row, err
-		}
-		for t := range block.Len() {
-			logDensity := r.step(block, t)
-			if math.IsInf(logDensity, -1) {
-				return row, nil
-			}
-			visit(row, logDensity)
-			row++
-		}
-	}
-	return to, nil
-}

@@ -110,12 +110,13 @@ func (p *Pass) run(w *pool.Worker, m *Model, s *Stream, memory *Memory, wanted w
 }
 
 func (p *Pass) makeShards() {
+	// Clearing and adding up the shards must cost little beside the pass.
 	const mostShards, mostCells = 32, 1 << 22
 	states, size := p.model.States(), len(p.wants.occupancy)
 	if p.wants.stats {
 		size = states * (1 + states + p.stream.Rows.StatsSize())
 	}
-	p.shards = resize(p.shards, min(p.stream.tiles, mostShards, max(2, mostCells/(size+1))))
+	p.shards = resize(p.shards, min(p.stream.tiles, mostShards, max(2, min(mostCells, p.stream.Data.Len()*states/4)/(size+1))))
 	for i := range p.shards {
 		p.shards[i].stats = kernel.Aligned(p.shards[i].stats, size)
 	}
