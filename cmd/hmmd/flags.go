@@ -11,6 +11,9 @@ import (
 )
 
 type flags struct {
+	Version     kong.VersionFlag `env:"-" help:"Print the version and exit."`
+	HealthCheck bool             `env:"-" help:"Exit with 0 if the service at --listen is healthy, and with 1 if not."`
+
 	Listen   string     `default:"127.0.0.1:8080" help:"Address to listen on."`
 	Workers  int        `default:"0" help:"Cores to compute on; 0 is all that the process may use."`
 	Kernel   string     `placeholder:"NAME" help:"Vector kernel: avx512, avx2 or go; by default the fastest that the processor has."`
@@ -35,6 +38,7 @@ func newParser(f *flags) *kong.Kong {
 		kong.Name("hmmd"),
 		kong.Description("An HTTP service that fits hidden Markov models, checks them and puts them to use."),
 		kong.DefaultEnvars("HMMD"),
+		kong.Vars{"version": "hmmd " + version()},
 	)
 }
 

@@ -32,6 +32,10 @@ func main() {
 	var f flags
 	parser := newParser(&f)
 	_, err := parser.Parse(os.Args[1:])
+	if f.HealthCheck { // whatever Validate said: the check needs no keys
+		parser.FatalIfErrorf(checkHealth(f.Listen, false))
+		return
+	}
 	parser.FatalIfErrorf(err)
 
 	if f.Kernel != "" {

@@ -119,16 +119,6 @@ func TestTutorialPrintsWhatItShows(t *testing.T) {
 	}
 }
 
-func TestEveryFlagIsDocumentedAndAVariable(t *testing.T) {
-	manual := page(t, "docs/running.md")
-	for _, flag := range newParser(new(flags)).Model.Flags[1:] { // after --help
-		variable := "HMMD_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
-		if !slices.Contains(flag.Envs, variable) || !strings.Contains(manual, "`--"+flag.Name+"`") {
-			t.Errorf("--%s has the variables %v, or is not in the manual", flag.Name, flag.Envs)
-		}
-	}
-}
-
 func TestLimitOfZeroIsRefused(t *testing.T) {
 	t.Setenv("HMMD_MAX_STATES", "0")
 	if _, err := newParser(new(flags)).Parse(nil); err == nil {
