@@ -7,6 +7,10 @@ info:
     States, sequences, rows and columns count from 0. Logarithms are natural. An unknown field or
     query parameter is an error. A body with no content type, or with curl's default, is read as JSON.
     Every reply carries an `X-Request-Id` header, which the server's log repeats.
+    A body may have `Content-Encoding: gzip`. A 429 or a 503 carries `Retry-After`.
+security:
+  - bearer: []
+  - {} # a service that was started without keys
 tags:
   - name: jobs
   - name: models
@@ -23,6 +27,10 @@ paths:
           in: query
           description: Seconds to wait for the job to end.
           schema: {type: number, format: double, minimum: 0, maximum: 3600, default: 30}
+        - name: Idempotency-Key
+          in: header
+          description: Makes a retry safe. The same key and request give the same job for as long as it is kept; another request is a 422.
+          schema: {type: string, maxLength: 255}
         - $ref: "#/components/parameters/Fields"
       requestBody:
         required: true
@@ -48,7 +56,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Job"}
         "429":
-          description: The queue is full.
+          description: The queue is full, or other work holds the memory that the fit needs.
           headers:
             Retry-After:
               required: true
@@ -304,13 +312,16 @@ paths:
       operationId: health
       tags: [operations]
       summary: Liveness
+      security: []
       responses:
         "200": {$ref: "#/components/responses/Text"}
+        default: {$ref: "#/components/responses/Refusal"}
   /readyz:
     get:
       operationId: ready
       tags: [operations]
       summary: Readiness; 503 while the service takes no jobs
+      security: []
       responses:
         "200": {$ref: "#/components/responses/Text"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -321,18 +332,26 @@ paths:
       summary: Prometheus metrics
       responses:
         "200": {$ref: "#/components/responses/Text"}
+        default: {$ref: "#/components/responses/Refusal"}
   /openapi.yaml:
     get:
       operationId: specification
       tags: [operations]
       summary: This document
+      security: []
       responses:
         "200":
           description: OpenAPI 3.1.
           content:
             application/yaml:
               schema: {type: object}
+        default: {$ref: "#/components/responses/Refusal"}
 components:
+  securitySchemes:
+    bearer:
+      type: http
+      scheme: bearer
+      description: The secret of a key from `--api-keys`. A key sees only its own jobs and models.
   parameters:
     ID:
       name: id
@@ -493,6 +512,13 @@ components:
         transition: {$ref: "#/components/schemas/Matrix"}
         emission: {$ref: "#/components/schemas/Emission"}
         state_names: {$ref: "#/components/schemas/StateNames"}
+        lifetime_seconds: {$ref: "#/components/schemas/Lifetime", description: "For an import; never in a reply."}
+    Lifetime:
+      description: Seconds after which the model is deleted, from when it is made. Without it, the model stays until it is deleted.
+      type: number
+      format: double
+      exclusiveMinimum: 0
+      maximum: 3.0e+9
     InitialParams:
       description: Where fitting starts, whole or in part. Zeros stay zero, and the order of the states is kept.
       type: object
@@ -517,6 +543,7 @@ components:
         validation_fraction: {type: number, format: double, exclusiveMinimum: 0, exclusiveMaximum: 1, description: "The share of rows to hold out: the tail of one sequence, or whole sequences of many."}
         validation_observations: {$ref: "#/components/schemas/Observations", description: "Or one sequence that is held out already."}
         validation_sequences: {$ref: "#/components/schemas/Sequences", description: "Or several."}
+        lifetime_seconds: {$ref: "#/components/schemas/Lifetime"}
         refit: {type: boolean, default: false, description: "After validation, fit the chosen count again to all the data."}
         covariance_type: {$ref: "#/components/schemas/CovarianceType", description: "Gaussian only; `full` by default."}
         symbols: {$ref: "#/components/schemas/Symbols", description: "Discrete only; by default those in the data, sorted."}
@@ -539,7 +566,7 @@ components:
           default: 1.0e-6
         initial_params: {$ref: "#/components/schemas/InitialParams"}
         fixed:
-          description: Parts, rows or single entries that are held at their initial values.
+          description: Parts, rows or single entries that are held at their initial values. A full covariance is fixed whole, for each state, and not entry by entry.
           type: array
           items: {type: string}
           examples: [[start, "transition[0]", "transition[1][0]", emission.covariances, "emission.means[1][0]"]]
@@ -590,6 +617,7 @@ components:
         selection, fitted_to, warnings]
       properties:
         model_id: {type: string, format: uuid}
+        expires_at: {type: string, format: date-time, description: "When the model is deleted; absent if it has no lifetime."}
         model: {$ref: "#/components/schemas/Model"}
         n_hidden_states: {type: integer}
         log_likelihood: {type: number, format: double, description: "Of the returned model, on the data that it was fitted to."}
@@ -693,7 +721,9 @@ components:
       properties:
         id: {type: string, format: uuid}
         created_at: {type: string, format: date-time}
+        expires_at: {type: string, format: date-time, description: Absent if it has no lifetime.}
         job_id: {type: string, format: uuid, description: The job that fitted it; absent if it was imported.}
+        result: {$ref: "#/components/schemas/FitResult", description: "The report of its fit, which outlives the job. Absent in a list, and if it was imported."}
         emission_type: {$ref: "#/components/schemas/EmissionType"}
         n_hidden_states: {type: integer}
         model: {$ref: "#/components/schemas/Model", description: Absent in a list.}

@@ -415,7 +415,7 @@ type FitRequest struct {
 	// ExtendRange Widen a `state_range` whose best count is at its edge.
 	ExtendRange *bool `json:"extend_range,omitempty"`
 
-	// Fixed Parts, rows or single entries that are held at their initial values.
+	// Fixed Parts, rows or single entries that are held at their initial values. A full covariance is fixed whole, for each state, and not entry by entry.
 	//
 	// Examples: ["start","transition[0]","transition[1][0]","emission.covariances","emission.means[1][0]"]
 	Fixed []string `json:"fixed,omitempty"`
@@ -426,6 +426,9 @@ type FitRequest struct {
 	// Labels The known state of each row: its number, its name in `state_names`, or `null`. With `observations`
 	// this is one list; with `sequences`, a list for each, or `null` for one that has no labels.
 	Labels Labels `json:"labels,omitempty"`
+
+	// LifetimeSeconds Seconds after which the model is deleted, from when it is made. Without it, the model stays until it is deleted.
+	LifetimeSeconds *Lifetime `json:"lifetime_seconds,omitempty"`
 
 	// MaxIterations The most updates in one restart.
 	MaxIterations *int `json:"max_iterations,omitempty"`
@@ -492,6 +495,9 @@ type FitResult struct {
 
 	// Diagnostics Of the returned model, on the data that it was fitted to.
 	Diagnostics *Diagnostics `json:"diagnostics,omitempty"`
+
+	// ExpiresAt When the model is deleted; absent if it has no lifetime.
+	ExpiresAt *time.Time `json:"expires_at,omitempty"`
 
 	// FittedTo The data that the returned model was fitted to.
 	FittedTo FittedTo `json:"fitted_to"`
@@ -621,6 +627,9 @@ type JobList struct {
 // JobStatus defines model for JobStatus.
 type JobStatus string
 
+// Lifetime Seconds after which the model is deleted, from when it is made. Without it, the model stays until it is deleted.
+type Lifetime = float64
+
 // Matrix defines model for Matrix.
 type Matrix = []Vector
 
@@ -630,7 +639,10 @@ type Model struct {
 	// Emission The parameters of one family, for K states, D columns and M symbols or categories.
 	Emission     Emission     `json:"emission"`
 	EmissionType EmissionType `json:"emission_type"`
-	Start        Vector       `json:"start"`
+
+	// LifetimeSeconds For an import; never in a reply.
+	LifetimeSeconds *Lifetime `json:"lifetime_seconds,omitempty"`
+	Start           Vector    `json:"start"`
 
 	// StateNames A different name for each state.
 	StateNames StateNames `json:"state_names,omitempty"`
@@ -871,17 +883,23 @@ type StopReason string
 
 // StoredModel defines model for StoredModel.
 type StoredModel struct {
-	CreatedAt    time.Time          `json:"created_at"`
-	EmissionType EmissionType       `json:"emission_type"`
-	ID           openapi_types.UUID `json:"id"`
+	CreatedAt    time.Time    `json:"created_at"`
+	EmissionType EmissionType `json:"emission_type"`
+
+	// ExpiresAt Absent if it has no lifetime.
+	ExpiresAt *time.Time         `json:"expires_at,omitempty"`
+	ID        openapi_types.UUID `json:"id"`
 
 	// JobID The job that fitted it; absent if it was imported.
 	JobID *openapi_types.UUID `json:"job_id,omitempty"`
 
 	// Model Absent in a list.
-	Model         *Model    `json:"model,omitempty"`
-	NHiddenStates int       `json:"n_hidden_states"`
-	Warnings      []Warning `json:"warnings,omitempty"`
+	Model         *Model `json:"model,omitempty"`
+	NHiddenStates int    `json:"n_hidden_states"`
+
+	// Result The report of its fit, which outlives the job. Absent in a list, and if it was imported.
+	Result   *FitResult `json:"result,omitempty"`
+	Warnings []Warning  `json:"warnings,omitempty"`
 }
 
 // Stretch defines model for Stretch.
@@ -948,6 +966,9 @@ type FitParams struct {
 	// Fields Only with an `.npy` body: the other fields of the JSON request, each a query parameter of its own name.
 	// A list is one CSV record, and an object is JSON text.
 	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
+
+	// IdempotencyKey Makes a retry safe. The same key and request give the same job for as long as it is kept; another request is a 422.
+	IdempotencyKey *string `json:"Idempotency-Key,omitempty"`
 }
 
 // ListJobsParams defines parameters for ListJobs.
@@ -1803,6 +1824,21 @@ func NewFitRequestWithBody(server string, params *FitParams, contentType string,
 	}
 
 	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
 
 	return req, nil
 }
@@ -2973,6 +3009,13 @@ func (r FitResponse) ContentType() string {
 type HealthResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refusal
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r HealthResponse) GetApplicationProblemJSONDefault() *Refusal {
+	return r.ApplicationProblemJSONDefault
 }
 
 // GetBody returns the raw response body bytes
@@ -3151,6 +3194,13 @@ func (r GetJobResponse) ContentType() string {
 type MetricsResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refusal
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r MetricsResponse) GetApplicationProblemJSONDefault() *Refusal {
+	return r.ApplicationProblemJSONDefault
 }
 
 // GetBody returns the raw response body bytes
@@ -3667,11 +3717,18 @@ type SpecificationResponse struct {
 	HTTPResponse *http.Response
 	// YAML200 the response for an HTTP 200 `application/yaml` response
 	YAML200 *map[string]any
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refusal
 }
 
 // GetYAML200 returns the response for an HTTP 200 `application/yaml` response
 func (r SpecificationResponse) GetYAML200() *map[string]any {
 	return r.YAML200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r SpecificationResponse) GetApplicationProblemJSONDefault() *Refusal {
+	return r.ApplicationProblemJSONDefault
 }
 
 // GetBody returns the raw response body bytes
@@ -4185,6 +4242,16 @@ func ParseHealthResponse(rsp *http.Response) (*HealthResponse, error) {
 		HTTPResponse: rsp,
 	}
 
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refusal
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
 	return response, nil
 }
 
@@ -4298,6 +4365,16 @@ func ParseMetricsResponse(rsp *http.Response) (*MetricsResponse, error) {
 	response := &MetricsResponse{
 		Body:         bodyBytes,
 		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refusal
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
 	}
 
 	return response, nil
@@ -4662,6 +4739,13 @@ func ParseSpecificationResponse(rsp *http.Response) (*SpecificationResponse, err
 			return nil, err
 		}
 		response.YAML200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refusal
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
 
 	}
 

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"log/slog"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -20,8 +21,18 @@ type flags struct {
 	DataDir  string     `placeholder:"DIR" help:"Accepted but unused: models and jobs are held in memory only."`
 	LogLevel slog.Level `default:"info" help:"One of debug, info, warn and error."`
 
+	Access accessFlags `embed:"" group:"Access"`
+	// Stray catches what the parser would quote as unexpected, which may be a key that a space has parted from its list.
+	Stray []string `arg:"" optional:"" hidden:""`
+
+	Memory        byteSize      `group:"Limits" placeholder:"SIZE" help:"Memory to stay within, such as 2GiB; by default the container's limit, or the machine's memory."`
+	ClientTimeout time.Duration `group:"Limits" default:"30s" help:"Time that a client may take without making progress."`
+	MaxCallTime   time.Duration `group:"Limits" default:"5m" help:"Time to compute a call on a stored model."`
+
 	MaxBodyMiB    int `group:"Limits" name:"max-body-mib" default:"512" help:"Size of a request's body, in MiB."`
 	MaxCells      int `group:"Limits" default:"100000000" help:"Rows times columns in a request, or numbers in a reply."`
+	MaxNesting    int `group:"Limits" default:"16" help:"Depth of lists and objects in a body."`
+	MaxSequences  int `group:"Limits" default:"10000000" help:"Sequences in a request."`
 	MaxColumns    int `group:"Limits" default:"1024" help:"Columns in a request."`
 	MaxSymbols    int `group:"Limits" default:"65536" help:"Symbols in an alphabet."`
 	MaxStates     int `group:"Limits" default:"256" help:"Hidden states in a model."`
@@ -47,21 +58,31 @@ func (f *flags) Validate() error {
 	if min(f.Workers, f.MaxQueued) < 0 {
 		return errors.New("--workers and --max-queued cannot be negative")
 	}
-	if min(f.MaxBodyMiB, f.MaxCells, f.MaxColumns, f.MaxSymbols, f.MaxStates, f.MaxRestarts, f.MaxIterations,
+	if min(f.MaxBodyMiB, f.MaxNesting, f.MaxCells, f.MaxSequences, f.MaxColumns, f.MaxSymbols, f.MaxStates, f.MaxRestarts, f.MaxIterations,
 		f.MaxHorizon, f.MaxSampleRows, f.MaxKeptJobs) < 1 {
 		return errors.New("every limit but --max-queued must be at least 1")
 	}
-	return nil
+	if min(f.ClientTimeout, f.MaxCallTime) <= 0 {
+		return errors.New("--client-timeout and --max-call-time must be above 0")
+	}
+	if len(f.Stray) > 0 {
+		return errors.New("there is an argument that belongs to no flag; a list has commas and no spaces")
+	}
+	f.Memory = f.Memory.orAvailable()
+	return f.Access.parse()
 }
 
 func (f *flags) limits() server.Limits {
 	return server.Limits{
-		Limits:     dataset.Limits{Cells: f.MaxCells, Columns: f.MaxColumns, Symbols: f.MaxSymbols},
+		Limits:     dataset.Limits{Cells: f.MaxCells, Sequences: f.MaxSequences, Columns: f.MaxColumns, Symbols: f.MaxSymbols, Nesting: f.MaxNesting},
 		BodyBytes:  int64(f.MaxBodyMiB) << 20,
 		States:     f.MaxStates,
 		Restarts:   f.MaxRestarts,
 		Iterations: f.MaxIterations,
 		Horizon:    f.MaxHorizon,
 		SampleRows: f.MaxSampleRows,
+
+		CallTime:      f.MaxCallTime,
+		ClientTimeout: f.ClientTimeout,
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/hmmd/hmmd/internal/budget"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/kernel"
@@ -33,7 +34,7 @@ func main() {
 	parser := newParser(&f)
 	_, err := parser.Parse(os.Args[1:])
 	if f.HealthCheck { // whatever Validate said: the check needs no keys
-		parser.FatalIfErrorf(checkHealth(f.Listen, false))
+		parser.FatalIfErrorf(checkHealth(f.Listen, f.Access.TLSCert != ""))
 		return
 	}
 	parser.FatalIfErrorf(err)
@@ -41,13 +42,13 @@ func main() {
 	if f.Kernel != "" {
 		parser.FatalIfErrorf(kernel.Use(f.Kernel))
 	}
-	defer runtime.KeepAlive(tuneCollector())
+	defer runtime.KeepAlive(tuneCollector(f.Memory))
 
 	// One thread beyond the workers keeps HTTP responsive while they are all busy.
 	f.Workers = cmp.Or(f.Workers, runtime.GOMAXPROCS(0))
 	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), f.Workers+1))
 
-	listener, err := net.Listen("tcp", f.Listen)
+	listener, err := f.Access.listen(f.Listen)
 	parser.FatalIfErrorf(err)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal kills
@@ -57,7 +58,7 @@ func main() {
 
 // serve answers requests until ctx ends; then it cancels the jobs and lets the replies drain.
 func serve(ctx context.Context, listener net.Listener, f *flags, log *slog.Logger) error {
-	workers, instruments := pool.New(f.Workers), metrics.New()
+	workers, instruments, memory := pool.New(f.Workers), metrics.New(), budget.New(f.Memory.forRequests())
 	backend := local.New(local.Config{
 		Pool:    workers,
 		Started: startedJobsPerWorker * f.Workers,
@@ -70,13 +71,18 @@ func serve(ctx context.Context, listener net.Listener, f *flags, log *slog.Logge
 	})
 	instruments.Watch(backend, workers)
 	web := &http.Server{
-		Handler:           server.New(server.Config{Backend: backend, Pool: workers, Metrics: instruments, Log: log, Limits: f.limits()}),
-		ReadHeaderTimeout: 10 * time.Second,
+		Handler: server.New(server.Config{
+			Backend: backend, Pool: workers, Metrics: instruments, Log: log, Limits: f.limits(),
+			Memory: memory, Keys: f.Access.keys, Hosts: f.Access.hosts(listener.Addr()),
+		}),
+		ReadHeaderTimeout: min(10*time.Second, f.ClientTimeout),
+		ReadTimeout:       f.ClientTimeout, // for a body that no handler reads; one that does extends it
 		IdleTimeout:       2 * time.Minute,
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelError),
 	}
 
-	log.Info("listening", "address", listener.Addr().String(), "kernel", kernel.Name(), "workers", f.Workers, "storage", "memory only")
+	log.Info("listening", "address", listener.Addr().String(), "kernel", kernel.Name(), "workers", f.Workers,
+		"memory_mib", int(f.Memory>>20), "keys", len(f.Access.keys), "tls", f.Access.TLSCert != "", "storage", "memory only")
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
 	var err error

@@ -3,6 +3,8 @@ package dataset
 import (
 	"math"
 	"strconv"
+
+	"github.com/hmmd/hmmd/internal/budget"
 )
 
 // alphabet numbers the symbols of a column in order of appearance.
@@ -13,9 +15,14 @@ type alphabet struct {
 	// These hold index + 1, or 0 if it is not yet known, so that the commonest symbols need no hashing.
 	ofByte    [128]int32
 	ofInteger []int32
+
+	unpaid int // bytes that are not yet reserved
 }
 
-const smallIntegers = 1 << 17
+const (
+	smallIntegers  = 1 << 17
+	bytesPerSymbol = 128 // in the map and the lists
+)
 
 func (a *alphabet) index(text []byte) int {
 	if len(text) != 1 || text[0] >= 128 {
@@ -38,7 +45,18 @@ func (a *alphabet) lookUp(text []byte) int {
 	}
 	index, a.symbols = len(a.symbols), append(a.symbols, string(text))
 	a.indexes[a.symbols[index]] = index
+	a.unpaid += bytesPerSymbol + len(text)
 	return index
+}
+
+// pay reserves what the alphabet has grown by.
+func (a *alphabet) pay(memory *budget.Reservation) error {
+	if a.unpaid == 0 {
+		return nil
+	}
+	bytes := a.unpaid
+	a.unpaid = 0
+	return memory.Grow(bytes)
 }
 
 // indexKnownBytes writes the index of each byte of text, up to one that index has not seen, and counts them.
@@ -74,7 +92,8 @@ func (a *alphabet) indexIntegers(cells []float64, limit int) int {
 			return i
 		}
 		if cells[i] = float64(index); 0 <= n && n < smallIntegers {
-			a.ofInteger = append(a.ofInteger, make([]int32, max(0, int(n)+1-len(a.ofInteger)))...)
+			more := max(0, int(n)+1-len(a.ofInteger))
+			a.ofInteger, a.unpaid = append(a.ofInteger, make([]int32, more)...), a.unpaid+8*more
 			a.ofInteger[n] = int32(index) + 1
 		}
 	}

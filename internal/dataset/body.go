@@ -2,9 +2,9 @@ package dataset
 
 import (
 	"bytes"
-	"io"
 	"runtime"
 
+	"github.com/hmmd/hmmd/internal/budget"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/series"
 )
@@ -16,6 +16,8 @@ type Body struct {
 	Each func(count int, do func(i int)) error
 	// Array, if set, is the observations.
 	Array *Array
+	// Memory, if set, pays for whatever is allocated in proportion to the body.
+	Memory *budget.Reservation
 
 	data, validation source
 	labels           []byte
@@ -29,44 +31,44 @@ type source struct{ one, many []byte }
 
 func (s source) given() bool { return s.one != nil || s.many != nil }
 
-// Load returns all of r, which holds size bytes or, if that is negative, any number. The text lasts until Release.
-func (b *Body) Load(r io.Reader, size int64) (text []byte, err error) {
-	if size < 0 {
-		b.text, err = io.ReadAll(r)
-	} else {
-		b.text = spareBytes.get(int(size))
-		_, err = io.ReadFull(r, b.text)
+// Split lifts the observations and labels out of a JSON object, so that no JSON library has to
+// read them. The remainder has null in their place, and comes with the memory to decode it. It checks only
+// the nesting: at any surprise it stops, and leaves the error to whoever decodes the remainder.
+func (b *Body) Split(text []byte, limits Limits) (remainder []byte, err error) {
+	kept := b.lift(bytes.TrimPrefix(text, []byte("\uFEFF")))
+	var outline outline
+	for _, part := range kept {
+		outline.add(part)
 	}
-	return b.text, err
+	if outline.deepest > limits.Nesting {
+		return nil, fault.Errorf(LimitExceeded, "the body's nesting is %d deep, above the limit of %d", outline.deepest, limits.Nesting)
+	}
+	if err := b.Memory.Grow(outline.decodingBytes()); err != nil {
+		return nil, err
+	}
+	return bytes.Join(kept, []byte("null")), nil
 }
 
-// Split lifts the observations and labels out of a JSON object, so that no JSON library has to
-// read them. The remainder has null in their place. It validates nothing: at any surprise it stops,
-// and leaves the error to whoever decodes the remainder.
-func (b *Body) Split(text []byte) (remainder []byte) {
-	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
+// lift returns the text around the members that it lifted. It stops at one that is repeated.
+func (b *Body) lift(text []byte) (kept [][]byte) {
 	c, copied := cursor{text: text}, 0
 	for more := c.take('{'); more && c.peek() == '"'; more = c.take(',') {
-		name, ok := c.quoted()
+		name, ok := c.quoted(maxToken)
 		if !ok || !c.take(':') {
 			break
 		}
 		field := b.member(name)
 		c.peek()
 		from := c.at
-		if !c.skipValue() {
+		if field != nil && *field != nil || !c.skipValue() {
 			break
 		}
 		if value := text[from:c.at]; field != nil && string(value) != "null" {
 			*field = value
-			remainder = append(append(remainder, text[copied:from]...), "null"...)
-			copied = c.at
+			kept, copied = append(kept, text[copied:from]), c.at
 		}
 	}
-	if copied == 0 {
-		return text
-	}
-	return append(remainder, text[copied:]...)
+	return append(kept, text[copied:])
 }
 
 // member is where a member's text is kept, or nil if it is not one that is lifted.
@@ -122,14 +124,14 @@ func (b *Body) ReadValidation(symbolic bool, limits Limits) (*series.Data, error
 }
 
 func (b *Body) newReader(symbolic bool, limits Limits) reader {
-	return reader{table: table{limits: limits, symbolic: symbolic, integers: symbolic}, each: b.Each, cellAt: -1}
+	return reader{table: table{limits: limits, memory: b.Memory, symbolic: symbolic, integers: symbolic}, each: b.Each, cellAt: -1}
 }
 
 // Release gives up the text, after which nothing more can be read. What has been read stays valid.
 func (b *Body) Release() {
 	huge := cap(b.text) > spareBytes.budget
-	spareBytes.put(b.text)
-	*b = Body{cells: b.cells}
+	spareBytes.put(b.text, b.Memory)
+	*b = Body{Memory: b.Memory, cells: b.cells}
 	if huge {
 		runtime.GC() // or the work that follows would pile its memory on top of the dead text
 	}
@@ -138,6 +140,6 @@ func (b *Body) Release() {
 // Recycle is Release, and also gives up the data that Read returned, which nothing may use again.
 func (b *Body) Recycle() {
 	b.Release()
-	spareCells.put(b.cells)
+	spareCells.put(b.cells, b.Memory)
 	b.cells = nil
 }

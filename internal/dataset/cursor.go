@@ -56,10 +56,13 @@ func (c *cursor) word(literal string) bool {
 	return false
 }
 
-// quoted consumes the string at the cursor and returns its text.
-func (c *cursor) quoted() ([]byte, bool) {
+// maxToken is the most bytes in a number, a symbol or a name, so that a copy of one needs no reservation.
+const maxToken = 4096
+
+// quoted consumes the string at the cursor, if it has at most so many bytes, and returns its text.
+func (c *cursor) quoted(most int) ([]byte, bool) {
 	from := c.at
-	if !c.skipString() {
+	if !c.skipString() || c.at-from-len(`""`) > most {
 		return nil, false
 	}
 	inner := c.text[from+1 : c.at-1]
@@ -97,7 +100,7 @@ func (c *cursor) skipValue() bool {
 }
 
 func (c *cursor) skipSlowly() bool {
-	value, err := jsontext.NewDecoder(bytes.NewBuffer(c.text[c.at:])).ReadValue()
+	value, err := jsontext.NewDecoder(bytes.NewBuffer(c.text[c.at:]), jsontext.AllowDuplicateNames(true)).ReadValue() // which keeps no names
 	c.at += len(value)
 	return err == nil
 }

@@ -4,6 +4,7 @@ package dataset
 import (
 	"math"
 
+	"github.com/hmmd/hmmd/internal/budget"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/series"
 )
@@ -16,14 +17,17 @@ const (
 
 // Limits bound the table that one body may become.
 type Limits struct {
-	Cells   int // rows times columns
-	Columns int
-	Symbols int // distinct symbols in a column
+	Cells     int // rows times columns
+	Sequences int
+	Columns   int
+	Symbols   int // distinct symbols in a column
+	Nesting   int // of lists and objects, apart from the observations, whose forms bound theirs
 }
 
 // table collects rows. Its width is unknown, and 0, until the first row that is not missing.
 type table struct {
 	limits    Limits
+	memory    *budget.Reservation
 	symbolic  bool
 	integers  bool       // whether it is worth trying to read cells as unsigned integers first
 	alphabets []alphabet // for each column, if symbolic
@@ -34,7 +38,7 @@ type table struct {
 }
 
 // open sets the width, makes room for about so many more rows, and fills in the rows so far as missing.
-func (t *table) open(width, rows int) error {
+func (t *table) open(width, rows int) (err error) {
 	if width > t.limits.Columns {
 		return fault.Errorf(LimitExceeded, "%d columns are more than the limit of %d", width, t.limits.Columns)
 	}
@@ -42,7 +46,9 @@ func (t *table) open(width, rows int) error {
 		return err
 	}
 	t.width, t.room = width, min(t.rows+rows, t.limits.Cells/width)
-	t.cells = spareCells.get(width * t.room)
+	if t.cells, err = spareCells.get(width*t.room, t.memory); err != nil {
+		return err
+	}
 	if t.symbolic {
 		t.alphabets = make([]alphabet, width)
 	}
@@ -63,7 +69,7 @@ func (t *table) checkCells(rows, width int) error {
 func (t *table) column(i int) []float64 { return t.cells[i*t.room:][:t.room:t.room] }
 
 // beginRow makes room for one more row.
-func (t *table) beginRow() error {
+func (t *table) beginRow() (err error) {
 	if t.rows < t.room {
 		return nil
 	}
@@ -72,11 +78,24 @@ func (t *table) beginRow() error {
 	}
 	old := *t
 	t.room = min(t.room+t.room/2+1, t.limits.Cells/t.width)
-	t.cells = spareCells.get(t.width * t.room)
+	if t.cells, err = spareCells.get(t.width*t.room, t.memory); err != nil {
+		return err
+	}
 	for i := range t.width {
 		copy(t.column(i), old.column(i))
 	}
-	spareCells.put(old.cells)
+	spareCells.put(old.cells, t.memory)
+	return nil
+}
+
+func (t *table) endSequence() error {
+	const batch, bytesEach = 4096, 20 // the list is held twice while it grows
+	if t.ends = append(t.ends, t.rows); len(t.ends) > t.limits.Sequences {
+		return fault.Errorf(LimitExceeded, "the data has more sequences than the limit of %d", t.limits.Sequences)
+	}
+	if len(t.ends)%batch == 0 {
+		return t.memory.Grow(batch * bytesEach)
+	}
 	return nil
 }
 
@@ -94,7 +113,7 @@ func (t *table) setSymbol(column int, text []byte) error {
 	if len(t.alphabets[column].symbols) > t.limits.Symbols {
 		return t.tooManySymbols()
 	}
-	return nil
+	return t.alphabets[column].pay(t.memory)
 }
 
 func (t *table) tooManySymbols() error {

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"fmt"
 	"unicode/utf8"
 
@@ -81,10 +82,11 @@ func (r *reader) sequence() error {
 	default:
 		err = fault.Errorf(fault.InvalidData, "must be a list, or a string of symbols")
 	}
-	if err == nil {
-		r.ends, r.inSequence, r.inRow = append(r.ends, r.rows), false, false
+	if err != nil {
+		return err
 	}
-	return err
+	r.inSequence, r.inRow = false, false
+	return r.endSequence()
 }
 
 var errEmpty = fault.Errorf(fault.InvalidData, "is empty")
@@ -95,14 +97,15 @@ func (r *reader) characters() error {
 		return fault.Errorf(fault.InvalidData, "is a string, which only the discrete emission_type reads")
 	}
 	if r.width == 0 {
-		if err := r.open(1, len(r.text)-r.at); err != nil {
+		// The text is reserved again, for the copy that undoes any escapes.
+		if err := cmp.Or(r.memory.Grow(len(r.text)), r.open(1, len(r.text)-r.at)); err != nil {
 			return err
 		}
 	}
 	if r.width != 1 {
 		return r.wrongWidth(1)
 	}
-	text, ok := r.quoted()
+	text, ok := r.quoted(len(r.text))
 	if !ok {
 		return errBadString
 	}

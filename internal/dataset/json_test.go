@@ -16,11 +16,13 @@ import (
 	"github.com/hmmd/hmmd/internal/series"
 )
 
-var testLimits = Limits{Cells: 12, Columns: 3, Symbols: 4}
+var testLimits = Limits{Cells: 12, Sequences: 4, Columns: 3, Symbols: 4, Nesting: 4}
 
 func read(body string, symbolic bool) (*series.Data, error) {
 	var lifted Body
-	lifted.Split([]byte(body))
+	if _, err := lifted.Split([]byte(body), testLimits); err != nil {
+		return nil, err
+	}
 	return lifted.Read(symbolic, testLimits)
 }
 
@@ -33,7 +35,7 @@ func TestSplitLeavesTheOtherFields(t *testing.T) {
 		`{"labels":[{"a":[1]}],"b":[2]}`: `{"labels":null,"b":[2]}`,
 		`[1]`:                            `[1]`,
 	} {
-		if got := new(Body).Split([]byte(body)); string(got) != want {
+		if got, _ := new(Body).Split([]byte(body), testLimits); string(got) != want {
 			t.Errorf("%s leaves %s, want %s", body, got, want)
 		}
 	}
@@ -94,6 +96,10 @@ func TestRefusalsNameThePlace(t *testing.T) {
 		{`"observations": [[1, 2, 3, 4]]`, false, LimitExceeded, "columns"},
 		{`"observations": [[1, 2, 3], null, null, null, null]`, false, LimitExceeded, "cells"},
 		{`"observations": [null, null, null, null, [1, 2, 3]]`, false, LimitExceeded, "cells"},
+		{`"sequences": [[1], [1], [1], [1], [1]]`, false, LimitExceeded, "sequences than"},
+		{`"a": [["]]", {"b": []}]], "observations": [1]`, false, LimitExceeded, "nesting is 5"},
+		{`"observations": ["` + strings.Repeat("A", maxToken+1) + `"]`, true, Malformed, "4096 bytes"},
+		{`"observations": [0.` + strings.Repeat("1", maxToken) + `]`, false, Malformed, "row 0"},
 		{`"observations": "ABCDE"`, true, LimitExceeded, "symbols"},
 	} {
 		_, err := read("{"+c.members+"}", c.symbolic)
@@ -131,7 +137,7 @@ func FuzzOnlyJSONIsAccepted(f *testing.F) {
 	f.Add(`{"observations":[[-1.5, 0.123456789012],[10,2e3],[0,null],[1,2                                    ]]}`, false)
 	f.Fuzz(func(t *testing.T, body string, symbolic bool) {
 		var lifted Body
-		remainder := lifted.Split([]byte(body))
+		remainder, _ := lifted.Split([]byte(body), testLimits)
 		data, err := lifted.Read(symbolic, testLimits)
 		repeated := strings.Count(string(remainder), "null") > 1 // the remainder's decoder refuses repeated names
 		if err != nil || repeated || !json.Valid(remainder) {

@@ -16,6 +16,9 @@ func (b *Body) ReadLabels(data *series.Data, stateNames []string) ([]int32, erro
 	if b.labels == nil {
 		return nil, nil
 	}
+	if err := b.Memory.Grow(4 * data.Len()); err != nil {
+		return nil, err
+	}
 	r := labelReader{cursor{text: b.labels}, data, map[string]int32{}, make([]int32, 0, data.Len())}
 	for state, name := range stateNames {
 		r.states[name] = int32(state)
@@ -90,7 +93,7 @@ func (r *labelReader) sequence(subject string, end int) error {
 
 func (r *labelReader) label() (int32, error) {
 	if r.peek() == '"' {
-		name, ok := r.quoted()
+		name, ok := r.quoted(maxToken)
 		if !ok {
 			return 0, errBadString
 		}

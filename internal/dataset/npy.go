@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"math"
@@ -27,16 +28,23 @@ func (a *Array) read(t *table) error {
 	if err := t.checkCells(h.rows, h.width); err != nil {
 		return err
 	}
-	switch size := int64(h.size) + int64(h.rows*h.width)*int64(h.item.size); {
+	size := int64(h.size) + int64(h.rows*h.width)*int64(h.item.size)
+	switch {
 	case a.Size >= 0 && size != a.Size:
 		return fault.Errorf(Malformed, "the .npy header describes a file of %d bytes, but the body has %d", size, a.Size)
 	case a.Size < 0 && size > a.MaxBytes:
 		return fault.Errorf(LimitExceeded, "the .npy header describes a file of %d bytes, above the limit of %d", size, a.MaxBytes)
 	}
+	// The table is made only once a share of the file has arrived.
+	head, err := load(a, (int(size)-h.size)/credit, t.memory)
+	if err != nil {
+		return cutShort(err, npyFile)
+	}
+	defer spareBytes.put(head, t.memory)
 	if err := t.open(h.width, h.rows); err != nil {
 		return err
 	}
-	if err := a.readCells(t, h); err != nil {
+	if err := t.readCells(io.MultiReader(bytes.NewReader(head), a), h); err != nil {
 		return err
 	}
 	if _, err := io.ReadFull(a, make([]byte, 1)); !errors.Is(err, io.EOF) {
@@ -46,20 +54,23 @@ func (a *Array) read(t *table) error {
 	return nil
 }
 
-func (a *Array) readCells(t *table, h header) error {
+func (t *table) readCells(file io.Reader, h header) error {
 	together := h.width // the columns whose cells alternate in the file
 	if h.fortran {
 		together = 1
 	}
 	step := min(max(chunkCells/together, 1), h.rows)
-	scratch := spareCells.get(step * together) // of floats, so that it is aligned for any item
-	defer spareCells.put(scratch)
+	scratch, err := spareCells.get(step*together, t.memory) // of floats, so that it is aligned for any item
+	if err != nil {
+		return err
+	}
+	defer spareCells.put(scratch, t.memory)
 	for first := 0; first < h.width; first += together {
 		for row := 0; row < h.rows; row += step {
 			rows := min(step, h.rows-row)
 			raw := viewAs[byte](scratch)[:rows*together*h.item.size]
-			if _, err := io.ReadFull(a, raw); err != nil {
-				return errCutShort
+			if _, err := io.ReadFull(file, raw); err != nil {
+				return cutShort(err, npyFile)
 			}
 			if h.swapped {
 				for item := range slices.Chunk(raw, h.item.size) {
@@ -76,7 +87,7 @@ func (a *Array) readCells(t *table, h header) error {
 	return nil
 }
 
-var errCutShort = fault.Errorf(Malformed, "the .npy file is cut short")
+const npyFile = "the .npy file"
 
 // convert fills some rows of a column from every stride-th item.
 func (t *table) convert(item itemType, raw []byte, stride, column, row, rows int) error {
@@ -89,7 +100,7 @@ func (t *table) convert(item itemType, raw []byte, stride, column, row, rows int
 	}
 	done := t.alphabets[column].indexIntegers(cells, t.limits.Symbols)
 	if done == rows {
-		return nil
+		return t.alphabets[column].pay(t.memory)
 	}
 	if x := cells[done]; x != math.Trunc(x) || math.Abs(x) > maxInteger {
 		return fault.Errorf(fault.InvalidData, "row %d, column %d: %v is not an integer within ±2^53, so it is no symbol", row+done, column, x)

@@ -46,6 +46,8 @@ func scanNumber(text []byte, from int) (value float64, end int) {
 		exact, scale = exact && end-first <= 3, scale+sign*int(exponent)
 	}
 	switch {
+	case end-from > maxToken:
+		return 0, from
 	case exact && scale == 0:
 		value = float64(mantissa)
 	case exact && scale < 0 && -scale <= 22 && mantissa < 1<<53: // both operands are exact, so the quotient is rounded once

@@ -59,6 +59,9 @@ func (r *reader) advance(at, endRow int) error {
 		if r.rows += r.alphabets[0].indexIntegers(r.cells[r.rows:endRow], r.limits.Symbols); r.rows < endRow {
 			return r.tooManySymbols()
 		}
+		if err := r.alphabets[0].pay(r.memory); err != nil {
+			return err
+		}
 	}
 	r.at, r.rows = at, endRow
 	return nil

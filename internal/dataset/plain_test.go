@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-var ampleLimits = Limits{Cells: 1 << 20, Columns: 8, Symbols: 1000}
+var ampleLimits = Limits{Cells: 1 << 20, Sequences: 1000, Columns: 8, Symbols: 1000, Nesting: 8}
 
 func concurrently(count int, do func(int)) error {
 	var group sync.WaitGroup
@@ -23,7 +23,7 @@ func concurrently(count int, do func(int)) error {
 
 func bodyOf(rows []string, separator string) *Body {
 	body := &Body{Each: concurrently}
-	body.Split([]byte(`{"observations": [` + strings.Join(rows, separator) + `]}`))
+	body.lift([]byte(`{"observations": [` + strings.Join(rows, separator) + `]}`))
 	return body
 }
 
@@ -109,9 +109,9 @@ func TestFaultsDeepInALongListNameTheRow(t *testing.T) {
 func TestSparesStayWithinTheirBudget(t *testing.T) {
 	s := spares[byte]{budget: 100}
 	for _, size := range []int{60, 30, 101, 50} {
-		s.put(make([]byte, size))
+		s.put(make([]byte, size), nil)
 	}
-	if s.held != 80 || cap(s.get(10)) != 10 || cap(s.get(40)) != 50 || s.held != 30 {
+	if s.held != 80 || s.take(10) != nil || cap(s.take(40)) != 50 || s.held != 30 {
 		t.Errorf("%d bytes are held", s.held)
 	}
 }
@@ -135,7 +135,7 @@ func BenchmarkRead(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				var body Body
-				body.Split(text)
+				body.lift(text)
 				if _, err := body.Read(name == "symbols", ampleLimits); err != nil {
 					b.Fatal(err)
 				}

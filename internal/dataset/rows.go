@@ -99,7 +99,7 @@ func (r *reader) cellList() error {
 	}
 }
 
-var errBadString = fault.Errorf(Malformed, "the string is not valid JSON in UTF-8")
+var errBadString = fault.Errorf(Malformed, "the string is not valid JSON in UTF-8, or is a symbol or name of more than %d bytes", maxToken)
 
 func (r *reader) cell(column int) error {
 	next := r.peek()
@@ -117,7 +117,7 @@ func (r *reader) cell(column int) error {
 	case r.word("null"):
 		r.set(column, math.NaN())
 	case next == '"':
-		text, ok := r.quoted()
+		text, ok := r.quoted(maxToken)
 		if !ok {
 			return errBadString
 		}

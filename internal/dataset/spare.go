@@ -3,6 +3,9 @@ package dataset
 import (
 	"slices"
 	"sync"
+	"unsafe"
+
+	"github.com/hmmd/hmmd/internal/budget"
 )
 
 // A fresh page costs more than parsing what goes in it, so buffers are used again: up to 32 MiB of each kind.
@@ -22,12 +25,21 @@ type spares[T any] struct {
 	held    int
 }
 
-// get returns a buffer with any contents.
-func (s *spares[T]) get(length int) []T {
-	if buffer := s.take(length); buffer != nil {
-		return buffer[:length]
+// get reserves and returns a buffer with any contents.
+func (s *spares[T]) get(length int, memory *budget.Reservation) ([]T, error) {
+	buffer := s.take(length)
+	if err := memory.Grow(s.bytes(max(length, cap(buffer)))); err != nil {
+		return nil, err
 	}
-	return make([]T, length)
+	if buffer == nil {
+		return make([]T, length), nil
+	}
+	return buffer[:length], nil
+}
+
+func (s *spares[T]) bytes(length int) int {
+	var element T
+	return length * int(unsafe.Sizeof(element))
 }
 
 func (s *spares[T]) take(length int) []T {
@@ -42,8 +54,9 @@ func (s *spares[T]) take(length int) []T {
 	return nil
 }
 
-// put takes a buffer that nothing will use again.
-func (s *spares[T]) put(buffer []T) {
+// put takes back a buffer that nothing will use again.
+func (s *spares[T]) put(buffer []T, memory *budget.Reservation) {
+	memory.Shrink(s.bytes(cap(buffer)))
 	if cap(buffer) == 0 || cap(buffer) > s.budget {
 		return
 	}

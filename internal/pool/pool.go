@@ -37,6 +37,9 @@ func New(workers int) *Pool {
 	return p
 }
 
+// Size is the number of slots.
+func (p *Pool) Size() int { return p.size }
+
 // Busy is the number of slots in use.
 func (p *Pool) Busy() int { return p.size - int(p.free.Load()) }
 

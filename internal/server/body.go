@@ -2,14 +2,13 @@ package server
 
 import (
 	"cmp"
-	"errors"
-	"io"
 	"net/http"
 	"reflect"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/hmmd/hmmd/internal/budget"
 	"github.com/hmmd/hmmd/internal/dataset"
 	"github.com/hmmd/hmmd/internal/fault"
 )
@@ -30,37 +29,40 @@ func bodyIsFile(r *http.Request) bool { return r.Method == http.MethodPost && me
 
 // readRequest decodes a request, except for its observations, which it returns unread.
 // The route's own query parameters are not fields of the request.
-func (s *server) readRequest(w http.ResponseWriter, r *http.Request, request any, routeParameters ...string) (*dataset.Body, error) {
-	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
-		return nil, fault.Errorf(codeMediaType, "cannot read the Content-Encoding %.80q", encoding)
+func (s *server) readRequest(w http.ResponseWriter, r *http.Request, memory *budget.Reservation, request any, routeParameters ...string) (*dataset.Body, error) {
+	body := &dataset.Body{Memory: memory, Each: func(count int, do func(int)) error { return s.each(r.Context(), count, do) }}
+	if err := memory.Grow(buffersBytes); err != nil {
+		return nil, err
 	}
-	if r.ContentLength > s.Limits.BodyBytes {
-		return nil, s.Limits.bodyTooLarge()
+	content, size, err := s.content(w, r, body)
+	if err != nil {
+		return nil, err
 	}
-	body := &dataset.Body{Each: func(count int, do func(int)) error { return s.each(r.Context(), count, do) }}
 	var text []byte
-	var err error
 	hint := ""
 	switch media, fields := mediaType(r), reflect.TypeOf(request).Elem(); {
 	case media == mediaCurl:
 		hint = " (the body was read as JSON; say what it is with Content-Type: application/json or application/x-npy)"
 		fallthrough
 	case media == mediaJSON:
-		text, err = s.load(w, r, body)
+		text, err = body.Load(content, size)
 	case bodyIsFile(r) && takesObservations(fields):
 		query := r.URL.Query()
 		for _, name := range routeParameters {
 			query.Del(name)
 		}
 		text, err = queryAsJSON(query, fields)
-		body.Array = &dataset.Array{Reader: r.Body, Size: r.ContentLength, MaxBytes: s.Limits.BodyBytes}
+		body.Array = &dataset.Array{Reader: content, Size: size, MaxBytes: s.Limits.BodyBytes}
 	default:
 		err = fault.Errorf(codeMediaType, "cannot read %.80q here; send application/json, or observations as application/x-npy", media)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal(body.Split(text), request, strict); err != nil {
+	if text, err = body.Split(text, s.Limits.Limits); err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(text, request, strict); err != nil {
 		return nil, explain(err, hint)
 	}
 	return body, nil
@@ -69,23 +71,4 @@ func (s *server) readRequest(w http.ResponseWriter, r *http.Request, request any
 func takesObservations(request reflect.Type) bool {
 	_, found := fieldType(request, "observations")
 	return found
-}
-
-func (s *server) load(w http.ResponseWriter, r *http.Request, body *dataset.Body) ([]byte, error) {
-	text, err := body.Load(http.MaxBytesReader(w, r.Body, s.Limits.BodyBytes), r.ContentLength)
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, s.Limits.bodyTooLarge()
-	}
-	if err != nil {
-		return nil, fault.Errorf(dataset.Malformed, "the body was cut short")
-	}
-	return text, nil
-}
-
-// drain reads the rest of a refused body. Many clients send it all before they look for a reply, and would
-// otherwise see only a broken connection. One that sent Expect is already looking.
-func (s *server) drain(r *http.Request) {
-	if r.ContentLength <= s.Limits.BodyBytes && r.Header.Get("Expect") == "" {
-		_, _ = io.CopyN(io.Discard, r.Body, s.Limits.BodyBytes)
-	}
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/getkin/kin-openapi/openapi3filter"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/hmmd/hmmd"
 	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/budget"
 	"github.com/hmmd/hmmd/internal/dataset"
 	"github.com/hmmd/hmmd/internal/local"
 	"github.com/hmmd/hmmd/internal/metrics"
@@ -53,9 +55,11 @@ func newService(t testing.TB, changes ...func(*Config)) *service {
 	instruments.Watch(s.backend, workers)
 	config := Config{
 		Backend: s.backend, Pool: workers, Metrics: instruments, Log: slog.New(slog.NewJSONHandler(&s.log, nil)),
+		Memory: budget.New(1 << 30),
 		Limits: Limits{
-			Limits:    dataset.Limits{Cells: 200_000, Columns: 8, Symbols: 8},
+			Limits:    dataset.Limits{Cells: 200_000, Sequences: 1000, Columns: 8, Symbols: 8, Nesting: 8},
 			BodyBytes: 1 << 20, States: 8, Restarts: 100, Iterations: 100_000, Horizon: 1000, SampleRows: 50_000,
+			CallTime: time.Hour, ClientTimeout: time.Hour,
 		},
 	}
 	for _, change := range changes {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/budget"
 	"github.com/hmmd/hmmd/internal/diagnose"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/hmm"
@@ -23,9 +24,9 @@ type decoding struct {
 
 func (d *decoding) includes(part api.Include) bool { return slices.Contains(d.include, part) }
 
-func (s *server) decode(w http.ResponseWriter, r *http.Request) error {
+func (s *server) decode(w http.ResponseWriter, r *http.Request, memory *budget.Reservation) error {
 	var request api.DecodeRequest
-	q, err := s.readQuestion(w, r, &request)
+	q, err := s.readQuestion(w, r, memory, &request)
 	if err != nil {
 		return err
 	}
@@ -43,11 +44,18 @@ func (s *server) decode(w http.ResponseWriter, r *http.Request) error {
 			return err
 		}
 	}
-	if err := s.infer(r.Context(), q, d.compute); err != nil {
+	if err := s.infer(r.Context(), q, d.need, d.compute); err != nil {
 		return err
 	}
 	replyStream(w, func(out *stream) { d.write(out, q) })
 	return nil
+}
+
+func (d *decoding) need(f hmm.Footprint) int {
+	if d.includes(api.IncludeProbabilities) {
+		return f.Decode() + f.Probabilities()
+	}
+	return f.Decode()
 }
 
 // compute runs only the passes that the reply needs, side by side.

@@ -5,15 +5,16 @@ import (
 	"slices"
 
 	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/budget"
 	"github.com/hmmd/hmmd/internal/diagnose"
 	"github.com/hmmd/hmmd/internal/hmm"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/series"
 )
 
-func (s *server) diagnose(w http.ResponseWriter, r *http.Request) error {
+func (s *server) diagnose(w http.ResponseWriter, r *http.Request, memory *budget.Reservation) error {
 	var request api.DiagnoseRequest
-	q, err := s.readQuestion(w, r, &request)
+	q, err := s.readQuestion(w, r, memory, &request)
 	if err != nil {
 		return err
 	}
@@ -29,7 +30,13 @@ func (s *server) diagnose(w http.ResponseWriter, r *http.Request) error {
 	}
 	var report *diagnose.Report
 	q.heavy = true
-	err = s.infer(r.Context(), q, func(inference *hmm.Inference, worker *pool.Worker) (err error) {
+	need := func(f hmm.Footprint) int {
+		if options.KeepResiduals {
+			return f.Diagnose() + 8*f.Rows*f.Columns
+		}
+		return f.Diagnose()
+	}
+	err = s.infer(r.Context(), q, need, func(inference *hmm.Inference, worker *pool.Worker) (err error) {
 		report, err = diagnose.Run(worker, inference, options)
 		return err
 	})

@@ -5,13 +5,14 @@ import (
 	"net/http"
 
 	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/budget"
 	"github.com/hmmd/hmmd/internal/hmm"
 	"github.com/hmmd/hmmd/internal/pool"
 )
 
-func (s *server) filter(w http.ResponseWriter, r *http.Request) error {
+func (s *server) filter(w http.ResponseWriter, r *http.Request, memory *budget.Reservation) error {
 	var request api.FilterRequest
-	q, err := s.readQuestion(w, r, &request)
+	q, err := s.readQuestion(w, r, memory, &request)
 	if err != nil {
 		return err
 	}
@@ -33,7 +34,13 @@ func (s *server) filter(w http.ResponseWriter, r *http.Request) error {
 
 // runFilter refuses a sequence of probability zero, after which there is no state to speak of.
 func (s *server) runFilter(ctx context.Context, q question, resume [][]float64, keepProbabilities bool) (filtered hmm.Filtered, err error) {
-	err = s.infer(ctx, q, func(inference *hmm.Inference, worker *pool.Worker) (err error) {
+	need := func(f hmm.Footprint) int {
+		if keepProbabilities {
+			return f.Filter() + f.Probabilities()
+		}
+		return f.Filter()
+	}
+	err = s.infer(ctx, q, need, func(inference *hmm.Inference, worker *pool.Worker) (err error) {
 		if filtered, err = inference.Filter(worker, resume, keepProbabilities); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/budget"
 	"github.com/hmmd/hmmd/internal/dataset"
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
@@ -22,9 +23,9 @@ const (
 
 var defaultQuantiles = []float64{0.05, 0.25, 0.5, 0.75, 0.95}
 
-func (s *server) forecast(w http.ResponseWriter, r *http.Request) error {
+func (s *server) forecast(w http.ResponseWriter, r *http.Request, memory *budget.Reservation) error {
 	var request api.ForecastRequest
-	model, observations, err := s.readModelRequest(w, r, &request)
+	model, observations, err := s.readModelRequest(w, r, memory, &request)
 	if err != nil {
 		return err
 	}
@@ -40,8 +41,11 @@ func (s *server) forecast(w http.ResponseWriter, r *http.Request) error {
 	if err := s.checkForecastSize(request.Horizon*len(origins), width); err != nil {
 		return err
 	}
+	if err := memory.Grow(forecastBytes(model, request.Horizon*len(origins), width, s.Pool.Size())); err != nil {
+		return err
+	}
 	forecasts := make([][]hmm.Forecast, len(origins))
-	err = s.Pool.Run(r.Context(), func(worker *pool.Worker) error {
+	err = s.compute(r.Context(), func(worker *pool.Worker) error {
 		return worker.Each(len(origins), func(worker *pool.Worker, i int) (err error) {
 			forecasts[i], err = model.Forecast(worker, origins[i], request.Horizon, levels)
 			return err
@@ -59,6 +63,11 @@ func (s *server) checkForecastSize(steps, width int) error {
 		checkLimit("horizon: the count of steps over all sequences", steps, maxForecastSteps),
 		checkLimit("horizon: the count of numbers in the reply", steps*width, min(s.Limits.Cells, maxForecastNumbers)),
 	)
+}
+
+// forecastBytes covers the steps, with their slices, and each worker's marginal distributions.
+func forecastBytes(model *hmm.Model, steps, width, workers int) int {
+	return steps*(160+10*width+64*model.Emission.Columns) + workers*64*model.States()*model.Emission.Columns
 }
 
 func quantileLevels(model *hmm.Model, levels []float64) ([]float64, error) {

@@ -2,9 +2,11 @@ package server
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 
+	"github.com/hmmd/hmmd/internal/budget"
 	"github.com/hmmd/hmmd/internal/dataset"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/hmm"
@@ -25,17 +27,17 @@ type question struct {
 }
 
 // readModelRequest is readRequest for a call on a stored model.
-func (s *server) readModelRequest(w http.ResponseWriter, r *http.Request, request any) (*hmm.Model, *dataset.Body, error) {
+func (s *server) readModelRequest(w http.ResponseWriter, r *http.Request, memory *budget.Reservation, request any) (*hmm.Model, *dataset.Body, error) {
 	stored, err := s.Backend.Model(r.Context(), pathID(r))
 	if err != nil {
 		return nil, nil, err
 	}
-	observations, err := s.readRequest(w, r, request)
+	observations, err := s.readRequest(w, r, memory, request)
 	return stored.HMM, observations, err
 }
 
-func (s *server) readQuestion(w http.ResponseWriter, r *http.Request, request any) (question, error) {
-	model, observations, err := s.readModelRequest(w, r, request)
+func (s *server) readQuestion(w http.ResponseWriter, r *http.Request, memory *budget.Reservation, request any) (question, error) {
+	model, observations, err := s.readModelRequest(w, r, memory, request)
 	if err != nil {
 		return question{}, err
 	}
@@ -48,8 +50,11 @@ func (s *server) ask(model *hmm.Model, observations *dataset.Body) (question, er
 	return question{model: model, data: data, body: observations}, err
 }
 
-// infer runs compute here if the question is small, and otherwise on the pool until the caller leaves.
-func (s *server) infer(ctx context.Context, q question, compute func(*hmm.Inference, *pool.Worker) error) error {
+// infer reserves the bytes that compute needs, and runs it: here if the question is small, and otherwise on the pool.
+func (s *server) infer(ctx context.Context, q question, need func(hmm.Footprint) int, compute func(*hmm.Inference, *pool.Worker) error) error {
+	if err := q.body.Memory.Grow(need(hmm.NewFootprint(q.model.Emission.Layout, q.model.States(), q.data, s.Pool.Size()))); err != nil {
+		return err
+	}
 	run := func(w *pool.Worker) error {
 		inference, err := q.model.Bind(q.data)
 		if err != nil {
@@ -60,15 +65,26 @@ func (s *server) infer(ctx context.Context, q question, compute func(*hmm.Infere
 		return err
 	}
 	states, columns := q.model.States(), len(q.data.Columns)
-	if !q.heavy && q.data.Len()*states*(states+columns*columns) <= inlineWork {
+	if !q.heavy && (q.data.Len()*(states+columns*columns)+len(q.model.Emission.Symbols))*states <= inlineWork {
 		return run(nil)
 	}
-	return s.Pool.Run(ctx, run)
+	return s.compute(ctx, run)
+}
+
+// compute runs work on the pool, until the caller leaves or its time is up.
+func (s *server) compute(ctx context.Context, work func(*pool.Worker) error) error {
+	ctx, cancel := context.WithTimeout(ctx, s.Limits.CallTime)
+	defer cancel()
+	err := s.Pool.Run(ctx, work)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fault.Errorf(dataset.LimitExceeded, "the call took longer than the limit of %v", s.Limits.CallTime)
+	}
+	return err
 }
 
 // each calls do for 0 to count−1 on the pool.
 func (s *server) each(ctx context.Context, count int, do func(i int)) error {
-	return s.Pool.Run(ctx, func(w *pool.Worker) error {
+	return s.compute(ctx, func(w *pool.Worker) error {
 		return w.Each(count, func(_ *pool.Worker, i int) error {
 			do(i)
 			return nil

@@ -1,22 +1,28 @@
 package server
 
 import (
+	"cmp"
 	"net/http"
 	"time"
 
 	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/budget"
 	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/job"
 )
 
-const defaultFitWait = 30 * time.Second
+const (
+	defaultFitWait = 30 * time.Second
+	maxKeyLength   = 255
+)
 
-func (s *server) fit(w http.ResponseWriter, r *http.Request) error {
+func (s *server) fit(w http.ResponseWriter, r *http.Request, memory *budget.Reservation) error {
 	wait, err := queryWait(r, defaultFitWait)
 	if err != nil {
 		return err
 	}
-	made, err := s.submit(w, r)
+	made, err := s.submit(w, r, memory)
 	if err != nil {
 		return err
 	}
@@ -26,6 +32,8 @@ func (s *server) fit(w http.ResponseWriter, r *http.Request) error {
 	}
 	switch j.Status {
 	case job.Succeeded:
+		// This takes over from the job's reservation, and cannot refuse: a retry would fit the model again.
+		defer s.Memory.Hold(encodingBytes(j.Result.Model, j.Result)).Release()
 		return reply(w, http.StatusOK, wireJob(j))
 	case job.Failed:
 		return jobError{j.Err, j.ID}
@@ -37,14 +45,19 @@ func (s *server) fit(w http.ResponseWriter, r *http.Request) error {
 	}
 }
 
-func (s *server) submit(w http.ResponseWriter, r *http.Request) (job.Job, error) {
+func (s *server) submit(w http.ResponseWriter, r *http.Request, memory *budget.Reservation) (job.Job, error) {
 	var request api.FitRequest
-	observations, err := s.readRequest(w, r, &request, "wait")
+	observations, err := s.readRequest(w, r, memory, &request, "wait")
 	if err != nil {
 		return job.Job{}, err
 	}
 	options, err := s.fitOptions(&request)
 	if err != nil {
+		return job.Job{}, err
+	}
+	key := r.Header.Get("Idempotency-Key")
+	lifetime, err := lifetimeOf(request.LifetimeSeconds)
+	if err := cmp.Or(err, checkLimit("the length of Idempotency-Key", len(key), maxKeyLength)); err != nil {
 		return job.Job{}, err
 	}
 	symbolic := isSymbolic(options.Emission)
@@ -59,10 +72,13 @@ func (s *server) submit(w http.ResponseWriter, r *http.Request) (job.Job, error)
 		return job.Job{}, err
 	}
 	observations.Release()
-	return s.Backend.Submit(r.Context(), job.Request{Data: data, Options: options})
+	if err := memory.Grow(fit.Memory(data, options, s.Pool.Size())); err != nil {
+		return job.Job{}, err
+	}
+	return s.Backend.Submit(r.Context(), job.Request{Data: data, Options: options, IdempotencyKey: key, Lifetime: lifetime, Release: memory.Move().Release})
 }
 
-func (s *server) getJob(w http.ResponseWriter, r *http.Request) error {
+func (s *server) getJob(w http.ResponseWriter, r *http.Request, memory *budget.Reservation) error {
 	wait, err := queryWait(r, 0)
 	if err != nil {
 		return err
@@ -71,13 +87,22 @@ func (s *server) getJob(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return reply(w, http.StatusOK, wireJob(j))
+	return replyJob(w, memory, j)
 }
 
-func (s *server) cancelJob(w http.ResponseWriter, r *http.Request) error {
+func (s *server) cancelJob(w http.ResponseWriter, r *http.Request, memory *budget.Reservation) error {
 	j, err := s.Backend.Cancel(r.Context(), pathID(r))
 	if err != nil {
 		return err
+	}
+	return replyJob(w, memory, j)
+}
+
+func replyJob(w http.ResponseWriter, memory *budget.Reservation, j job.Job) error {
+	if j.Result != nil {
+		if err := memory.Grow(encodingBytes(j.Result.Model, j.Result)); err != nil {
+			return err
+		}
 	}
 	return reply(w, http.StatusOK, wireJob(j))
 }

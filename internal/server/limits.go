@@ -1,6 +1,8 @@
 package server
 
 import (
+	"time"
+
 	"github.com/hmmd/hmmd/internal/dataset"
 	"github.com/hmmd/hmmd/internal/fault"
 )
@@ -14,6 +16,9 @@ type Limits struct {
 	Iterations int
 	Horizon    int
 	SampleRows int
+
+	CallTime      time.Duration // to compute a call on a stored model
+	ClientTimeout time.Duration // for each step of reading a body or writing a reply
 }
 
 func (l Limits) bodyTooLarge() error {

@@ -3,19 +3,23 @@ package server
 import (
 	"cmp"
 	"net/http"
+	"time"
 
 	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/budget"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/hmm"
 	"github.com/hmmd/hmmd/internal/job"
 )
 
-func (s *server) importModel(w http.ResponseWriter, r *http.Request) error {
+func (s *server) importModel(w http.ResponseWriter, r *http.Request, memory *budget.Reservation) error {
 	var request api.Model
-	if _, err := s.readRequest(w, r, &request); err != nil {
+	if _, err := s.readRequest(w, r, memory, &request); err != nil {
 		return err
 	}
+	lifetime, err := lifetimeOf(request.LifetimeSeconds)
 	if err := cmp.Or(
+		err,
 		checkEmissionType(request.EmissionType),
 		require("start", request.Start != nil),
 		require("transition", request.Transition != nil),
@@ -34,12 +38,28 @@ func (s *server) importModel(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	stored, err := s.Backend.AddModel(r.Context(), model, warnings, 0)
+	if err := cmp.Or(checkLimit("the number of columns", model.Emission.Columns, s.Limits.Columns), memory.Grow(encodingBytes(model, nil))); err != nil {
+		return err
+	}
+	stored, err := s.Backend.AddModel(r.Context(), model, warnings, lifetime)
 	if err != nil {
 		return err
 	}
 	w.Header().Set("Location", "/models/"+stored.ID.String())
 	return reply(w, http.StatusCreated, wireStoredModel(stored))
+}
+
+// lifetimeOf gives 0, which is for ever, only if no lifetime was asked for.
+func lifetimeOf(seconds *float64) (time.Duration, error) {
+	const most = 3e9
+	switch {
+	case seconds == nil:
+		return 0, nil
+	case *seconds > 0 && *seconds <= most:
+		return max(time.Duration(*seconds*float64(time.Second)), 1), nil
+	default:
+		return 0, fault.Errorf(fault.InvalidField, "lifetime_seconds must be above 0 and at most 3e9; leave it out to keep the model")
+	}
 }
 
 func require(field string, given bool) error {
@@ -57,9 +77,12 @@ func checkEmissionType(t api.EmissionType) error {
 	return require("emission_type", t != "")
 }
 
-func (s *server) getModel(w http.ResponseWriter, r *http.Request) error {
+func (s *server) getModel(w http.ResponseWriter, r *http.Request, memory *budget.Reservation) error {
 	stored, err := s.Backend.Model(r.Context(), pathID(r))
 	if err != nil {
+		return err
+	}
+	if err := memory.Grow(encodingBytes(stored.HMM, stored.Result)); err != nil {
 		return err
 	}
 	return reply(w, http.StatusOK, wireStoredModel(stored))

@@ -9,8 +9,9 @@ import (
 	"time"
 
 	"github.com/go-chi/chi/v5"
-	"github.com/go-chi/chi/v5/middleware"
 	"github.com/google/uuid"
+
+	"github.com/hmmd/hmmd/internal/job"
 )
 
 const requestIDHeader = "X-Request-Id"
@@ -18,17 +19,19 @@ const requestIDHeader = "X-Request-Id"
 // probes are called all day by machines, so their successes are logged at debug level.
 var probes = map[string]bool{"GET /healthz": true, "GET /readyz": true, "GET /metrics": true}
 
-// observe gives a request its id, survives its panic, and counts and logs it.
+// observe gives a request its id and its owner, paces its client, survives its panic, and counts and logs it.
 // Only the route's pattern is recorded, so nothing that a caller wrote reaches a log or a label.
 func (s *server) observe(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(plain http.ResponseWriter, r *http.Request) {
 		began, id := time.Now(), uuid.NewString()
-		w := middleware.NewWrapResponseWriter(plain, r.ProtoMajor)
+		w := newExchange(plain, r, s.Limits.ClientTimeout)
+		r.Body = w
+		r = s.identify(r)
 		w.Header().Set(requestIDHeader, id)
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		s.serveOrRecover(next, w, r)
 
-		route, status, took := "unmatched", cmp.Or(w.Status(), http.StatusOK), time.Since(began)
+		route, status, took := "unmatched", cmp.Or(w.status, http.StatusOK), time.Since(began)
 		if pattern := chi.RouteContext(r.Context()).RoutePattern(); pattern != "" {
 			route = r.Method + " " + pattern
 		}
@@ -41,19 +44,23 @@ func (s *server) observe(next http.Handler) http.Handler {
 		if log := s.Log.Handler(); log.Enabled(r.Context(), level) {
 			line := slog.NewRecord(began.Add(took), level, "request", 0)
 			line.AddAttrs(slog.String("request_id", id), slog.String("route", route),
-				slog.Int("status", status), slog.Int("bytes", w.BytesWritten()), slog.Float64("seconds", took.Seconds()))
+				slog.Int("status", status), slog.Int("bytes", w.out.moved), slog.Float64("seconds", took.Seconds()))
+			if name := job.Owner(r.Context()); name != "" {
+				line.AddAttrs(slog.String("key", name))
+			}
 			_ = log.Handle(r.Context(), line) // there is nowhere to report a failure to log
 		}
+		w.finish(s.Limits.BodyBytes)
 	})
 }
 
-func (s *server) serveOrRecover(next http.Handler, w middleware.WrapResponseWriter, r *http.Request) {
+func (s *server) serveOrRecover(next http.Handler, w *exchange, r *http.Request) {
 	defer func() {
 		cause := recover()
 		if cause == nil {
 			return
 		}
-		if w.Status() != 0 {
+		if w.status != 0 {
 			panic(cause) // too late for a problem reply; net/http logs it and cuts the connection
 		}
 		s.refuse(w, r, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))

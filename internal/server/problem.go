@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/budget"
 	"github.com/hmmd/hmmd/internal/dataset"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/job"
@@ -18,12 +19,19 @@ import (
 const (
 	codeUnknownField     = "unknown_field"
 	codeContinuation     = "invalid_continuation"
+	codeUnauthorized     = "unauthorized"
+	codeCrossOrigin      = "cross_origin"
+	codeHost             = "host_not_allowed"
+	codeSlowClient       = "slow_client"
 	codeNotFound         = "not_found"
 	codeMethodNotAllowed = "method_not_allowed"
 	codeCancelled        = "job_cancelled"
 	codeBodyTooLarge     = "body_too_large"
 	codeMediaType        = "unsupported_media_type"
 	codeQueueFull        = "queue_full"
+	codeModelsFull       = "models_full"
+	codeKeyReused        = "idempotency_key_reused"
+	codeStorage          = "storage_failed"
 	codeCallerLeft       = "caller_left"
 	codeInternal         = "internal_error"
 	codeUnavailable      = "unavailable"
@@ -32,12 +40,20 @@ const (
 // statuses holds every code whose status is not 422.
 var statuses = map[string]int{
 	dataset.Malformed:    http.StatusBadRequest,
+	codeUnauthorized:     http.StatusUnauthorized,
+	codeCrossOrigin:      http.StatusForbidden,
+	codeHost:             http.StatusForbidden,
+	codeSlowClient:       http.StatusRequestTimeout,
+	budget.Busy:          http.StatusTooManyRequests,
 	codeNotFound:         http.StatusNotFound,
 	codeMethodNotAllowed: http.StatusMethodNotAllowed,
 	codeCancelled:        http.StatusConflict,
 	codeBodyTooLarge:     http.StatusRequestEntityTooLarge,
 	codeMediaType:        http.StatusUnsupportedMediaType,
 	codeQueueFull:        http.StatusTooManyRequests,
+	codeModelsFull:       http.StatusConflict,
+	codeStorage:          http.StatusInsufficientStorage,
+	job.Crashed:          http.StatusInternalServerError,
 	codeCallerLeft:       499, // by convention; only the log and the metrics see it
 	codeInternal:         http.StatusInternalServerError,
 	codeUnavailable:      http.StatusServiceUnavailable,
@@ -49,6 +65,9 @@ var sentinels = map[error]string{
 	job.ErrNoModel:     codeNotFound,
 	job.ErrQueueFull:   codeQueueFull,
 	job.ErrUnavailable: codeUnavailable,
+	job.ErrModelsFull:  codeModelsFull,
+	job.ErrKeyReused:   codeKeyReused,
+	job.ErrStorage:     codeStorage,
 	context.Canceled:   codeCallerLeft,
 }
 
@@ -84,11 +103,8 @@ func (s *server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	switch problem.Code {
 	case codeInternal:
 		s.Log.ErrorContext(r.Context(), "request failed", "request_id", w.Header().Get(requestIDHeader), "error", err)
-	case codeQueueFull, codeUnavailable:
+	case budget.Busy, codeQueueFull, codeUnavailable:
 		w.Header().Set("Retry-After", "1")
-	}
-	if problem.Code != codeBodyTooLarge {
-		s.drain(r)
 	}
 	_ = send(w, problem.Status, "application/problem+json", problem) // a Problem always encodes
 }

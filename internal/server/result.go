@@ -1,15 +1,18 @@
 package server
 
 import (
+	"time"
+
 	"github.com/google/uuid"
 
 	"github.com/hmmd/hmmd/api"
 	"github.com/hmmd/hmmd/internal/fit"
 )
 
-func wireResult(r *fit.Result, modelID uuid.UUID) *api.FitResult {
+func wireResult(r *fit.Result, modelID uuid.UUID, expires time.Time) *api.FitResult {
 	result := &api.FitResult{
 		ModelID:              modelID,
+		ExpiresAt:            wireTime(expires),
 		Model:                wireModel(r.Model),
 		NHiddenStates:        r.States,
 		LogLikelihood:        r.LogLikelihood,

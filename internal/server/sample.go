@@ -9,19 +9,20 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/budget"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/hmm"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/series"
 )
 
-func (s *server) sample(w http.ResponseWriter, r *http.Request) error {
+func (s *server) sample(w http.ResponseWriter, r *http.Request, memory *budget.Reservation) error {
 	var request api.SampleRequest
-	model, _, err := s.readModelRequest(w, r, &request)
+	model, _, err := s.readModelRequest(w, r, memory, &request)
 	if err != nil {
 		return err
 	}
-	lengths, err := s.sampleLengths(model, &request)
+	lengths, err := s.sampleLengths(model, memory, &request)
 	if err != nil {
 		return err
 	}
@@ -30,7 +31,7 @@ func (s *server) sample(w http.ResponseWriter, r *http.Request) error {
 	override(&seed, request.Seed)
 	var data *series.Data
 	var states []uint16
-	err = s.Pool.Run(r.Context(), func(worker *pool.Worker) (err error) {
+	err = s.compute(r.Context(), func(worker *pool.Worker) (err error) {
 		data, states, err = model.Sample(worker, lengths, trials, seed)
 		return err
 	})
@@ -45,7 +46,7 @@ func (s *server) sample(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-func (s *server) sampleLengths(model *hmm.Model, request *api.SampleRequest) ([]int, error) {
+func (s *server) sampleLengths(model *hmm.Model, memory *budget.Reservation, request *api.SampleRequest) ([]int, error) {
 	field, lengths, rows := "lengths", request.Lengths, 0
 	if (request.Length != nil) == (len(lengths) > 0) {
 		return nil, fault.Errorf(fault.InvalidField, "give either length, or lengths with one or more entries")
@@ -64,8 +65,15 @@ func (s *server) sampleLengths(model *hmm.Model, request *api.SampleRequest) ([]
 	}
 	return lengths, cmp.Or(
 		checkLimit("the sum of lengths", rows, s.Limits.SampleRows),
+		checkLimit("the length of lengths", len(lengths), s.Limits.Sequences),
 		s.Limits.checkReplySize(field, rows, model.Emission.Columns),
+		memory.Grow(rows*(2+8*model.Emission.Columns)+40*len(lengths)+samplerBytes(model)),
 	)
+}
+
+// samplerBytes covers the tables from which states and symbols are drawn, and the symbols' text.
+func samplerBytes(model *hmm.Model) int {
+	return encodingBytes(model, nil)/8 + 128*len(model.Emission.Symbols)
 }
 
 // encodeSymbols gives the JSON of each symbol, as a model's alphabet has it.

@@ -8,14 +8,15 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/budget"
 	"github.com/hmmd/hmmd/internal/hmm"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/series"
 )
 
-func (s *server) score(w http.ResponseWriter, r *http.Request) error {
+func (s *server) score(w http.ResponseWriter, r *http.Request, memory *budget.Reservation) error {
 	var request api.ScoreRequest
-	q, err := s.readQuestion(w, r, &request)
+	q, err := s.readQuestion(w, r, memory, &request)
 	if err != nil {
 		return err
 	}
@@ -24,8 +25,12 @@ func (s *server) score(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	var scores hmm.Filtered
-	err = s.infer(r.Context(), q, func(inference *hmm.Inference, worker *pool.Worker) (err error) {
-		if slices.Contains(request.Include, api.ScoreIncludeLogDensities) {
+	densities, need := slices.Contains(request.Include, api.ScoreIncludeLogDensities), hmm.Footprint.Score
+	if densities {
+		need = hmm.Footprint.Filter
+	}
+	err = s.infer(r.Context(), q, need, func(inference *hmm.Inference, worker *pool.Worker) (err error) {
+		if densities {
 			scores, err = inference.Filter(worker, nil, false)
 		} else {
 			scores.LogLikelihoods, err = inference.Score(worker)

@@ -10,6 +10,8 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/hmmd/hmmd"
+	"github.com/hmmd/hmmd/internal/access"
+	"github.com/hmmd/hmmd/internal/budget"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/metrics"
@@ -23,6 +25,9 @@ type Config struct {
 	Metrics *metrics.Metrics
 	Log     *slog.Logger
 	Limits  Limits
+	Memory  *budget.Budget
+	Keys    access.Keys // if there are none, anyone may call
+	Hosts   access.Hosts
 }
 
 type server struct{ Config }
@@ -30,29 +35,33 @@ type server struct{ Config }
 // New returns the handler of every route in openapi.yaml.
 func New(config Config) http.Handler {
 	s := &server{config}
+	// A body that could never be held is refused for its size, before it is read.
+	s.Limits.BodyBytes = min(s.Limits.BodyBytes, int64(s.Memory.Total())/8*7)
 	router := chi.NewRouter()
-	router.Use(s.observe)
+	router.Use(s.observe, s.guard(s.checkSource))
 
-	router.Post("/fit", s.handle(s.fit, "wait"))
-	router.Get("/jobs", s.handle(s.listJobs, "limit", "cursor"))
-	router.Get("/jobs/{id}", s.handle(s.getJob, "wait"))
-	router.Delete("/jobs/{id}", s.handle(s.cancelJob))
+	keyed := router.With(s.guard(s.checkKey))
+	keyed.Post("/fit", s.handle(s.reserving(s.fit), "wait"))
+	keyed.Get("/jobs", s.handle(s.listJobs, "limit", "cursor"))
+	keyed.Get("/jobs/{id}", s.handle(s.reserving(s.getJob), "wait"))
+	keyed.Delete("/jobs/{id}", s.handle(s.reserving(s.cancelJob)))
 
-	router.Post("/models", s.handle(s.importModel))
-	router.Get("/models", s.handle(s.listModels, "limit", "cursor"))
-	router.Get("/models/{id}", s.handle(s.getModel))
-	router.Delete("/models/{id}", s.handle(s.deleteModel))
-	router.Post("/models/{id}/score", s.handle(s.score))
-	router.Post("/models/{id}/decode", s.handle(s.decode))
-	router.Post("/models/{id}/filter", s.handle(s.filter))
-	router.Post("/models/{id}/forecast", s.handle(s.forecast))
-	router.Post("/models/{id}/sample", s.handle(s.sample))
-	router.Post("/models/{id}/diagnose", s.handle(s.diagnose))
+	keyed.Post("/models", s.handle(s.reserving(s.importModel)))
+	keyed.Get("/models", s.handle(s.listModels, "limit", "cursor"))
+	keyed.Get("/models/{id}", s.handle(s.reserving(s.getModel)))
+	keyed.Delete("/models/{id}", s.handle(s.deleteModel))
+	keyed.Post("/models/{id}/score", s.handle(s.reserving(s.score)))
+	keyed.Post("/models/{id}/decode", s.handle(s.reserving(s.decode)))
+	keyed.Post("/models/{id}/filter", s.handle(s.reserving(s.filter)))
+	keyed.Post("/models/{id}/forecast", s.handle(s.reserving(s.forecast)))
+	keyed.Post("/models/{id}/sample", s.handle(s.reserving(s.sample)))
+	keyed.Post("/models/{id}/diagnose", s.handle(s.reserving(s.diagnose)))
+
+	keyed.Method(http.MethodGet, "/metrics", s.Metrics.Handler()) // which tell of the last fit
 
 	router.Get("/healthz", s.handle(health))
 	router.Get("/readyz", s.handle(s.ready))
 	router.Get("/openapi.yaml", s.handle(specification))
-	router.Method(http.MethodGet, "/metrics", s.Metrics.Handler())
 
 	router.NotFound(s.handle(notFound))
 	router.MethodNotAllowed(s.handle(methodNotAllowed(router)))

@@ -44,6 +44,7 @@ func wireModelSummary(m job.Model) api.StoredModel {
 	summary := api.StoredModel{
 		ID:            m.ID,
 		CreatedAt:     m.Created.UTC(),
+		ExpiresAt:     wireTime(m.Expires),
 		EmissionType:  api.EmissionType(m.HMM.Emission.Type),
 		NHiddenStates: m.HMM.States(),
 	}
@@ -56,6 +57,9 @@ func wireModelSummary(m job.Model) api.StoredModel {
 func wireStoredModel(m job.Model) api.StoredModel {
 	stored := wireModelSummary(m)
 	stored.Model, stored.Warnings = new(wireModel(m.HMM)), convertAll(m.Warnings, wireWarning)
+	if m.Result != nil {
+		stored.Result = wireResult(m.Result, m.ID, m.Expires)
+	}
 	return stored
 }
 
@@ -82,7 +86,7 @@ func wireJobSummary(j job.Job) api.Job {
 func wireJob(j job.Job) api.Job {
 	whole := wireJobSummary(j)
 	if j.Result != nil {
-		whole.Result = wireResult(j.Result, j.ModelID)
+		whole.Result = wireResult(j.Result, j.ModelID, j.ModelExpires)
 	}
 	return whole
 }

@@ -1,0 +1,113 @@
+// Package budget shares a fixed amount of memory among requests, which reserve it before they allocate it.
+package budget
+
+import (
+	"runtime"
+	"sync"
+
+	"github.com/hmmd/hmmd/internal/fault"
+)
+
+// Codes of the refusals.
+const (
+	Exceeded = "memory_exceeded" // it would not fit even alone
+	Busy     = "memory_busy"     // it may fit once others have ended
+)
+
+// Budget is the bytes that all reservations together may hold. It is safe for concurrent use.
+type Budget struct {
+	total int
+
+	mutex    sync.Mutex
+	reserved int
+	garbage  int // given back since the last collection that was forced, and so perhaps still in the heap
+}
+
+// New returns a budget of some bytes.
+func New(total int) *Budget { return &Budget{total: total} }
+
+// Total is the most that one reservation can hold.
+func (b *Budget) Total() int { return b.total }
+
+// Reserved is what all reservations hold now.
+func (b *Budget) Reserved() int {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return b.reserved
+}
+
+// Open returns an empty reservation.
+func (b *Budget) Open() *Reservation { return &Reservation{budget: b} }
+
+// Hold reserves memory that is in use already, whether or not it fits.
+func (b *Budget) Hold(bytes int) *Reservation {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.reserved += bytes
+	return &Reservation{b, bytes}
+}
+
+// take also reports whether the garbage must go first. Go's soft limit starts a collection only
+// once a large allocation has been made, which is too late.
+func (b *Budget) take(bytes int) (taken, collect bool) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if b.reserved+bytes > b.total {
+		return false, false
+	}
+	b.reserved += bytes
+	if collect = bytes > b.total/64 && b.reserved+b.garbage > b.total; collect {
+		b.garbage = 0
+	}
+	return true, collect
+}
+
+func (b *Budget) give(bytes int) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.reserved, b.garbage = b.reserved-bytes, min(b.garbage+bytes, b.total)
+}
+
+// Reservation is one request's share of a budget, for one goroutine at a time. A nil one has no limit.
+type Reservation struct {
+	budget *Budget
+	bytes  int
+}
+
+// Grow reserves more, or refuses with a *fault.Error. It never waits: requests that each held
+// a part while they waited for the rest would wait for ever.
+func (r *Reservation) Grow(bytes int) error {
+	if r == nil {
+		return nil
+	}
+	if bytes > r.budget.total-r.bytes {
+		return fault.Errorf(Exceeded, "the request needs %d MiB of memory or more, and the service has %d MiB for all requests",
+			r.bytes>>20+bytes>>20+1, r.budget.total>>20)
+	}
+	taken, collect := r.budget.take(bytes)
+	if !taken {
+		return fault.Errorf(Busy, "other work holds the memory that the request needs; try again shortly")
+	}
+	if r.bytes += bytes; collect {
+		runtime.GC()
+	}
+	return nil
+}
+
+// Shrink gives back bytes that Grow reserved.
+func (r *Reservation) Shrink(bytes int) {
+	if r != nil && bytes > 0 {
+		r.budget.give(bytes)
+		r.bytes -= bytes
+	}
+}
+
+// Release gives back everything.
+func (r *Reservation) Release() { r.Shrink(r.bytes) }
+
+// Move empties r into a new reservation, for work that outlives the request.
+func (r *Reservation) Move() *Reservation {
+	moved := *r
+	r.bytes = 0
+	return &moved
+}

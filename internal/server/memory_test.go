@@ -1,0 +1,195 @@
+package server
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"runtime"
+	"runtime/metrics"
+	"strings"
+	"testing"
+
+	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/budget"
+	"github.com/hmmd/hmmd/internal/dataset"
+)
+
+var scale = flag.Int("scale", 1, "multiplies the sizes whose memory is measured")
+
+func roomy(memory *budget.Budget) func(*Config) {
+	return func(c *Config) {
+		c.Memory, c.Limits.BodyBytes, c.Limits.States, c.Limits.Restarts, c.Limits.SampleRows = memory, 1<<30, 256, 1000, 1e8
+		c.Limits.Limits = dataset.Limits{Cells: 1e8, Sequences: 1e7, Columns: 1024, Symbols: 1 << 16, Nesting: 8}
+	}
+}
+
+func listOf(count int, item func(i int) string) string {
+	items := make([]string, count)
+	for i := range items {
+		items[i] = item(i)
+	}
+	return "[" + strings.Join(items, ",") + "]"
+}
+
+func uniform(count int) string {
+	return listOf(count, func(int) string { return fmt.Sprint(1 / float64(count)) })
+}
+
+func modelOf(family string, states int, emission string) string {
+	return fmt.Sprintf(`{"emission_type": %q, "start": %s, "transition": %s, "emission": {%s}}`,
+		family, uniform(states), listOf(states, func(int) string { return uniform(states) }), emission)
+}
+
+// unheard takes a reply without keeping it.
+type unheard struct{ httptest.ResponseRecorder }
+
+func (*unheard) Write(bytes []byte) (int, error) { return len(bytes), nil }
+
+// peakHeap is the most that the live heap was seen to grow by while work ran.
+func peakHeap(work func()) (peak int) {
+	read := func(name string) int {
+		sample := []metrics.Sample{{Name: "/gc/heap/" + name + ":bytes"}}
+		metrics.Read(sample)
+		return int(sample[0].Value.Uint64())
+	}
+	// What is allocated during a collection counts as live, whether or not it is.
+	live := func() int {
+		allocated := read("allocs")
+		runtime.GC()
+		return read("live") - (read("allocs") - allocated)
+	}
+	runtime.GC() // the second collection empties the pools
+	live()
+	before, done := read("live"), make(chan struct{})
+	go func() {
+		defer close(done)
+		work()
+	}()
+	for {
+		select {
+		case <-done:
+			return peak
+		default:
+			peak = max(peak, live()-before)
+		}
+	}
+}
+
+// TestEstimatesCoverThePeak measures each awkward shape, and expects a budget of just that much to refuse it.
+func TestEstimatesCoverThePeak(t *testing.T) {
+	n, random := *scale, rand.New(rand.NewPCG(1, 2))
+	number := func(int) string { return fmt.Sprintf("%.3f", random.NormFloat64()) }
+	gappy := func(i int) string { return []string{"null", number(i)}[min(random.IntN(10), 1)] }
+	upTo := func(most int) func(int) string { return func(int) string { return fmt.Sprint(random.IntN(most)) } }
+	rows := func(width int, cell func(int) string) func(int) string {
+		return func(int) string { return listOf(width, cell) }
+	}
+	fit := func(family string, states int, members string) string {
+		return fmt.Sprintf(`{"emission_type": %q, "n_hidden_states": %d, "max_iterations": %d, %s}`, family, states, 4, members)
+	}
+	long, short := `"observations": `+listOf(100_000*n, number), `"sequences": `+listOf(50_000*n, rows(1, number))
+	some := func(count int, row func(int) string) string { return `"observations": ` + listOf(count*n, row) }
+	gaussian := modelOf("gaussian", 16, `"covariance_type": "diagonal", "means": `+listOf(16, rows(1, number))+
+		`, "covariances": `+listOf(16, func(int) string { return "[1]" }))
+	symbols := 2000 * n
+	discrete := modelOf("discrete", 16, `"symbols": `+listOf(symbols, func(i int) string { return fmt.Sprint(i) })+
+		`, "probabilities": `+listOf(16, func(int) string { return uniform(symbols) }))
+
+	for _, c := range []struct{ name, model, path, body string }{
+		{"long", "", "/fit", fit("gaussian", 2, long)},
+		{"held out", "", "/fit", fit("gaussian", 2, long+`, "validation_fraction": 0.3, "refit": true`)},
+		{"short sequences", "", "/fit", fit("gaussian", 2, short+`, "validation_fraction": 0.3`)},
+		{"many states", "", "/fit", fit("gaussian", 48+8*n, some(1000, number)+`, "n_restarts": 2`)},
+		{"range", "", "/fit", fit("gaussian", 2, some(1000, number)+`, "state_range": {"min": 1, "max": 6}`)},
+		{"many restarts", "", "/fit", fit("gaussian", 8, `"observations": `+listOf(100, number)+fmt.Sprintf(`, "n_restarts": %d`, 50*n))},
+		{"wide", "", "/fit", fit("gaussian", 3, some(300, rows(32+8*n, number)))},
+		{"gaps", "", "/fit", fit("gaussian", 2, some(2000, rows(16, gappy))+`, "n_restarts": 1`)},
+		{"alphabet", "", "/fit", fit("discrete", 4, some(10_000, upTo(5000*n)))},
+		{"distinct counts", "", "/fit", fit("poisson", 4, some(10_000, upTo(1e9))+`, "n_restarts": 2`)},
+		{"multinomial", "", "/fit", fit("multinomial", 4, some(10_000, rows(8, upTo(9))))},
+		{"import", "", "/models", discrete},
+		{"import of zeros", "", "/models", modelOf("poisson", 100, `"rates": `+listOf(100, rows(100*n, upTo(2))))},
+		{"score", gaussian, "/score", "{" + long + "}"},
+		{"score symbols", discrete, "/score", "{" + some(1000, upTo(symbols)) + "}"},
+		{"decode", gaussian, "/decode", "{" + long + `, "include": ["comparison"]}`},
+		{"probabilities", gaussian, "/decode", "{" + some(20_000, number) + `, "include": ["probabilities"]}`},
+		{"filter", gaussian, "/filter", `{"sequences": ` + listOf(20_000*n, rows(1, number)) + "}"},
+		{"diagnose", gaussian, "/diagnose", "{" + short + `, "include": ["pseudo_residuals"]}`},
+		{"forecast", gaussian, "/forecast", `{"horizon": 1000, "quantiles": [], "sequences": ` + listOf(10*n, rows(1, number)) + "}"},
+		{"sample", gaussian, "/sample", fmt.Sprintf(`{"length": %d}`, 300_000*n)},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			memory := budget.New(1 << 40)
+			s, target := newService(t, roomy(memory)), c.path+"?wait=3600"
+			if c.model != "" {
+				target = s.store(c.model) + c.path
+			} else if c.path != "/fit" {
+				target = c.path
+			}
+			var reply unheard
+			peak := peakHeap(func() {
+				s.router.ServeHTTP(&reply, httptest.NewRequest(http.MethodPost, target, strings.NewReader(c.body)))
+			})
+			if reply.Code >= 300 {
+				t.Fatalf("got %.300s", s.send("POST "+target, c.body).Body)
+			}
+			s.backend.Close()
+			if memory.Reserved() != 0 {
+				t.Errorf("%d bytes are still reserved", memory.Reserved())
+			}
+			tight := newService(t, roomy(budget.New(max(peak, 1))), func(c *Config) { c.Backend = s.backend })
+			refusal := tight.send("POST "+target, c.body)
+			problem := decoded[api.Problem](tight, refusal, refusal.Code)
+			if t.Logf("peak %d MiB; %s", peak>>20, problem.Detail); problem.Code != budget.Exceeded && problem.Code != codeBodyTooLarge {
+				t.Errorf("a budget of %d bytes gave %+v", peak, problem)
+			}
+		})
+	}
+}
+
+func TestQueuedJobsHoldMemoryUntilTheyEnd(t *testing.T) {
+	memory := budget.New(256 << 20)
+	s := newService(t, roomy(memory))
+	id := call[api.Job](s, "POST /fit?wait=0", endlessFit, 202).ID.String()
+	held := memory.Reserved()
+	others := memory.Hold(memory.Total() - 2*held + 1)
+	refusal := s.send("POST /fit?wait=0", endlessFit)
+	if problem := decoded[api.Problem](s, refusal, 429); problem.Code != budget.Busy || refusal.Header().Get("Retry-After") == "" {
+		t.Errorf("got %+v with %v", problem, refusal.Header())
+	}
+	call[api.Job](s, "DELETE /jobs/"+id, "", 200)
+	call[api.Job](s, "POST /fit?wait=0", endlessFit, 202)
+	others.Release()
+}
+
+// stalling reports what is reserved at the moment when it has no more to give.
+type stalling struct {
+	io.Reader
+	memory   *budget.Budget
+	reserved int
+}
+
+func (s *stalling) Read(bytes []byte) (int, error) {
+	s.reserved = s.memory.Reserved()
+	return s.Reader.Read(bytes)
+}
+
+func TestDeclaredLengthAloneHoldsLittle(t *testing.T) {
+	memory := budget.New(1 << 30)
+	s := newService(t, roomy(memory))
+	header := bytes.Replace(array(""), []byte("False, 'shape': (0,)}"), []byte("False,'shape':(99999999,)}"), 1)
+	header[8] = byte(len(header) - 10)
+	for media, start := range map[string][]byte{mediaJSON: []byte(`{"observations": [1, `), mediaNPY: header} {
+		body := &stalling{Reader: bytes.NewReader(start), memory: memory}
+		request := httptest.NewRequest(http.MethodPost, s.store(coin)+"/score", body)
+		request.Header.Set("Content-Type", media)
+		request.ContentLength = int64(len(start)) + 99999999
+		if problem := decoded[api.Problem](s, s.serve(request), 400); body.reserved > 512<<10 || !strings.Contains(problem.Detail, "cut short") {
+			t.Errorf("%s held %d bytes, and got %+v", media, body.reserved, problem)
+		}
+	}
+}
