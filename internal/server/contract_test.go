@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"log/slog"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -45,6 +46,7 @@ type service struct {
 	backend *local.Backend
 	router  chi.Router
 	log     bytes.Buffer
+	headers http.Header // added to every request
 }
 
 // newService has two workers, and room for one job of each size to run and for one more to wait.
@@ -77,6 +79,7 @@ func (s *service) Do(request *http.Request) (*http.Response, error) {
 func (s *service) serve(request *http.Request) *httptest.ResponseRecorder {
 	s.Helper()
 	reply := httptest.NewRecorder()
+	maps.Copy(request.Header, s.headers)
 	s.router.ServeHTTP(reply, request)
 	pattern := s.router.Find(chi.NewRouteContext(), request.Method, request.URL.Path)
 	if pattern == "" {

@@ -1,0 +1,79 @@
+package server
+
+import (
+	"math"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/hmmd/hmmd/api"
+)
+
+// FuzzQueryValuesStayInTheirField also wants every refusal to be put in the caller's terms.
+func FuzzQueryValuesStayInTheirField(f *testing.F) {
+	f.Add("seed", `1,"refit":true`)
+	f.Add("symbols", `1,"Price, USD",null`)
+	f.Add("labels", `0,,calm`)
+	f.Add("state_range", `{"min":1,"max":3}`)
+	f.Add("initial_params", `{"emission":{"means":[[1],[2]],"symbols":["a",1]}}`)
+	f.Fuzz(func(t *testing.T, name, value string) {
+		text, err := queryAsJSON(url.Values{name: {value}}, reflect.TypeFor[api.FitRequest]())
+		if err == nil {
+			var members map[string]any
+			if json.Unmarshal(text, &members) == nil && len(members) != 1 {
+				t.Errorf("it became %s", text)
+			}
+			if err = json.Unmarshal(text, new(api.FitRequest), strict); err != nil {
+				err = explain(err, "")
+			}
+		}
+		if err != nil && problemOf(err).Code == codeInternal {
+			t.Error(err)
+		}
+	})
+}
+
+func FuzzContinuations(f *testing.F) {
+	const fingerprint = 7
+	f.Add(string(appendContinuation(nil, fingerprint, []float64{0, math.Inf(-1)})), -0.5)
+	f.Add("v1.", math.Inf(-1))
+	f.Fuzz(func(t *testing.T, text string, share float64) {
+		// Base 64 allows line breaks anywhere.
+		if shares, problem := parseContinuation(text, fingerprint, 2); problem == "" &&
+			string(appendContinuation(nil, fingerprint, shares)) != strings.NewReplacer("\r", "", "\n", "").Replace(text) {
+			t.Errorf("it was read as %v", shares)
+		}
+		want := []float64{share, -1}
+		got, problem := parseContinuation(string(appendContinuation(nil, fingerprint, want)), fingerprint, 2)
+		if !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Float64bits(a) == math.Float64bits(b) }) {
+			t.Errorf("%v came back as %v: %s", want, got, problem)
+		}
+	})
+}
+
+func FuzzNoBodyFailsTheService(f *testing.F) {
+	s := newService(f)
+	model := s.store(levels)
+	paths := []string{"/models", model + "/score", model + "/decode", model + "/filter", model + "/forecast", model + "/sample", model + "/diagnose"}
+	for path, body := range []string{
+		coin, `{"sequences": [[1, null], [[2e9]]], "include": ["log_densities"]}`, `{"observations": [null], "include": ["comparison"]}`,
+		`{"observations": [1], "continuation": "v1.AA"}`, `{"observations": [1], "horizon": 2, "quantiles": [0.5]}`, `{"lengths": [2, 1]}`, `{"observations": [1, 2]}`,
+	} {
+		f.Add(uint(path), body)
+	}
+	f.Add(uint(0), levels)
+	f.Fuzz(func(t *testing.T, path uint, body string) {
+		var reply unheard
+		s.log.Reset()
+		s.router.ServeHTTP(&reply, httptest.NewRequest(http.MethodPost, paths[path%uint(len(paths))], strings.NewReader(body)))
+		if reply.Code >= http.StatusInternalServerError {
+			t.Error(&s.log)
+		}
+	})
+}
