@@ -298,6 +298,16 @@ label10:
 	VZEROUPPER
 	RET
 
+DATA row2b2bff2ee48e0530<>+0(SB)/8, $0x2b2bff2ee48e0530
+DATA row2b2bff2ee48e0530<>+8(SB)/8, $0x2b2bff2ee48e0530
+DATA row2b2bff2ee48e0530<>+16(SB)/8, $0x2b2bff2ee48e0530
+DATA row2b2bff2ee48e0530<>+24(SB)/8, $0x2b2bff2ee48e0530
+DATA row2b2bff2ee48e0530<>+32(SB)/8, $0x2b2bff2ee48e0530
+DATA row2b2bff2ee48e0530<>+40(SB)/8, $0x2b2bff2ee48e0530
+DATA row2b2bff2ee48e0530<>+48(SB)/8, $0x2b2bff2ee48e0530
+DATA row2b2bff2ee48e0530<>+56(SB)/8, $0x2b2bff2ee48e0530
+GLOBL row2b2bff2ee48e0530<>(SB), RODATA|NOPTR, $64
+
 DATA row7ff0000000000000<>+0(SB)/8, $0x7ff0000000000000
 DATA row7ff0000000000000<>+8(SB)/8, $0x7ff0000000000000
 DATA row7ff0000000000000<>+16(SB)/8, $0x7ff0000000000000
@@ -317,16 +327,6 @@ DATA row7fe0000000000000<>+40(SB)/8, $0x7fe0000000000000
 DATA row7fe0000000000000<>+48(SB)/8, $0x7fe0000000000000
 DATA row7fe0000000000000<>+56(SB)/8, $0x7fe0000000000000
 GLOBL row7fe0000000000000<>(SB), RODATA|NOPTR, $64
-
-DATA row2b2bff2ee48e0530<>+0(SB)/8, $0x2b2bff2ee48e0530
-DATA row2b2bff2ee48e0530<>+8(SB)/8, $0x2b2bff2ee48e0530
-DATA row2b2bff2ee48e0530<>+16(SB)/8, $0x2b2bff2ee48e0530
-DATA row2b2bff2ee48e0530<>+24(SB)/8, $0x2b2bff2ee48e0530
-DATA row2b2bff2ee48e0530<>+32(SB)/8, $0x2b2bff2ee48e0530
-DATA row2b2bff2ee48e0530<>+40(SB)/8, $0x2b2bff2ee48e0530
-DATA row2b2bff2ee48e0530<>+48(SB)/8, $0x2b2bff2ee48e0530
-DATA row2b2bff2ee48e0530<>+56(SB)/8, $0x2b2bff2ee48e0530
-GLOBL row2b2bff2ee48e0530<>(SB), RODATA|NOPTR, $64
 
 // func backward0AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
 // Requires: AVX, FMA3
@@ -2512,56 +2512,46 @@ label54:
 	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Y11, Y9
 	VPSLLQ       $0x34, Y10, Y10
 	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Y11
-	VMOVUPD      row3ec72fa8dfcc4854<>+0(SB), Y12
-	VFMADD213PD  Y12, Y0, Y2
-	VFMADD213PD  Y12, Y3, Y5
-	VFMADD213PD  Y12, Y6, Y8
-	VFMADD213PD  Y12, Y9, Y11
-	VMOVUPD      row3efa01991db6d211<>+0(SB), Y12
-	VFMADD213PD  Y12, Y0, Y2
-	VFMADD213PD  Y12, Y3, Y5
-	VFMADD213PD  Y12, Y6, Y8
-	VFMADD213PD  Y12, Y9, Y11
-	VMOVUPD      row3f2a01979050dd2c<>+0(SB), Y12
-	VFMADD213PD  Y12, Y0, Y2
-	VFMADD213PD  Y12, Y3, Y5
-	VFMADD213PD  Y12, Y6, Y8
-	VFMADD213PD  Y12, Y9, Y11
-	VMOVUPD      row3f56c16c187eeda8<>+0(SB), Y12
-	VFMADD213PD  Y12, Y0, Y2
-	VFMADD213PD  Y12, Y3, Y5
-	VFMADD213PD  Y12, Y6, Y8
-	VFMADD213PD  Y12, Y9, Y11
-	VMOVUPD      row3f81111112dc7eaf<>+0(SB), Y12
-	VFMADD213PD  Y12, Y0, Y2
-	VFMADD213PD  Y12, Y3, Y5
-	VFMADD213PD  Y12, Y6, Y8
-	VFMADD213PD  Y12, Y9, Y11
-	VMOVUPD      row3fa555555554f100<>+0(SB), Y12
-	VFMADD213PD  Y12, Y0, Y2
-	VFMADD213PD  Y12, Y3, Y5
-	VFMADD213PD  Y12, Y6, Y8
-	VFMADD213PD  Y12, Y9, Y11
-	VMOVUPD      row3fc555555554b7aa<>+0(SB), Y12
-	VFMADD213PD  Y12, Y0, Y2
-	VFMADD213PD  Y12, Y3, Y5
-	VFMADD213PD  Y12, Y6, Y8
-	VFMADD213PD  Y12, Y9, Y11
-	VMOVUPD      row3fe0000000000011<>+0(SB), Y12
-	VFMADD213PD  Y12, Y0, Y2
-	VFMADD213PD  Y12, Y3, Y5
-	VFMADD213PD  Y12, Y6, Y8
-	VFMADD213PD  Y12, Y9, Y11
-	VMOVUPD      row3ff000000000001e<>+0(SB), Y12
-	VFMADD213PD  Y12, Y0, Y2
-	VFMADD213PD  Y12, Y3, Y5
-	VFMADD213PD  Y12, Y6, Y8
-	VFMADD213PD  Y12, Y9, Y11
-	VMOVUPD      row3ff0000000000000<>+0(SB), Y12
-	VFMADD213PD  Y12, Y0, Y2
-	VFMADD213PD  Y12, Y3, Y5
-	VFMADD213PD  Y12, Y6, Y8
-	VFMADD213PD  Y12, Y9, Y11
+	VFMADD213PD  row3ec72fa8dfcc4854<>+0(SB), Y0, Y2
+	VFMADD213PD  row3ec72fa8dfcc4854<>+0(SB), Y3, Y5
+	VFMADD213PD  row3ec72fa8dfcc4854<>+0(SB), Y6, Y8
+	VFMADD213PD  row3ec72fa8dfcc4854<>+0(SB), Y9, Y11
+	VFMADD213PD  row3efa01991db6d211<>+0(SB), Y0, Y2
+	VFMADD213PD  row3efa01991db6d211<>+0(SB), Y3, Y5
+	VFMADD213PD  row3efa01991db6d211<>+0(SB), Y6, Y8
+	VFMADD213PD  row3efa01991db6d211<>+0(SB), Y9, Y11
+	VFMADD213PD  row3f2a01979050dd2c<>+0(SB), Y0, Y2
+	VFMADD213PD  row3f2a01979050dd2c<>+0(SB), Y3, Y5
+	VFMADD213PD  row3f2a01979050dd2c<>+0(SB), Y6, Y8
+	VFMADD213PD  row3f2a01979050dd2c<>+0(SB), Y9, Y11
+	VFMADD213PD  row3f56c16c187eeda8<>+0(SB), Y0, Y2
+	VFMADD213PD  row3f56c16c187eeda8<>+0(SB), Y3, Y5
+	VFMADD213PD  row3f56c16c187eeda8<>+0(SB), Y6, Y8
+	VFMADD213PD  row3f56c16c187eeda8<>+0(SB), Y9, Y11
+	VFMADD213PD  row3f81111112dc7eaf<>+0(SB), Y0, Y2
+	VFMADD213PD  row3f81111112dc7eaf<>+0(SB), Y3, Y5
+	VFMADD213PD  row3f81111112dc7eaf<>+0(SB), Y6, Y8
+	VFMADD213PD  row3f81111112dc7eaf<>+0(SB), Y9, Y11
+	VFMADD213PD  row3fa555555554f100<>+0(SB), Y0, Y2
+	VFMADD213PD  row3fa555555554f100<>+0(SB), Y3, Y5
+	VFMADD213PD  row3fa555555554f100<>+0(SB), Y6, Y8
+	VFMADD213PD  row3fa555555554f100<>+0(SB), Y9, Y11
+	VFMADD213PD  row3fc555555554b7aa<>+0(SB), Y0, Y2
+	VFMADD213PD  row3fc555555554b7aa<>+0(SB), Y3, Y5
+	VFMADD213PD  row3fc555555554b7aa<>+0(SB), Y6, Y8
+	VFMADD213PD  row3fc555555554b7aa<>+0(SB), Y9, Y11
+	VFMADD213PD  row3fe0000000000011<>+0(SB), Y0, Y2
+	VFMADD213PD  row3fe0000000000011<>+0(SB), Y3, Y5
+	VFMADD213PD  row3fe0000000000011<>+0(SB), Y6, Y8
+	VFMADD213PD  row3fe0000000000011<>+0(SB), Y9, Y11
+	VFMADD213PD  row3ff000000000001e<>+0(SB), Y0, Y2
+	VFMADD213PD  row3ff000000000001e<>+0(SB), Y3, Y5
+	VFMADD213PD  row3ff000000000001e<>+0(SB), Y6, Y8
+	VFMADD213PD  row3ff000000000001e<>+0(SB), Y9, Y11
+	VFMADD213PD  row3ff0000000000000<>+0(SB), Y0, Y2
+	VFMADD213PD  row3ff0000000000000<>+0(SB), Y3, Y5
+	VFMADD213PD  row3ff0000000000000<>+0(SB), Y6, Y8
+	VFMADD213PD  row3ff0000000000000<>+0(SB), Y9, Y11
 	VPADDQ       Y1, Y2, Y0
 	VMOVUPD      Y0, (AX)(BX*8)
 	VPADDQ       Y4, Y5, Y0
@@ -2587,26 +2577,16 @@ label56:
 	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Y2, Y0
 	VPSLLQ       $0x34, Y1, Y1
 	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Y2
-	VMOVUPD      row3ec72fa8dfcc4854<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VMOVUPD      row3efa01991db6d211<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VMOVUPD      row3f2a01979050dd2c<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VMOVUPD      row3f56c16c187eeda8<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VMOVUPD      row3f81111112dc7eaf<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VMOVUPD      row3fa555555554f100<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VMOVUPD      row3fc555555554b7aa<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VMOVUPD      row3fe0000000000011<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VMOVUPD      row3ff000000000001e<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
-	VMOVUPD      row3ff0000000000000<>+0(SB), Y3
-	VFMADD213PD  Y3, Y0, Y2
+	VFMADD213PD  row3ec72fa8dfcc4854<>+0(SB), Y0, Y2
+	VFMADD213PD  row3efa01991db6d211<>+0(SB), Y0, Y2
+	VFMADD213PD  row3f2a01979050dd2c<>+0(SB), Y0, Y2
+	VFMADD213PD  row3f56c16c187eeda8<>+0(SB), Y0, Y2
+	VFMADD213PD  row3f81111112dc7eaf<>+0(SB), Y0, Y2
+	VFMADD213PD  row3fa555555554f100<>+0(SB), Y0, Y2
+	VFMADD213PD  row3fc555555554b7aa<>+0(SB), Y0, Y2
+	VFMADD213PD  row3fe0000000000011<>+0(SB), Y0, Y2
+	VFMADD213PD  row3ff000000000001e<>+0(SB), Y0, Y2
+	VFMADD213PD  row3ff0000000000000<>+0(SB), Y0, Y2
 	VPADDQ       Y1, Y2, Y0
 	VMOVUPD      Y0, (AX)(BX*8)
 	MOVQ         SI, BX
@@ -2656,95 +2636,15 @@ DATA row3fe62e42fefa39ef<>+48(SB)/8, $0x3fe62e42fefa39ef
 DATA row3fe62e42fefa39ef<>+56(SB)/8, $0x3fe62e42fefa39ef
 GLOBL row3fe62e42fefa39ef<>(SB), RODATA|NOPTR, $64
 
-DATA row3e928b3c3f13e5ff<>+0(SB)/8, $0x3e928b3c3f13e5ff
-DATA row3e928b3c3f13e5ff<>+8(SB)/8, $0x3e928b3c3f13e5ff
-DATA row3e928b3c3f13e5ff<>+16(SB)/8, $0x3e928b3c3f13e5ff
-DATA row3e928b3c3f13e5ff<>+24(SB)/8, $0x3e928b3c3f13e5ff
-DATA row3e928b3c3f13e5ff<>+32(SB)/8, $0x3e928b3c3f13e5ff
-DATA row3e928b3c3f13e5ff<>+40(SB)/8, $0x3e928b3c3f13e5ff
-DATA row3e928b3c3f13e5ff<>+48(SB)/8, $0x3e928b3c3f13e5ff
-DATA row3e928b3c3f13e5ff<>+56(SB)/8, $0x3e928b3c3f13e5ff
-GLOBL row3e928b3c3f13e5ff<>(SB), RODATA|NOPTR, $64
-
-DATA row3ec72fa8dfcc4854<>+0(SB)/8, $0x3ec72fa8dfcc4854
-DATA row3ec72fa8dfcc4854<>+8(SB)/8, $0x3ec72fa8dfcc4854
-DATA row3ec72fa8dfcc4854<>+16(SB)/8, $0x3ec72fa8dfcc4854
-DATA row3ec72fa8dfcc4854<>+24(SB)/8, $0x3ec72fa8dfcc4854
-DATA row3ec72fa8dfcc4854<>+32(SB)/8, $0x3ec72fa8dfcc4854
-DATA row3ec72fa8dfcc4854<>+40(SB)/8, $0x3ec72fa8dfcc4854
-DATA row3ec72fa8dfcc4854<>+48(SB)/8, $0x3ec72fa8dfcc4854
-DATA row3ec72fa8dfcc4854<>+56(SB)/8, $0x3ec72fa8dfcc4854
-GLOBL row3ec72fa8dfcc4854<>(SB), RODATA|NOPTR, $64
-
-DATA row3efa01991db6d211<>+0(SB)/8, $0x3efa01991db6d211
-DATA row3efa01991db6d211<>+8(SB)/8, $0x3efa01991db6d211
-DATA row3efa01991db6d211<>+16(SB)/8, $0x3efa01991db6d211
-DATA row3efa01991db6d211<>+24(SB)/8, $0x3efa01991db6d211
-DATA row3efa01991db6d211<>+32(SB)/8, $0x3efa01991db6d211
-DATA row3efa01991db6d211<>+40(SB)/8, $0x3efa01991db6d211
-DATA row3efa01991db6d211<>+48(SB)/8, $0x3efa01991db6d211
-DATA row3efa01991db6d211<>+56(SB)/8, $0x3efa01991db6d211
-GLOBL row3efa01991db6d211<>(SB), RODATA|NOPTR, $64
-
-DATA row3f2a01979050dd2c<>+0(SB)/8, $0x3f2a01979050dd2c
-DATA row3f2a01979050dd2c<>+8(SB)/8, $0x3f2a01979050dd2c
-DATA row3f2a01979050dd2c<>+16(SB)/8, $0x3f2a01979050dd2c
-DATA row3f2a01979050dd2c<>+24(SB)/8, $0x3f2a01979050dd2c
-DATA row3f2a01979050dd2c<>+32(SB)/8, $0x3f2a01979050dd2c
-DATA row3f2a01979050dd2c<>+40(SB)/8, $0x3f2a01979050dd2c
-DATA row3f2a01979050dd2c<>+48(SB)/8, $0x3f2a01979050dd2c
-DATA row3f2a01979050dd2c<>+56(SB)/8, $0x3f2a01979050dd2c
-GLOBL row3f2a01979050dd2c<>(SB), RODATA|NOPTR, $64
-
-DATA row3f56c16c187eeda8<>+0(SB)/8, $0x3f56c16c187eeda8
-DATA row3f56c16c187eeda8<>+8(SB)/8, $0x3f56c16c187eeda8
-DATA row3f56c16c187eeda8<>+16(SB)/8, $0x3f56c16c187eeda8
-DATA row3f56c16c187eeda8<>+24(SB)/8, $0x3f56c16c187eeda8
-DATA row3f56c16c187eeda8<>+32(SB)/8, $0x3f56c16c187eeda8
-DATA row3f56c16c187eeda8<>+40(SB)/8, $0x3f56c16c187eeda8
-DATA row3f56c16c187eeda8<>+48(SB)/8, $0x3f56c16c187eeda8
-DATA row3f56c16c187eeda8<>+56(SB)/8, $0x3f56c16c187eeda8
-GLOBL row3f56c16c187eeda8<>(SB), RODATA|NOPTR, $64
-
-DATA row3f81111112dc7eaf<>+0(SB)/8, $0x3f81111112dc7eaf
-DATA row3f81111112dc7eaf<>+8(SB)/8, $0x3f81111112dc7eaf
-DATA row3f81111112dc7eaf<>+16(SB)/8, $0x3f81111112dc7eaf
-DATA row3f81111112dc7eaf<>+24(SB)/8, $0x3f81111112dc7eaf
-DATA row3f81111112dc7eaf<>+32(SB)/8, $0x3f81111112dc7eaf
-DATA row3f81111112dc7eaf<>+40(SB)/8, $0x3f81111112dc7eaf
-DATA row3f81111112dc7eaf<>+48(SB)/8, $0x3f81111112dc7eaf
-DATA row3f81111112dc7eaf<>+56(SB)/8, $0x3f81111112dc7eaf
-GLOBL row3f81111112dc7eaf<>(SB), RODATA|NOPTR, $64
-
-DATA row3fa555555554f100<>+0(SB)/8, $0x3fa555555554f100
-DATA row3fa555555554f100<>+8(SB)/8, $0x3fa555555554f100
-DATA row3fa555555554f100<>+16(SB)/8, $0x3fa555555554f100
-DATA row3fa555555554f100<>+24(SB)/8, $0x3fa555555554f100
-DATA row3fa555555554f100<>+32(SB)/8, $0x3fa555555554f100
-DATA row3fa555555554f100<>+40(SB)/8, $0x3fa555555554f100
-DATA row3fa555555554f100<>+48(SB)/8, $0x3fa555555554f100
-DATA row3fa555555554f100<>+56(SB)/8, $0x3fa555555554f100
-GLOBL row3fa555555554f100<>(SB), RODATA|NOPTR, $64
-
-DATA row3fc555555554b7aa<>+0(SB)/8, $0x3fc555555554b7aa
-DATA row3fc555555554b7aa<>+8(SB)/8, $0x3fc555555554b7aa
-DATA row3fc555555554b7aa<>+16(SB)/8, $0x3fc555555554b7aa
-DATA row3fc555555554b7aa<>+24(SB)/8, $0x3fc555555554b7aa
-DATA row3fc555555554b7aa<>+32(SB)/8, $0x3fc555555554b7aa
-DATA row3fc555555554b7aa<>+40(SB)/8, $0x3fc555555554b7aa
-DATA row3fc555555554b7aa<>+48(SB)/8, $0x3fc555555554b7aa
-DATA row3fc555555554b7aa<>+56(SB)/8, $0x3fc555555554b7aa
-GLOBL row3fc555555554b7aa<>(SB), RODATA|NOPTR, $64
-
-DATA row3fe0000000000011<>+0(SB)/8, $0x3fe0000000000011
-DATA row3fe0000000000011<>+8(SB)/8, $0x3fe0000000000011
-DATA row3fe0000000000011<>+16(SB)/8, $0x3fe0000000000011
-DATA row3fe0000000000011<>+24(SB)/8, $0x3fe0000000000011
-DATA row3fe0000000000011<>+32(SB)/8, $0x3fe0000000000011
-DATA row3fe0000000000011<>+40(SB)/8, $0x3fe0000000000011
-DATA row3fe0000000000011<>+48(SB)/8, $0x3fe0000000000011
-DATA row3fe0000000000011<>+56(SB)/8, $0x3fe0000000000011
-GLOBL row3fe0000000000011<>(SB), RODATA|NOPTR, $64
+DATA row3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
+DATA row3ff0000000000000<>+8(SB)/8, $0x3ff0000000000000
+DATA row3ff0000000000000<>+16(SB)/8, $0x3ff0000000000000
+DATA row3ff0000000000000<>+24(SB)/8, $0x3ff0000000000000
+DATA row3ff0000000000000<>+32(SB)/8, $0x3ff0000000000000
+DATA row3ff0000000000000<>+40(SB)/8, $0x3ff0000000000000
+DATA row3ff0000000000000<>+48(SB)/8, $0x3ff0000000000000
+DATA row3ff0000000000000<>+56(SB)/8, $0x3ff0000000000000
+GLOBL row3ff0000000000000<>(SB), RODATA|NOPTR, $64
 
 DATA row3ff000000000001e<>+0(SB)/8, $0x3ff000000000001e
 DATA row3ff000000000001e<>+8(SB)/8, $0x3ff000000000001e
@@ -2756,15 +2656,95 @@ DATA row3ff000000000001e<>+48(SB)/8, $0x3ff000000000001e
 DATA row3ff000000000001e<>+56(SB)/8, $0x3ff000000000001e
 GLOBL row3ff000000000001e<>(SB), RODATA|NOPTR, $64
 
-DATA row3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
-DATA row3ff0000000000000<>+8(SB)/8, $0x3ff0000000000000
-DATA row3ff0000000000000<>+16(SB)/8, $0x3ff0000000000000
-DATA row3ff0000000000000<>+24(SB)/8, $0x3ff0000000000000
-DATA row3ff0000000000000<>+32(SB)/8, $0x3ff0000000000000
-DATA row3ff0000000000000<>+40(SB)/8, $0x3ff0000000000000
-DATA row3ff0000000000000<>+48(SB)/8, $0x3ff0000000000000
-DATA row3ff0000000000000<>+56(SB)/8, $0x3ff0000000000000
-GLOBL row3ff0000000000000<>(SB), RODATA|NOPTR, $64
+DATA row3fe0000000000011<>+0(SB)/8, $0x3fe0000000000011
+DATA row3fe0000000000011<>+8(SB)/8, $0x3fe0000000000011
+DATA row3fe0000000000011<>+16(SB)/8, $0x3fe0000000000011
+DATA row3fe0000000000011<>+24(SB)/8, $0x3fe0000000000011
+DATA row3fe0000000000011<>+32(SB)/8, $0x3fe0000000000011
+DATA row3fe0000000000011<>+40(SB)/8, $0x3fe0000000000011
+DATA row3fe0000000000011<>+48(SB)/8, $0x3fe0000000000011
+DATA row3fe0000000000011<>+56(SB)/8, $0x3fe0000000000011
+GLOBL row3fe0000000000011<>(SB), RODATA|NOPTR, $64
+
+DATA row3fc555555554b7aa<>+0(SB)/8, $0x3fc555555554b7aa
+DATA row3fc555555554b7aa<>+8(SB)/8, $0x3fc555555554b7aa
+DATA row3fc555555554b7aa<>+16(SB)/8, $0x3fc555555554b7aa
+DATA row3fc555555554b7aa<>+24(SB)/8, $0x3fc555555554b7aa
+DATA row3fc555555554b7aa<>+32(SB)/8, $0x3fc555555554b7aa
+DATA row3fc555555554b7aa<>+40(SB)/8, $0x3fc555555554b7aa
+DATA row3fc555555554b7aa<>+48(SB)/8, $0x3fc555555554b7aa
+DATA row3fc555555554b7aa<>+56(SB)/8, $0x3fc555555554b7aa
+GLOBL row3fc555555554b7aa<>(SB), RODATA|NOPTR, $64
+
+DATA row3fa555555554f100<>+0(SB)/8, $0x3fa555555554f100
+DATA row3fa555555554f100<>+8(SB)/8, $0x3fa555555554f100
+DATA row3fa555555554f100<>+16(SB)/8, $0x3fa555555554f100
+DATA row3fa555555554f100<>+24(SB)/8, $0x3fa555555554f100
+DATA row3fa555555554f100<>+32(SB)/8, $0x3fa555555554f100
+DATA row3fa555555554f100<>+40(SB)/8, $0x3fa555555554f100
+DATA row3fa555555554f100<>+48(SB)/8, $0x3fa555555554f100
+DATA row3fa555555554f100<>+56(SB)/8, $0x3fa555555554f100
+GLOBL row3fa555555554f100<>(SB), RODATA|NOPTR, $64
+
+DATA row3f81111112dc7eaf<>+0(SB)/8, $0x3f81111112dc7eaf
+DATA row3f81111112dc7eaf<>+8(SB)/8, $0x3f81111112dc7eaf
+DATA row3f81111112dc7eaf<>+16(SB)/8, $0x3f81111112dc7eaf
+DATA row3f81111112dc7eaf<>+24(SB)/8, $0x3f81111112dc7eaf
+DATA row3f81111112dc7eaf<>+32(SB)/8, $0x3f81111112dc7eaf
+DATA row3f81111112dc7eaf<>+40(SB)/8, $0x3f81111112dc7eaf
+DATA row3f81111112dc7eaf<>+48(SB)/8, $0x3f81111112dc7eaf
+DATA row3f81111112dc7eaf<>+56(SB)/8, $0x3f81111112dc7eaf
+GLOBL row3f81111112dc7eaf<>(SB), RODATA|NOPTR, $64
+
+DATA row3f56c16c187eeda8<>+0(SB)/8, $0x3f56c16c187eeda8
+DATA row3f56c16c187eeda8<>+8(SB)/8, $0x3f56c16c187eeda8
+DATA row3f56c16c187eeda8<>+16(SB)/8, $0x3f56c16c187eeda8
+DATA row3f56c16c187eeda8<>+24(SB)/8, $0x3f56c16c187eeda8
+DATA row3f56c16c187eeda8<>+32(SB)/8, $0x3f56c16c187eeda8
+DATA row3f56c16c187eeda8<>+40(SB)/8, $0x3f56c16c187eeda8
+DATA row3f56c16c187eeda8<>+48(SB)/8, $0x3f56c16c187eeda8
+DATA row3f56c16c187eeda8<>+56(SB)/8, $0x3f56c16c187eeda8
+GLOBL row3f56c16c187eeda8<>(SB), RODATA|NOPTR, $64
+
+DATA row3f2a01979050dd2c<>+0(SB)/8, $0x3f2a01979050dd2c
+DATA row3f2a01979050dd2c<>+8(SB)/8, $0x3f2a01979050dd2c
+DATA row3f2a01979050dd2c<>+16(SB)/8, $0x3f2a01979050dd2c
+DATA row3f2a01979050dd2c<>+24(SB)/8, $0x3f2a01979050dd2c
+DATA row3f2a01979050dd2c<>+32(SB)/8, $0x3f2a01979050dd2c
+DATA row3f2a01979050dd2c<>+40(SB)/8, $0x3f2a01979050dd2c
+DATA row3f2a01979050dd2c<>+48(SB)/8, $0x3f2a01979050dd2c
+DATA row3f2a01979050dd2c<>+56(SB)/8, $0x3f2a01979050dd2c
+GLOBL row3f2a01979050dd2c<>(SB), RODATA|NOPTR, $64
+
+DATA row3efa01991db6d211<>+0(SB)/8, $0x3efa01991db6d211
+DATA row3efa01991db6d211<>+8(SB)/8, $0x3efa01991db6d211
+DATA row3efa01991db6d211<>+16(SB)/8, $0x3efa01991db6d211
+DATA row3efa01991db6d211<>+24(SB)/8, $0x3efa01991db6d211
+DATA row3efa01991db6d211<>+32(SB)/8, $0x3efa01991db6d211
+DATA row3efa01991db6d211<>+40(SB)/8, $0x3efa01991db6d211
+DATA row3efa01991db6d211<>+48(SB)/8, $0x3efa01991db6d211
+DATA row3efa01991db6d211<>+56(SB)/8, $0x3efa01991db6d211
+GLOBL row3efa01991db6d211<>(SB), RODATA|NOPTR, $64
+
+DATA row3ec72fa8dfcc4854<>+0(SB)/8, $0x3ec72fa8dfcc4854
+DATA row3ec72fa8dfcc4854<>+8(SB)/8, $0x3ec72fa8dfcc4854
+DATA row3ec72fa8dfcc4854<>+16(SB)/8, $0x3ec72fa8dfcc4854
+DATA row3ec72fa8dfcc4854<>+24(SB)/8, $0x3ec72fa8dfcc4854
+DATA row3ec72fa8dfcc4854<>+32(SB)/8, $0x3ec72fa8dfcc4854
+DATA row3ec72fa8dfcc4854<>+40(SB)/8, $0x3ec72fa8dfcc4854
+DATA row3ec72fa8dfcc4854<>+48(SB)/8, $0x3ec72fa8dfcc4854
+DATA row3ec72fa8dfcc4854<>+56(SB)/8, $0x3ec72fa8dfcc4854
+GLOBL row3ec72fa8dfcc4854<>(SB), RODATA|NOPTR, $64
+
+DATA row3e928b3c3f13e5ff<>+0(SB)/8, $0x3e928b3c3f13e5ff
+DATA row3e928b3c3f13e5ff<>+8(SB)/8, $0x3e928b3c3f13e5ff
+DATA row3e928b3c3f13e5ff<>+16(SB)/8, $0x3e928b3c3f13e5ff
+DATA row3e928b3c3f13e5ff<>+24(SB)/8, $0x3e928b3c3f13e5ff
+DATA row3e928b3c3f13e5ff<>+32(SB)/8, $0x3e928b3c3f13e5ff
+DATA row3e928b3c3f13e5ff<>+40(SB)/8, $0x3e928b3c3f13e5ff
+DATA row3e928b3c3f13e5ff<>+48(SB)/8, $0x3e928b3c3f13e5ff
+DATA row3e928b3c3f13e5ff<>+56(SB)/8, $0x3e928b3c3f13e5ff
+GLOBL row3e928b3c3f13e5ff<>(SB), RODATA|NOPTR, $64
 
 // func addLinearAVX2(out []float64, columns [][]float64, from int, weights []float64)
 // Requires: AVX, FMA3
@@ -3298,22 +3278,25 @@ label85:
 // func forward0AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·forward0AVX512(SB), NOSPLIT, $0-112
-	XORQ   AX, AX
-	MOVQ   current+40(FP), CX
-	MOVQ   next+48(FP), DX
-	MOVQ   emission+0(FP), BX
-	MOVQ   forward+8(FP), SI
-	MOVQ   scales+16(FP), DI
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	MOVQ   AX, R8
-	XORQ   R9, R9
-	MOVQ   states+80(FP), R10
+	XORQ         AX, AX
+	MOVQ         current+40(FP), CX
+	MOVQ         next+48(FP), DX
+	MOVQ         emission+0(FP), BX
+	MOVQ         forward+8(FP), SI
+	MOVQ         scales+16(FP), DI
+	VXORPD       Z0, Z0, Z0
+	VXORPD       Z1, Z1, Z1
+	VBROADCASTSD row2b2bff2ee48e0530<>+0(SB), Z2
+	VBROADCASTSD row7ff0000000000000<>+0(SB), Z3
+	VBROADCASTSD row7fe0000000000000<>+0(SB), Z4
+	MOVQ         AX, R8
+	XORQ         R9, R9
+	MOVQ         states+80(FP), R10
 
 label86:
-	VMOVUPD (SI)(R8*1), Z2
-	VMOVUPD Z2, (CX)(R9*8)
-	VADDPD  Z2, Z0, Z0
+	VMOVUPD (SI)(R8*1), Z5
+	VMOVUPD Z5, (CX)(R9*8)
+	VADDPD  Z5, Z0, Z0
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
@@ -3325,40 +3308,40 @@ label87:
 	MOVQ weights+56(FP), R10
 
 label88:
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
 	MOVQ   (R9), R11
 
 label89:
 	ADDQ             $0x08, R9
 	MOVQ             (R9), R12
 	SHLQ             $0x06, R12
-	VMOVUPD          (CX)(R12*1), Z10
-	VFMADD231PD.BCST (R10), Z10, Z2
-	VFMADD231PD.BCST 8(R10), Z10, Z3
-	VFMADD231PD.BCST 16(R10), Z10, Z4
-	VFMADD231PD.BCST 24(R10), Z10, Z5
-	VFMADD231PD.BCST 32(R10), Z10, Z6
-	VFMADD231PD.BCST 40(R10), Z10, Z7
-	VFMADD231PD.BCST 48(R10), Z10, Z8
-	VFMADD231PD.BCST 56(R10), Z10, Z9
+	VMOVUPD          (CX)(R12*1), Z13
+	VFMADD231PD.BCST (R10), Z13, Z5
+	VFMADD231PD.BCST 8(R10), Z13, Z6
+	VFMADD231PD.BCST 16(R10), Z13, Z7
+	VFMADD231PD.BCST 24(R10), Z13, Z8
+	VFMADD231PD.BCST 32(R10), Z13, Z9
+	VFMADD231PD.BCST 40(R10), Z13, Z10
+	VFMADD231PD.BCST 48(R10), Z13, Z11
+	VFMADD231PD.BCST 56(R10), Z13, Z12
 	ADDQ             $0x40, R10
 	DECQ             R11
 	JNZ              label89
-	VMOVUPD          Z2, (R8)
-	VMOVUPD          Z3, 64(R8)
-	VMOVUPD          Z4, 128(R8)
-	VMOVUPD          Z5, 192(R8)
-	VMOVUPD          Z6, 256(R8)
-	VMOVUPD          Z7, 320(R8)
-	VMOVUPD          Z8, 384(R8)
-	VMOVUPD          Z9, 448(R8)
+	VMOVUPD          Z5, (R8)
+	VMOVUPD          Z6, 64(R8)
+	VMOVUPD          Z7, 128(R8)
+	VMOVUPD          Z8, 192(R8)
+	VMOVUPD          Z9, 256(R8)
+	VMOVUPD          Z10, 320(R8)
+	VMOVUPD          Z11, 384(R8)
+	VMOVUPD          Z12, 448(R8)
 	ADDQ             $0x00000200, R8
 	ADDQ             $0x08, R9
 	CMPQ             (R9), $0x00
@@ -3371,28 +3354,28 @@ label89:
 	JZ               label90
 	ADDQ             keep+32(FP), R8
 	MOVQ             start+24(FP), R9
-	VMOVUPD          Z0, Z2
-	VFNMADD231PD     (R8), Z0, Z2
+	VMOVUPD          Z0, Z5
+	VFNMADD231PD     (R8), Z0, Z5
 	MOVQ             AX, R10
 	XORQ             R11, R11
 	MOVQ             states+80(FP), R12
 
 label91:
-	VBROADCASTSD (R9)(R11*1), Z3
-	VMULPD       Z2, Z3, Z3
-	VMOVUPD      (DX)(R11*8), Z4
-	VFMADD231PD  (R8), Z4, Z3
-	VMOVUPD      Z3, (DX)(R11*8)
+	VBROADCASTSD (R9)(R11*1), Z6
+	VMULPD       Z5, Z6, Z6
+	VMOVUPD      (DX)(R11*8), Z7
+	VFMADD231PD  (R8), Z7, Z6
+	VMOVUPD      Z6, (DX)(R11*8)
 	ADDQ         pitch+88(FP), R10
 	ADDQ         $0x08, R11
 	DECQ         R12
 	JNZ          label91
 
 label90:
-	VANDPD  row7ff0000000000000<>+0(SB), Z0, Z0
-	VMOVUPD row7fe0000000000000<>+0(SB), Z2
-	VPSUBQ  Z0, Z2, Z2
-	VMOVUPD Z2, (DI)(AX*1)
+	VANDPD  Z3, Z0, Z0
+	VMOVUPD Z4, Z5
+	VPSUBQ  Z0, Z5, Z5
+	VMOVUPD Z5, (DI)(AX*1)
 	VPSRLQ  $0x34, Z0, Z0
 	VPADDQ  Z0, Z1, Z1
 	VXORPD  Z0, Z0, Z0
@@ -3401,12 +3384,12 @@ label90:
 	MOVQ    states+80(FP), R10
 
 label92:
-	VMOVUPD     (DX)(R9*8), Z3
-	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Z2, Z3
-	VMULPD      (BX)(R8*1), Z3, Z3
-	VMOVUPD     Z3, 64(SI)(R8*1)
-	VMOVUPD     Z3, (CX)(R9*8)
-	VADDPD      Z3, Z0, Z0
+	VMOVUPD     (DX)(R9*8), Z6
+	VFMADD213PD Z2, Z5, Z6
+	VMULPD      (BX)(R8*1), Z6, Z6
+	VMOVUPD     Z6, 64(SI)(R8*1)
+	VMOVUPD     Z6, (CX)(R9*8)
+	VADDPD      Z6, Z0, Z0
 	ADDQ        pitch+88(FP), R8
 	ADDQ        $0x08, R9
 	DECQ        R10
@@ -3422,20 +3405,21 @@ label92:
 // func backward0AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·backward0AVX512(SB), NOSPLIT, $0-128
-	XORQ   AX, AX
-	MOVQ   current+40(FP), CX
-	MOVQ   next+48(FP), DX
-	MOVQ   emission+0(FP), BX
-	MOVQ   forward+8(FP), SI
-	MOVQ   posterior+104(FP), DI
-	VXORPD Z0, Z0, Z0
-	MOVQ   backward+112(FP), R8
-	XORQ   R9, R9
-	MOVQ   states+80(FP), R10
+	XORQ         AX, AX
+	MOVQ         current+40(FP), CX
+	MOVQ         next+48(FP), DX
+	MOVQ         emission+0(FP), BX
+	MOVQ         forward+8(FP), SI
+	MOVQ         posterior+104(FP), DI
+	VXORPD       Z0, Z0, Z0
+	MOVQ         backward+112(FP), R8
+	VBROADCASTSD row2b2bff2ee48e0530<>+0(SB), Z1
+	XORQ         R9, R9
+	MOVQ         states+80(FP), R10
 
 label93:
-	VMOVUPD (R8)(R9*8), Z1
-	VMOVUPD Z1, (DX)(R9*8)
+	VMOVUPD (R8)(R9*8), Z2
+	VMOVUPD Z2, (DX)(R9*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, R9
 	DECQ    R10
@@ -3446,21 +3430,21 @@ label93:
 label94:
 	SUBQ    $0x40, AX
 	MOVQ    scales+16(FP), R8
-	VMOVUPD (R8)(AX*1), Z1
+	VMOVUPD (R8)(AX*1), Z2
 	MOVQ    AX, R8
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
 label95:
-	VMOVUPD (DX)(R9*8), Z2
-	VADDPD  row2b2bff2ee48e0530<>+0(SB), Z2, Z2
-	VADDPD  Z2, Z0, Z0
-	VMULPD  64(SI)(R8*1), Z2, Z3
-	VMOVUPD Z3, (DI)(R8*1)
-	VMULPD  (BX)(R8*1), Z1, Z3
-	VMULPD  Z3, Z2, Z2
-	VMOVUPD Z2, (BX)(R8*1)
-	VMOVUPD Z2, (CX)(R9*8)
+	VMOVUPD (DX)(R9*8), Z3
+	VADDPD  Z1, Z3, Z3
+	VADDPD  Z3, Z0, Z0
+	VMULPD  64(SI)(R8*1), Z3, Z4
+	VMOVUPD Z4, (DI)(R8*1)
+	VMULPD  (BX)(R8*1), Z2, Z4
+	VMULPD  Z4, Z3, Z3
+	VMOVUPD Z3, (BX)(R8*1)
+	VMOVUPD Z3, (CX)(R9*8)
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
@@ -3470,7 +3454,6 @@ label95:
 	MOVQ    weights+56(FP), R10
 
 label96:
-	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
@@ -3478,32 +3461,33 @@ label96:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
 	MOVQ   (R9), R11
 
 label97:
 	ADDQ             $0x08, R9
 	MOVQ             (R9), R12
 	SHLQ             $0x06, R12
-	VMOVUPD          (CX)(R12*1), Z9
-	VFMADD231PD.BCST (R10), Z9, Z1
-	VFMADD231PD.BCST 8(R10), Z9, Z2
-	VFMADD231PD.BCST 16(R10), Z9, Z3
-	VFMADD231PD.BCST 24(R10), Z9, Z4
-	VFMADD231PD.BCST 32(R10), Z9, Z5
-	VFMADD231PD.BCST 40(R10), Z9, Z6
-	VFMADD231PD.BCST 48(R10), Z9, Z7
-	VFMADD231PD.BCST 56(R10), Z9, Z8
+	VMOVUPD          (CX)(R12*1), Z10
+	VFMADD231PD.BCST (R10), Z10, Z2
+	VFMADD231PD.BCST 8(R10), Z10, Z3
+	VFMADD231PD.BCST 16(R10), Z10, Z4
+	VFMADD231PD.BCST 24(R10), Z10, Z5
+	VFMADD231PD.BCST 32(R10), Z10, Z6
+	VFMADD231PD.BCST 40(R10), Z10, Z7
+	VFMADD231PD.BCST 48(R10), Z10, Z8
+	VFMADD231PD.BCST 56(R10), Z10, Z9
 	ADDQ             $0x40, R10
 	DECQ             R11
 	JNZ              label97
-	VMOVUPD          Z1, (R8)
-	VMOVUPD          Z2, 64(R8)
-	VMOVUPD          Z3, 128(R8)
-	VMOVUPD          Z4, 192(R8)
-	VMOVUPD          Z5, 256(R8)
-	VMOVUPD          Z6, 320(R8)
-	VMOVUPD          Z7, 384(R8)
-	VMOVUPD          Z8, 448(R8)
+	VMOVUPD          Z2, (R8)
+	VMOVUPD          Z3, 64(R8)
+	VMOVUPD          Z4, 128(R8)
+	VMOVUPD          Z5, 192(R8)
+	VMOVUPD          Z6, 256(R8)
+	VMOVUPD          Z7, 320(R8)
+	VMOVUPD          Z8, 384(R8)
+	VMOVUPD          Z9, 448(R8)
 	ADDQ             $0x00000200, R8
 	ADDQ             $0x08, R9
 	CMPQ             (R9), $0x00
@@ -3516,29 +3500,29 @@ label97:
 	JZ               label98
 	ADDQ             keep+32(FP), R8
 	MOVQ             start+24(FP), R9
-	VXORPD           Z1, Z1, Z1
+	VXORPD           Z2, Z2, Z2
 	MOVQ             AX, R10
 	XORQ             R11, R11
 	MOVQ             states+80(FP), R12
 
 label99:
-	VMOVUPD          (CX)(R11*8), Z2
-	VFMADD231PD.BCST (R9)(R11*1), Z2, Z1
-	VMULPD           (R8), Z2, Z2
-	VMOVUPD          Z2, (BX)(R10*1)
+	VMOVUPD          (CX)(R11*8), Z3
+	VFMADD231PD.BCST (R9)(R11*1), Z3, Z2
+	VMULPD           (R8), Z3, Z3
+	VMOVUPD          Z3, (BX)(R10*1)
 	ADDQ             pitch+88(FP), R10
 	ADDQ             $0x08, R11
 	DECQ             R12
 	JNZ              label99
-	VFNMADD231PD     (R8), Z1, Z1
+	VFNMADD231PD     (R8), Z2, Z2
 	MOVQ             AX, R9
 	XORQ             R10, R10
 	MOVQ             states+80(FP), R11
 
 label100:
-	VMOVUPD     (DX)(R10*8), Z2
-	VFMADD132PD (R8), Z1, Z2
-	VMOVUPD     Z2, (DX)(R10*8)
+	VMOVUPD     (DX)(R10*8), Z3
+	VFMADD132PD (R8), Z2, Z3
+	VMOVUPD     Z3, (DX)(R10*8)
 	ADDQ        pitch+88(FP), R9
 	ADDQ        $0x08, R10
 	DECQ        R11
@@ -3566,21 +3550,24 @@ label101:
 // func forward1AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·forward1AVX512(SB), NOSPLIT, $0-112
-	XORQ    AX, AX
-	MOVQ    weights+56(FP), CX
-	MOVQ    emission+0(FP), DX
-	MOVQ    forward+8(FP), BX
-	MOVQ    scales+16(FP), SI
-	VXORPD  Z1, Z1, Z1
-	VXORPD  Z2, Z2, Z2
-	MOVQ    AX, DI
-	VMOVUPD (BX)(DI*1), Z1
-	VMOVUPD Z1, Z0
-	VMOVUPD Z1, Z1
+	XORQ         AX, AX
+	MOVQ         weights+56(FP), CX
+	MOVQ         emission+0(FP), DX
+	MOVQ         forward+8(FP), BX
+	MOVQ         scales+16(FP), SI
+	VXORPD       Z1, Z1, Z1
+	VXORPD       Z2, Z2, Z2
+	VBROADCASTSD row2b2bff2ee48e0530<>+0(SB), Z3
+	VBROADCASTSD row7ff0000000000000<>+0(SB), Z4
+	VBROADCASTSD row7fe0000000000000<>+0(SB), Z5
+	MOVQ         AX, DI
+	VMOVUPD      (BX)(DI*1), Z1
+	VMOVUPD      Z1, Z0
+	VMOVUPD      Z1, Z1
 
 label102:
-	VBROADCASTSD (CX), Z3
-	VMULPD       Z3, Z0, Z0
+	VBROADCASTSD (CX), Z6
+	VMULPD       Z6, Z0, Z0
 	MOVQ         AX, DI
 	SHRQ         $0x06, DI
 	ADDQ         resets+72(FP), DI
@@ -3589,26 +3576,26 @@ label102:
 	JZ           label103
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
-	VMOVUPD      Z1, Z3
-	VFNMADD231PD (DI), Z1, Z3
+	VMOVUPD      Z1, Z6
+	VFNMADD231PD (DI), Z1, Z6
 	MOVQ         AX, R9
-	VBROADCASTSD (R8), Z4
-	VMULPD       Z3, Z4, Z3
+	VBROADCASTSD (R8), Z7
+	VMULPD       Z6, Z7, Z6
 	VMOVUPD      Z0, Z0
-	VFMADD231PD  (DI), Z0, Z3
-	VMOVUPD      Z3, Z0
+	VFMADD231PD  (DI), Z0, Z6
+	VMOVUPD      Z6, Z0
 
 label103:
-	VANDPD      row7ff0000000000000<>+0(SB), Z1, Z1
-	VMOVUPD     row7fe0000000000000<>+0(SB), Z3
-	VPSUBQ      Z1, Z3, Z3
-	VMOVUPD     Z3, (SI)(AX*1)
+	VANDPD      Z4, Z1, Z1
+	VMOVUPD     Z5, Z6
+	VPSUBQ      Z1, Z6, Z6
+	VMOVUPD     Z6, (SI)(AX*1)
 	VPSRLQ      $0x34, Z1, Z1
 	VPADDQ      Z1, Z2, Z2
 	VXORPD      Z1, Z1, Z1
 	MOVQ        AX, DI
 	VMOVUPD     Z0, Z1
-	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Z3, Z1
+	VFMADD213PD Z3, Z6, Z1
 	VMULPD      (DX)(DI*1), Z1, Z1
 	VMOVUPD     Z1, 64(BX)(DI*1)
 	VMOVUPD     Z1, Z0
@@ -3624,17 +3611,18 @@ label103:
 // func backward1AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·backward1AVX512(SB), NOSPLIT, $0-128
-	XORQ    AX, AX
-	MOVQ    weights+56(FP), CX
-	MOVQ    emission+0(FP), DX
-	MOVQ    forward+8(FP), BX
-	MOVQ    posterior+104(FP), SI
-	VXORPD  Z2, Z2, Z2
-	MOVQ    backward+112(FP), DI
-	VMOVUPD (DI), Z0
-	VMOVUPD Z0, Z1
-	MOVQ    steps+96(FP), AX
-	SHLQ    $0x06, AX
+	XORQ         AX, AX
+	MOVQ         weights+56(FP), CX
+	MOVQ         emission+0(FP), DX
+	MOVQ         forward+8(FP), BX
+	MOVQ         posterior+104(FP), SI
+	VXORPD       Z2, Z2, Z2
+	MOVQ         backward+112(FP), DI
+	VBROADCASTSD row2b2bff2ee48e0530<>+0(SB), Z3
+	VMOVUPD      (DI), Z0
+	VMOVUPD      Z0, Z1
+	MOVQ         steps+96(FP), AX
+	SHLQ         $0x06, AX
 
 label104:
 	SUBQ             $0x40, AX
@@ -3642,10 +3630,10 @@ label104:
 	VMOVUPD          (DI)(AX*1), Z0
 	MOVQ             AX, DI
 	VMOVUPD          Z1, Z1
-	VADDPD           row2b2bff2ee48e0530<>+0(SB), Z1, Z1
+	VADDPD           Z3, Z1, Z1
 	VADDPD           Z1, Z2, Z2
-	VMULPD           64(BX)(DI*1), Z1, Z3
-	VMOVUPD          Z3, (SI)(DI*1)
+	VMULPD           64(BX)(DI*1), Z1, Z4
+	VMOVUPD          Z4, (SI)(DI*1)
 	VMULPD           (DX)(DI*1), Z0, Z0
 	VMULPD           Z0, Z1, Z1
 	VMOVUPD          Z1, (DX)(DI*1)
@@ -3660,16 +3648,16 @@ label104:
 	JZ               label105
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
-	VXORPD           Z3, Z3, Z3
+	VXORPD           Z4, Z4, Z4
 	MOVQ             AX, R9
 	VMOVUPD          Z0, Z0
-	VFMADD231PD.BCST (R8), Z0, Z3
+	VFMADD231PD.BCST (R8), Z0, Z4
 	VMULPD           (DI), Z0, Z0
 	VMOVUPD          Z0, (DX)(R9*1)
-	VFNMADD231PD     (DI), Z3, Z3
+	VFNMADD231PD     (DI), Z4, Z4
 	MOVQ             AX, R8
 	VMOVUPD          Z1, Z0
-	VFMADD132PD      (DI), Z3, Z0
+	VFMADD132PD      (DI), Z4, Z0
 	VMOVUPD          Z0, Z1
 
 label105:
@@ -3686,21 +3674,24 @@ label105:
 // func forward2AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·forward2AVX512(SB), NOSPLIT, $0-112
-	XORQ    AX, AX
-	MOVQ    weights+56(FP), CX
-	MOVQ    emission+0(FP), DX
-	MOVQ    forward+8(FP), BX
-	MOVQ    scales+16(FP), SI
-	VXORPD  Z4, Z4, Z4
-	VXORPD  Z5, Z5, Z5
-	MOVQ    AX, DI
-	VMOVUPD (BX)(DI*1), Z1
-	VMOVUPD Z1, Z0
-	VMOVUPD Z1, Z4
-	ADDQ    pitch+88(FP), DI
-	VMOVUPD (BX)(DI*1), Z1
-	VMOVUPD Z1, Z2
-	VADDPD  Z1, Z4, Z4
+	XORQ         AX, AX
+	MOVQ         weights+56(FP), CX
+	MOVQ         emission+0(FP), DX
+	MOVQ         forward+8(FP), BX
+	MOVQ         scales+16(FP), SI
+	VXORPD       Z4, Z4, Z4
+	VXORPD       Z5, Z5, Z5
+	VBROADCASTSD row2b2bff2ee48e0530<>+0(SB), Z6
+	VBROADCASTSD row7ff0000000000000<>+0(SB), Z7
+	VBROADCASTSD row7fe0000000000000<>+0(SB), Z8
+	MOVQ         AX, DI
+	VMOVUPD      (BX)(DI*1), Z1
+	VMOVUPD      Z1, Z0
+	VMOVUPD      Z1, Z4
+	ADDQ         pitch+88(FP), DI
+	VMOVUPD      (BX)(DI*1), Z1
+	VMOVUPD      Z1, Z2
+	VADDPD       Z1, Z4, Z4
 
 label106:
 	VBROADCASTSD     (CX), Z1
@@ -3733,8 +3724,8 @@ label106:
 	VMOVUPD          Z0, Z3
 
 label107:
-	VANDPD      row7ff0000000000000<>+0(SB), Z4, Z4
-	VMOVUPD     row7fe0000000000000<>+0(SB), Z0
+	VANDPD      Z7, Z4, Z4
+	VMOVUPD     Z8, Z0
 	VPSUBQ      Z4, Z0, Z2
 	VMOVUPD     Z2, (SI)(AX*1)
 	VPSRLQ      $0x34, Z4, Z4
@@ -3742,14 +3733,14 @@ label107:
 	VXORPD      Z4, Z4, Z4
 	MOVQ        AX, DI
 	VMOVUPD     Z1, Z1
-	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Z2, Z1
+	VFMADD213PD Z6, Z2, Z1
 	VMULPD      (DX)(DI*1), Z1, Z1
 	VMOVUPD     Z1, 64(BX)(DI*1)
 	VMOVUPD     Z1, Z0
 	VMOVUPD     Z1, Z4
 	ADDQ        pitch+88(FP), DI
 	VMOVUPD     Z3, Z1
-	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Z2, Z1
+	VFMADD213PD Z6, Z2, Z1
 	VMULPD      (DX)(DI*1), Z1, Z1
 	VMOVUPD     Z1, 64(BX)(DI*1)
 	VMOVUPD     Z1, Z2
@@ -3765,20 +3756,21 @@ label107:
 // func backward2AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·backward2AVX512(SB), NOSPLIT, $0-128
-	XORQ    AX, AX
-	MOVQ    weights+56(FP), CX
-	MOVQ    emission+0(FP), DX
-	MOVQ    forward+8(FP), BX
-	MOVQ    posterior+104(FP), SI
-	VXORPD  Z4, Z4, Z4
-	MOVQ    backward+112(FP), DI
-	VMOVUPD (DI), Z0
-	VMOVUPD Z0, Z1
-	ADDQ    pitch+88(FP), AX
-	VMOVUPD 64(DI), Z0
-	VMOVUPD Z0, Z3
-	MOVQ    steps+96(FP), AX
-	SHLQ    $0x06, AX
+	XORQ         AX, AX
+	MOVQ         weights+56(FP), CX
+	MOVQ         emission+0(FP), DX
+	MOVQ         forward+8(FP), BX
+	MOVQ         posterior+104(FP), SI
+	VXORPD       Z4, Z4, Z4
+	MOVQ         backward+112(FP), DI
+	VBROADCASTSD row2b2bff2ee48e0530<>+0(SB), Z5
+	VMOVUPD      (DI), Z0
+	VMOVUPD      Z0, Z1
+	ADDQ         pitch+88(FP), AX
+	VMOVUPD      64(DI), Z0
+	VMOVUPD      Z0, Z3
+	MOVQ         steps+96(FP), AX
+	SHLQ         $0x06, AX
 
 label108:
 	SUBQ             $0x40, AX
@@ -3786,7 +3778,7 @@ label108:
 	VMOVUPD          (DI)(AX*1), Z2
 	MOVQ             AX, DI
 	VMOVUPD          Z1, Z0
-	VADDPD           row2b2bff2ee48e0530<>+0(SB), Z0, Z0
+	VADDPD           Z5, Z0, Z0
 	VADDPD           Z0, Z4, Z4
 	VMULPD           64(BX)(DI*1), Z0, Z1
 	VMOVUPD          Z1, (SI)(DI*1)
@@ -3796,7 +3788,7 @@ label108:
 	VMOVUPD          Z0, Z0
 	ADDQ             pitch+88(FP), DI
 	VMOVUPD          Z3, Z1
-	VADDPD           row2b2bff2ee48e0530<>+0(SB), Z1, Z1
+	VADDPD           Z5, Z1, Z1
 	VADDPD           Z1, Z4, Z4
 	VMULPD           64(BX)(DI*1), Z1, Z3
 	VMOVUPD          Z3, (SI)(DI*1)
@@ -3818,25 +3810,25 @@ label108:
 	JZ               label109
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
-	VXORPD           Z5, Z5, Z5
+	VXORPD           Z6, Z6, Z6
 	MOVQ             AX, R9
 	VMOVUPD          Z0, Z0
-	VFMADD231PD.BCST (R8), Z0, Z5
+	VFMADD231PD.BCST (R8), Z0, Z6
 	VMULPD           (DI), Z0, Z0
 	VMOVUPD          Z0, (DX)(R9*1)
 	ADDQ             pitch+88(FP), R9
 	VMOVUPD          Z2, Z0
-	VFMADD231PD.BCST 8(R8), Z0, Z5
+	VFMADD231PD.BCST 8(R8), Z0, Z6
 	VMULPD           (DI), Z0, Z0
 	VMOVUPD          Z0, (DX)(R9*1)
-	VFNMADD231PD     (DI), Z5, Z5
+	VFNMADD231PD     (DI), Z6, Z6
 	MOVQ             AX, R8
 	VMOVUPD          Z1, Z0
-	VFMADD132PD      (DI), Z5, Z0
+	VFMADD132PD      (DI), Z6, Z0
 	VMOVUPD          Z0, Z1
 	ADDQ             pitch+88(FP), R8
 	VMOVUPD          Z3, Z0
-	VFMADD132PD      (DI), Z5, Z0
+	VFMADD132PD      (DI), Z6, Z0
 	VMOVUPD          Z0, Z3
 
 label109:
@@ -3856,25 +3848,28 @@ label109:
 // func forward3AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·forward3AVX512(SB), NOSPLIT, $0-112
-	XORQ    AX, AX
-	MOVQ    weights+56(FP), CX
-	MOVQ    emission+0(FP), DX
-	MOVQ    forward+8(FP), BX
-	MOVQ    scales+16(FP), SI
-	VXORPD  Z6, Z6, Z6
-	VXORPD  Z7, Z7, Z7
-	MOVQ    AX, DI
-	VMOVUPD (BX)(DI*1), Z1
-	VMOVUPD Z1, Z0
-	VMOVUPD Z1, Z6
-	ADDQ    pitch+88(FP), DI
-	VMOVUPD (BX)(DI*1), Z1
-	VMOVUPD Z1, Z2
-	VADDPD  Z1, Z6, Z6
-	ADDQ    pitch+88(FP), DI
-	VMOVUPD (BX)(DI*1), Z1
-	VMOVUPD Z1, Z4
-	VADDPD  Z1, Z6, Z6
+	XORQ         AX, AX
+	MOVQ         weights+56(FP), CX
+	MOVQ         emission+0(FP), DX
+	MOVQ         forward+8(FP), BX
+	MOVQ         scales+16(FP), SI
+	VXORPD       Z6, Z6, Z6
+	VXORPD       Z7, Z7, Z7
+	VBROADCASTSD row2b2bff2ee48e0530<>+0(SB), Z8
+	VBROADCASTSD row7ff0000000000000<>+0(SB), Z9
+	VBROADCASTSD row7fe0000000000000<>+0(SB), Z10
+	MOVQ         AX, DI
+	VMOVUPD      (BX)(DI*1), Z1
+	VMOVUPD      Z1, Z0
+	VMOVUPD      Z1, Z6
+	ADDQ         pitch+88(FP), DI
+	VMOVUPD      (BX)(DI*1), Z1
+	VMOVUPD      Z1, Z2
+	VADDPD       Z1, Z6, Z6
+	ADDQ         pitch+88(FP), DI
+	VMOVUPD      (BX)(DI*1), Z1
+	VMOVUPD      Z1, Z4
+	VADDPD       Z1, Z6, Z6
 
 label110:
 	VBROADCASTSD     (CX), Z1
@@ -3919,8 +3914,8 @@ label110:
 	VMOVUPD          Z0, Z5
 
 label111:
-	VANDPD      row7ff0000000000000<>+0(SB), Z6, Z6
-	VMOVUPD     row7fe0000000000000<>+0(SB), Z0
+	VANDPD      Z9, Z6, Z6
+	VMOVUPD     Z10, Z0
 	VPSUBQ      Z6, Z0, Z4
 	VMOVUPD     Z4, (SI)(AX*1)
 	VPSRLQ      $0x34, Z6, Z6
@@ -3928,21 +3923,21 @@ label111:
 	VXORPD      Z6, Z6, Z6
 	MOVQ        AX, DI
 	VMOVUPD     Z1, Z1
-	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Z4, Z1
+	VFMADD213PD Z8, Z4, Z1
 	VMULPD      (DX)(DI*1), Z1, Z1
 	VMOVUPD     Z1, 64(BX)(DI*1)
 	VMOVUPD     Z1, Z0
 	VMOVUPD     Z1, Z6
 	ADDQ        pitch+88(FP), DI
 	VMOVUPD     Z3, Z1
-	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Z4, Z1
+	VFMADD213PD Z8, Z4, Z1
 	VMULPD      (DX)(DI*1), Z1, Z1
 	VMOVUPD     Z1, 64(BX)(DI*1)
 	VMOVUPD     Z1, Z2
 	VADDPD      Z1, Z6, Z6
 	ADDQ        pitch+88(FP), DI
 	VMOVUPD     Z5, Z1
-	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Z4, Z1
+	VFMADD213PD Z8, Z4, Z1
 	VMULPD      (DX)(DI*1), Z1, Z1
 	VMOVUPD     Z1, 64(BX)(DI*1)
 	VMOVUPD     Z1, Z4
@@ -3958,23 +3953,24 @@ label111:
 // func backward3AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·backward3AVX512(SB), NOSPLIT, $0-128
-	XORQ    AX, AX
-	MOVQ    weights+56(FP), CX
-	MOVQ    emission+0(FP), DX
-	MOVQ    forward+8(FP), BX
-	MOVQ    posterior+104(FP), SI
-	VXORPD  Z6, Z6, Z6
-	MOVQ    backward+112(FP), DI
-	VMOVUPD (DI), Z0
-	VMOVUPD Z0, Z1
-	ADDQ    pitch+88(FP), AX
-	VMOVUPD 64(DI), Z0
-	VMOVUPD Z0, Z3
-	ADDQ    pitch+88(FP), AX
-	VMOVUPD 128(DI), Z0
-	VMOVUPD Z0, Z5
-	MOVQ    steps+96(FP), AX
-	SHLQ    $0x06, AX
+	XORQ         AX, AX
+	MOVQ         weights+56(FP), CX
+	MOVQ         emission+0(FP), DX
+	MOVQ         forward+8(FP), BX
+	MOVQ         posterior+104(FP), SI
+	VXORPD       Z6, Z6, Z6
+	MOVQ         backward+112(FP), DI
+	VBROADCASTSD row2b2bff2ee48e0530<>+0(SB), Z7
+	VMOVUPD      (DI), Z0
+	VMOVUPD      Z0, Z1
+	ADDQ         pitch+88(FP), AX
+	VMOVUPD      64(DI), Z0
+	VMOVUPD      Z0, Z3
+	ADDQ         pitch+88(FP), AX
+	VMOVUPD      128(DI), Z0
+	VMOVUPD      Z0, Z5
+	MOVQ         steps+96(FP), AX
+	SHLQ         $0x06, AX
 
 label112:
 	SUBQ             $0x40, AX
@@ -3982,7 +3978,7 @@ label112:
 	VMOVUPD          (DI)(AX*1), Z4
 	MOVQ             AX, DI
 	VMOVUPD          Z1, Z0
-	VADDPD           row2b2bff2ee48e0530<>+0(SB), Z0, Z0
+	VADDPD           Z7, Z0, Z0
 	VADDPD           Z0, Z6, Z6
 	VMULPD           64(BX)(DI*1), Z0, Z1
 	VMOVUPD          Z1, (SI)(DI*1)
@@ -3992,7 +3988,7 @@ label112:
 	VMOVUPD          Z0, Z0
 	ADDQ             pitch+88(FP), DI
 	VMOVUPD          Z3, Z1
-	VADDPD           row2b2bff2ee48e0530<>+0(SB), Z1, Z1
+	VADDPD           Z7, Z1, Z1
 	VADDPD           Z1, Z6, Z6
 	VMULPD           64(BX)(DI*1), Z1, Z2
 	VMOVUPD          Z2, (SI)(DI*1)
@@ -4002,7 +3998,7 @@ label112:
 	VMOVUPD          Z1, Z2
 	ADDQ             pitch+88(FP), DI
 	VMOVUPD          Z5, Z1
-	VADDPD           row2b2bff2ee48e0530<>+0(SB), Z1, Z1
+	VADDPD           Z7, Z1, Z1
 	VADDPD           Z1, Z6, Z6
 	VMULPD           64(BX)(DI*1), Z1, Z3
 	VMOVUPD          Z3, (SI)(DI*1)
@@ -4030,34 +4026,34 @@ label112:
 	JZ               label113
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
-	VXORPD           Z7, Z7, Z7
+	VXORPD           Z8, Z8, Z8
 	MOVQ             AX, R9
 	VMOVUPD          Z0, Z0
-	VFMADD231PD.BCST (R8), Z0, Z7
+	VFMADD231PD.BCST (R8), Z0, Z8
 	VMULPD           (DI), Z0, Z0
 	VMOVUPD          Z0, (DX)(R9*1)
 	ADDQ             pitch+88(FP), R9
 	VMOVUPD          Z2, Z0
-	VFMADD231PD.BCST 8(R8), Z0, Z7
+	VFMADD231PD.BCST 8(R8), Z0, Z8
 	VMULPD           (DI), Z0, Z0
 	VMOVUPD          Z0, (DX)(R9*1)
 	ADDQ             pitch+88(FP), R9
 	VMOVUPD          Z4, Z0
-	VFMADD231PD.BCST 16(R8), Z0, Z7
+	VFMADD231PD.BCST 16(R8), Z0, Z8
 	VMULPD           (DI), Z0, Z0
 	VMOVUPD          Z0, (DX)(R9*1)
-	VFNMADD231PD     (DI), Z7, Z7
+	VFNMADD231PD     (DI), Z8, Z8
 	MOVQ             AX, R8
 	VMOVUPD          Z1, Z0
-	VFMADD132PD      (DI), Z7, Z0
+	VFMADD132PD      (DI), Z8, Z0
 	VMOVUPD          Z0, Z1
 	ADDQ             pitch+88(FP), R8
 	VMOVUPD          Z3, Z0
-	VFMADD132PD      (DI), Z7, Z0
+	VFMADD132PD      (DI), Z8, Z0
 	VMOVUPD          Z0, Z3
 	ADDQ             pitch+88(FP), R8
 	VMOVUPD          Z5, Z0
-	VFMADD132PD      (DI), Z7, Z0
+	VFMADD132PD      (DI), Z8, Z0
 	VMOVUPD          Z0, Z5
 
 label113:
@@ -4080,29 +4076,32 @@ label113:
 // func forward4AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·forward4AVX512(SB), NOSPLIT, $0-112
-	XORQ    AX, AX
-	MOVQ    weights+56(FP), CX
-	MOVQ    emission+0(FP), DX
-	MOVQ    forward+8(FP), BX
-	MOVQ    scales+16(FP), SI
-	VXORPD  Z8, Z8, Z8
-	VXORPD  Z9, Z9, Z9
-	MOVQ    AX, DI
-	VMOVUPD (BX)(DI*1), Z1
-	VMOVUPD Z1, Z0
-	VMOVUPD Z1, Z8
-	ADDQ    pitch+88(FP), DI
-	VMOVUPD (BX)(DI*1), Z1
-	VMOVUPD Z1, Z2
-	VADDPD  Z1, Z8, Z8
-	ADDQ    pitch+88(FP), DI
-	VMOVUPD (BX)(DI*1), Z1
-	VMOVUPD Z1, Z4
-	VADDPD  Z1, Z8, Z8
-	ADDQ    pitch+88(FP), DI
-	VMOVUPD (BX)(DI*1), Z1
-	VMOVUPD Z1, Z6
-	VADDPD  Z1, Z8, Z8
+	XORQ         AX, AX
+	MOVQ         weights+56(FP), CX
+	MOVQ         emission+0(FP), DX
+	MOVQ         forward+8(FP), BX
+	MOVQ         scales+16(FP), SI
+	VXORPD       Z8, Z8, Z8
+	VXORPD       Z9, Z9, Z9
+	VBROADCASTSD row2b2bff2ee48e0530<>+0(SB), Z10
+	VBROADCASTSD row7ff0000000000000<>+0(SB), Z11
+	VBROADCASTSD row7fe0000000000000<>+0(SB), Z12
+	MOVQ         AX, DI
+	VMOVUPD      (BX)(DI*1), Z1
+	VMOVUPD      Z1, Z0
+	VMOVUPD      Z1, Z8
+	ADDQ         pitch+88(FP), DI
+	VMOVUPD      (BX)(DI*1), Z1
+	VMOVUPD      Z1, Z2
+	VADDPD       Z1, Z8, Z8
+	ADDQ         pitch+88(FP), DI
+	VMOVUPD      (BX)(DI*1), Z1
+	VMOVUPD      Z1, Z4
+	VADDPD       Z1, Z8, Z8
+	ADDQ         pitch+88(FP), DI
+	VMOVUPD      (BX)(DI*1), Z1
+	VMOVUPD      Z1, Z6
+	VADDPD       Z1, Z8, Z8
 
 label114:
 	VBROADCASTSD     (CX), Z1
@@ -4161,8 +4160,8 @@ label114:
 	VMOVUPD          Z0, Z7
 
 label115:
-	VANDPD      row7ff0000000000000<>+0(SB), Z8, Z8
-	VMOVUPD     row7fe0000000000000<>+0(SB), Z0
+	VANDPD      Z11, Z8, Z8
+	VMOVUPD     Z12, Z0
 	VPSUBQ      Z8, Z0, Z6
 	VMOVUPD     Z6, (SI)(AX*1)
 	VPSRLQ      $0x34, Z8, Z8
@@ -4170,28 +4169,28 @@ label115:
 	VXORPD      Z8, Z8, Z8
 	MOVQ        AX, DI
 	VMOVUPD     Z1, Z1
-	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Z6, Z1
+	VFMADD213PD Z10, Z6, Z1
 	VMULPD      (DX)(DI*1), Z1, Z1
 	VMOVUPD     Z1, 64(BX)(DI*1)
 	VMOVUPD     Z1, Z0
 	VMOVUPD     Z1, Z8
 	ADDQ        pitch+88(FP), DI
 	VMOVUPD     Z3, Z1
-	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Z6, Z1
+	VFMADD213PD Z10, Z6, Z1
 	VMULPD      (DX)(DI*1), Z1, Z1
 	VMOVUPD     Z1, 64(BX)(DI*1)
 	VMOVUPD     Z1, Z2
 	VADDPD      Z1, Z8, Z8
 	ADDQ        pitch+88(FP), DI
 	VMOVUPD     Z5, Z1
-	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Z6, Z1
+	VFMADD213PD Z10, Z6, Z1
 	VMULPD      (DX)(DI*1), Z1, Z1
 	VMOVUPD     Z1, 64(BX)(DI*1)
 	VMOVUPD     Z1, Z4
 	VADDPD      Z1, Z8, Z8
 	ADDQ        pitch+88(FP), DI
 	VMOVUPD     Z7, Z1
-	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Z6, Z1
+	VFMADD213PD Z10, Z6, Z1
 	VMULPD      (DX)(DI*1), Z1, Z1
 	VMOVUPD     Z1, 64(BX)(DI*1)
 	VMOVUPD     Z1, Z6
@@ -4207,26 +4206,27 @@ label115:
 // func backward4AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·backward4AVX512(SB), NOSPLIT, $0-128
-	XORQ    AX, AX
-	MOVQ    weights+56(FP), CX
-	MOVQ    emission+0(FP), DX
-	MOVQ    forward+8(FP), BX
-	MOVQ    posterior+104(FP), SI
-	VXORPD  Z8, Z8, Z8
-	MOVQ    backward+112(FP), DI
-	VMOVUPD (DI), Z0
-	VMOVUPD Z0, Z1
-	ADDQ    pitch+88(FP), AX
-	VMOVUPD 64(DI), Z0
-	VMOVUPD Z0, Z3
-	ADDQ    pitch+88(FP), AX
-	VMOVUPD 128(DI), Z0
-	VMOVUPD Z0, Z5
-	ADDQ    pitch+88(FP), AX
-	VMOVUPD 192(DI), Z0
-	VMOVUPD Z0, Z7
-	MOVQ    steps+96(FP), AX
-	SHLQ    $0x06, AX
+	XORQ         AX, AX
+	MOVQ         weights+56(FP), CX
+	MOVQ         emission+0(FP), DX
+	MOVQ         forward+8(FP), BX
+	MOVQ         posterior+104(FP), SI
+	VXORPD       Z8, Z8, Z8
+	MOVQ         backward+112(FP), DI
+	VBROADCASTSD row2b2bff2ee48e0530<>+0(SB), Z9
+	VMOVUPD      (DI), Z0
+	VMOVUPD      Z0, Z1
+	ADDQ         pitch+88(FP), AX
+	VMOVUPD      64(DI), Z0
+	VMOVUPD      Z0, Z3
+	ADDQ         pitch+88(FP), AX
+	VMOVUPD      128(DI), Z0
+	VMOVUPD      Z0, Z5
+	ADDQ         pitch+88(FP), AX
+	VMOVUPD      192(DI), Z0
+	VMOVUPD      Z0, Z7
+	MOVQ         steps+96(FP), AX
+	SHLQ         $0x06, AX
 
 label116:
 	SUBQ             $0x40, AX
@@ -4234,7 +4234,7 @@ label116:
 	VMOVUPD          (DI)(AX*1), Z6
 	MOVQ             AX, DI
 	VMOVUPD          Z1, Z0
-	VADDPD           row2b2bff2ee48e0530<>+0(SB), Z0, Z0
+	VADDPD           Z9, Z0, Z0
 	VADDPD           Z0, Z8, Z8
 	VMULPD           64(BX)(DI*1), Z0, Z1
 	VMOVUPD          Z1, (SI)(DI*1)
@@ -4244,7 +4244,7 @@ label116:
 	VMOVUPD          Z0, Z0
 	ADDQ             pitch+88(FP), DI
 	VMOVUPD          Z3, Z1
-	VADDPD           row2b2bff2ee48e0530<>+0(SB), Z1, Z1
+	VADDPD           Z9, Z1, Z1
 	VADDPD           Z1, Z8, Z8
 	VMULPD           64(BX)(DI*1), Z1, Z2
 	VMOVUPD          Z2, (SI)(DI*1)
@@ -4254,7 +4254,7 @@ label116:
 	VMOVUPD          Z1, Z2
 	ADDQ             pitch+88(FP), DI
 	VMOVUPD          Z5, Z1
-	VADDPD           row2b2bff2ee48e0530<>+0(SB), Z1, Z1
+	VADDPD           Z9, Z1, Z1
 	VADDPD           Z1, Z8, Z8
 	VMULPD           64(BX)(DI*1), Z1, Z3
 	VMOVUPD          Z3, (SI)(DI*1)
@@ -4264,7 +4264,7 @@ label116:
 	VMOVUPD          Z1, Z4
 	ADDQ             pitch+88(FP), DI
 	VMOVUPD          Z7, Z1
-	VADDPD           row2b2bff2ee48e0530<>+0(SB), Z1, Z1
+	VADDPD           Z9, Z1, Z1
 	VADDPD           Z1, Z8, Z8
 	VMULPD           64(BX)(DI*1), Z1, Z3
 	VMOVUPD          Z3, (SI)(DI*1)
@@ -4300,43 +4300,43 @@ label116:
 	JZ               label117
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
-	VXORPD           Z9, Z9, Z9
+	VXORPD           Z10, Z10, Z10
 	MOVQ             AX, R9
 	VMOVUPD          Z0, Z0
-	VFMADD231PD.BCST (R8), Z0, Z9
+	VFMADD231PD.BCST (R8), Z0, Z10
 	VMULPD           (DI), Z0, Z0
 	VMOVUPD          Z0, (DX)(R9*1)
 	ADDQ             pitch+88(FP), R9
 	VMOVUPD          Z2, Z0
-	VFMADD231PD.BCST 8(R8), Z0, Z9
+	VFMADD231PD.BCST 8(R8), Z0, Z10
 	VMULPD           (DI), Z0, Z0
 	VMOVUPD          Z0, (DX)(R9*1)
 	ADDQ             pitch+88(FP), R9
 	VMOVUPD          Z4, Z0
-	VFMADD231PD.BCST 16(R8), Z0, Z9
+	VFMADD231PD.BCST 16(R8), Z0, Z10
 	VMULPD           (DI), Z0, Z0
 	VMOVUPD          Z0, (DX)(R9*1)
 	ADDQ             pitch+88(FP), R9
 	VMOVUPD          Z6, Z0
-	VFMADD231PD.BCST 24(R8), Z0, Z9
+	VFMADD231PD.BCST 24(R8), Z0, Z10
 	VMULPD           (DI), Z0, Z0
 	VMOVUPD          Z0, (DX)(R9*1)
-	VFNMADD231PD     (DI), Z9, Z9
+	VFNMADD231PD     (DI), Z10, Z10
 	MOVQ             AX, R8
 	VMOVUPD          Z1, Z0
-	VFMADD132PD      (DI), Z9, Z0
+	VFMADD132PD      (DI), Z10, Z0
 	VMOVUPD          Z0, Z1
 	ADDQ             pitch+88(FP), R8
 	VMOVUPD          Z3, Z0
-	VFMADD132PD      (DI), Z9, Z0
+	VFMADD132PD      (DI), Z10, Z0
 	VMOVUPD          Z0, Z3
 	ADDQ             pitch+88(FP), R8
 	VMOVUPD          Z5, Z0
-	VFMADD132PD      (DI), Z9, Z0
+	VFMADD132PD      (DI), Z10, Z0
 	VMOVUPD          Z0, Z5
 	ADDQ             pitch+88(FP), R8
 	VMOVUPD          Z7, Z0
-	VFMADD132PD      (DI), Z9, Z0
+	VFMADD132PD      (DI), Z10, Z0
 	VMOVUPD          Z0, Z7
 
 label117:
@@ -4362,33 +4362,36 @@ label117:
 // func forward5AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·forward5AVX512(SB), NOSPLIT, $0-112
-	XORQ    AX, AX
-	MOVQ    weights+56(FP), CX
-	MOVQ    emission+0(FP), DX
-	MOVQ    forward+8(FP), BX
-	MOVQ    scales+16(FP), SI
-	VXORPD  Z10, Z10, Z10
-	VXORPD  Z11, Z11, Z11
-	MOVQ    AX, DI
-	VMOVUPD (BX)(DI*1), Z1
-	VMOVUPD Z1, Z0
-	VMOVUPD Z1, Z10
-	ADDQ    pitch+88(FP), DI
-	VMOVUPD (BX)(DI*1), Z1
-	VMOVUPD Z1, Z2
-	VADDPD  Z1, Z10, Z10
-	ADDQ    pitch+88(FP), DI
-	VMOVUPD (BX)(DI*1), Z1
-	VMOVUPD Z1, Z4
-	VADDPD  Z1, Z10, Z10
-	ADDQ    pitch+88(FP), DI
-	VMOVUPD (BX)(DI*1), Z1
-	VMOVUPD Z1, Z6
-	VADDPD  Z1, Z10, Z10
-	ADDQ    pitch+88(FP), DI
-	VMOVUPD (BX)(DI*1), Z1
-	VMOVUPD Z1, Z8
-	VADDPD  Z1, Z10, Z10
+	XORQ         AX, AX
+	MOVQ         weights+56(FP), CX
+	MOVQ         emission+0(FP), DX
+	MOVQ         forward+8(FP), BX
+	MOVQ         scales+16(FP), SI
+	VXORPD       Z10, Z10, Z10
+	VXORPD       Z11, Z11, Z11
+	VBROADCASTSD row2b2bff2ee48e0530<>+0(SB), Z12
+	VBROADCASTSD row7ff0000000000000<>+0(SB), Z13
+	VBROADCASTSD row7fe0000000000000<>+0(SB), Z14
+	MOVQ         AX, DI
+	VMOVUPD      (BX)(DI*1), Z1
+	VMOVUPD      Z1, Z0
+	VMOVUPD      Z1, Z10
+	ADDQ         pitch+88(FP), DI
+	VMOVUPD      (BX)(DI*1), Z1
+	VMOVUPD      Z1, Z2
+	VADDPD       Z1, Z10, Z10
+	ADDQ         pitch+88(FP), DI
+	VMOVUPD      (BX)(DI*1), Z1
+	VMOVUPD      Z1, Z4
+	VADDPD       Z1, Z10, Z10
+	ADDQ         pitch+88(FP), DI
+	VMOVUPD      (BX)(DI*1), Z1
+	VMOVUPD      Z1, Z6
+	VADDPD       Z1, Z10, Z10
+	ADDQ         pitch+88(FP), DI
+	VMOVUPD      (BX)(DI*1), Z1
+	VMOVUPD      Z1, Z8
+	VADDPD       Z1, Z10, Z10
 
 label118:
 	VBROADCASTSD     (CX), Z1
@@ -4463,8 +4466,8 @@ label118:
 	VMOVUPD          Z0, Z9
 
 label119:
-	VANDPD      row7ff0000000000000<>+0(SB), Z10, Z10
-	VMOVUPD     row7fe0000000000000<>+0(SB), Z0
+	VANDPD      Z13, Z10, Z10
+	VMOVUPD     Z14, Z0
 	VPSUBQ      Z10, Z0, Z8
 	VMOVUPD     Z8, (SI)(AX*1)
 	VPSRLQ      $0x34, Z10, Z10
@@ -4472,35 +4475,35 @@ label119:
 	VXORPD      Z10, Z10, Z10
 	MOVQ        AX, DI
 	VMOVUPD     Z1, Z1
-	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Z8, Z1
+	VFMADD213PD Z12, Z8, Z1
 	VMULPD      (DX)(DI*1), Z1, Z1
 	VMOVUPD     Z1, 64(BX)(DI*1)
 	VMOVUPD     Z1, Z0
 	VMOVUPD     Z1, Z10
 	ADDQ        pitch+88(FP), DI
 	VMOVUPD     Z3, Z1
-	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Z8, Z1
+	VFMADD213PD Z12, Z8, Z1
 	VMULPD      (DX)(DI*1), Z1, Z1
 	VMOVUPD     Z1, 64(BX)(DI*1)
 	VMOVUPD     Z1, Z2
 	VADDPD      Z1, Z10, Z10
 	ADDQ        pitch+88(FP), DI
 	VMOVUPD     Z5, Z1
-	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Z8, Z1
+	VFMADD213PD Z12, Z8, Z1
 	VMULPD      (DX)(DI*1), Z1, Z1
 	VMOVUPD     Z1, 64(BX)(DI*1)
 	VMOVUPD     Z1, Z4
 	VADDPD      Z1, Z10, Z10
 	ADDQ        pitch+88(FP), DI
 	VMOVUPD     Z7, Z1
-	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Z8, Z1
+	VFMADD213PD Z12, Z8, Z1
 	VMULPD      (DX)(DI*1), Z1, Z1
 	VMOVUPD     Z1, 64(BX)(DI*1)
 	VMOVUPD     Z1, Z6
 	VADDPD      Z1, Z10, Z10
 	ADDQ        pitch+88(FP), DI
 	VMOVUPD     Z9, Z1
-	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Z8, Z1
+	VFMADD213PD Z12, Z8, Z1
 	VMULPD      (DX)(DI*1), Z1, Z1
 	VMOVUPD     Z1, 64(BX)(DI*1)
 	VMOVUPD     Z1, Z8
@@ -4516,29 +4519,30 @@ label119:
 // func backward5AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·backward5AVX512(SB), NOSPLIT, $0-128
-	XORQ    AX, AX
-	MOVQ    weights+56(FP), CX
-	MOVQ    emission+0(FP), DX
-	MOVQ    forward+8(FP), BX
-	MOVQ    posterior+104(FP), SI
-	VXORPD  Z10, Z10, Z10
-	MOVQ    backward+112(FP), DI
-	VMOVUPD (DI), Z0
-	VMOVUPD Z0, Z1
-	ADDQ    pitch+88(FP), AX
-	VMOVUPD 64(DI), Z0
-	VMOVUPD Z0, Z3
-	ADDQ    pitch+88(FP), AX
-	VMOVUPD 128(DI), Z0
-	VMOVUPD Z0, Z5
-	ADDQ    pitch+88(FP), AX
-	VMOVUPD 192(DI), Z0
-	VMOVUPD Z0, Z7
-	ADDQ    pitch+88(FP), AX
-	VMOVUPD 256(DI), Z0
-	VMOVUPD Z0, Z9
-	MOVQ    steps+96(FP), AX
-	SHLQ    $0x06, AX
+	XORQ         AX, AX
+	MOVQ         weights+56(FP), CX
+	MOVQ         emission+0(FP), DX
+	MOVQ         forward+8(FP), BX
+	MOVQ         posterior+104(FP), SI
+	VXORPD       Z10, Z10, Z10
+	MOVQ         backward+112(FP), DI
+	VBROADCASTSD row2b2bff2ee48e0530<>+0(SB), Z11
+	VMOVUPD      (DI), Z0
+	VMOVUPD      Z0, Z1
+	ADDQ         pitch+88(FP), AX
+	VMOVUPD      64(DI), Z0
+	VMOVUPD      Z0, Z3
+	ADDQ         pitch+88(FP), AX
+	VMOVUPD      128(DI), Z0
+	VMOVUPD      Z0, Z5
+	ADDQ         pitch+88(FP), AX
+	VMOVUPD      192(DI), Z0
+	VMOVUPD      Z0, Z7
+	ADDQ         pitch+88(FP), AX
+	VMOVUPD      256(DI), Z0
+	VMOVUPD      Z0, Z9
+	MOVQ         steps+96(FP), AX
+	SHLQ         $0x06, AX
 
 label120:
 	SUBQ             $0x40, AX
@@ -4546,7 +4550,7 @@ label120:
 	VMOVUPD          (DI)(AX*1), Z8
 	MOVQ             AX, DI
 	VMOVUPD          Z1, Z0
-	VADDPD           row2b2bff2ee48e0530<>+0(SB), Z0, Z0
+	VADDPD           Z11, Z0, Z0
 	VADDPD           Z0, Z10, Z10
 	VMULPD           64(BX)(DI*1), Z0, Z1
 	VMOVUPD          Z1, (SI)(DI*1)
@@ -4556,7 +4560,7 @@ label120:
 	VMOVUPD          Z0, Z0
 	ADDQ             pitch+88(FP), DI
 	VMOVUPD          Z3, Z1
-	VADDPD           row2b2bff2ee48e0530<>+0(SB), Z1, Z1
+	VADDPD           Z11, Z1, Z1
 	VADDPD           Z1, Z10, Z10
 	VMULPD           64(BX)(DI*1), Z1, Z2
 	VMOVUPD          Z2, (SI)(DI*1)
@@ -4566,7 +4570,7 @@ label120:
 	VMOVUPD          Z1, Z2
 	ADDQ             pitch+88(FP), DI
 	VMOVUPD          Z5, Z1
-	VADDPD           row2b2bff2ee48e0530<>+0(SB), Z1, Z1
+	VADDPD           Z11, Z1, Z1
 	VADDPD           Z1, Z10, Z10
 	VMULPD           64(BX)(DI*1), Z1, Z3
 	VMOVUPD          Z3, (SI)(DI*1)
@@ -4576,7 +4580,7 @@ label120:
 	VMOVUPD          Z1, Z4
 	ADDQ             pitch+88(FP), DI
 	VMOVUPD          Z7, Z1
-	VADDPD           row2b2bff2ee48e0530<>+0(SB), Z1, Z1
+	VADDPD           Z11, Z1, Z1
 	VADDPD           Z1, Z10, Z10
 	VMULPD           64(BX)(DI*1), Z1, Z3
 	VMOVUPD          Z3, (SI)(DI*1)
@@ -4586,7 +4590,7 @@ label120:
 	VMOVUPD          Z1, Z6
 	ADDQ             pitch+88(FP), DI
 	VMOVUPD          Z9, Z1
-	VADDPD           row2b2bff2ee48e0530<>+0(SB), Z1, Z1
+	VADDPD           Z11, Z1, Z1
 	VADDPD           Z1, Z10, Z10
 	VMULPD           64(BX)(DI*1), Z1, Z3
 	VMOVUPD          Z3, (SI)(DI*1)
@@ -4632,52 +4636,52 @@ label120:
 	JZ               label121
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
-	VXORPD           Z11, Z11, Z11
+	VXORPD           Z12, Z12, Z12
 	MOVQ             AX, R9
 	VMOVUPD          Z0, Z0
-	VFMADD231PD.BCST (R8), Z0, Z11
+	VFMADD231PD.BCST (R8), Z0, Z12
 	VMULPD           (DI), Z0, Z0
 	VMOVUPD          Z0, (DX)(R9*1)
 	ADDQ             pitch+88(FP), R9
 	VMOVUPD          Z2, Z0
-	VFMADD231PD.BCST 8(R8), Z0, Z11
+	VFMADD231PD.BCST 8(R8), Z0, Z12
 	VMULPD           (DI), Z0, Z0
 	VMOVUPD          Z0, (DX)(R9*1)
 	ADDQ             pitch+88(FP), R9
 	VMOVUPD          Z4, Z0
-	VFMADD231PD.BCST 16(R8), Z0, Z11
+	VFMADD231PD.BCST 16(R8), Z0, Z12
 	VMULPD           (DI), Z0, Z0
 	VMOVUPD          Z0, (DX)(R9*1)
 	ADDQ             pitch+88(FP), R9
 	VMOVUPD          Z6, Z0
-	VFMADD231PD.BCST 24(R8), Z0, Z11
+	VFMADD231PD.BCST 24(R8), Z0, Z12
 	VMULPD           (DI), Z0, Z0
 	VMOVUPD          Z0, (DX)(R9*1)
 	ADDQ             pitch+88(FP), R9
 	VMOVUPD          Z8, Z0
-	VFMADD231PD.BCST 32(R8), Z0, Z11
+	VFMADD231PD.BCST 32(R8), Z0, Z12
 	VMULPD           (DI), Z0, Z0
 	VMOVUPD          Z0, (DX)(R9*1)
-	VFNMADD231PD     (DI), Z11, Z11
+	VFNMADD231PD     (DI), Z12, Z12
 	MOVQ             AX, R8
 	VMOVUPD          Z1, Z0
-	VFMADD132PD      (DI), Z11, Z0
+	VFMADD132PD      (DI), Z12, Z0
 	VMOVUPD          Z0, Z1
 	ADDQ             pitch+88(FP), R8
 	VMOVUPD          Z3, Z0
-	VFMADD132PD      (DI), Z11, Z0
+	VFMADD132PD      (DI), Z12, Z0
 	VMOVUPD          Z0, Z3
 	ADDQ             pitch+88(FP), R8
 	VMOVUPD          Z5, Z0
-	VFMADD132PD      (DI), Z11, Z0
+	VFMADD132PD      (DI), Z12, Z0
 	VMOVUPD          Z0, Z5
 	ADDQ             pitch+88(FP), R8
 	VMOVUPD          Z7, Z0
-	VFMADD132PD      (DI), Z11, Z0
+	VFMADD132PD      (DI), Z12, Z0
 	VMOVUPD          Z0, Z7
 	ADDQ             pitch+88(FP), R8
 	VMOVUPD          Z9, Z0
-	VFMADD132PD      (DI), Z11, Z0
+	VFMADD132PD      (DI), Z12, Z0
 	VMOVUPD          Z0, Z9
 
 label121:
@@ -4706,37 +4710,40 @@ label121:
 // func forward6AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·forward6AVX512(SB), NOSPLIT, $0-112
-	XORQ    AX, AX
-	MOVQ    weights+56(FP), CX
-	MOVQ    emission+0(FP), DX
-	MOVQ    forward+8(FP), BX
-	MOVQ    scales+16(FP), SI
-	VXORPD  Z12, Z12, Z12
-	VXORPD  Z13, Z13, Z13
-	MOVQ    AX, DI
-	VMOVUPD (BX)(DI*1), Z1
-	VMOVUPD Z1, Z0
-	VMOVUPD Z1, Z12
-	ADDQ    pitch+88(FP), DI
-	VMOVUPD (BX)(DI*1), Z1
-	VMOVUPD Z1, Z2
-	VADDPD  Z1, Z12, Z12
-	ADDQ    pitch+88(FP), DI
-	VMOVUPD (BX)(DI*1), Z1
-	VMOVUPD Z1, Z4
-	VADDPD  Z1, Z12, Z12
-	ADDQ    pitch+88(FP), DI
-	VMOVUPD (BX)(DI*1), Z1
-	VMOVUPD Z1, Z6
-	VADDPD  Z1, Z12, Z12
-	ADDQ    pitch+88(FP), DI
-	VMOVUPD (BX)(DI*1), Z1
-	VMOVUPD Z1, Z8
-	VADDPD  Z1, Z12, Z12
-	ADDQ    pitch+88(FP), DI
-	VMOVUPD (BX)(DI*1), Z1
-	VMOVUPD Z1, Z10
-	VADDPD  Z1, Z12, Z12
+	XORQ         AX, AX
+	MOVQ         weights+56(FP), CX
+	MOVQ         emission+0(FP), DX
+	MOVQ         forward+8(FP), BX
+	MOVQ         scales+16(FP), SI
+	VXORPD       Z12, Z12, Z12
+	VXORPD       Z13, Z13, Z13
+	VBROADCASTSD row2b2bff2ee48e0530<>+0(SB), Z14
+	VBROADCASTSD row7ff0000000000000<>+0(SB), Z15
+	VBROADCASTSD row7fe0000000000000<>+0(SB), Z16
+	MOVQ         AX, DI
+	VMOVUPD      (BX)(DI*1), Z1
+	VMOVUPD      Z1, Z0
+	VMOVUPD      Z1, Z12
+	ADDQ         pitch+88(FP), DI
+	VMOVUPD      (BX)(DI*1), Z1
+	VMOVUPD      Z1, Z2
+	VADDPD       Z1, Z12, Z12
+	ADDQ         pitch+88(FP), DI
+	VMOVUPD      (BX)(DI*1), Z1
+	VMOVUPD      Z1, Z4
+	VADDPD       Z1, Z12, Z12
+	ADDQ         pitch+88(FP), DI
+	VMOVUPD      (BX)(DI*1), Z1
+	VMOVUPD      Z1, Z6
+	VADDPD       Z1, Z12, Z12
+	ADDQ         pitch+88(FP), DI
+	VMOVUPD      (BX)(DI*1), Z1
+	VMOVUPD      Z1, Z8
+	VADDPD       Z1, Z12, Z12
+	ADDQ         pitch+88(FP), DI
+	VMOVUPD      (BX)(DI*1), Z1
+	VMOVUPD      Z1, Z10
+	VADDPD       Z1, Z12, Z12
 
 label122:
 	VBROADCASTSD     (CX), Z1
@@ -4829,8 +4836,8 @@ label122:
 	VMOVUPD          Z0, Z11
 
 label123:
-	VANDPD      row7ff0000000000000<>+0(SB), Z12, Z12
-	VMOVUPD     row7fe0000000000000<>+0(SB), Z0
+	VANDPD      Z15, Z12, Z12
+	VMOVUPD     Z16, Z0
 	VPSUBQ      Z12, Z0, Z10
 	VMOVUPD     Z10, (SI)(AX*1)
 	VPSRLQ      $0x34, Z12, Z12
@@ -4838,42 +4845,42 @@ label123:
 	VXORPD      Z12, Z12, Z12
 	MOVQ        AX, DI
 	VMOVUPD     Z1, Z1
-	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Z10, Z1
+	VFMADD213PD Z14, Z10, Z1
 	VMULPD      (DX)(DI*1), Z1, Z1
 	VMOVUPD     Z1, 64(BX)(DI*1)
 	VMOVUPD     Z1, Z0
 	VMOVUPD     Z1, Z12
 	ADDQ        pitch+88(FP), DI
 	VMOVUPD     Z3, Z1
-	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Z10, Z1
+	VFMADD213PD Z14, Z10, Z1
 	VMULPD      (DX)(DI*1), Z1, Z1
 	VMOVUPD     Z1, 64(BX)(DI*1)
 	VMOVUPD     Z1, Z2
 	VADDPD      Z1, Z12, Z12
 	ADDQ        pitch+88(FP), DI
 	VMOVUPD     Z5, Z1
-	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Z10, Z1
+	VFMADD213PD Z14, Z10, Z1
 	VMULPD      (DX)(DI*1), Z1, Z1
 	VMOVUPD     Z1, 64(BX)(DI*1)
 	VMOVUPD     Z1, Z4
 	VADDPD      Z1, Z12, Z12
 	ADDQ        pitch+88(FP), DI
 	VMOVUPD     Z7, Z1
-	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Z10, Z1
+	VFMADD213PD Z14, Z10, Z1
 	VMULPD      (DX)(DI*1), Z1, Z1
 	VMOVUPD     Z1, 64(BX)(DI*1)
 	VMOVUPD     Z1, Z6
 	VADDPD      Z1, Z12, Z12
 	ADDQ        pitch+88(FP), DI
 	VMOVUPD     Z9, Z1
-	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Z10, Z1
+	VFMADD213PD Z14, Z10, Z1
 	VMULPD      (DX)(DI*1), Z1, Z1
 	VMOVUPD     Z1, 64(BX)(DI*1)
 	VMOVUPD     Z1, Z8
 	VADDPD      Z1, Z12, Z12
 	ADDQ        pitch+88(FP), DI
 	VMOVUPD     Z11, Z1
-	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Z10, Z1
+	VFMADD213PD Z14, Z10, Z1
 	VMULPD      (DX)(DI*1), Z1, Z1
 	VMOVUPD     Z1, 64(BX)(DI*1)
 	VMOVUPD     Z1, Z10
@@ -4889,32 +4896,33 @@ label123:
 // func backward6AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·backward6AVX512(SB), NOSPLIT, $0-128
-	XORQ    AX, AX
-	MOVQ    weights+56(FP), CX
-	MOVQ    emission+0(FP), DX
-	MOVQ    forward+8(FP), BX
-	MOVQ    posterior+104(FP), SI
-	VXORPD  Z12, Z12, Z12
-	MOVQ    backward+112(FP), DI
-	VMOVUPD (DI), Z0
-	VMOVUPD Z0, Z1
-	ADDQ    pitch+88(FP), AX
-	VMOVUPD 64(DI), Z0
-	VMOVUPD Z0, Z3
-	ADDQ    pitch+88(FP), AX
-	VMOVUPD 128(DI), Z0
-	VMOVUPD Z0, Z5
-	ADDQ    pitch+88(FP), AX
-	VMOVUPD 192(DI), Z0
-	VMOVUPD Z0, Z7
-	ADDQ    pitch+88(FP), AX
-	VMOVUPD 256(DI), Z0
-	VMOVUPD Z0, Z9
-	ADDQ    pitch+88(FP), AX
-	VMOVUPD 320(DI), Z0
-	VMOVUPD Z0, Z11
-	MOVQ    steps+96(FP), AX
-	SHLQ    $0x06, AX
+	XORQ         AX, AX
+	MOVQ         weights+56(FP), CX
+	MOVQ         emission+0(FP), DX
+	MOVQ         forward+8(FP), BX
+	MOVQ         posterior+104(FP), SI
+	VXORPD       Z12, Z12, Z12
+	MOVQ         backward+112(FP), DI
+	VBROADCASTSD row2b2bff2ee48e0530<>+0(SB), Z13
+	VMOVUPD      (DI), Z0
+	VMOVUPD      Z0, Z1
+	ADDQ         pitch+88(FP), AX
+	VMOVUPD      64(DI), Z0
+	VMOVUPD      Z0, Z3
+	ADDQ         pitch+88(FP), AX
+	VMOVUPD      128(DI), Z0
+	VMOVUPD      Z0, Z5
+	ADDQ         pitch+88(FP), AX
+	VMOVUPD      192(DI), Z0
+	VMOVUPD      Z0, Z7
+	ADDQ         pitch+88(FP), AX
+	VMOVUPD      256(DI), Z0
+	VMOVUPD      Z0, Z9
+	ADDQ         pitch+88(FP), AX
+	VMOVUPD      320(DI), Z0
+	VMOVUPD      Z0, Z11
+	MOVQ         steps+96(FP), AX
+	SHLQ         $0x06, AX
 
 label124:
 	SUBQ             $0x40, AX
@@ -4922,7 +4930,7 @@ label124:
 	VMOVUPD          (DI)(AX*1), Z10
 	MOVQ             AX, DI
 	VMOVUPD          Z1, Z0
-	VADDPD           row2b2bff2ee48e0530<>+0(SB), Z0, Z0
+	VADDPD           Z13, Z0, Z0
 	VADDPD           Z0, Z12, Z12
 	VMULPD           64(BX)(DI*1), Z0, Z1
 	VMOVUPD          Z1, (SI)(DI*1)
@@ -4932,7 +4940,7 @@ label124:
 	VMOVUPD          Z0, Z0
 	ADDQ             pitch+88(FP), DI
 	VMOVUPD          Z3, Z1
-	VADDPD           row2b2bff2ee48e0530<>+0(SB), Z1, Z1
+	VADDPD           Z13, Z1, Z1
 	VADDPD           Z1, Z12, Z12
 	VMULPD           64(BX)(DI*1), Z1, Z2
 	VMOVUPD          Z2, (SI)(DI*1)
@@ -4942,7 +4950,7 @@ label124:
 	VMOVUPD          Z1, Z2
 	ADDQ             pitch+88(FP), DI
 	VMOVUPD          Z5, Z1
-	VADDPD           row2b2bff2ee48e0530<>+0(SB), Z1, Z1
+	VADDPD           Z13, Z1, Z1
 	VADDPD           Z1, Z12, Z12
 	VMULPD           64(BX)(DI*1), Z1, Z3
 	VMOVUPD          Z3, (SI)(DI*1)
@@ -4952,7 +4960,7 @@ label124:
 	VMOVUPD          Z1, Z4
 	ADDQ             pitch+88(FP), DI
 	VMOVUPD          Z7, Z1
-	VADDPD           row2b2bff2ee48e0530<>+0(SB), Z1, Z1
+	VADDPD           Z13, Z1, Z1
 	VADDPD           Z1, Z12, Z12
 	VMULPD           64(BX)(DI*1), Z1, Z3
 	VMOVUPD          Z3, (SI)(DI*1)
@@ -4962,7 +4970,7 @@ label124:
 	VMOVUPD          Z1, Z6
 	ADDQ             pitch+88(FP), DI
 	VMOVUPD          Z9, Z1
-	VADDPD           row2b2bff2ee48e0530<>+0(SB), Z1, Z1
+	VADDPD           Z13, Z1, Z1
 	VADDPD           Z1, Z12, Z12
 	VMULPD           64(BX)(DI*1), Z1, Z3
 	VMOVUPD          Z3, (SI)(DI*1)
@@ -4972,7 +4980,7 @@ label124:
 	VMOVUPD          Z1, Z8
 	ADDQ             pitch+88(FP), DI
 	VMOVUPD          Z11, Z1
-	VADDPD           row2b2bff2ee48e0530<>+0(SB), Z1, Z1
+	VADDPD           Z13, Z1, Z1
 	VADDPD           Z1, Z12, Z12
 	VMULPD           64(BX)(DI*1), Z1, Z3
 	VMOVUPD          Z3, (SI)(DI*1)
@@ -5030,61 +5038,61 @@ label124:
 	JZ               label125
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
-	VXORPD           Z13, Z13, Z13
+	VXORPD           Z14, Z14, Z14
 	MOVQ             AX, R9
 	VMOVUPD          Z0, Z0
-	VFMADD231PD.BCST (R8), Z0, Z13
+	VFMADD231PD.BCST (R8), Z0, Z14
 	VMULPD           (DI), Z0, Z0
 	VMOVUPD          Z0, (DX)(R9*1)
 	ADDQ             pitch+88(FP), R9
 	VMOVUPD          Z2, Z0
-	VFMADD231PD.BCST 8(R8), Z0, Z13
+	VFMADD231PD.BCST 8(R8), Z0, Z14
 	VMULPD           (DI), Z0, Z0
 	VMOVUPD          Z0, (DX)(R9*1)
 	ADDQ             pitch+88(FP), R9
 	VMOVUPD          Z4, Z0
-	VFMADD231PD.BCST 16(R8), Z0, Z13
+	VFMADD231PD.BCST 16(R8), Z0, Z14
 	VMULPD           (DI), Z0, Z0
 	VMOVUPD          Z0, (DX)(R9*1)
 	ADDQ             pitch+88(FP), R9
 	VMOVUPD          Z6, Z0
-	VFMADD231PD.BCST 24(R8), Z0, Z13
+	VFMADD231PD.BCST 24(R8), Z0, Z14
 	VMULPD           (DI), Z0, Z0
 	VMOVUPD          Z0, (DX)(R9*1)
 	ADDQ             pitch+88(FP), R9
 	VMOVUPD          Z8, Z0
-	VFMADD231PD.BCST 32(R8), Z0, Z13
+	VFMADD231PD.BCST 32(R8), Z0, Z14
 	VMULPD           (DI), Z0, Z0
 	VMOVUPD          Z0, (DX)(R9*1)
 	ADDQ             pitch+88(FP), R9
 	VMOVUPD          Z10, Z0
-	VFMADD231PD.BCST 40(R8), Z0, Z13
+	VFMADD231PD.BCST 40(R8), Z0, Z14
 	VMULPD           (DI), Z0, Z0
 	VMOVUPD          Z0, (DX)(R9*1)
-	VFNMADD231PD     (DI), Z13, Z13
+	VFNMADD231PD     (DI), Z14, Z14
 	MOVQ             AX, R8
 	VMOVUPD          Z1, Z0
-	VFMADD132PD      (DI), Z13, Z0
+	VFMADD132PD      (DI), Z14, Z0
 	VMOVUPD          Z0, Z1
 	ADDQ             pitch+88(FP), R8
 	VMOVUPD          Z3, Z0
-	VFMADD132PD      (DI), Z13, Z0
+	VFMADD132PD      (DI), Z14, Z0
 	VMOVUPD          Z0, Z3
 	ADDQ             pitch+88(FP), R8
 	VMOVUPD          Z5, Z0
-	VFMADD132PD      (DI), Z13, Z0
+	VFMADD132PD      (DI), Z14, Z0
 	VMOVUPD          Z0, Z5
 	ADDQ             pitch+88(FP), R8
 	VMOVUPD          Z7, Z0
-	VFMADD132PD      (DI), Z13, Z0
+	VFMADD132PD      (DI), Z14, Z0
 	VMOVUPD          Z0, Z7
 	ADDQ             pitch+88(FP), R8
 	VMOVUPD          Z9, Z0
-	VFMADD132PD      (DI), Z13, Z0
+	VFMADD132PD      (DI), Z14, Z0
 	VMOVUPD          Z0, Z9
 	ADDQ             pitch+88(FP), R8
 	VMOVUPD          Z11, Z0
-	VFMADD132PD      (DI), Z13, Z0
+	VFMADD132PD      (DI), Z14, Z0
 	VMOVUPD          Z0, Z11
 
 label125:
@@ -5390,109 +5398,114 @@ label134:
 // func expAVX512(x []float64, peaks []float64)
 // Requires: AVX, AVX512F
 TEXT ·expAVX512(SB), NOSPLIT, $0-48
-	MOVQ x_base+0(FP), AX
-	MOVQ peaks_base+24(FP), CX
-	MOVQ x_len+8(FP), DX
-	XORQ BX, BX
+	MOVQ         x_base+0(FP), AX
+	MOVQ         peaks_base+24(FP), CX
+	VBROADCASTSD rowc06cc845b54b54f2<>+0(SB), Z0
+	VBROADCASTSD row4338000000000000<>+0(SB), Z1
+	VBROADCASTSD row3ff71547652b82fe<>+0(SB), Z2
+	VBROADCASTSD row3fe62e42fefa39ef<>+0(SB), Z3
+	VBROADCASTSD row3ff0000000000000<>+0(SB), Z4
+	VBROADCASTSD row3ff000000000001e<>+0(SB), Z5
+	VBROADCASTSD row3fe0000000000011<>+0(SB), Z6
+	VBROADCASTSD row3fc555555554b7aa<>+0(SB), Z7
+	VBROADCASTSD row3fa555555554f100<>+0(SB), Z8
+	VBROADCASTSD row3f81111112dc7eaf<>+0(SB), Z9
+	VBROADCASTSD row3f56c16c187eeda8<>+0(SB), Z10
+	VBROADCASTSD row3f2a01979050dd2c<>+0(SB), Z11
+	VBROADCASTSD row3efa01991db6d211<>+0(SB), Z12
+	VBROADCASTSD row3ec72fa8dfcc4854<>+0(SB), Z13
+	VBROADCASTSD row3e928b3c3f13e5ff<>+0(SB), Z14
+	MOVQ         x_len+8(FP), DX
+	XORQ         BX, BX
 
 label135:
 	LEAQ         32(BX), SI
 	CMPQ         SI, DX
 	JG           label136
-	VMOVUPD      (AX)(BX*8), Z0
-	VSUBPD       (CX)(BX*8), Z0, Z0
-	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Z0, Z0
-	VMOVUPD      row4338000000000000<>+0(SB), Z1
-	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Z0, Z1
-	VSUBPD       row4338000000000000<>+0(SB), Z1, Z2
-	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Z2, Z0
-	VPSLLQ       $0x34, Z1, Z1
-	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Z2
-	VMOVUPD      64(AX)(BX*8), Z3
-	VSUBPD       64(CX)(BX*8), Z3, Z3
-	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Z3, Z3
-	VMOVUPD      row4338000000000000<>+0(SB), Z4
-	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Z3, Z4
-	VSUBPD       row4338000000000000<>+0(SB), Z4, Z5
-	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Z5, Z3
-	VPSLLQ       $0x34, Z4, Z4
-	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Z5
-	VMOVUPD      128(AX)(BX*8), Z6
-	VSUBPD       128(CX)(BX*8), Z6, Z6
-	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Z6, Z6
-	VMOVUPD      row4338000000000000<>+0(SB), Z7
-	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Z6, Z7
-	VSUBPD       row4338000000000000<>+0(SB), Z7, Z8
-	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Z8, Z6
-	VPSLLQ       $0x34, Z7, Z7
-	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Z8
-	VMOVUPD      192(AX)(BX*8), Z9
-	VSUBPD       192(CX)(BX*8), Z9, Z9
-	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Z9, Z9
-	VMOVUPD      row4338000000000000<>+0(SB), Z10
-	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Z9, Z10
-	VSUBPD       row4338000000000000<>+0(SB), Z10, Z11
-	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Z11, Z9
-	VPSLLQ       $0x34, Z10, Z10
-	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Z11
-	VMOVUPD      row3ec72fa8dfcc4854<>+0(SB), Z12
-	VFMADD213PD  Z12, Z0, Z2
-	VFMADD213PD  Z12, Z3, Z5
-	VFMADD213PD  Z12, Z6, Z8
-	VFMADD213PD  Z12, Z9, Z11
-	VMOVUPD      row3efa01991db6d211<>+0(SB), Z12
-	VFMADD213PD  Z12, Z0, Z2
-	VFMADD213PD  Z12, Z3, Z5
-	VFMADD213PD  Z12, Z6, Z8
-	VFMADD213PD  Z12, Z9, Z11
-	VMOVUPD      row3f2a01979050dd2c<>+0(SB), Z12
-	VFMADD213PD  Z12, Z0, Z2
-	VFMADD213PD  Z12, Z3, Z5
-	VFMADD213PD  Z12, Z6, Z8
-	VFMADD213PD  Z12, Z9, Z11
-	VMOVUPD      row3f56c16c187eeda8<>+0(SB), Z12
-	VFMADD213PD  Z12, Z0, Z2
-	VFMADD213PD  Z12, Z3, Z5
-	VFMADD213PD  Z12, Z6, Z8
-	VFMADD213PD  Z12, Z9, Z11
-	VMOVUPD      row3f81111112dc7eaf<>+0(SB), Z12
-	VFMADD213PD  Z12, Z0, Z2
-	VFMADD213PD  Z12, Z3, Z5
-	VFMADD213PD  Z12, Z6, Z8
-	VFMADD213PD  Z12, Z9, Z11
-	VMOVUPD      row3fa555555554f100<>+0(SB), Z12
-	VFMADD213PD  Z12, Z0, Z2
-	VFMADD213PD  Z12, Z3, Z5
-	VFMADD213PD  Z12, Z6, Z8
-	VFMADD213PD  Z12, Z9, Z11
-	VMOVUPD      row3fc555555554b7aa<>+0(SB), Z12
-	VFMADD213PD  Z12, Z0, Z2
-	VFMADD213PD  Z12, Z3, Z5
-	VFMADD213PD  Z12, Z6, Z8
-	VFMADD213PD  Z12, Z9, Z11
-	VMOVUPD      row3fe0000000000011<>+0(SB), Z12
-	VFMADD213PD  Z12, Z0, Z2
-	VFMADD213PD  Z12, Z3, Z5
-	VFMADD213PD  Z12, Z6, Z8
-	VFMADD213PD  Z12, Z9, Z11
-	VMOVUPD      row3ff000000000001e<>+0(SB), Z12
-	VFMADD213PD  Z12, Z0, Z2
-	VFMADD213PD  Z12, Z3, Z5
-	VFMADD213PD  Z12, Z6, Z8
-	VFMADD213PD  Z12, Z9, Z11
-	VMOVUPD      row3ff0000000000000<>+0(SB), Z12
-	VFMADD213PD  Z12, Z0, Z2
-	VFMADD213PD  Z12, Z3, Z5
-	VFMADD213PD  Z12, Z6, Z8
-	VFMADD213PD  Z12, Z9, Z11
-	VPADDQ       Z1, Z2, Z0
-	VMOVUPD      Z0, (AX)(BX*8)
-	VPADDQ       Z4, Z5, Z0
-	VMOVUPD      Z0, 64(AX)(BX*8)
-	VPADDQ       Z7, Z8, Z0
-	VMOVUPD      Z0, 128(AX)(BX*8)
-	VPADDQ       Z10, Z11, Z0
-	VMOVUPD      Z0, 192(AX)(BX*8)
+	VMOVUPD      (AX)(BX*8), Z15
+	VSUBPD       (CX)(BX*8), Z15, Z15
+	VMAXPD       Z0, Z15, Z15
+	VMOVUPD      Z1, Z16
+	VFMADD231PD  Z2, Z15, Z16
+	VSUBPD       Z1, Z16, Z17
+	VFNMADD231PD Z3, Z17, Z15
+	VPSLLQ       $0x34, Z16, Z16
+	VMOVUPD      Z14, Z17
+	VMOVUPD      64(AX)(BX*8), Z18
+	VSUBPD       64(CX)(BX*8), Z18, Z18
+	VMAXPD       Z0, Z18, Z18
+	VMOVUPD      Z1, Z19
+	VFMADD231PD  Z2, Z18, Z19
+	VSUBPD       Z1, Z19, Z20
+	VFNMADD231PD Z3, Z20, Z18
+	VPSLLQ       $0x34, Z19, Z19
+	VMOVUPD      Z14, Z20
+	VMOVUPD      128(AX)(BX*8), Z21
+	VSUBPD       128(CX)(BX*8), Z21, Z21
+	VMAXPD       Z0, Z21, Z21
+	VMOVUPD      Z1, Z22
+	VFMADD231PD  Z2, Z21, Z22
+	VSUBPD       Z1, Z22, Z23
+	VFNMADD231PD Z3, Z23, Z21
+	VPSLLQ       $0x34, Z22, Z22
+	VMOVUPD      Z14, Z23
+	VMOVUPD      192(AX)(BX*8), Z24
+	VSUBPD       192(CX)(BX*8), Z24, Z24
+	VMAXPD       Z0, Z24, Z24
+	VMOVUPD      Z1, Z25
+	VFMADD231PD  Z2, Z24, Z25
+	VSUBPD       Z1, Z25, Z26
+	VFNMADD231PD Z3, Z26, Z24
+	VPSLLQ       $0x34, Z25, Z25
+	VMOVUPD      Z14, Z26
+	VFMADD213PD  Z13, Z15, Z17
+	VFMADD213PD  Z13, Z18, Z20
+	VFMADD213PD  Z13, Z21, Z23
+	VFMADD213PD  Z13, Z24, Z26
+	VFMADD213PD  Z12, Z15, Z17
+	VFMADD213PD  Z12, Z18, Z20
+	VFMADD213PD  Z12, Z21, Z23
+	VFMADD213PD  Z12, Z24, Z26
+	VFMADD213PD  Z11, Z15, Z17
+	VFMADD213PD  Z11, Z18, Z20
+	VFMADD213PD  Z11, Z21, Z23
+	VFMADD213PD  Z11, Z24, Z26
+	VFMADD213PD  Z10, Z15, Z17
+	VFMADD213PD  Z10, Z18, Z20
+	VFMADD213PD  Z10, Z21, Z23
+	VFMADD213PD  Z10, Z24, Z26
+	VFMADD213PD  Z9, Z15, Z17
+	VFMADD213PD  Z9, Z18, Z20
+	VFMADD213PD  Z9, Z21, Z23
+	VFMADD213PD  Z9, Z24, Z26
+	VFMADD213PD  Z8, Z15, Z17
+	VFMADD213PD  Z8, Z18, Z20
+	VFMADD213PD  Z8, Z21, Z23
+	VFMADD213PD  Z8, Z24, Z26
+	VFMADD213PD  Z7, Z15, Z17
+	VFMADD213PD  Z7, Z18, Z20
+	VFMADD213PD  Z7, Z21, Z23
+	VFMADD213PD  Z7, Z24, Z26
+	VFMADD213PD  Z6, Z15, Z17
+	VFMADD213PD  Z6, Z18, Z20
+	VFMADD213PD  Z6, Z21, Z23
+	VFMADD213PD  Z6, Z24, Z26
+	VFMADD213PD  Z5, Z15, Z17
+	VFMADD213PD  Z5, Z18, Z20
+	VFMADD213PD  Z5, Z21, Z23
+	VFMADD213PD  Z5, Z24, Z26
+	VFMADD213PD  Z4, Z15, Z17
+	VFMADD213PD  Z4, Z18, Z20
+	VFMADD213PD  Z4, Z21, Z23
+	VFMADD213PD  Z4, Z24, Z26
+	VPADDQ       Z16, Z17, Z15
+	VMOVUPD      Z15, (AX)(BX*8)
+	VPADDQ       Z19, Z20, Z15
+	VMOVUPD      Z15, 64(AX)(BX*8)
+	VPADDQ       Z22, Z23, Z15
+	VMOVUPD      Z15, 128(AX)(BX*8)
+	VPADDQ       Z25, Z26, Z15
+	VMOVUPD      Z15, 192(AX)(BX*8)
 	MOVQ         SI, BX
 	JMP          label135
 
@@ -5501,37 +5514,27 @@ label137:
 	LEAQ         8(BX), SI
 	CMPQ         SI, DX
 	JG           label138
-	VMOVUPD      (AX)(BX*8), Z0
-	VSUBPD       (CX)(BX*8), Z0, Z0
-	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Z0, Z0
-	VMOVUPD      row4338000000000000<>+0(SB), Z1
-	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Z0, Z1
-	VSUBPD       row4338000000000000<>+0(SB), Z1, Z2
-	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Z2, Z0
-	VPSLLQ       $0x34, Z1, Z1
-	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Z2
-	VMOVUPD      row3ec72fa8dfcc4854<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VMOVUPD      row3efa01991db6d211<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VMOVUPD      row3f2a01979050dd2c<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VMOVUPD      row3f56c16c187eeda8<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VMOVUPD      row3f81111112dc7eaf<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VMOVUPD      row3fa555555554f100<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VMOVUPD      row3fc555555554b7aa<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VMOVUPD      row3fe0000000000011<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VMOVUPD      row3ff000000000001e<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VMOVUPD      row3ff0000000000000<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VPADDQ       Z1, Z2, Z0
-	VMOVUPD      Z0, (AX)(BX*8)
+	VMOVUPD      (AX)(BX*8), Z15
+	VSUBPD       (CX)(BX*8), Z15, Z15
+	VMAXPD       Z0, Z15, Z15
+	VMOVUPD      Z1, Z16
+	VFMADD231PD  Z2, Z15, Z16
+	VSUBPD       Z1, Z16, Z17
+	VFNMADD231PD Z3, Z17, Z15
+	VPSLLQ       $0x34, Z16, Z16
+	VMOVUPD      Z14, Z17
+	VFMADD213PD  Z13, Z15, Z17
+	VFMADD213PD  Z12, Z15, Z17
+	VFMADD213PD  Z11, Z15, Z17
+	VFMADD213PD  Z10, Z15, Z17
+	VFMADD213PD  Z9, Z15, Z17
+	VFMADD213PD  Z8, Z15, Z17
+	VFMADD213PD  Z7, Z15, Z17
+	VFMADD213PD  Z6, Z15, Z17
+	VFMADD213PD  Z5, Z15, Z17
+	VFMADD213PD  Z4, Z15, Z17
+	VPADDQ       Z16, Z17, Z15
+	VMOVUPD      Z15, (AX)(BX*8)
 	MOVQ         SI, BX
 	JMP          label137
 

@@ -76,27 +76,31 @@ func expPolynomial() []float64 {
 // exp writes x as n·ln 2 + r, evaluates a polynomial for exp(r), and adds n to its exponent.
 func (v isa) exp() string {
 	const rounding = 3 << 51 // adding it leaves the nearest integer in the low bits
-	polynomial := expPolynomial()
-	degree := len(polynomial) - 1
 	name := v.function("exp", "func(x, peaks []float64)")
 	x, peaks := base("x"), base("peaks")
+	floor, rounder := v.hold(constant(math.Log(epsilon))), v.hold(constant(rounding))
+	log2E, ln2 := v.hold(constant(math.Log2E)), v.hold(constant(math.Ln2))
+	var polynomial []Op
+	for _, coefficient := range expPolynomial() {
+		polynomial = append(polynomial, v.hold(constant(coefficient)))
+	}
+	degree := len(polynomial) - 1
 	v.walk("x", func(g group) {
 		var rests, powers, sums []reg.VecVirtual
 		for i := range g.size {
 			rest := v.apply(VSUBPD, g.at(peaks, i), v.load(g.at(x, i)))
-			VMAXPD(constant(math.Log(epsilon)), rest, rest)
-			power := v.load(constant(rounding))
-			VFMADD231PD(constant(math.Log2E), rest, power)
-			whole := v.apply(VSUBPD, constant(rounding), power)
-			VFNMADD231PD(constant(math.Ln2), whole, rest)
+			VMAXPD(floor, rest, rest)
+			power := v.load(rounder)
+			VFMADD231PD(log2E, rest, power)
+			whole := v.apply(VSUBPD, rounder, power)
+			VFNMADD231PD(ln2, whole, rest)
 			VPSLLQ(U8(52), power, power)
 			rests, powers = append(rests, rest), append(powers, power)
-			sums = append(sums, v.load(constant(polynomial[degree])))
+			sums = append(sums, v.load(polynomial[degree]))
 		}
 		for term := degree - 1; term >= 0; term-- {
-			coefficient := v.load(constant(polynomial[term]))
 			for i := range g.size {
-				VFMADD213PD(coefficient, rests[i], sums[i])
+				VFMADD213PD(polynomial[term], rests[i], sums[i])
 			}
 		}
 		for i := range g.size {

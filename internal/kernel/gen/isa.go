@@ -157,6 +157,15 @@ func bits(pattern uint64) Mem {
 
 func constant(value float64) Mem { return bits(math.Float64bits(value)) }
 
+// hold keeps a constant in a register where there are enough. The linker aligns data to 32 bytes
+// only, so a whole row from memory may cost two loads.
+func (v isa) hold(constant Mem) Op {
+	if v.hasMasks() {
+		return v.broadcast(constant)
+	}
+	return constant
+}
+
 func argument(name string) reg.Register { return Load(Param(name), GP64()) }
 
 func base(name string) reg.Register { return Load(Param(name).Base(), GP64()) }
