@@ -1,14 +1,21 @@
 ARG GO_IMAGE=golang:1.26
-FROM ${GO_IMAGE} AS build
+# The compiler runs on the builder's own processor, so another architecture needs no emulation.
+FROM --platform=$BUILDPLATFORM ${GO_IMAGE} AS build
 WORKDIR /src
 COPY go.mod go.sum ./
-RUN go mod download
+RUN go mod download && mkdir /data
 COPY . .
-RUN CGO_ENABLED=0 go build -trimpath -o /hmmd ./cmd/hmmd
+ARG TARGETARCH
+ARG VERSION
+RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -ldflags "-s -w -X main.release=$VERSION" -o /hmmd ./cmd/hmmd
 
 FROM scratch
 COPY --from=build /hmmd /hmmd
+# A new volume takes its owner from this folder.
+COPY --from=build --chown=65532:65532 /data /data
 USER 65532:65532
-ENV HMMD_LISTEN=:8080
+ENV HMMD_LISTEN=:8080 HMMD_DATA_DIR=/data
+VOLUME /data
 EXPOSE 8080
+HEALTHCHECK --interval=10s --timeout=5s --start-period=60s CMD ["/hmmd", "--health-check"]
 ENTRYPOINT ["/hmmd"]

@@ -1,4 +1,4 @@
-.PHONY: build test race lint generate bench compare ci
+.PHONY: build test race lint tidy deployments generate bench compare ci
 
 build:
 	go build -o hmmd ./cmd/hmmd
@@ -12,11 +12,23 @@ race:
 
 SCRIPTS = . ../internal/dataset/testdata
 
+# Every Go module that has code; tools only pins a generator.
+MODULES = . internal/kernel/gen deployments/test
+
 lint:
-	go vet ./...
-	golangci-lint run
+	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run) || exit; done
+	shellcheck .ci/run deployments/test/*.sh
 	cd bench && ruff check --no-cache --config pyproject.toml $(SCRIPTS) && ruff format --no-cache --config pyproject.toml --check $(SCRIPTS)
 	cd bench && mypy --cache-dir=/dev/null $(SCRIPTS)
+
+tidy:
+	for module in $(MODULES) tools; do go -C $$module mod tidy -diff || exit; done
+
+# docs/running.md lists the programs that this needs. The tests read files through those, which Go's cache cannot see.
+deployments:
+	go -C deployments/test test -count=1 ./...
+	bash deployments/test/install.sh
+	bash deployments/test/image.sh
 
 generate:
 	go generate ./...

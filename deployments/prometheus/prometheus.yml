@@ -1,0 +1,12 @@
+global:
+  scrape_interval: 15s
+  evaluation_interval: 15s
+
+rule_files: [alerts.yml]
+
+scrape_configs:
+  - job_name: hmmd # the alerts and the dashboard select on this name
+    authorization:
+      credentials_file: /run/secrets/scrape_secret
+    static_configs:
+      - targets: ["hmmd:8080"]
