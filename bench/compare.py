@@ -67,7 +67,7 @@ def serve(kernel: str | None) -> Iterator[tuple[Service, str]]:
     with tempfile.TemporaryDirectory() as folder:
         program, log = Path(folder, "hmmd"), Path(folder, "log")
         subprocess.run(["go", "build", "-o", program, "./cmd/hmmd"], check=True)
-        flags = ["--listen=127.0.0.1:0"] + ([f"--kernel={kernel}"] if kernel else [])
+        flags = ["--listen=127.0.0.1:0", f"--data-dir={folder}"] + ([f"--kernel={kernel}"] if kernel else [])
         with log.open("w") as output, subprocess.Popen([program, *flags], stderr=output) as process:
             try:
                 while process.poll() is None and "\n" not in log.read_text():

@@ -31,7 +31,11 @@ func (b *bench) serve(use func(*service) error, flags ...string) error {
 		return err
 	}
 	defer log.Close()
-	command := exec.CommandContext(b.ctx, filepath.Join(b.folder, "hmmd"), append(flags, "--listen=127.0.0.1:0")...)
+	data, err := os.MkdirTemp(b.folder, "data")
+	if err != nil {
+		return err
+	}
+	command := exec.CommandContext(b.ctx, filepath.Join(b.folder, "hmmd"), append(flags, "--listen=127.0.0.1:0", "--data-dir="+data)...)
 	command.Stderr = log
 	if err := command.Start(); err != nil {
 		return err

@@ -18,10 +18,10 @@ type flags struct {
 	Listen   string     `default:"127.0.0.1:8080" help:"Address to listen on."`
 	Workers  int        `default:"0" help:"Cores to compute on; 0 is all that the process may use."`
 	Kernel   string     `placeholder:"NAME" help:"Vector kernel: avx512, avx2 or go; by default the fastest that the processor has."`
-	DataDir  string     `placeholder:"DIR" help:"Accepted but unused: models and jobs are held in memory only."`
 	LogLevel slog.Level `default:"info" help:"One of debug, info, warn and error."`
 
-	Access accessFlags `embed:"" group:"Access"`
+	Storage storageFlags `embed:"" group:"Jobs and storage"`
+	Access  accessFlags  `embed:"" group:"Access"`
 	// Stray catches what the parser would quote as unexpected, which may be a key that a space has parted from its list.
 	Stray []string `arg:"" optional:"" hidden:""`
 
@@ -41,7 +41,6 @@ type flags struct {
 	MaxHorizon    int `group:"Limits" default:"10000" help:"Steps in a forecast."`
 	MaxSampleRows int `group:"Limits" default:"10000000" help:"Rows in a sample, over all its sequences."`
 	MaxQueued     int `group:"Limits" default:"256" help:"Jobs waiting to start."`
-	MaxKeptJobs   int `group:"Limits" default:"1000" help:"Ended jobs remembered; their models are never dropped."`
 }
 
 func newParser(f *flags) *kong.Kong {
@@ -59,7 +58,7 @@ func (f *flags) Validate() error {
 		return errors.New("--workers and --max-queued cannot be negative")
 	}
 	if min(f.MaxBodyMiB, f.MaxNesting, f.MaxCells, f.MaxSequences, f.MaxColumns, f.MaxSymbols, f.MaxStates, f.MaxRestarts, f.MaxIterations,
-		f.MaxHorizon, f.MaxSampleRows, f.MaxKeptJobs) < 1 {
+		f.MaxHorizon, f.MaxSampleRows) < 1 {
 		return errors.New("every limit but --max-queued must be at least 1")
 	}
 	if min(f.ClientTimeout, f.MaxCallTime) <= 0 {
@@ -69,7 +68,7 @@ func (f *flags) Validate() error {
 		return errors.New("there is an argument that belongs to no flag; a list has commas and no spaces")
 	}
 	f.Memory = f.Memory.orAvailable()
-	return f.Access.parse()
+	return errors.Join(f.Storage.validate(), f.Access.parse())
 }
 
 func (f *flags) limits() server.Limits {

@@ -4,7 +4,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"net"
 	"net/http"
@@ -15,18 +14,10 @@ import (
 	"time"
 
 	"github.com/hmmd/hmmd/internal/budget"
-	"github.com/hmmd/hmmd/internal/fault"
-	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/kernel"
-	"github.com/hmmd/hmmd/internal/local"
 	"github.com/hmmd/hmmd/internal/metrics"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/server"
-)
-
-const (
-	startedJobsPerWorker = 4
-	shutdownGrace        = 10 * time.Second
 )
 
 func main() {
@@ -56,19 +47,14 @@ func main() {
 	parser.FatalIfErrorf(serve(ctx, listener, &f, log))
 }
 
-// serve answers requests until ctx ends; then it cancels the jobs and lets the replies drain.
+// serve answers requests until ctx ends; then it drains.
 func serve(ctx context.Context, listener net.Listener, f *flags, log *slog.Logger) error {
 	workers, instruments, memory := pool.New(f.Workers), metrics.New(), budget.New(f.Memory.forRequests())
-	backend := local.New(local.Config{
-		Pool:    workers,
-		Started: startedJobsPerWorker * f.Workers,
-		Waiting: f.MaxQueued,
-		Kept:    f.MaxKeptJobs,
-		OnFinish: func(j job.Job) {
-			instruments.ObserveJob(j)
-			logJob(log, j)
-		},
-	})
+	backend, err := openBackend(f, workers, memory, instruments, log)
+	if err != nil {
+		return err
+	}
+	memory.Beside(func() int { return min(modelBytesInMemory*backend.Counts().ModelBytes, memory.Total()/2) })
 	instruments.Watch(backend, workers)
 	web := &http.Server{
 		Handler: server.New(server.Config{
@@ -82,29 +68,18 @@ func serve(ctx context.Context, listener net.Listener, f *flags, log *slog.Logge
 	}
 
 	log.Info("listening", "address", listener.Addr().String(), "kernel", kernel.Name(), "workers", f.Workers,
-		"memory_mib", int(f.Memory>>20), "keys", len(f.Access.keys), "tls", f.Access.TLSCert != "", "storage", "memory only")
+		"memory_mib", int(f.Memory>>20), "keys", len(f.Access.keys), "tls", f.Access.TLSCert != "", "storage", cmp.Or(f.Storage.DataDir, "memory only"))
+	if f.Storage.DataDir == "" {
+		log.Warn("--data-dir is empty: models and jobs are held in memory only, and will be lost at exit")
+	}
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
-	var err error
 	select {
 	case err = <-failed:
 	case <-ctx.Done():
 	}
 
 	log.Info("stopping")
-	backend.Close()
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
-	defer cancel()
-	return errors.Join(err, web.Shutdown(grace))
-}
-
-func logJob(log *slog.Logger, j job.Job) {
-	log = log.With("job_id", j.ID, "status", j.Status, "iterations", j.Progress.Iterations, "seconds", j.Finished.Sub(j.Created).Seconds())
-	if refusal, ok := errors.AsType[*fault.Error](j.Err); ok {
-		log.Info("job ended", "code", refusal.Code) // the detail may quote the caller's data
-	} else if j.Err != nil {
-		log.Error("job ended", "error", j.Err)
-	} else {
-		log.Info("job ended")
-	}
+	shutDown(web, backend, f.Storage.Grace, log)
+	return err
 }

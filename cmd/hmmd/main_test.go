@@ -21,7 +21,7 @@ const root = "../.."
 // start serves with the default flags, on a free port, until the test ends.
 func start(t *testing.T) (address string) {
 	var f flags
-	if _, err := newParser(&f).Parse([]string{"--workers=2"}); err != nil {
+	if _, err := newParser(&f).Parse([]string{"--workers=2", "--data-dir=" + t.TempDir()}); err != nil {
 		t.Fatal(err)
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

@@ -21,7 +21,7 @@ var (
 	ErrUnavailable = errors.New("the service is not taking jobs")
 	ErrModelsFull  = errors.New("there is no room for another model; delete some")
 	ErrKeyReused   = errors.New("this Idempotency-Key was sent before with another request")
-	ErrStorage     = errors.New("the service cannot write to its storage, whose disk may be full; nothing was changed")
+	ErrStorage     = errors.New("the service cannot write to its storage, whose disk may be full")
 )
 
 // Backend keeps jobs and models, and runs the jobs. It is safe for concurrent use.
@@ -74,4 +74,5 @@ type Page struct {
 // Counts is what a backend holds.
 type Counts struct {
 	Queued, Running, Models int
+	ModelBytes              int // as stored
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/hmmd/hmmd/internal/hmm"
 )
 
-// Status is where a job stands. It only moves forward.
+// Status is where a job stands. It only moves forward, except that a crash or a restart queues a running job again.
 type Status string
 
 // A job is queued, then running, and ends in one of the other three.
@@ -31,10 +31,20 @@ type Job struct {
 	Created, Started, Finished time.Time // zero until they happen
 	Progress                   fit.Snapshot
 
-	Result  *fit.Result // if it succeeded
-	ModelID uuid.UUID   // if it succeeded
-	Err     error       // if it failed; a *fault.Error where the input is to blame
+	Result       *fit.Result // if it succeeded
+	ModelID      uuid.UUID   // if it succeeded
+	ModelExpires time.Time   // if its model has a lifetime
+	Err          error       // if it failed; a *fault.Error where the input is to blame
 }
+
+// Ended reports whether the job has its last status.
+func (j *Job) Ended() bool { return j.Status != Queued && j.Status != Running }
+
+// Codes of the *fault.Error with which a backend fails a job.
+const (
+	TimedOut = "job_timed_out"
+	Crashed  = "job_crashed" // the process died each time that it ran the job
+)
 
 // Model is a stored model.
 type Model struct {

@@ -1,151 +1,178 @@
 package local
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/job"
-	"github.com/hmmd/hmmd/internal/pool"
+	"github.com/hmmd/hmmd/internal/record"
 )
 
-// task is a job with its controls. It does not hold the data, which is freed when the job ends.
+// task is a job with its controls.
 type task struct {
-	record        job.Job
-	class         int
-	progress      fit.Progress
-	cancel        context.CancelFunc
-	started, done chan struct{}
+	owner    string // as in state, but readable without the mutex
+	state    record.Job
+	progress fit.Progress
+	cancel   context.CancelFunc
+	started  chan struct{}
+	stuck    chan struct{} // closed if its ending could not be written at the first try
+	done     chan struct{} // closed once it has ended, been set aside for the next process, or been lost
+
+	stored atomic.Bool // it is in the file, and so may be revealed
+	lost   atomic.Bool // it could not be stored, and was never revealed
+
+	writing sync.Mutex   // orders the writes of this job, and guards input
+	input   record.Input // of a new job, until it stops
 }
 
+func newTask(state record.Job) *task {
+	return &task{owner: state.Owner, state: state, cancel: func() {}, started: make(chan struct{}), stuck: make(chan struct{}), done: make(chan struct{})}
+}
+
+type idempotencyKey struct{ owner, key string }
+
+func (t *task) key() idempotencyKey { return idempotencyKey{t.owner, t.state.IdempotencyKey} }
+
 // Submit implements job.Backend.
-func (b *Backend) Submit(ctx context.Context, request job.Request) (job.Job, error) {
-	data, options, release := request.Data, request.Options, request.Release
+func (b *Backend) Submit(ctx context.Context, request job.Request) (_ job.Job, err error) {
+	release, launched := request.Release, false
 	if release == nil {
 		release = func() {}
 	}
-	plan, err := fit.NewPlan(data, options)
+	defer func() {
+		if !launched {
+			release()
+		}
+	}()
+	plan, err := fit.NewPlan(request.Data, request.Options)
 	if err != nil {
-		release()
 		return job.Job{}, err
 	}
-	t := &task{
-		record:  job.Job{ID: job.NewID(), Owner: job.Owner(ctx), Status: job.Queued, Created: time.Now()},
-		class:   sizeClass(data, options),
-		started: make(chan struct{}),
-		done:    make(chan struct{}),
+	t := newTask(record.Job{
+		Job:            job.Job{ID: job.NewID(), Owner: job.Owner(ctx), Status: job.Queued, Created: time.Now()},
+		IdempotencyKey: request.IdempotencyKey,
+		Lifetime:       request.Lifetime,
+		SizeClass:      sizeClass(request.Data, request.Options),
+	})
+	t.input = record.Input{Data: request.Data, Options: request.Options}
+	if request.IdempotencyKey != "" {
+		if t.state.Digest, err = t.input.Digest(request.Lifetime); err != nil {
+			return job.Job{}, err
+		}
 	}
-	if err := b.launch(t, plan, release); err != nil {
-		release()
+	admitted, err := b.admit(t, &work{plan, release})
+	if err != nil {
 		return job.Job{}, err
 	}
-	return b.snapshot(t), nil
+	launched = admitted == t
+	return b.snapshot(admitted).Job, nil
 }
 
-func (b *Backend) launch(t *task, plan *fit.Plan, release func()) error {
+// admit launches t, or else returns the earlier task that it repeats.
+func (b *Backend) admit(t *task, w *work) (*task, error) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	if b.closed {
-		return job.ErrUnavailable
+	earlier := b.keys[t.key()]
+	switch repeats := earlier != nil && !earlier.lost.Load(); {
+	case repeats && bytes.Equal(earlier.state.Digest, t.state.Digest):
+		return earlier, nil
+	case repeats:
+		return nil, job.ErrKeyReused
+	case b.closed:
+		return nil, job.ErrUnavailable
+	case !b.hasRoom(t.owner, 1):
+		return nil, job.ErrModelsFull
+	case !b.queue.add(t):
+		return nil, job.ErrQueueFull
 	}
-	if !b.queue.add(t) {
-		return job.ErrQueueFull
-	}
-	ctx, cancel := context.WithCancel(context.Background())
-	t.cancel = cancel
-	b.jobs.add(t.record.ID, t)
-	b.running.Go(func() {
-		defer cancel()
-		result, err := b.run(ctx, t, plan)
-		release()
-		b.finish(t, result, err)
-		b.config.OnFinish(b.snapshot(t))
-		close(t.done)
-	})
-	return nil
+	b.launch(t, w)
+	b.index(t)
+	return t, nil
 }
 
-func (b *Backend) run(ctx context.Context, t *task, plan *fit.Plan) (result *fit.Result, err error) {
-	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case <-t.started:
+// index needs the mutex.
+func (b *Backend) index(t *task) {
+	b.jobs.add(t.state.ID, t)
+	if t.state.IdempotencyKey != "" {
+		b.keys[t.key()] = t
 	}
-	err = b.config.Pool.Run(ctx, func(w *pool.Worker) (err error) {
-		result, err = plan.Run(w, &t.progress)
-		return err
-	})
-	return result, err
 }
 
-func (b *Backend) finish(t *task, result *fit.Result, err error) {
+func (b *Backend) snapshot(t *task) record.Job {
 	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	b.queue.remove(t)
-	record := &t.record
-	switch {
-	case err == nil:
-		record.Status, record.Result = job.Succeeded, result
-		record.ModelID = b.store(record.Owner, result.Model, result.Warnings, record.ID).ID
-	case errors.Is(err, context.Canceled):
-		record.Status = job.Cancelled
-	default:
-		record.Status, record.Err = job.Failed, err
-	}
-	record.Finished = time.Now()
-	if b.ended = append(b.ended, record.ID); len(b.ended) > b.config.Kept {
-		b.jobs.remove(b.ended[0])
-		b.ended = b.ended[1:]
-	}
-}
-
-func (b *Backend) snapshot(t *task) job.Job {
-	b.mutex.Lock()
-	record := t.record
+	state := t.state
 	b.mutex.Unlock()
-	record.Progress = t.progress.Snapshot()
-	return record
+	if !state.Ended() {
+		state.Progress = t.progress.Snapshot()
+	}
+	return state
+}
+
+func (b *Backend) find(ctx context.Context, id uuid.UUID) (*task, error) {
+	t, found := b.jobs.get(id)
+	if !found || t.owner != job.Owner(ctx) {
+		return nil, job.ErrNoJob
+	}
+	return t, nil
 }
 
 // Job implements job.Backend.
 func (b *Backend) Job(ctx context.Context, id uuid.UUID, wait time.Duration) (job.Job, error) {
-	t, found := b.jobs.get(id)
-	if !found || t.record.Owner != job.Owner(ctx) {
-		return job.Job{}, job.ErrNoJob
+	t, err := b.find(ctx, id)
+	if err != nil {
+		return job.Job{}, err
 	}
-	return b.await(ctx, t, time.After(wait))
-}
-
-// Cancel implements job.Backend.
-func (b *Backend) Cancel(ctx context.Context, id uuid.UUID) (job.Job, error) {
-	t, found := b.jobs.get(id)
-	if !found || t.record.Owner != job.Owner(ctx) {
-		return job.Job{}, job.ErrNoJob
-	}
-	t.cancel()
-	return b.await(ctx, t, nil)
-}
-
-func (b *Backend) await(ctx context.Context, t *task, timeout <-chan time.Time) (job.Job, error) {
 	select {
 	case <-ctx.Done():
 		return job.Job{}, ctx.Err()
 	case <-t.done:
-	case <-timeout:
+	case <-time.After(wait):
 	}
-	return b.snapshot(t), nil
+	if err := b.store(t); err != nil {
+		return job.Job{}, err
+	}
+	return b.snapshot(t).Job, nil
+}
+
+// Cancel implements job.Backend.
+func (b *Backend) Cancel(ctx context.Context, id uuid.UUID) (job.Job, error) {
+	t, err := b.find(ctx, id)
+	if err != nil {
+		return job.Job{}, err
+	}
+	t.cancel()
+	select {
+	case <-ctx.Done():
+		return job.Job{}, ctx.Err()
+	case <-t.done:
+	case <-t.stuck:
+	}
+	switch state := b.snapshot(t); {
+	case state.Ended():
+		return state.Job, nil
+	case b.life.Err() != nil:
+		return job.Job{}, job.ErrUnavailable // it was set aside first
+	default:
+		return job.Job{}, job.ErrStorage
+	}
 }
 
 // Jobs implements job.Backend.
-func (b *Backend) Jobs(ctx context.Context, page job.Page) ([]job.Job, error) {
-	var jobs []job.Job
-	for _, t := range b.jobs.page(page) {
-		if t.record.Owner == job.Owner(ctx) {
-			jobs = append(jobs, b.snapshot(t))
-		}
+func (b *Backend) Jobs(ctx context.Context, page job.Page) (jobs []job.Job, err error) {
+	owner := job.Owner(ctx)
+	for _, t := range b.jobs.page(page, func(t *task) bool { return t.owner == owner && !t.lost.Load() }) {
+		err = errors.Join(err, b.store(t))
+		jobs = append(jobs, b.snapshot(t).Job)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return jobs, nil
 }

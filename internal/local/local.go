@@ -1,59 +1,104 @@
-// Package local is the job.Backend of a single process: records in memory, and jobs on its worker pool.
+// Package local is the job.Backend of a single process. It serves records from memory, writes them
+// through to one file, and runs jobs on its worker pool.
+//
+// A record changes on disk first and in memory after, so that nothing is seen that a crash could undo.
 package local
 
 import (
 	"context"
-	"slices"
+	"errors"
 	"sync"
 	"time"
 
-	"github.com/google/uuid"
-
-	"github.com/hmmd/hmmd/internal/fault"
-	"github.com/hmmd/hmmd/internal/hmm"
+	"github.com/hmmd/hmmd/internal/boltfile"
+	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/pool"
+	"github.com/hmmd/hmmd/internal/series"
 )
 
-// Config sizes a Backend.
+// Config sizes a Backend. The hooks may be nil.
 type Config struct {
-	Pool     *pool.Pool
-	Started  int           // jobs of one size class that may be running at once
-	Waiting  int           // jobs that may be queued
-	Owners   int           // how many owners share the room; 0 is one
-	Kept     int           // ended jobs that are remembered; the oldest is forgotten first, but not its model
-	OnFinish func(job.Job) // called as each job ends, before any waiter wakes
+	Pool    *pool.Pool
+	Started int // jobs of one size class that may be running at once
+	Waiting int // jobs that may be queued
+	Owners  int // each has an equal share of Waiting, Models, ModelBytes and Kept
+
+	// For each of these, 0 is no limit.
+	Models, ModelBytes int           // at either, new models are refused
+	Kept               int           // ended jobs that are remembered; the oldest is forgotten first, but not its model
+	KeptFor            time.Duration // how long an ended job is remembered
+	RunTime            time.Duration // after which a running job fails
+
+	// Reserve accounts for the memory of a resumed job, as Request.Release does for a new one.
+	Reserve        func(*series.Data, fit.Options) (release func())
+	OnFinish       func(job.Job) // called as each job ends, before any waiter wakes
+	OnStorageError func(error)   // is told the cause, where a caller gets job.ErrStorage
 }
+
+// share is one owner's part of a limit.
+func (c *Config) share(limit int) int { return min(limit, max(limit/max(c.Owners, 1), 1)) }
+
+func within(use, limit int) bool { return limit == 0 || use <= limit }
 
 // Backend implements job.Backend.
 type Backend struct {
-	config  Config
-	running sync.WaitGroup
-	models  table[job.Model]
-	jobs    table[*task]
+	config Config
+	file   *boltfile.File // nil if records are in memory only
+	models table[model]
+	jobs   table[*task]
 
-	mutex  sync.Mutex // guards the fields below, and each task's record
+	life              context.Context // of every job; it ends with errInterrupted
+	interrupt         context.CancelCauseFunc
+	running, sweeping sync.WaitGroup
+
+	mutex  sync.Mutex // guards the fields below, and each task's state
 	queue  queue
-	ended  []uuid.UUID // oldest first
+	keys   map[idempotencyKey]*task
+	usage  map[string]usage // by owner
 	closed bool
 }
 
 var _ job.Backend = (*Backend)(nil)
 
-// New returns an empty Backend.
+var errInterrupted = errors.New("the service is stopping")
+
+// New returns an empty Backend whose records are in memory only.
 func New(config Config) *Backend {
-	return &Backend{config: config, queue: queue{slots: config.Started, room: config.Waiting}}
+	b := newBackend(config)
+	b.sweeping.Go(b.sweepRegularly)
+	return b
 }
 
-// Close refuses further jobs, cancels those under way and waits for them. Records can still be read.
-func (b *Backend) Close() {
+func newBackend(config Config) *Backend {
+	b := &Backend{
+		config: config,
+		queue:  queue{slots: config.Started, room: config.Waiting, share: config.share(config.Waiting)},
+		keys:   map[idempotencyKey]*task{},
+		usage:  map[string]usage{},
+	}
+	b.life, b.interrupt = context.WithCancelCause(context.Background())
+	return b
+}
+
+// Drain refuses further jobs, and lets those that it has go on until ctx ends. The rest are then stored, to resume
+// when the file is next opened, or cancelled if there is no file. Whoever waits for one is answered.
+func (b *Backend) Drain(ctx context.Context) {
 	b.mutex.Lock()
 	b.closed = true
 	b.mutex.Unlock()
-	for _, t := range b.jobs.page(job.Page{Limit: b.jobs.len()}) {
-		t.cancel()
-	}
+	defer context.AfterFunc(ctx, func() { b.interrupt(errInterrupted) })()
 	b.running.Wait()
+}
+
+// Close drains at once, and closes the file. Records can still be read.
+func (b *Backend) Close() {
+	b.interrupt(errInterrupted)
+	b.Drain(b.life)
+	b.sweeping.Wait()
+	if b.file != nil {
+		_ = b.storageError(b.file.Close()) // every commit is on disk already
+	}
 }
 
 // Ready implements job.Backend.
@@ -70,38 +115,5 @@ func (b *Backend) Ready(context.Context) error {
 func (b *Backend) Counts() job.Counts {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	return job.Counts{Queued: len(b.queue.waiting), Running: len(b.queue.started), Models: b.models.len()}
-}
-
-// AddModel implements job.Backend.
-func (b *Backend) AddModel(ctx context.Context, model *hmm.Model, warnings []fault.Warning, _ time.Duration) (job.Model, error) {
-	return b.store(job.Owner(ctx), model, warnings, uuid.Nil), nil
-}
-
-func (b *Backend) store(owner string, model *hmm.Model, warnings []fault.Warning, jobID uuid.UUID) job.Model {
-	record := job.Model{ID: job.NewID(), Owner: owner, Created: time.Now(), JobID: jobID, HMM: model, Warnings: warnings}
-	b.models.add(record.ID, record)
-	return record
-}
-
-// Model implements job.Backend.
-func (b *Backend) Model(ctx context.Context, id uuid.UUID) (job.Model, error) {
-	model, found := b.models.get(id)
-	if !found || model.Owner != job.Owner(ctx) {
-		return job.Model{}, job.ErrNoModel
-	}
-	return model, nil
-}
-
-// Models implements job.Backend.
-func (b *Backend) Models(ctx context.Context, page job.Page) ([]job.Model, error) {
-	return slices.DeleteFunc(b.models.page(page), func(m job.Model) bool { return m.Owner != job.Owner(ctx) }), nil
-}
-
-// DeleteModel implements job.Backend.
-func (b *Backend) DeleteModel(ctx context.Context, id uuid.UUID) error {
-	if _, err := b.Model(ctx, id); err != nil || !b.models.remove(id) {
-		return job.ErrNoModel
-	}
-	return nil
+	return job.Counts{Queued: len(b.queue.waiting), Running: len(b.queue.started), Models: b.models.len(), ModelBytes: b.totalUsage().bytes}
 }

@@ -13,8 +13,9 @@ import (
 // queue decides when jobs start. The pool shares its time fairly among started jobs, but each holds working
 // memory, so only a few of each size class start at once. A job therefore waits only for jobs of about its own size.
 type queue struct {
-	slots, room      int
-	started, waiting []*task
+	slots, room, share int // share is the part of the room that one owner may take
+	started, waiting   []*task
+	solitary           bool // the job that started last must run alone
 }
 
 // sizeClass groups jobs whose work on the counts that they ask for is, at most, within a factor of 32.
@@ -31,16 +32,10 @@ func sizeClass(data *series.Data, o fit.Options) int {
 
 // add starts t, or queues it, or reports that there is no room.
 func (q *queue) add(t *task) bool {
-	peers := 0
-	for _, other := range q.started {
-		if other.class == t.class {
-			peers++
-		}
-	}
 	switch {
-	case peers < q.slots:
+	case q.mayStart(t, slices.ContainsFunc(q.waiting, (*task).suspect)):
 		q.start(t)
-	case len(q.waiting) < q.room:
+	case len(q.waiting) < q.room && ownedBy(q.waiting, t.owner) < q.share:
 		q.waiting = append(q.waiting, t)
 	default:
 		return false
@@ -48,21 +43,64 @@ func (q *queue) add(t *task) bool {
 	return true
 }
 
-// remove forgets t. Its slot, if it had one, goes to the job of its class that has waited longest.
-func (q *queue) remove(t *task) {
-	if at := slices.Index(q.waiting, t); at >= 0 {
-		q.waiting = slices.Delete(q.waiting, at, at+1)
-		return
+// restore queues jobs that were accepted earlier, whatever the room.
+func (q *queue) restore(tasks []*task) {
+	for _, t := range tasks {
+		t.state.Status, t.state.Started = job.Queued, time.Time{}
 	}
-	q.started = slices.DeleteFunc(q.started, func(other *task) bool { return other == t })
-	if at := slices.IndexFunc(q.waiting, func(other *task) bool { return other.class == t.class }); at >= 0 {
-		q.start(q.waiting[at])
-		q.waiting = slices.Delete(q.waiting, at, at+1)
+	q.waiting = append(q.waiting, tasks...)
+	q.fill()
+}
+
+// remove forgets t, and hands on its slot if it had one.
+func (q *queue) remove(t *task) {
+	same := func(other *task) bool { return other == t }
+	q.started, q.waiting = slices.DeleteFunc(q.started, same), slices.DeleteFunc(q.waiting, same)
+	q.fill()
+}
+
+// fill gives each free slot to the owner who has the fewest, and so to that owner's oldest job.
+func (q *queue) fill() {
+	for {
+		next, suspects := -1, slices.ContainsFunc(q.waiting, (*task).suspect)
+		for i, t := range q.waiting {
+			if q.mayStart(t, suspects) && (next < 0 || ownedBy(q.started, t.owner) < ownedBy(q.started, q.waiting[next].owner)) {
+				next = i
+			}
+		}
+		if next < 0 {
+			return
+		}
+		q.start(q.waiting[next])
+		q.waiting = slices.Delete(q.waiting, next, next+1)
 	}
 }
 
+// suspect reports whether t may be what crashes the process. Such jobs go first, and each runs alone.
+func (t *task) suspect() bool { return t.state.Tries >= triesInCompany }
+
+func (q *queue) mayStart(t *task, suspectsWait bool) bool {
+	if suspectsWait || q.solitary && len(q.started) > 0 {
+		return t.suspect() && len(q.started) == 0
+	}
+	return count(q.started, func(other *task) bool { return other.state.SizeClass == t.state.SizeClass }) < q.slots
+}
+
 func (q *queue) start(t *task) {
-	q.started = append(q.started, t)
-	t.record.Status, t.record.Started = job.Running, time.Now()
+	q.started, q.solitary = append(q.started, t), t.suspect()
+	t.state.Status, t.state.Started = job.Running, time.Now()
 	close(t.started)
+}
+
+func ownedBy(tasks []*task, owner string) int {
+	return count(tasks, func(t *task) bool { return t.owner == owner })
+}
+
+func count(tasks []*task, wanted func(*task) bool) (n int) {
+	for _, t := range tasks {
+		if wanted(t) {
+			n++
+		}
+	}
+	return n
 }

@@ -2,6 +2,7 @@ package local
 
 import (
 	"bytes"
+	"math"
 	"slices"
 	"sync"
 
@@ -32,14 +33,28 @@ func (t *table[T]) add(id uuid.UUID, record T) {
 	t.rows = slices.Insert(t.rows, at, row[T]{id, record})
 }
 
-func (t *table[T]) remove(id uuid.UUID) bool {
+// remove returns those of the records that were there.
+func (t *table[T]) remove(ids []uuid.UUID) (removed []T) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	at, found := t.search(id)
-	if found {
-		t.rows = slices.Delete(t.rows, at, at+1)
+	var places []int
+	for _, id := range ids {
+		if at, found := t.search(id); found {
+			places, removed = append(places, at), append(removed, t.rows[at].record)
+		}
 	}
-	return found
+	if len(places) == 0 {
+		return nil
+	}
+	// Each stretch between two removals moves once, however many there are.
+	slices.Sort(places)
+	kept := t.rows[:places[0]]
+	for i, next := range append(places[1:], len(t.rows)) {
+		kept = append(kept, t.rows[places[i]+1:next]...)
+	}
+	clear(t.rows[len(kept):])
+	t.rows = kept
+	return removed
 }
 
 func (t *table[T]) get(id uuid.UUID) (record T, found bool) {
@@ -52,17 +67,26 @@ func (t *table[T]) get(id uuid.UUID) (record T, found bool) {
 	return record, found
 }
 
-func (t *table[T]) page(page job.Page) []T {
+// page lists the wanted records, from the newest.
+func (t *table[T]) page(page job.Page, wanted func(T) bool) (records []T) {
 	t.mutex.RLock()
 	defer t.mutex.RUnlock()
 	end := len(t.rows)
 	if page.Before != uuid.Nil {
 		end, _ = t.search(page.Before)
 	}
-	records := make([]T, min(end, page.Limit))
-	for i := range records {
-		records[i] = t.rows[end-1-i].record
+	for i := end - 1; i >= 0 && len(records) < page.Limit; i-- {
+		if wanted(t.rows[i].record) {
+			records = append(records, t.rows[i].record)
+		}
 	}
+	return records
+}
+
+// all lists the wanted records, from the oldest.
+func (t *table[T]) all(wanted func(T) bool) []T {
+	records := t.page(job.Page{Limit: math.MaxInt}, wanted)
+	slices.Reverse(records)
 	return records
 }
 

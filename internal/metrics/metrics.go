@@ -19,7 +19,7 @@ import (
 type Metrics struct {
 	registry *prometheus.Registry
 
-	iterations, fallbacks                                   prometheus.Counter
+	iterations, fallbacks, storageErrors                    prometheus.Counter
 	lastLogLikelihood                                       prometheus.Gauge
 	restartIterations, logLikelihoodPerObservation, fitTime prometheus.Histogram
 	jobs, restarts, requests                                *prometheus.CounterVec
@@ -60,6 +60,9 @@ func New() *Metrics {
 		fallbacks: with.NewCounter(prometheus.CounterOpts{
 			Name: "hmmd_log_space_fallbacks_total", Help: "Scaled passes that were redone in log space.",
 		}),
+		storageErrors: with.NewCounter(prometheus.CounterOpts{
+			Name: "hmmd_storage_errors_total", Help: "Writes to storage that failed.",
+		}),
 		requests: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "hmmd_http_requests_total", Help: "HTTP requests, by route and status code.",
 		}, []string{"route", "code"}),
@@ -78,6 +81,7 @@ func (m *Metrics) Watch(backend job.Backend, workers *pool.Pool) {
 	gauge("hmmd_queue_depth", "Jobs waiting to start.", func() int { return backend.Counts().Queued })
 	gauge("hmmd_jobs_running", "Jobs sharing the workers.", func() int { return backend.Counts().Running })
 	gauge("hmmd_models", "Models held.", func() int { return backend.Counts().Models })
+	gauge("hmmd_model_bytes", "Stored size of the models held.", func() int { return backend.Counts().ModelBytes })
 	gauge("hmmd_workers_busy", "Workers that are computing.", workers.Busy)
 }
 
@@ -105,6 +109,9 @@ func (m *Metrics) ObserveJob(j job.Job) {
 
 // ObserveFallbacks records passes that were redone in log space.
 func (m *Metrics) ObserveFallbacks(count int) { m.fallbacks.Add(float64(count)) }
+
+// ObserveStorageError records a write that failed.
+func (m *Metrics) ObserveStorageError() { m.storageErrors.Inc() }
 
 // ObserveRequest records a reply. The route is a pattern, as in "GET /models/{id}".
 func (m *Metrics) ObserveRequest(route string, status int, took time.Duration) {

@@ -3,7 +3,6 @@ package jobtest
 
 import (
 	"errors"
-	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -12,79 +11,40 @@ import (
 
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
-	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/job"
-	"github.com/hmmd/hmmd/internal/series"
 )
 
 // patience bounds a wait that should end by itself.
 const patience = time.Minute
 
+// Limits are those that a test sets on its backend. Each is none if it is 0.
+type Limits struct {
+	Owners, Models, ModelBytes int
+	RunTime                    time.Duration
+}
+
 // Run tests the backends that open returns: each empty, with one worker and room for a few jobs to wait.
-func Run(t *testing.T, open func(*testing.T) job.Backend) {
-	for name, test := range map[string]func(suite){
-		"a fit stores its model":               suite.fitStoresModel,
-		"a refusal makes no job":               suite.refusalMakesNoJob,
-		"unknown ids":                          suite.unknownIDs,
-		"cancelling":                           suite.cancelling,
-		"a full queue stops only its own kind": suite.fullQueue,
-		"lists are paged, newest first":        suite.paging,
+func Run(t *testing.T, open func(*testing.T, Limits) job.Backend) {
+	for name, test := range map[string]struct {
+		run    func(suite)
+		limits Limits
+	}{
+		"a fit stores its model":               {run: suite.fitStoresModel},
+		"a refusal makes no job":               {run: suite.refusalMakesNoJob},
+		"unknown ids":                          {run: suite.unknownIDs},
+		"cancelling":                           {run: suite.cancelling},
+		"a full queue stops only its own kind": {run: suite.fullQueue},
+		"lists are paged, newest first":        {run: suite.paging},
+		"a key makes a retry safe":             {run: suite.idempotency},
+		"data is released once":                {run: suite.releasing},
+		"a model goes with its lifetime":       {run: suite.lifetimes},
+		"owners see only their own":            {suite.isolation, Limits{Owners: 2}},
+		"owners share the queue":               {suite.sharedQueue, Limits{Owners: 2}},
+		"the cap on models refuses":            {suite.modelCap, Limits{Owners: 2, Models: 4}},
+		"the cap on bytes refuses":             {suite.byteCap, Limits{ModelBytes: 1500}},
+		"a job's time is limited":              {suite.runTime, Limits{RunTime: time.Millisecond}},
 	} {
-		t.Run(name, func(t *testing.T) { test(suite{t, open(t)}) })
-	}
-}
-
-type suite struct {
-	*testing.T
-	backend job.Backend
-}
-
-func request(rows int) (*series.Data, fit.Options) {
-	random, values := rand.New(rand.NewPCG(1, 2)), make([]float64, rows)
-	for i := range values {
-		values[i] = random.NormFloat64() + float64(i/10%2*6)
-	}
-	options := fit.Defaults()
-	options.Emission, options.States = emission.Gaussian, 2
-	return &series.Data{Columns: []series.Column{{Values: values}}, Ends: []int{rows}}, options
-}
-
-// submitEndless makes a job that runs until it is cancelled.
-func (s suite) submitEndless() (job.Job, error) {
-	data, options := request(5000)
-	options.Tolerance, options.MaxIterations, options.Restarts = 0, 100_000, 100
-	return s.backend.Submit(s.Context(), job.Request{Data: data, Options: options})
-}
-
-func (s suite) fitSmall() job.Job {
-	s.Helper()
-	data, options := request(60)
-	made, err := s.backend.Submit(s.Context(), job.Request{Data: data, Options: options})
-	s.expect(err, nil)
-	done, err := s.backend.Job(s.Context(), made.ID, patience)
-	s.expect(err, nil)
-	s.expectStatus(done, job.Succeeded)
-	return done
-}
-
-func (s suite) expect(got, want error) {
-	s.Helper()
-	if !errors.Is(got, want) {
-		s.Fatalf("got the error %v, want %v", got, want)
-	}
-}
-
-func (s suite) expectStatus(j job.Job, want job.Status) {
-	s.Helper()
-	if j.Status != want {
-		s.Fatalf("the job is %s (%v), want %s", j.Status, j.Err, want)
-	}
-}
-
-func (s suite) expectCounts(want job.Counts) {
-	s.Helper()
-	if got := s.backend.Counts(); got != want {
-		s.Fatalf("the counts are %+v, want %+v", got, want)
+		t.Run(name, func(t *testing.T) { test.run(suite{T: t, backend: open(t, test.limits)}) })
 	}
 }
 
@@ -108,9 +68,9 @@ func (s suite) fitStoresModel() {
 }
 
 func (s suite) refusalMakesNoJob() {
-	data, options := request(60)
-	options.Emission = emission.Poisson
-	_, err := s.backend.Submit(s.Context(), job.Request{Data: data, Options: options})
+	request := Small()
+	request.Options.Emission = emission.Poisson
+	err := s.refusal(request)
 	if _, refused := errors.AsType[*fault.Error](err); !refused {
 		s.Errorf("fractional counts gave %v", err)
 	}
@@ -135,18 +95,13 @@ func (s suite) cancelling() {
 	if !waited.Finished.IsZero() {
 		s.Fatalf("the job ended as %s", waited.Status)
 	}
-	stopped, err := s.backend.Cancel(s.Context(), made.ID)
-	s.expect(err, nil)
-	s.expectStatus(stopped, job.Cancelled)
+	s.expectStatus(s.cancel(made.ID), job.Cancelled)
 	s.expectCounts(job.Counts{})
 
-	unchanged, err := s.backend.Cancel(s.Context(), s.fitSmall().ID)
-	s.expect(err, nil)
-	s.expectStatus(unchanged, job.Succeeded)
+	s.expectStatus(s.cancel(s.fitSmall().ID), job.Succeeded)
 }
 
-func (s suite) fullQueue() {
-	var last job.Job
+func (s suite) fillQueue() (last job.Job) {
 	for count := 0; ; count++ {
 		made, err := s.submitEndless()
 		if err != nil || count > 100 {
@@ -156,12 +111,14 @@ func (s suite) fullQueue() {
 		last = made
 	}
 	s.expectStatus(last, job.Queued)
-	s.fitSmall()
+	return last
+}
 
-	stopped, err := s.backend.Cancel(s.Context(), last.ID)
-	s.expect(err, nil)
-	s.expectStatus(stopped, job.Cancelled)
-	_, err = s.submitEndless()
+func (s suite) fullQueue() {
+	last := s.fillQueue()
+	s.fitSmall()
+	s.expectStatus(s.cancel(last.ID), job.Cancelled)
+	_, err := s.submitEndless()
 	s.expect(err, nil)
 }
 

@@ -1,0 +1,86 @@
+package jobtest
+
+import (
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/hmmd/hmmd/internal/hmm"
+	"github.com/hmmd/hmmd/internal/job"
+)
+
+// RunDurable tests backends that outlive their process. For each test, prepare makes empty storage, and
+// returns a function that stops the backend that it last returned, if any, and starts another on that storage.
+func RunDurable(t *testing.T, prepare func(*testing.T) (restart func() job.Backend)) {
+	for name, test := range map[string]func(suite, func() job.Backend){
+		"records survive":              suite.recordsSurvive,
+		"a resumed job fits the same":  suite.resumedJobFitsTheSame,
+		"clean stops never fail a job": suite.cleanStops,
+	} {
+		t.Run(name, func(t *testing.T) {
+			restart := prepare(t)
+			test(suite{t, restart(), "owner"}, restart)
+		})
+	}
+}
+
+func (s suite) expectSame(got, want any) {
+	s.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateNaNs(), cmp.Transformer("params", (*hmm.Model).Params)); diff != "" {
+		s.Error(diff)
+	}
+}
+
+func (s suite) recordsSurvive(restart func() job.Backend) {
+	s.submit(keyed(Small()), patience)
+	s.expect(s.backend.DeleteModel(s.Context(), s.fitSmall().ModelID), nil)
+	s.cancel(s.submit(Endless(), 0).ID)
+	_, err := s.addModel(time.Hour)
+	s.expect(err, nil)
+	everything := func() []any {
+		jobs, jobsErr := s.backend.Jobs(s.Context(), job.Page{Limit: 10})
+		models, modelsErr := s.backend.Models(s.Context(), job.Page{Limit: 10})
+		return []any{jobs, jobsErr, models, modelsErr, s.backend.Counts()}
+	}
+	before := everything()
+
+	s.backend = restart()
+	s.submit(keyed(Small()), 0)
+	s.expect(s.refusal(keyed(Request(70))), job.ErrKeyReused)
+	s.expectSame(everything(), before)
+	s.expectListed(3, 2)
+	s.as("another").expectListed(0, 0)
+}
+
+func (s suite) resumedJobFitsTheSame(restart func() job.Backend) {
+	// It is of a size with the endless jobs, and so waits behind them, but it converges.
+	request := keyed(Endless())
+	request.Options.Tolerance, request.Lifetime = 1e-3, time.Hour
+	first, second := s.submit(Endless(), 0), s.submit(Endless(), 0)
+	waiting := s.submit(request, 0)
+	s.expectStatus(waiting, job.Queued)
+
+	s.backend = restart()
+	s.cancel(first.ID)
+	s.cancel(second.ID)
+	resumed := s.submit(request, patience)
+	s.expectStatus(resumed, job.Succeeded)
+	if resumed.ID != waiting.ID || resumed.ModelExpires.IsZero() {
+		s.Errorf("%s came back as %+v", waiting.ID, resumed)
+	}
+	request.IdempotencyKey = ""
+	s.expectSame(resumed.Result, s.submit(request, patience).Result)
+}
+
+func (s suite) cleanStops(restart func() job.Backend) {
+	id := s.submit(Endless(), 0).ID
+	for range 8 {
+		s.backend = restart()
+		for j := s.await(id, 0); j.Progress.Iterations == 0; j = s.await(id, time.Millisecond) {
+			s.expectStatus(j, job.Running)
+		}
+	}
+	s.expectStatus(s.cancel(id), job.Cancelled)
+}

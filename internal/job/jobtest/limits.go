@@ -1,0 +1,168 @@
+package jobtest
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/hmmd/hmmd/internal/emission"
+	"github.com/hmmd/hmmd/internal/hmm"
+	"github.com/hmmd/hmmd/internal/hmm/hmmtest"
+	"github.com/hmmd/hmmd/internal/job"
+)
+
+func keyed(request job.Request) job.Request {
+	request.IdempotencyKey = "key"
+	return request
+}
+
+func (s suite) addModel(lifetime time.Duration) (job.Model, error) {
+	model, _, err := hmm.New(hmmtest.Seeded(1).Model(hmmtest.Scalar, 2, 0))
+	s.expect(err, nil)
+	return s.backend.AddModel(s.Context(), model, nil, lifetime)
+}
+
+func (s suite) expectListed(jobs, models int) {
+	s.Helper()
+	listedJobs, err := s.backend.Jobs(s.Context(), job.Page{Limit: jobs + 1})
+	s.expect(err, nil)
+	listedModels, err := s.backend.Models(s.Context(), job.Page{Limit: models + 1})
+	s.expect(err, nil)
+	if len(listedJobs) != jobs || len(listedModels) != models {
+		s.Fatalf("%q has %d jobs and %d models, want %d and %d", s.owner, len(listedJobs), len(listedModels), jobs, models)
+	}
+}
+
+func (s suite) idempotency() {
+	var callers sync.WaitGroup
+	ids := make([]uuid.UUID, 8)
+	for i := range ids {
+		callers.Go(func() {
+			made, _ := s.backend.Submit(s.Context(), keyed(Small()))
+			ids[i] = made.ID
+		})
+	}
+	callers.Wait()
+	for _, id := range ids {
+		if again := s.submit(keyed(Small()), patience); again.ID != id {
+			s.Fatalf("one key made the jobs %s and %s", id, again.ID)
+		}
+	}
+	for _, change := range []func(*job.Request){
+		func(r *job.Request) { r.Data.Columns[0].Values[59]++ },
+		func(r *job.Request) { r.Data.Ends = []int{30, 60} },
+		func(r *job.Request) { r.Options.Accelerate = false },
+		func(r *job.Request) { r.Options.Validation = Small().Data },
+		func(r *job.Request) { r.Lifetime = time.Hour },
+	} {
+		other := keyed(Small())
+		change(&other)
+		s.expect(s.refusal(other), job.ErrKeyReused)
+	}
+	s.expectListed(1, 1)
+}
+
+func (s suite) releasing() {
+	var releases atomic.Int32
+	counted := func(request job.Request) job.Request {
+		request.Release = func() { releases.Add(1) }
+		return request
+	}
+	expectReleases := func(want int32, after string) {
+		s.Helper()
+		if got := releases.Swap(0); got != want {
+			s.Errorf("%s released %d times, want %d", after, got, want)
+		}
+	}
+	s.submit(counted(Small()), patience)
+	expectReleases(1, "a success")
+	running := s.submit(counted(keyed(Endless())), 0)
+	expectReleases(0, "a running job")
+	s.submit(counted(keyed(Endless())), 0)
+	expectReleases(1, "a replay")
+	s.cancel(running.ID)
+	expectReleases(1, "a cancellation")
+	invalid := counted(Small())
+	invalid.Options.Emission = emission.Poisson
+	_ = s.refusal(invalid)
+	expectReleases(1, "invalid data")
+	s.fillQueue()
+	s.expect(s.refusal(counted(Endless())), job.ErrQueueFull)
+	expectReleases(1, "a full queue")
+}
+
+func (s suite) lifetimes() {
+	request := Small()
+	request.Lifetime = time.Hour
+	fitted := s.submit(request, patience)
+	model, err := s.backend.Model(s.Context(), fitted.ModelID)
+	s.expect(err, nil)
+	if model.Expires.Sub(model.Created) != time.Hour || !fitted.ModelExpires.Equal(model.Expires) {
+		s.Errorf("made at %v, it expires at %v, and its job says %v", model.Created, model.Expires, fitted.ModelExpires)
+	}
+	brief, err := s.addModel(time.Millisecond)
+	s.expect(err, nil)
+	<-time.After(time.Until(brief.Expires))
+	_, err = s.backend.Model(s.Context(), brief.ID)
+	s.expect(err, job.ErrNoModel)
+	s.expectListed(1, 1)
+}
+
+func (s suite) isolation() {
+	mine, other := s.as("a"), s.as("b")
+	done, running := mine.submit(keyed(Small()), patience), mine.submit(Endless(), 0)
+	_, err := s.backend.Job(other.Context(), done.ID, 0)
+	s.expect(err, job.ErrNoJob)
+	_, err = s.backend.Cancel(other.Context(), running.ID)
+	s.expect(err, job.ErrNoJob)
+	_, err = s.backend.Model(other.Context(), done.ModelID)
+	s.expect(err, job.ErrNoModel)
+	s.expect(s.backend.DeleteModel(other.Context(), done.ModelID), job.ErrNoModel)
+	other.expectListed(0, 0)
+
+	other.submit(keyed(Request(70)), patience)
+	other.expectListed(1, 1)
+	mine.expectListed(2, 1)
+	s.expectStatus(mine.await(running.ID, 0), job.Running)
+	if page, _ := s.backend.Models(mine.Context(), job.Page{Limit: 1}); len(page) != 1 || page[0].ID != done.ModelID {
+		s.Errorf("another's model has a place on the page %+v", page)
+	}
+}
+
+func (s suite) sharedQueue() {
+	s.as("a").fillQueue()
+	s.expect(s.as("b").refusal(Endless()), nil)
+}
+
+func (s suite) modelCap() {
+	done, running := s.fitSmall(), s.submit(Endless(), 0)
+	_, err := s.addModel(0)
+	s.expect(err, job.ErrModelsFull)
+	s.expect(s.refusal(Small()), job.ErrModelsFull)
+	s.expectListed(2, 1)
+	s.as("b").fitSmall()
+
+	s.cancel(running.ID)
+	s.fitSmall()
+	s.expect(s.backend.DeleteModel(s.Context(), done.ModelID), nil)
+	_, err = s.addModel(0)
+	s.expect(err, nil)
+}
+
+func (s suite) byteCap() {
+	done := s.fitSmall()
+	_, err := s.addModel(0)
+	s.expect(err, job.ErrModelsFull)
+	s.expect(s.refusal(Small()), job.ErrModelsFull)
+	s.expect(s.backend.DeleteModel(s.Context(), done.ModelID), nil)
+	_, err = s.addModel(0)
+	s.expect(err, nil)
+}
+
+func (s suite) runTime() {
+	stopped := s.submit(Endless(), patience)
+	s.expectStatus(stopped, job.Failed)
+	hmmtest.Refused(s, stopped.Err, job.TimedOut, "1ms")
+}

@@ -1,0 +1,125 @@
+// Package record is the stored form of jobs, models and inputs, for any backend.
+//
+// A record is CBOR: maps keyed by the names of Go fields, with every float as its 64 bits. A field
+// that is added to a stored type is therefore stored, and is zero when an older record is read.
+// testdata/fields.txt lists the stored fields, and a test holds the types to it.
+package record
+
+import (
+	"errors"
+	"math"
+	"time"
+
+	"github.com/fxamacker/cbor/v2"
+
+	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/fit"
+	"github.com/hmmd/hmmd/internal/hmm"
+	"github.com/hmmd/hmmd/internal/job"
+)
+
+// Format is the version of the encoding. It rises when a field is renamed, removed or given a new meaning.
+const Format = 1
+
+var (
+	encoding = must(cbor.EncOptions{
+		Sort: cbor.SortBytewiseLexical, Time: cbor.TimeRFC3339NanoUTC,
+		NaNConvert: cbor.NaNConvertNone, InfConvert: cbor.InfConvertNone,
+	}.EncMode())
+	// An unknown field is an error, since to ignore it would serve another model than the one stored.
+	decoding = must(cbor.DecOptions{
+		ExtraReturnErrors: cbor.ExtraDecErrorUnknownField, FieldNameMatching: cbor.FieldNameMatchingCaseSensitive,
+		UTF8: cbor.UTF8DecodeInvalid, MaxArrayElements: math.MaxInt32,
+	}.DecMode())
+)
+
+func must[T any](mode T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return mode
+}
+
+// Job is a job with what a backend must remember in order to resume it, or to know its request again.
+type Job struct {
+	job.Job
+	IdempotencyKey string
+	Digest         []byte        // of the request, if there is a key
+	Lifetime       time.Duration // of its model
+	SizeClass      int
+	Tries          int // runs since it was first stored that began and never ended
+}
+
+// Each stored type embeds a live one, and shadows the fields that are not plain data.
+type (
+	storedJob struct {
+		Job
+		Result *storedResult
+		Err    *fault.Error // with no code if the service was to blame
+	}
+	storedResult struct {
+		fit.Result
+		Model hmm.Params
+	}
+	storedModel struct {
+		job.Model
+		HMM    hmm.Params
+		Result *fit.Result // without its model, which is HMM
+	}
+)
+
+// EncodeJob returns the stored form of a job.
+func EncodeJob(j Job) ([]byte, error) {
+	stored := storedJob{Job: j}
+	if j.Result != nil {
+		stored.Result = &storedResult{*j.Result, j.Result.Model.Params()}
+	}
+	if j.Err != nil && !errors.As(j.Err, &stored.Err) {
+		stored.Err = &fault.Error{Detail: j.Err.Error()}
+	}
+	return encoding.Marshal(stored)
+}
+
+// DecodeJob undoes EncodeJob.
+func DecodeJob(encoded []byte) (Job, error) {
+	var stored storedJob
+	err := decoding.Unmarshal(encoded, &stored)
+	j := stored.Job
+	if stored.Err != nil {
+		if j.Err = stored.Err; stored.Err.Code == "" {
+			j.Err = errors.New(stored.Err.Detail)
+		}
+	}
+	if err == nil && stored.Result != nil {
+		j.Result = &stored.Result.Result
+		j.Result.Model, _, err = hmm.New(stored.Result.Model)
+	}
+	return j, err
+}
+
+// EncodeModel returns the stored form of a model. It refuses one that DecodeModel would refuse.
+func EncodeModel(m job.Model) ([]byte, error) {
+	stored := storedModel{Model: m, HMM: m.HMM.Params()}
+	if _, _, err := hmm.New(stored.HMM); err != nil {
+		return nil, err
+	}
+	if m.Result != nil {
+		stored.Result = new(*m.Result)
+		stored.Result.Model = nil
+	}
+	return encoding.Marshal(stored)
+}
+
+// DecodeModel undoes EncodeModel.
+func DecodeModel(encoded []byte) (m job.Model, err error) {
+	var stored storedModel
+	if err := decoding.Unmarshal(encoded, &stored); err != nil {
+		return m, err
+	}
+	m = stored.Model
+	m.HMM, _, err = hmm.New(stored.HMM)
+	if m.Result = stored.Result; m.Result != nil {
+		m.Result.Model = m.HMM
+	}
+	return m, err
+}
