@@ -8,7 +8,7 @@ test:
 
 # The packages that share state between goroutines.
 race:
-	go test -race ./cmd/... ./internal/server ./internal/dataset ./internal/local ./internal/pool
+	go test -race ./cmd/... ./internal/server ./internal/dataset ./internal/local ./internal/pool ./internal/budget
 
 SCRIPTS = . ../internal/dataset/testdata
 
