@@ -16,7 +16,8 @@ const (
 
 // Budget is the bytes that all reservations together may hold. It is safe for concurrent use.
 type Budget struct {
-	total int
+	total  int
+	stored func() int
 
 	mutex    sync.Mutex
 	reserved int
@@ -24,7 +25,10 @@ type Budget struct {
 }
 
 // New returns a budget of some bytes.
-func New(total int) *Budget { return &Budget{total: total} }
+func New(total int) *Budget { return &Budget{total: total, stored: func() int { return 0 }} }
+
+// Beside must come before any Grow. From then on, large reservations leave room for so many bytes that are held without one.
+func (b *Budget) Beside(stored func() int) { b.stored = stored }
 
 // Total is the most that one reservation can hold.
 func (b *Budget) Total() int { return b.total }
@@ -50,13 +54,17 @@ func (b *Budget) Hold(bytes int) *Reservation {
 // take also reports whether the garbage must go first. Go's soft limit starts a collection only
 // once a large allocation has been made, which is too late.
 func (b *Budget) take(bytes int) (taken, collect bool) {
+	room, large := b.total, bytes > b.total/256
+	if large {
+		room -= b.stored()
+	}
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	if b.reserved+bytes > b.total {
+	if b.reserved+bytes > room {
 		return false, false
 	}
 	b.reserved += bytes
-	if collect = bytes > b.total/64 && b.reserved+b.garbage > b.total; collect {
+	if collect = large && b.reserved+b.garbage > room; collect {
 		b.garbage = 0
 	}
 	return true, collect
@@ -86,7 +94,7 @@ func (r *Reservation) Grow(bytes int) error {
 	}
 	taken, collect := r.budget.take(bytes)
 	if !taken {
-		return fault.Errorf(Busy, "other work holds the memory that the request needs; try again shortly")
+		return fault.Errorf(Busy, "other work, or stored models, hold the memory that the request needs; try again shortly")
 	}
 	if r.bytes += bytes; collect {
 		runtime.GC()

@@ -24,6 +24,9 @@ func TestNeverIsToldFromNotNow(t *testing.T) {
 	expect(t, second.Grow(41), Busy)
 	first.Shrink(1)
 	expect(t, second.Grow(41), "")
+	second.Release()
+	b.Beside(func() int { return 1 })
+	expect(t, second.Grow(41), Busy)
 }
 
 func TestMovedMemoryIsReleasedOnce(t *testing.T) {

@@ -41,14 +41,13 @@ type exchange struct {
 	control *http.ResponseController
 
 	in, out pace
-	size    int64 // of the body, if it was declared
 	bodyEnd error // io.EOF, or why no more can be read
 	status  int   // 0 until the reply has begun
 }
 
 func newExchange(w http.ResponseWriter, r *http.Request, timeout time.Duration) *exchange {
-	e := &exchange{ResponseWriter: w, Closer: r.Body, body: r.Body, control: http.NewResponseController(w), size: r.ContentLength}
-	if e.in.timeout, e.out.timeout = timeout, timeout; e.size == 0 {
+	e := &exchange{ResponseWriter: w, Closer: r.Body, body: r.Body, control: http.NewResponseController(w)}
+	if e.in.timeout, e.out.timeout = timeout, timeout; r.ContentLength == 0 {
 		e.bodyEnd = io.EOF
 	}
 	return e
@@ -66,7 +65,7 @@ func (e *exchange) Read(bytes []byte) (count int, err error) {
 }
 
 func (e *exchange) WriteHeader(status int) {
-	if e.status = status; e.leavesMuchUnread() {
+	if e.status = status; e.bodyEnd == nil {
 		e.Header().Set("Connection", "close") // or net/http would read on before it sent the reply
 	}
 	e.ResponseWriter.WriteHeader(status)
@@ -87,10 +86,6 @@ func (e *exchange) Write(bytes []byte) (int, error) {
 
 // Unwrap is for http.ResponseController.
 func (e *exchange) Unwrap() http.ResponseWriter { return e.ResponseWriter }
-
-func (e *exchange) leavesMuchUnread() bool {
-	return e.bodyEnd == nil && (e.size < 0 || e.size-int64(e.in.moved) > streamChunk)
-}
 
 // finish sends a refusal ahead, and then reads up to so much of the body that was refused. Many clients
 // send it all before they look for a reply, and would otherwise see only a broken connection.
