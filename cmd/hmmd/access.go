@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 
 	"github.com/hmmd/hmmd/internal/access"
 )
@@ -28,6 +29,14 @@ func (a *accessFlags) parse() (err error) {
 		return errors.New("--tls-cert and --tls-key go together")
 	}
 	return nil
+}
+
+// unquoted keeps the parser from repeating a stray argument, which may be a key that a space has parted from its list.
+func unquoted(err error) error {
+	if err != nil && strings.HasPrefix(err.Error(), "unexpected argument") {
+		return errors.New("there is an argument that belongs to no flag; a list has commas and no spaces")
+	}
+	return err
 }
 
 // listen refuses, before it binds, an address at which strangers would be let in unasked.

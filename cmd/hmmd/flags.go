@@ -22,8 +22,6 @@ type flags struct {
 
 	Storage storageFlags `embed:"" group:"Jobs and storage"`
 	Access  accessFlags  `embed:"" group:"Access"`
-	// Stray catches what the parser would quote as unexpected, which may be a key that a space has parted from its list.
-	Stray []string `arg:"" optional:"" hidden:""`
 
 	Memory        byteSize      `group:"Limits" placeholder:"SIZE" help:"Memory to stay within, such as 2GiB; by default the container's limit, or the machine's memory."`
 	ClientTimeout time.Duration `group:"Limits" default:"30s" help:"Time that a client may take without making progress."`
@@ -63,9 +61,6 @@ func (f *flags) Validate() error {
 	}
 	if min(f.ClientTimeout, f.MaxCallTime) <= 0 {
 		return errors.New("--client-timeout and --max-call-time must be above 0")
-	}
-	if len(f.Stray) > 0 {
-		return errors.New("there is an argument that belongs to no flag; a list has commas and no spaces")
 	}
 	f.Memory = f.Memory.orAvailable()
 	return errors.Join(f.Storage.validate(), f.Access.parse())

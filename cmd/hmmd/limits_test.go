@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-const briefFit = `"emission_type": "gaussian", "n_hidden_states": 2, "n_restarts": 1, "max_iterations": 2, `
+const twoUpdates = `"emission_type": "gaussian", "n_hidden_states": 2, "n_restarts": 1, "max_iterations": 2, `
 
 func gzipOf(text []byte) []byte {
 	var packed bytes.Buffer
@@ -35,7 +35,7 @@ func TestBurstStaysUnderTheCap(t *testing.T) {
 		headers []string
 		code    string
 	}{
-		{"/fit?wait=600", bodyWith(briefFit, 200_000), nil, fits},
+		{"/fit?wait=600", bodyWith(twoUpdates, 200_000), nil, fits},
 		{model + "/score", bodyWith("", 400_000), nil, fits},
 		{model + "/decode", gzipOf(bodyWith("", 100_000)), zipped, fits},
 		{model + "/score", make([]byte, 130<<20), nil, tooLarge},
@@ -66,7 +66,7 @@ func TestBurstStaysUnderTheCap(t *testing.T) {
 
 func TestTenMillionObservationsFitInHalfAGibibyte(t *testing.T) {
 	p := launchInstance(t, "--memory=512MiB")
-	if got := p.ask("/fit?wait=600", bodyWith(briefFit, 1_000_000)); got.Result == nil || got.Result.NObservations != 1e7 || p.memoryMiB("VmHWM") > 512 {
+	if got := p.ask("/fit?wait=600", bodyWith(twoUpdates, 1_000_000)); got.Result == nil || got.Result.NObservations != 1e7 || p.memoryMiB("VmHWM") > 512 {
 		t.Errorf("the peak was %.0f MiB, and the reply %.200s", p.memoryMiB("VmHWM"), got.text)
 	}
 }
@@ -130,7 +130,7 @@ func TestSoakLeavesNothingBehind(t *testing.T) {
 				for range 20 {
 					statuses := []int{
 						p.ask(model+"/score", small).status, p.ask(model+"/diagnose", packed, "Content-Encoding", "gzip").status,
-						p.ask(model+"/decode", small[:len(small)/2]).status, p.ask("/fit?wait=600", bodyWith(briefFit, 2)).status,
+						p.ask(model+"/decode", small[:len(small)/2]).status, p.ask("/fit?wait=600", bodyWith(twoUpdates, 2)).status,
 					}
 					if !slices.Equal(statuses, []int{200, 200, 400, 200}) {
 						t.Errorf("round %d gave %v", soak, statuses)

@@ -28,7 +28,7 @@ func main() {
 		parser.FatalIfErrorf(checkHealth(f.Listen, f.Access.TLSCert != ""))
 		return
 	}
-	parser.FatalIfErrorf(err)
+	parser.FatalIfErrorf(unquoted(err))
 
 	if f.Kernel != "" {
 		parser.FatalIfErrorf(kernel.Use(f.Kernel))
