@@ -61,7 +61,7 @@ func (o *Options) searchMemory(f hmm.Footprint, sketchRows, columns int) (runs, 
 	alive, side := 1, 1 // runs, and those of them that advance side by side
 	if restarts > 1 {
 		effort := min(1, 640/math.Sqrt(float64(f.Rows*f.States*(f.States+8+f.Columns)))) // no less than search.effort
-		screened := int(1.4 * effort * float64(min(f.States, 8)*restarts)) // starts, and as many moves after them
+		screened := int(1.4 * effort * float64(min(f.States, 8)*restarts))               // starts, and as many moves after them
 		alive, side = 2*restarts+max(restarts, min(f.States, 24), 2*screened), f.Workers
 	}
 	run := 2*f.Model() + 4096
