@@ -59,7 +59,7 @@ func (s *search) conclude(w *pool.Worker) (err error) {
 		return fault.Errorf(fault.Impossible, "initial_params, labels or topology give probability zero to the data at %s",
 			s.nameRow(max(best.impossibleAt, 0)))
 	}
-	s.logLikelihood = best.logLikelihood
+	s.ended, s.logLikelihood = s.ended[:min(s.restarts, len(s.ended))], best.logLikelihood
 	if s.model, err = best.current.Reordered(s.order(best.current)); err != nil {
 		return err
 	}
