@@ -52,7 +52,7 @@ func program(t *testing.T, flags ...string) *exec.Cmd {
 // instance is the program while it serves.
 type instance struct {
 	*testing.T
-	pid          int
+	command      *exec.Cmd
 	address, url string
 	client       *http.Client
 }
@@ -74,7 +74,7 @@ func launchInstance(t *testing.T, flags ...string) *instance {
 		}
 	}
 	go func() { _, _ = io.Copy(io.Discard, log) }()
-	return &instance{t, command.Process.Pid, line.Address, "http://" + line.Address, &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 16}}}
+	return &instance{t, command, line.Address, "http://" + line.Address, &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 16}}}
 }
 
 // answer is a reply, and whatever the tests want of its body.
@@ -120,7 +120,7 @@ func (p *instance) figure(name, text string) float64 {
 
 // memoryMiB is VmRSS, the resident memory, or VmHWM, its peak.
 func (p *instance) memoryMiB(name string) float64 {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.pid))
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.command.Process.Pid))
 	if err != nil {
 		p.Skip("this system has no /proc")
 	}

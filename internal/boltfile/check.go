@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 
 	"go.etcd.io/bbolt"
@@ -19,12 +18,7 @@ func check(path string, format int) error {
 		return err
 	}
 	defer f.Close()
-	raw, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer raw.Close()
-	size, err := raw.Seek(0, io.SeekEnd)
+	size, err := f.raw.Seek(0, io.SeekEnd)
 	if err != nil {
 		return err
 	}
@@ -34,26 +28,28 @@ func check(path string, format int) error {
 				return fmt.Errorf("%w: it has been cut to %d bytes, from at least %d", ErrDamaged, size, tx.Size())
 			}
 			pageSize := f.db.Info().PageSize
-			pages := &tree{file: raw, pageSize: pageSize, seen: make([]bool, tx.Size()/int64(pageSize))}
+			pages := &tree{file: f.raw, pageSize: pageSize, seen: make([]bool, tx.Size()/int64(pageSize))}
 			if err := pages.check(tx.Cursor().Bucket()); err != nil {
 				return err
 			}
-			if err := tx.ForEach(func(_ []byte, b *bbolt.Bucket) error { return pages.check(b) }); err != nil {
+			b := tx.Bucket(root)
+			if b == nil {
+				return fmt.Errorf("%w: it holds no records of this program", ErrDamaged)
+			}
+			if err := pages.check(b); err != nil {
 				return err
 			}
-			if err := checkFormat(tx.Bucket([]byte(meta)), format); err != nil {
+			if err := checkFormat(b, format); err != nil {
 				return err
 			}
-			return tx.ForEach(checkValues)
+			return checkValues(b)
 		})
 	})
 }
 
 func checkFormat(b *bbolt.Bucket, known int) error {
-	var text []byte
-	if b != nil {
-		text, _ = unseal([]byte(formatKey), b.Get([]byte(formatKey)))
-	}
+	key := meta.key([]byte(formatKey))
+	text, _ := unseal(key, b.Get(key))
 	format, err := strconv.Atoi(string(text))
 	if err != nil {
 		return fmt.Errorf("%w: it names no format", ErrDamaged)
@@ -64,14 +60,14 @@ func checkFormat(b *bbolt.Bucket, known int) error {
 	return nil
 }
 
-func checkValues(name []byte, b *bbolt.Bucket) error {
+func checkValues(b *bbolt.Bucket) error {
 	var count uint64
-	err := eachValue(b, func(_, _ []byte) error {
+	err := eachValue(b, nil, func(_, _ []byte) error {
 		count++
 		return nil
 	})
 	if err == nil && count != b.Sequence() {
-		return fmt.Errorf("%w: %.20q has %d of its %d records", ErrDamaged, name, count, b.Sequence())
+		return fmt.Errorf("%w: it has %d of its %d records", ErrDamaged, count, b.Sequence())
 	}
 	return err
 }

@@ -7,26 +7,36 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"iter"
+	"maps"
+	"os"
 	"runtime/debug"
 	"sync"
 
 	"go.etcd.io/bbolt"
 )
 
-// Bucket names a set of keys.
+// Bucket names a set of keys. It is their prefix in the one bucket that bbolt sees, whose sequence counts
+// all keys: checksums and that count leave nothing that can change or vanish unnoticed.
 type Bucket string
+
+var root = []byte("records")
+
+func (b Bucket) key(key []byte) []byte { return append([]byte(b+"/"), key...) }
 
 // File is an open file. It is safe for concurrent use.
 type File struct {
-	db   *bbolt.DB
-	turn chan struct{} // held by whoever is committing
+	db    *bbolt.DB
+	raw   *os.File      // which db owns
+	ready int64         // the offset up to which the file has been written
+	turn  chan struct{} // held by whoever is committing
 
 	mutex   sync.Mutex
 	waiting []*commit
 }
 
 // Change is one step of a commit.
-type Change func(*bbolt.Tx) error
+type Change func(*bbolt.Bucket) error
 
 type commit struct {
 	changes []Change
@@ -35,33 +45,21 @@ type commit struct {
 
 // Put stores a value.
 func Put(bucket Bucket, key, value []byte) Change {
+	key = bucket.key(key)
 	sealed := binary.BigEndian.AppendUint32(append(make([]byte, 0, len(value)+crc32.Size), value...), checksum(key, value))
-	return func(tx *bbolt.Tx) error {
-		b, err := tx.CreateBucketIfNotExists([]byte(bucket))
-		if err == nil && b.Get(key) == nil {
-			err = b.SetSequence(b.Sequence() + 1) // the sequence counts the keys, so that a lost one is noticed
+	return func(b *bbolt.Bucket) (err error) {
+		if b.Get(key) == nil {
+			err = b.SetSequence(b.Sequence() + 1)
 		}
-		if err != nil {
-			return err
-		}
-		return b.Put(key, sealed)
+		return errors.Join(err, b.Put(key, sealed))
 	}
 }
 
 // Delete removes every key that begins with a prefix.
 func Delete(bucket Bucket, prefix []byte) Change {
-	return func(tx *bbolt.Tx) error {
-		b := tx.Bucket([]byte(bucket))
-		if b == nil {
-			return nil
-		}
-		var keys [][]byte
-		cursor := b.Cursor()
-		for key, _ := cursor.Seek(prefix); key != nil && bytes.HasPrefix(key, prefix); key, _ = cursor.Next() {
-			keys = append(keys, key)
-		}
-		for _, key := range keys {
-			if err := errors.Join(b.Delete(key), b.SetSequence(b.Sequence()-1)); err != nil {
+	return func(b *bbolt.Bucket) error {
+		for key := range maps.Collect(scan(b, bucket.key(prefix))) { // a cursor does not survive a deletion
+			if err := errors.Join(b.Delete([]byte(key)), b.SetSequence(b.Sequence()-1)); err != nil {
 				return err
 			}
 		}
@@ -70,7 +68,7 @@ func Delete(bucket Bucket, prefix []byte) Change {
 }
 
 // Fail makes the commit that it is part of fail.
-func Fail(err error) Change { return func(*bbolt.Tx) error { return err } }
+func Fail(err error) Change { return func(*bbolt.Bucket) error { return err } }
 
 // Commit makes all of the changes or none, and returns once they are on disk. Commits that arrive during
 // another share the next sync; unlike with bbolt's Batch, a lone one does not wait for company.
@@ -96,18 +94,7 @@ func (f *File) Commit(changes ...Change) error {
 }
 
 func (f *File) write(group []*commit) {
-	err := guarded(func() error {
-		return f.db.Update(func(tx *bbolt.Tx) error {
-			for _, each := range group {
-				for _, change := range each.changes {
-					if err := change(tx); err != nil {
-						return err
-					}
-				}
-			}
-			return nil
-		})
-	})
+	err := guarded(func() error { return f.db.Update(func(tx *bbolt.Tx) error { return f.apply(tx, group) }) })
 	for i, each := range group {
 		if err != nil && len(group) > 1 {
 			f.write(group[i : i+1]) // a small one may fit where a large one did not
@@ -117,33 +104,59 @@ func (f *File) write(group []*commit) {
 	}
 }
 
+func (f *File) apply(tx *bbolt.Tx, group []*commit) error {
+	f.writeAhead(tx.Size())
+	b, err := tx.CreateBucketIfNotExists(root)
+	for _, each := range group {
+		for i := 0; err == nil && i < len(each.changes); i++ {
+			err = each.changes[i](b)
+		}
+	}
+	return err
+}
+
+// writeAhead puts zeros after the last page in use, a stretch at a time. bbolt grows its file by leaving
+// holes, and a sync that fills one must also wait for the file system's journal.
+func (f *File) writeAhead(used int64) {
+	const stretch = 1 << 20
+	if f.ready < used+stretch/16 {
+		_, _ = f.raw.WriteAt(make([]byte, stretch), used) // on a full disk, the commit may still fit
+		f.ready = used + stretch
+	}
+}
+
 // Each visits a bucket in the order of its keys. Neither argument of visit outlasts the call.
 func (f *File) Each(bucket Bucket, visit func(key, value []byte) error) error {
-	return f.view(bucket, func(b *bbolt.Bucket) error { return eachValue(b, visit) })
+	return f.view(func(b *bbolt.Bucket) error { return eachValue(b, bucket.key(nil), visit) })
 }
 
 // Close waits for a commit that is under way.
 func (f *File) Close() error { return f.db.Close() }
 
-func (f *File) view(bucket Bucket, read func(*bbolt.Bucket) error) error {
-	return guarded(func() error {
-		return f.db.View(func(tx *bbolt.Tx) error {
-			if b := tx.Bucket([]byte(bucket)); b != nil {
-				return read(b)
-			}
-			return nil
-		})
-	})
+func (f *File) view(read func(*bbolt.Bucket) error) error {
+	return guarded(func() error { return f.db.View(func(tx *bbolt.Tx) error { return read(tx.Bucket(root)) }) })
 }
 
-func eachValue(b *bbolt.Bucket, visit func(key, value []byte) error) error {
-	return b.ForEach(func(key, sealed []byte) error {
-		value, err := unseal(key, sealed)
+func scan(b *bbolt.Bucket, prefix []byte) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		cursor := b.Cursor()
+		for key, sealed := cursor.Seek(prefix); key != nil && bytes.HasPrefix(key, prefix) && yield(string(key), sealed); {
+			key, sealed = cursor.Next()
+		}
+	}
+}
+
+func eachValue(b *bbolt.Bucket, prefix []byte, visit func(key, value []byte) error) error {
+	for key, sealed := range scan(b, prefix) {
+		value, err := unseal([]byte(key), sealed)
+		if err == nil {
+			err = visit([]byte(key[len(prefix):]), value)
+		}
 		if err != nil {
 			return err
 		}
-		return visit(key, value)
-	})
+	}
+	return nil
 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -155,7 +168,7 @@ func checksum(key, value []byte) uint32 {
 func unseal(key, sealed []byte) ([]byte, error) {
 	end := len(sealed) - crc32.Size
 	if end < 0 || binary.BigEndian.Uint32(sealed[end:]) != checksum(key, sealed[:end]) {
-		return nil, fmt.Errorf("%w: the record %.20x fails its checksum", ErrDamaged, key)
+		return nil, fmt.Errorf("%w: the record %.32q fails its checksum", ErrDamaged, key)
 	}
 	return sealed[:end], nil
 }

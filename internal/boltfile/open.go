@@ -21,9 +21,10 @@ var (
 	ErrNewer   = errors.New("the file has a newer format")
 )
 
+const meta Bucket = "meta"
+
 const (
-	meta      Bucket = "meta"
-	formatKey        = "format"
+	formatKey = "format"
 
 	lockWait = 500 * time.Millisecond // for a process that has been killed, but has not yet gone
 )
@@ -53,6 +54,10 @@ func open(path string, readOnly bool) (*File, error) {
 		f.db, err = bbolt.Open(path, 0o600, &bbolt.Options{
 			ReadOnly: readOnly, Timeout: lockWait, NoStatistics: true,
 			NoFreelistSync: true, FreelistType: bbolt.FreelistMapType,
+			OpenFile: func(name string, flag int, mode os.FileMode) (_ *os.File, err error) {
+				f.raw, err = os.OpenFile(name, flag, mode)
+				return f.raw, err
+			},
 		})
 		return err
 	})
@@ -101,4 +106,3 @@ func create(path string, format int) error {
 	_ = entries.Sync() // not every system can sync a folder
 	return entries.Close()
 }
-

@@ -73,7 +73,7 @@ func (f *File) NewReader(bucket Bucket, prefix []byte) io.Reader {
 
 func (r *reader) Read(p []byte) (int, error) {
 	if len(r.rest) == 0 {
-		if err := r.file.view(r.bucket, r.fetch); err != nil {
+		if err := r.file.view(r.fetch); err != nil {
 			return 0, err
 		}
 	}
@@ -86,7 +86,7 @@ func (r *reader) Read(p []byte) (int, error) {
 }
 
 func (r *reader) fetch(b *bbolt.Bucket) error {
-	key := chunkKey(r.prefix, r.next)
+	key := r.bucket.key(chunkKey(r.prefix, r.next))
 	sealed := b.Get(key)
 	if sealed == nil {
 		return nil
