@@ -1,0 +1,85 @@
+package sheet
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// marks tell a missing cell.
+type marks struct {
+	texts   []string
+	values  []float64
+	symbols map[string]int // the known alphabet, for which the usual marks do not hold
+}
+
+var usualMarks = []string{"NA", "NaN", "N/A", "#N/A", "null"}
+
+func newMarks(extra, symbols []string) marks {
+	m := marks{symbols: tally(symbols)}
+	for _, mark := range usualMarks {
+		if !slices.ContainsFunc(symbols, func(symbol string) bool { return strings.EqualFold(symbol, mark) }) {
+			m.texts = append(m.texts, mark)
+		}
+	}
+	for _, mark := range extra {
+		if x, ok := roughValue(mark); ok {
+			m.values = append(m.values, x)
+		} else {
+			m.texts = append(m.texts, strings.TrimSpace(mark))
+		}
+	}
+	return m
+}
+
+func (m *marks) hasText(cell string) bool {
+	return cell == "" || slices.ContainsFunc(m.texts, func(mark string) bool { return strings.EqualFold(mark, cell) })
+}
+
+// Missing reports whether a cell is empty or has a mark of a missing one.
+func (s *Sheet) Missing(cell string) bool {
+	if len(s.marks.values) > 0 {
+		if x, ok := roughValue(cell); ok {
+			return slices.Contains(s.marks.values, x)
+		}
+	}
+	return s.marks.hasText(cell)
+}
+
+// Symbol gives one spelling to accents, which systems store in two ways.
+func (s *Sheet) Symbol(cell string) string {
+	if composed := norm.NFC.String(cell); composed != cell && s.marks.symbols[cell] == 0 {
+		return composed
+	}
+	return cell
+}
+
+// Number reads a cell as a finite number, or as NaN if it is missing.
+func (s *Sheet) Number(cell string) (x float64, ok bool) {
+	x, ok = s.numbers.plain(cell)
+	if !ok && s.marks.hasText(cell) {
+		return math.NaN(), true
+	}
+	if !ok {
+		x, ok = s.numbers.typeset(cell)
+	}
+	if ok && slices.Contains(s.marks.values, x) || !ok && s.Missing(cell) { // a mark may have the other decimal mark
+		return math.NaN(), true
+	}
+	return x, ok
+}
+
+// NotNumber says why Number refused a cell, and what would mend it.
+func (s *Sheet) NotNumber(cell string, position int) string {
+	switch {
+	case s.Columns[position].Kind == Symbol:
+		return quote(cell) + " is not a number; symbols need emission_type=discrete, and columns chooses others"
+	case formOf(cell) == dated:
+		return quote(cell) + " is a date or a time; name its column in index, and not in columns"
+	case formOf(cell) == numeric && strings.ContainsAny(cell, ".,") && strings.Trim(cell, "0123456789.,+-") == "":
+		return quote(cell) + " is not a number whose decimal mark is " + quote(string(s.Decimal)) + "; send decimal=comma or decimal=point"
+	}
+	return quote(cell) + " is not a finite number; if it marks a gap, list it in missing; if its line is not data, see header, skip and skip_footer"
+}

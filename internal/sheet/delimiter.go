@@ -1,0 +1,136 @@
+package sheet
+
+import (
+	"bytes"
+	"encoding/csv"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hmmd/hmmd/internal/fault"
+)
+
+// Delimiter is the character between cells. A space stands for any run of them.
+type Delimiter byte
+
+// none is the delimiter of a lone column: the ASCII unit separator, which text does not have.
+const none Delimiter = 0x1f
+
+var delimiters = map[string]Delimiter{
+	"comma": ',', "semicolon": ';', "tab": '\t', "bar": '|', "space": ' ', "none": none,
+	",": ',', ";": ';', "\t": '\t', "|": '|', " ": ' ',
+}
+
+// ParseDelimiter takes a delimiter's name, or the character.
+func ParseDelimiter(name string) (Delimiter, error) {
+	if d, known := delimiters[name]; known {
+		return d, nil
+	}
+	return 0, fault.Errorf(fault.InvalidField, "delimiter is %s, and must be comma, semicolon, tab, bar, space or none", quote(name))
+}
+
+func (d Delimiter) String() string {
+	for name, known := range delimiters {
+		if known == d && len(name) > 1 {
+			return name
+		}
+	}
+	return ""
+}
+
+func (d Delimiter) reader(text io.Reader) *csv.Reader {
+	reader := csv.NewReader(text)
+	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = rune(d), -1, d != '\t'
+	return reader
+}
+
+// findDelimiter takes the first character that splits the rows. Those that cells often hold come last.
+func (s *Sheet) findDelimiter() error {
+	if s.Delimiter != 0 {
+		return nil
+	}
+	for _, d := range []Delimiter{'\t', ';', '|', ',', ' '} {
+		records := s.sample(d, probeRows)
+		rows := laterHalf(records)
+		split := count(rows, func(r record) bool { return len(r.cells) > 1 })
+		switch {
+		case 2*split < len(rows) || split == 0:
+			continue
+		case d == ',' && !slices.ContainsFunc(rows, func(r record) bool { return !decimalCommas.MatchString(s.source(r)) }):
+			return s.weighCommas(records)
+		case d == ' ' && len(records) > 1 && !slices.ContainsFunc(rows, func(r record) bool { return slices.ContainsFunc(r.cells, isNumber) }):
+			continue // words of one cell, as in "light rain"
+		}
+		s.Delimiter = d
+		return nil
+	}
+	s.Delimiter = none
+	return nil
+}
+
+// decimalCommas matches a line that may be numbers with decimal commas, with spaces between them.
+var decimalCommas = regexp.MustCompile(`^(?:\s*(?:[-+]?\d+(?:,\d+)?(?:[eE][-+]?\d+)?|NA|NaN)(?:\s+|$))+$`)
+
+// weighCommas tells whether "1,5" is one number or two.
+func (s *Sheet) weighCommas(records []record) error {
+	rows := laterHalf(records)
+	example := rows[slices.IndexFunc(rows, func(r record) bool { return len(r.cells) > 1 })]
+	headed := slices.ContainsFunc(records, func(r record) bool {
+		twoNames := r.filled() == 2 && len(r.cells) == 2 && !slices.ContainsFunc(r.cells, isNumber)
+		return twoNames && !strings.Contains(s.source(r), ", "+r.cells[1]) || r.unnamedIndex() // "Price, USD" may be one
+	})
+	switch {
+	case strings.Contains(strings.TrimSpace(s.source(example)), " "):
+		s.Delimiter = ' '
+	case s.Decimal == ',':
+		s.Delimiter = none
+	case s.Decimal == '.' || headed || s.options.Width == 2 || s.Header != nil && *s.Header && len(records[0].cells) == 2:
+		s.Delimiter = ','
+	default:
+		return fault.Errorf(Ambiguous, "line %d: %s may be one number or two; send decimal=comma or delimiter=comma",
+			example.line, quote(s.source(example)))
+	}
+	return nil
+}
+
+// turnLoneLine makes a column of a file that is one line of values, unless more than one column is wanted.
+func (s *Sheet) turnLoneLine() error {
+	o, line := &s.options, bytes.TrimLeft(s.text, "\n")
+	if bytes.Contains(line, newline) || o.Width > 1 || s.Header != nil && *s.Header || len(o.Columns) > 0 && !o.Remembered.Columns {
+		return nil
+	}
+	records := s.sample(s.Delimiter, 1)
+	if len(records) == 0 || len(records[0].cells) < 2 {
+		return nil
+	}
+	cells := records[0].cells
+	numbers := count(cells, isNumber)
+	repeats := len(slices.Compact(slices.Sorted(slices.Values(cells)))) < len(cells)
+	// Words that are all different are more likely a header with no rows.
+	if slices.ContainsFunc(cells, isDate) || numbers == 0 && !repeats && !slices.Contains(o.Symbols, cells[0]) && s.Header == nil {
+		return nil
+	}
+	if len(o.Columns) > 0 {
+		return fault.Errorf(Ambiguous, "line %d may be a series, or one row of a table like the model's; "+
+			"send an empty columns= for a series, or else the header too", records[0].line)
+	}
+	s.text, s.firstLine, s.oneLine, s.Header = breakAt(s.Delimiter, line), records[0].line, true, new(false)
+	s.dropEmptyEnd()
+	return nil
+}
+
+// breakAt turns the delimiters of a line into line ends, in place.
+func breakAt(d Delimiter, line []byte) []byte {
+	lines, quoted := line[:0], false
+	for _, b := range line {
+		quoted = quoted != (b == '"')
+		switch {
+		case quoted || b != byte(d):
+			lines = append(lines, b)
+		case d != ' ' || len(lines) > 0 && lines[len(lines)-1] != '\n':
+			lines = append(lines, '\n')
+		}
+	}
+	return lines
+}

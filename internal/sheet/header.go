@@ -1,0 +1,212 @@
+package sheet
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hmmd/hmmd/internal/fault"
+)
+
+// top is a sample in which the table's first line is sought.
+type top struct {
+	*Sheet
+	records     []record
+	width, used int    // the usual number of cells, and how many of them are ever filled
+	forms       []form // of each column that is used
+}
+
+// findTable splits a sample into the header, if there is one, and the rows. It drops the text above the rows.
+func (s *Sheet) findTable(records []record) (header []string, rows []record, err error) {
+	if len(records) == 0 {
+		return nil, nil, errNoRows
+	}
+	t := top{Sheet: s, records: records}
+	if err := t.measure(); err != nil {
+		return nil, nil, err
+	}
+	at, headed, err := t.find()
+	if err != nil {
+		return nil, nil, err
+	}
+	first := records[at]
+	if at > 0 {
+		s.warn("lines_skipped", "the table begins on line %d, and what is above it was not read; skip says where it begins", first.line)
+	}
+	// Empty rows at the start are kept if the caller or the header says that the table has begun.
+	rows, s.narrowest = records[at:], t.used
+	switch {
+	case headed:
+		header, rows, s.narrowest, t.width = first.cells, rows[1:], max(t.used, extent(first.cells)), 0
+		s.dropLines(first.line - s.firstLine + 1 + strings.Count(s.source(first), "\n"))
+	case !s.oneLine && (at > 0 || s.Skip == nil):
+		s.dropLines(first.line - s.firstLine)
+	}
+	if len(rows) == 0 {
+		return nil, nil, errNoRows
+	}
+	s.Header, s.Skip, s.Columns = &headed, new(first.line-1), make([]Column, max(s.narrowest, t.width))
+	return header, rows, nil
+}
+
+func (t *top) measure() error {
+	rows, widths := laterHalf(t.records), map[int]int{}
+	if len(t.records) < 4 {
+		widths[len(t.records[0].cells)]++ // to break a tie
+	}
+	for _, r := range rows {
+		if widths[len(r.cells)]++; widths[len(r.cells)] > widths[t.width] {
+			t.width = len(r.cells)
+		}
+	}
+	rows = slices.DeleteFunc(slices.Clone(rows), func(r record) bool { return len(r.cells) != t.width })
+	for _, r := range rows {
+		t.used = max(t.used, extent(r.cells))
+	}
+	if slices.ContainsFunc(t.records, func(r record) bool { return len(r.cells) > maxColumns }) {
+		return fault.Errorf(fault.InvalidData, "a line has more than %d cells; a long series goes down a column, or alone on one line", maxColumns)
+	}
+	for position := range t.used {
+		t.forms = append(t.forms, usualForm(t.present(rows, position)))
+	}
+	return nil
+}
+
+// find gives the record that the table begins with, and whether that is a header.
+func (t *top) find() (at int, headed bool, err error) {
+	if t.oneLine {
+		return 0, false, nil
+	}
+	if t.Skip != nil {
+		headed, err = t.isHeader(0)
+		return 0, headed, err
+	}
+	if at = slices.IndexFunc(t.records, t.namesTheColumns); at >= 0 {
+		return at, true, nil
+	}
+	at = t.firstOfTable()
+	if headed, err = t.isHeader(at); err != nil || at == 0 {
+		return at, headed, err
+	}
+	// A title is set off by its shape, or by an empty line. Anything else may be the real header, or data.
+	first, above := t.records[at], t.records[at-1]
+	switch {
+	case slices.ContainsFunc(t.records[:at], func(r record) bool { return isNumber(r.cells[0]) }):
+		return 0, false, fault.Errorf(Ambiguous, "line %d has %d cells, unlike the numbers above it; if those are not data, send skip=%d; "+
+			"otherwise check delimiter and decimal", first.line, len(first.cells), first.line-1)
+	case above.isComment() || above.line < first.line-1:
+	case !headed:
+		return 0, false, fault.Errorf(Ambiguous, "line %d is not a header for the %d columns below it; if it is a title, send skip=%[1]d; "+
+			"otherwise check delimiter and decimal", above.line, t.used)
+	case t.fits(above) && above.filled() >= first.filled():
+		return 0, false, fault.Errorf(Ambiguous, "line %d and line %d (%s) could each be the header; if the first is a title, send skip=%[1]d; "+
+			"if the second holds units, remove it or list them in missing", above.line, first.line, quote(t.source(first)))
+	}
+	return at, headed, nil
+}
+
+func (t *top) fits(r record) bool { return len(r.cells) >= t.used && extent(r.cells) <= t.width }
+
+func (t *top) namesTheColumns(r record) bool {
+	wanted := t.options.Columns
+	return (t.Header == nil || *t.Header) && len(wanted) > 0 && len(r.cells) >= t.used &&
+		!slices.ContainsFunc(wanted, func(name string) bool { return isNumber(name) || len(matches(r.cells, name)) == 0 })
+}
+
+// firstOfTable finds the first row by its numbers and dates, and steps back to any header.
+// Among words alone, it takes the first line that has the table's shape.
+func (t *top) firstOfTable() int {
+	at := slices.IndexFunc(t.records, t.hasValues)
+	for at > 0 && t.fits(t.records[at-1]) && !slices.ContainsFunc(t.records[at-1].cells, func(cell string) bool { return !t.Missing(cell) }) {
+		at--
+	}
+	switch {
+	case at == 0 || at > 0 && !t.spans(t.records[at-1]):
+		return at
+	case at > 0 && !t.recurs(at-1) && (t.used > 1 || !t.recurs(0)):
+		return at - 1
+	}
+	at = max(slices.IndexFunc(t.records, func(r record) bool { return t.spans(r) && !r.isComment() }), 0)
+	if next := at + 1; t.used == 1 && next < len(t.records) && t.records[next].line > t.records[at].line+1 && !t.recurs(at) && !t.recurs(next) {
+		return next
+	}
+	return at
+}
+
+// spans tells a header from a title that a spreadsheet has padded with empty cells. An index may lack a name.
+func (t *top) spans(r record) bool {
+	return t.fits(r) && (t.used < 2 || 2*(record{cells: r.cells[1:]}).filled() >= t.used-1)
+}
+
+// hasValues reports whether a record has a number or a date in most of the places where the rows do.
+func (t *top) hasValues(r record) bool {
+	alike, unlike := 0, 0
+	for position, usual := range t.forms {
+		switch cell := r.cell(position); {
+		case usual == words || t.Missing(cell):
+		case formOf(cell) == usual:
+			alike++
+		default:
+			unlike++
+		}
+	}
+	return t.fits(r) && !r.isComment() && alike > 0 && alike >= unlike
+}
+
+// recurs reports whether a record has a symbol that is known, or that comes again in its column.
+func (t *top) recurs(at int) bool {
+	for position, cell := range t.records[at].cells {
+		again := func(r record) bool { return r.cell(position) == cell }
+		if t.options.Cells != Numbers && cell != "" && (slices.Contains(t.options.Symbols, cell) || slices.ContainsFunc(t.records[at+1:], again)) {
+			return true
+		}
+	}
+	return false
+}
+
+// spoiltNumber matches an infinity, a spreadsheet's error, and words before a number.
+var spoiltNumber = regexp.MustCompile(`(?i)^[-+]?inf(?:inity)?$|^#\S+[!?]$|\s[-+]?\d[\d.,]*$`)
+
+func (t *top) isHeader(at int) (bool, error) {
+	first, rest := t.records[at], t.records[at+1:]
+	doubt := fault.Errorf(Ambiguous, "line %d (%s) may be a header or data; send header=true or header=false", first.line, quote(t.source(first)))
+	switch {
+	case t.Header != nil:
+		return *t.Header, nil
+	case t.namesTheColumns(first) || first.unnamedIndex():
+		return true, nil
+	case t.used > 1 && countsUp(first.cells) && slices.ContainsFunc(rest, func(r record) bool { return strings.Contains(r.cells[0], ".") }):
+		return false, doubt // as pandas names the columns of an array
+	case t.used == 1 && t.forms[0] == numeric && !t.hasValues(first) && !first.isComment() && spoiltNumber.MatchString(first.cells[0]):
+		return false, doubt
+	case t.hasValues(first) || t.recurs(at) || count(first.cells, t.Missing) == len(first.cells):
+		return false, nil
+	case t.options.Cells == Numbers || len(rest) == 0 || slices.ContainsFunc(t.forms, func(f form) bool { return f != words }):
+		return true, nil
+	case t.options.Symbols == nil && !t.allRepeat(rest):
+		return false, doubt
+	}
+	t.warn("header_assumed", "line %d (%s) is unlike the symbols below it, and was read as a header; if it is data, send header=false",
+		first.line, quote(t.source(first)))
+	return true, nil
+}
+
+// allRepeat reports whether the rows are many, and have a column with no rare symbol. One more would be a surprise.
+func (t *top) allRepeat(rows []record) bool {
+	const many = 20
+	for position := range t.used {
+		cells := t.present(rows, position)
+		if times := tally(cells); len(cells) >= many && !slices.ContainsFunc(cells, func(cell string) bool { return times[cell] == 1 }) {
+			return true
+		}
+	}
+	return false
+}
+
+func tally[T comparable](items []T) map[T]int {
+	times := map[T]int{}
+	for _, item := range items {
+		times[item]++
+	}
+	return times
+}

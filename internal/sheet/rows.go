@@ -1,0 +1,139 @@
+package sheet
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hmmd/hmmd/internal/fault"
+)
+
+// Rows reads a sheet's rows in turn.
+//
+// An empty line is a missing row in a table of one column, and nothing in a wider one. A line of bare delimiters
+// is a missing row too, unless the rows have dates, ids or groups, which even a missing row would keep.
+type Rows struct {
+	Cells []string // one for each column, until the next call of Next
+	Line  int
+
+	sheet          *Sheet
+	text           io.LimitedReader // renewed for each record
+	reader         *csv.Reader
+	lone, labelled bool
+
+	blank, padded []string
+	ahead         []string // a record that waits behind empty lines
+	aheadLine     int      // in the text
+	nextLine      int      // the one after the last row's
+
+	emptyRows, firstEmpty int
+}
+
+// Rows starts reading.
+func (s *Sheet) Rows() *Rows {
+	r := &Rows{sheet: s, text: io.LimitedReader{R: bytes.NewReader(s.text)}, nextLine: 1, blank: make([]string, len(s.Columns))}
+	r.reader = s.Delimiter.reader(&r.text)
+	r.reader.ReuseRecord = true
+	if s.Delimiter != ' ' && !bytes.Contains(s.text, []byte(`"`)) {
+		r.reader.TrimLeadingSpace = false // which is slow, and only a quote needs it before tidy
+	}
+	r.lone = s.filledColumns() <= 1
+	for position, c := range s.Columns {
+		isLabel := c.Kind == Date || c.Kind == ID || position == s.Index || position == s.Group
+		r.labelled = r.labelled || isLabel && !slices.Contains(s.Chosen, position)
+	}
+	return r
+}
+
+// Next moves to the next row. It returns io.EOF after the last.
+func (r *Rows) Next() error {
+	for {
+		if r.ahead == nil {
+			if err := r.read(); err != nil {
+				return err
+			}
+		}
+		if r.lone && r.nextLine < r.aheadLine {
+			r.takeEmpty(r.nextLine)
+			r.nextLine++
+			return nil
+		}
+		cells := r.ahead
+		if r.ahead = nil; r.lone {
+			r.nextLine = r.aheadLine + 1 + strings.Count(strings.Join(cells, ""), "\n")
+		}
+		switch cells = tidy(cells, r.sheet.Delimiter); {
+		case extent(cells) > 0:
+			return r.take(cells)
+		case r.lone || len(cells) > 1 && !r.labelled:
+			r.takeEmpty(r.aheadLine)
+			return nil
+		}
+	}
+}
+
+func (r *Rows) read() (err error) {
+	r.text.N = maxRow
+	r.ahead, err = r.reader.Read()
+	switch {
+	case r.text.N == 0:
+		return fault.Errorf(fault.InvalidData, "the row after line %d has more than %d bytes; is a quote left open?", max(r.Line, *r.sheet.Skip), maxRow)
+	case err == nil:
+		r.aheadLine, _ = r.reader.FieldPos(0)
+		return nil
+	}
+	if cause, ok := errors.AsType[*csv.ParseError](err); ok {
+		return fault.Errorf(fault.InvalidData, "line %d: %v; a cell with a quote in it must be in quotes, and have that quote doubled",
+			r.sheet.lineOf(cause.StartLine), cause.Err)
+	}
+	return r.finish(err)
+}
+
+func (r *Rows) take(cells []string) error {
+	s := r.sheet
+	if r.Line = s.lineOf(r.aheadLine); len(cells) < s.narrowest || extent(cells) > len(s.Columns) {
+		return fault.Errorf(fault.InvalidData, "line %d has %d cells where the table has %d, with delimiter=%v; check delimiter and decimal, "+
+			"or see skip and skip_footer if the line is not data", r.Line, len(cells), s.narrowest, s.Delimiter)
+	}
+	if len(cells) < len(s.Columns) {
+		r.padded = append(append(r.padded[:0], cells...), r.blank[len(cells):]...)
+		cells = r.padded
+	}
+	if r.Cells = cells[:len(s.Columns)]; int(r.reader.InputOffset()) == len(s.text) && s.SkipFooter == nil {
+		return r.checkLast()
+	}
+	return nil
+}
+
+func (r *Rows) takeEmpty(line int) {
+	r.Cells, r.Line = r.blank, r.sheet.lineOf(line)
+	if r.emptyRows++; r.emptyRows == 1 {
+		r.firstEmpty = r.Line
+	}
+}
+
+var summary = regexp.MustCompile(`(?i)^(?:(?:grand )?totals?|sum|summe|gesamt|mean|average):?$`)
+
+// checkLast refuses a last row that may sum up the others.
+func (r *Rows) checkLast() error {
+	for position, cell := range r.Cells {
+		c := r.sheet.Columns[position]
+		lacksDate := c.Kind == Date && formOf(cell) != c.form && c.form != words
+		if (lacksDate || summary.MatchString(cell)) && !slices.Contains(r.sheet.Chosen, position) {
+			return fault.Errorf(Ambiguous, "line %d, the last, has %s in %s, and may be a total; send skip_footer=1, or skip_footer=0 if it is data",
+				r.Line, quote(cell), r.sheet.Title(position))
+		}
+	}
+	return nil
+}
+
+func (r *Rows) finish(err error) error {
+	if r.emptyRows > 0 && !r.sheet.oneLine {
+		r.sheet.warn("empty_rows", "empty rows were read as missing, so that later rows keep their places: %d, the first on line %d", r.emptyRows, r.firstEmpty)
+	}
+	return err
+}

@@ -1,0 +1,120 @@
+package sheet
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// How many records are read to find the delimiter, and to find the rest.
+const probeRows, sampleRows = 200, 1000
+
+// record is a line from the top of the file that is not empty. A quoted cell can make it several.
+type record struct {
+	cells    []string // without the spaces around them
+	line     int
+	from, to int // in the text
+}
+
+// sample reads the first records. A line with a stray quote, as a title may have, is one cell.
+func (s *Sheet) sample(d Delimiter, most int) (records []record) {
+	head := s.text[:min(len(s.text), maxRow)]
+	if end := bytes.LastIndexByte(head, '\n'); len(head) < len(s.text) && end > 0 {
+		head = head[:end]
+	}
+	reader := d.reader(bytes.NewReader(head))
+	for len(records) < most {
+		r := record{from: int(reader.InputOffset())}
+		cells, err := reader.Read()
+		r.cells, r.to = cells, int(reader.InputOffset())
+		r.from = r.to - len(bytes.TrimLeft(head[r.from:r.to], "\n"))
+		if cause, ok := errors.AsType[*csv.ParseError](err); ok {
+			r.cells, r.line = []string{s.source(r)}, cause.StartLine
+		} else if err != nil {
+			break
+		} else {
+			r.line, _ = reader.FieldPos(0)
+		}
+		if r.line, r.cells = s.lineOf(r.line), tidy(r.cells, d); r.filled() > 0 {
+			records = append(records, r)
+		}
+	}
+	return records
+}
+
+// lineOf turns a line of the text into that of the file.
+func (s *Sheet) lineOf(line int) int {
+	if s.oneLine {
+		return s.firstLine
+	}
+	return s.firstLine + line - 1
+}
+
+// tidy trims the cells. Spaces at the end of a line make no cell.
+func tidy(cells []string, d Delimiter) []string {
+	for i, cell := range cells {
+		cells[i] = strings.TrimSpace(cell)
+	}
+	if last := len(cells) - 1; d == ' ' && last > 0 && cells[last] == "" {
+		return cells[:last]
+	}
+	return cells
+}
+
+func (s *Sheet) source(r record) string { return strings.TrimRight(string(s.text[r.from:r.to]), "\n") }
+
+func (r record) cell(position int) string {
+	if position < len(r.cells) {
+		return r.cells[position]
+	}
+	return ""
+}
+
+func (r record) filled() int { return count(r.cells, func(cell string) bool { return cell != "" }) }
+
+// extent counts the cells up to the last that is not empty.
+func extent(cells []string) int {
+	for len(cells) > 0 && cells[len(cells)-1] == "" {
+		cells = cells[:len(cells)-1]
+	}
+	return len(cells)
+}
+
+func (r record) isComment() bool {
+	return r.cells[0] == "#" && len(r.cells) > 1 || strings.HasPrefix(r.cells[0], "# ") || strings.HasPrefix(r.cells[0], "##")
+}
+
+// unnamedIndex matches the header that pandas gives an index and columns that have no names: ",0,1".
+func (r record) unnamedIndex() bool { return r.line == 1 && r.cells[0] == "" && countsUp(r.cells[1:]) }
+
+func countsUp(cells []string) bool {
+	for i, cell := range cells {
+		if cell != strconv.Itoa(i) {
+			return false
+		}
+	}
+	return true
+}
+
+// laterHalf is the part of a sample that is surest to be rows, and not titles.
+func laterHalf(records []record) []record { return records[len(records)/2:] }
+
+// present lists a column's cells that are not missing.
+func (s *Sheet) present(rows []record, position int) (cells []string) {
+	for _, r := range rows {
+		cells = append(cells, r.cell(position))
+	}
+	return slices.DeleteFunc(cells, s.Missing)
+}
+
+func count[T any](items []T, holds func(T) bool) (n int) {
+	for _, item := range items {
+		if holds(item) {
+			n++
+		}
+	}
+	return n
+}

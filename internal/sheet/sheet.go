@@ -1,0 +1,176 @@
+// Package sheet reads tables as people save them. From the top of a file it works out the delimiter, the header,
+// the decimal mark and what each column holds. What it cannot tell it refuses, naming the option that settles it.
+package sheet
+
+import (
+	"bytes"
+	"strconv"
+
+	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/series"
+)
+
+// Ambiguous is the code of a refusal that an option settles.
+const Ambiguous = "ambiguous_file"
+
+// Dialect is how a table is written. Whatever is zero is worked out.
+type Dialect struct {
+	Delimiter        Delimiter
+	Decimal          byte // '.' or ','
+	Header           *bool
+	Skip, SkipFooter *int // lines above the table, and below it
+}
+
+// Options says what to take from a table.
+type Options struct {
+	Dialect
+	series.Recipe
+	// Remembered marks the parts of the recipe that come from a model, and so need not suit this file.
+	Remembered struct{ Columns, Index, Group bool }
+
+	Cells   Cells
+	Symbols []string // the alphabet, if it is known
+	Width   int      // the columns that a model takes, or 0
+}
+
+// Cells is what the chosen columns must hold.
+type Cells int
+
+// Either is numbers if the chosen columns have any, and otherwise symbols.
+const (
+	Numbers Cells = iota
+	Symbols
+	Either
+)
+
+// Sheet is a table whose layout is known, and whose rows are still to be read.
+type Sheet struct {
+	Dialect  // all of it, but for SkipFooter
+	Columns  []Column
+	Chosen   []int // positions of the columns of data
+	Index    int   // a position, or −1
+	Group    int   // likewise
+	Symbolic bool
+	Warnings []fault.Warning
+
+	options Options
+	marks   marks
+	numbers numberFormat
+
+	text      []byte // from the first row to the last
+	firstLine int
+	oneLine   bool // the text was one line, and now has a cell on each
+	narrowest int  // the cells that a row must have
+}
+
+const (
+	// maxRow bounds a row's bytes, and the sample's, since encoding/csv takes memory for each cell.
+	maxRow     = 256 << 10
+	maxColumns = 1 << 14 // as in a spreadsheet
+)
+
+// WorkingBytes bounds the memory that opening and reading a text take, apart from what the caller keeps.
+func WorkingBytes(text []byte) int { return 128 * min(len(text), maxRow) }
+
+// Open works out the layout of a text from Decode, which it may change.
+func Open(text []byte, o Options) (*Sheet, error) {
+	s := &Sheet{Dialect: o.Dialect, options: o, marks: newMarks(o.Missing, o.Symbols), text: text, firstLine: 1}
+	if err := s.trim(); err != nil {
+		return nil, err
+	}
+	if err := s.findDelimiter(); err != nil {
+		return nil, err
+	}
+	if err := s.turnLoneLine(); err != nil {
+		return nil, err
+	}
+	header, rows, err := s.findTable(s.sample(s.Delimiter, sampleRows))
+	if err != nil {
+		return nil, err
+	}
+	s.describeColumns(header, rows)
+	if err := s.choose(); err != nil {
+		return nil, err
+	}
+	s.checkOrder(rows)
+	return s, s.findDecimal(rows)
+}
+
+// trim drops the lines that the options say are not the table's, and empty rows at the end.
+func (s *Sheet) trim() error {
+	if s.Skip != nil {
+		s.dropLines(*s.Skip)
+	}
+	// Excel's own way to name the delimiter.
+	if line, _, _ := bytes.Cut(s.text, newline); len(line) == len("sep=;") && bytes.HasPrefix(line, []byte("sep=")) {
+		if s.dropLines(1); s.Delimiter == 0 {
+			s.Delimiter = delimiters[string(line[len("sep="):])]
+		}
+	}
+	s.dropEmptyEnd()
+	for i := 0; s.SkipFooter != nil && i < *s.SkipFooter && len(s.text) > 0; i++ {
+		s.text = s.text[:max(bytes.LastIndexByte(s.text, '\n'), 0)]
+	}
+	switch s.dropEmptyEnd(); {
+	case len(s.text) == 0:
+		return errNoRows
+	case s.text[0] == '>' && s.Header == nil && s.Skip == nil:
+		return fault.Errorf(Ambiguous, "line 1 begins with >, as in FASTA; send Content-Type: text/x-fasta, or header=true if it is a table")
+	}
+	return nil
+}
+
+var (
+	newline   = []byte("\n")
+	errNoRows = fault.Errorf(fault.InvalidData, "the file has no rows of data")
+)
+
+func (s *Sheet) dropLines(count int) {
+	for ; count > 0 && len(s.text) > 0; count-- {
+		_, s.text, _ = bytes.Cut(s.text, newline)
+		s.firstLine++
+	}
+}
+
+// dropEmptyEnd leaves the last line whole, with any empty cells at its end.
+func (s *Sheet) dropEmptyEnd() {
+	end := len(bytes.TrimRight(s.text, ",;|\t \n"))
+	if rest, _, _ := bytes.Cut(s.text[end:], newline); end > 0 {
+		end += len(rest)
+	}
+	s.text = s.text[:end]
+}
+
+// MostRows bounds the number of rows.
+func (s *Sheet) MostRows() int { return bytes.Count(s.text, newline) + 1 }
+
+// Recipe is what a model must remember in order to read another file of this kind.
+func (s *Sheet) Recipe() series.Recipe {
+	recipe, whole := series.Recipe{Missing: s.options.Missing}, !*s.Header && len(s.Chosen) == s.filledColumns()
+	for i, position := range s.Chosen {
+		recipe.Columns, whole = append(recipe.Columns, s.Columns[position].Name), whole && i == position
+	}
+	if whole { // the positions would add nothing, and would not suit a file with an index
+		recipe.Columns = nil
+	}
+	if s.Index >= 0 {
+		recipe.Index = s.Columns[s.Index].Name
+	}
+	if s.Group >= 0 {
+		recipe.Group = s.Columns[s.Group].Name
+	}
+	return recipe
+}
+
+// Title names a column in a message: `column 2 ("flow")`.
+func (s *Sheet) Title(position int) string {
+	title := "column " + strconv.Itoa(position)
+	if header := s.Columns[position].header; header != "" {
+		title += " (" + quote(header) + ")"
+	}
+	return title
+}
+
+func (s *Sheet) warn(code, format string, args ...any) {
+	s.Warnings = append(s.Warnings, fault.Warnf(code, format, args...))
+}
