@@ -14,6 +14,7 @@ security:
 tags:
   - name: jobs
   - name: models
+  - name: files
   - name: operations
 paths:
   /fit:
@@ -37,6 +38,10 @@ paths:
         content:
           application/json:
             schema: {$ref: "#/components/schemas/FitRequest"}
+          text/csv:
+            schema: {$ref: "#/components/schemas/CSV"}
+          text/x-fasta:
+            schema: {$ref: "#/components/schemas/FASTA"}
           application/x-npy:
             schema: {$ref: "#/components/schemas/NPY"}
       responses:
@@ -183,6 +188,10 @@ paths:
         content:
           application/json:
             schema: {$ref: "#/components/schemas/ScoreRequest"}
+          text/csv:
+            schema: {$ref: "#/components/schemas/CSV"}
+          text/x-fasta:
+            schema: {$ref: "#/components/schemas/FASTA"}
           application/x-npy:
             schema: {$ref: "#/components/schemas/NPY"}
       responses:
@@ -207,14 +216,26 @@ paths:
         content:
           application/json:
             schema: {$ref: "#/components/schemas/DecodeRequest"}
+          text/csv:
+            schema: {$ref: "#/components/schemas/CSV"}
+          text/x-fasta:
+            schema: {$ref: "#/components/schemas/FASTA"}
           application/x-npy:
             schema: {$ref: "#/components/schemas/NPY"}
       responses:
         "200":
           description: A path for each sequence.
+          headers:
+            X-Warning:
+              description: With CSV or BED, one for the code of each warning from reading the file.
+              schema: {type: string}
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Decoding"}
+            text/csv:
+              schema: {type: string, description: "A line for each row or, with `include=segments`, for each segment."}
+            text/plain:
+              schema: {type: string, description: "BED: the record, start, end and state of each segment."}
         default: {$ref: "#/components/responses/Refusal"}
   /models/{id}/filter:
     parameters:
@@ -231,6 +252,10 @@ paths:
         content:
           application/json:
             schema: {$ref: "#/components/schemas/FilterRequest"}
+          text/csv:
+            schema: {$ref: "#/components/schemas/CSV"}
+          text/x-fasta:
+            schema: {$ref: "#/components/schemas/FASTA"}
           application/x-npy:
             schema: {$ref: "#/components/schemas/NPY"}
       responses:
@@ -255,6 +280,10 @@ paths:
         content:
           application/json:
             schema: {$ref: "#/components/schemas/ForecastRequest"}
+          text/csv:
+            schema: {$ref: "#/components/schemas/CSV"}
+          text/x-fasta:
+            schema: {$ref: "#/components/schemas/FASTA"}
           application/x-npy:
             schema: {$ref: "#/components/schemas/NPY"}
       responses:
@@ -298,6 +327,10 @@ paths:
         content:
           application/json:
             schema: {$ref: "#/components/schemas/DiagnoseRequest"}
+          text/csv:
+            schema: {$ref: "#/components/schemas/CSV"}
+          text/x-fasta:
+            schema: {$ref: "#/components/schemas/FASTA"}
           application/x-npy:
             schema: {$ref: "#/components/schemas/NPY"}
       responses:
@@ -306,6 +339,28 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Diagnostics"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /tables:
+    post:
+      operationId: describeTable
+      tags: [files]
+      summary: Show how a file is read
+      description: Reads a file as any other call would, and keeps nothing. The query has the fields of `FileOptions` and of `TableRequest`.
+      parameters:
+        - $ref: "#/components/parameters/Fields"
+      requestBody:
+        required: true
+        content:
+          text/csv:
+            schema: {$ref: "#/components/schemas/CSV"}
+          text/x-fasta:
+            schema: {$ref: "#/components/schemas/FASTA"}
+      responses:
+        "200":
+          description: What the file holds.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Table"}
         default: {$ref: "#/components/responses/Refusal"}
   /healthz:
     get:
@@ -362,8 +417,8 @@ components:
       name: fields
       in: query
       description: |
-        Only with an `.npy` body: the other fields of the JSON request, each a query parameter of its own name.
-        A list is one CSV record, and an object is JSON text.
+        Only with a CSV, FASTA or `.npy` body: the other fields of the JSON request and those of `FileOptions`,
+        each a query parameter of its own name. A list is one CSV record, and an object is JSON text.
       style: form
       explode: true
       schema: {type: object, additionalProperties: {type: string}}
@@ -412,6 +467,106 @@ components:
         are the symbols.
       type: string
       format: binary
+    CSV:
+      description: A table with commas, semicolons, tabs, bars or spaces between its cells, or one line of values. See `FileOptions`.
+      type: string
+    FASTA:
+      description: Records, each a sequence of symbols in either case. In nucleotide data, N and the other ambiguity codes are missing.
+      type: string
+    FileOptions:
+      description: |
+        Query parameters that say how to read a CSV or FASTA body. None is needed unless a refusal names it.
+        `columns`, `index`, `group` and `missing` default to what the model remembers; an empty value clears that.
+      type: object
+      additionalProperties: false
+      properties:
+        columns: {type: array, items: {type: string}, description: "Header names in any letter case, or positions from 0. By default, all that hold data."}
+        index: {type: string, description: "The column whose values label the rows."}
+        group: {type: string, description: "The column whose values group the rows into sequences."}
+        missing: {type: array, items: {type: string}, description: "Further marks of a missing cell. A number matches by value."}
+        delimiter: {type: string, description: "`comma`, `semicolon`, `tab`, `bar`, `space` or the character itself; `none` for one column."}
+        decimal: {type: string, description: "`point`, `comma` or the character itself."}
+        header: {type: boolean, description: "Whether the table's first line names its columns."}
+        skip: {type: integer, minimum: 0, description: "Lines above the table."}
+        skip_footer: {type: integer, minimum: 0, description: "Lines below the table, not counting empty ones at the end."}
+        encoding: {type: string, description: "Such as `windows-1252`. By default the content type's `charset`, or UTF-8. A byte-order mark overrides it."}
+        residues: {$ref: "#/components/schemas/Residues"}
+    Residues:
+      description: What a FASTA file holds, which decides whether N is missing.
+      type: string
+      enum: [nucleotide, protein]
+    Transform:
+      description: |
+        Applied to every column. `diff` and `log_return` make each sequence's first row missing, unless a continuation
+        has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
+        `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
+      type: string
+      enum: [none, log, diff, log_return]
+    ModelInput:
+      description: How the model's data was read, and so how a file is read for it.
+      type: object
+      additionalProperties: false
+      properties:
+        columns: {type: array, items: {type: string}, description: "In the model's order."}
+        index: {type: string, description: "Used if a file has this column."}
+        group: {type: string, description: "Used if a file has this column."}
+        missing: {type: array, items: {type: string}}
+        transform: {$ref: "#/components/schemas/Transform"}
+    TableRequest:
+      description: Query parameters of `/tables`, beside those of `FileOptions`.
+      type: object
+      additionalProperties: false
+      properties:
+        emission_type: {$ref: "#/components/schemas/EmissionType", description: "`discrete` reads symbols, and any other numbers. By default, symbols only if no chosen column holds numbers."}
+        transform: {$ref: "#/components/schemas/Transform"}
+        include: {type: array, items: {$ref: "#/components/schemas/TableInclude"}}
+    TableInclude:
+      type: string
+      enum: [values]
+    Table:
+      description: Without `include=values`, a cell that is not a number is counted and not refused, so that columns can be chosen first.
+      type: object
+      additionalProperties: false
+      required: [n_rows, columns, chosen, symbolic, sequences]
+      properties:
+        dialect: {$ref: "#/components/schemas/FileOptions", description: "The options that would say what was found: `delimiter`, `decimal`, `header` and `skip`, or `residues`."}
+        n_rows: {type: integer}
+        columns: {type: array, items: {$ref: "#/components/schemas/TableColumn"}, description: "All of the file's, in its order. FASTA has one."}
+        chosen: {type: array, items: {type: integer}, description: "The positions of the columns that are read as data, in that order."}
+        symbolic: {type: boolean, description: "Whether they are read as symbols."}
+        sequences: {type: array, items: {$ref: "#/components/schemas/TableSequence"}}
+        warnings: {$ref: "#/components/schemas/FileWarnings"}
+    TableColumn:
+      type: object
+      additionalProperties: false
+      required: [name, kind, n_missing, n_unreadable, default]
+      properties:
+        name: {type: string, description: "What `columns`, `index` and `group` know it by: its header, or its position if that is absent or repeated."}
+        kind: {$ref: "#/components/schemas/ColumnKind"}
+        n_missing: {type: integer}
+        n_unreadable: {type: integer, description: "Cells of a number or count column that are not numbers."}
+        default: {type: boolean, description: "Whether it is read as data when `columns` is not given."}
+    ColumnKind:
+      description: A `count` holds only whole numbers from 0. A `date` may be a time, and an `id` a row counter.
+      type: string
+      enum: [number, count, symbol, date, id, empty]
+    TableSequence:
+      type: object
+      additionalProperties: false
+      required: [n_rows]
+      properties:
+        name: {$ref: "#/components/schemas/SequenceName"}
+        n_rows: {type: integer}
+        observations: {$ref: "#/components/schemas/Observations", description: "If `values` are included: the chosen columns, transformed. A flat list for one column, else a list of rows."}
+        labels: {type: array, items: {type: string}, description: "If `values` are included and there is an `index`: its cell in each row."}
+    SequenceName:
+      description: The value of the `group` column, or the first word of a FASTA record's header.
+      type: string
+    FileWarnings:
+      x-go-type-skip-optional-pointer: true
+      description: What was assumed in reading a file. Absent if nothing was.
+      type: array
+      items: {$ref: "#/components/schemas/Warning"}
     Sequences:
       x-go-type-skip-optional-pointer: true
       description: Independent sequences with the same columns. Give either this or `observations`.
@@ -513,6 +668,7 @@ components:
         emission: {$ref: "#/components/schemas/Emission"}
         state_names: {$ref: "#/components/schemas/StateNames"}
         lifetime_seconds: {$ref: "#/components/schemas/Lifetime", description: "For an import; never in a reply."}
+        input: {$ref: "#/components/schemas/ModelInput"}
     Lifetime:
       description: Seconds after which the model is deleted, from when it is made. Without it, the model stays until it is deleted.
       type: number
@@ -535,6 +691,7 @@ components:
       properties:
         observations: {$ref: "#/components/schemas/Observations"}
         sequences: {$ref: "#/components/schemas/Sequences"}
+        transform: {$ref: "#/components/schemas/Transform"}
         emission_type: {$ref: "#/components/schemas/EmissionType"}
         n_hidden_states: {type: integer, minimum: 1, description: "With `state_range`, it joins the range."}
         state_range: {$ref: "#/components/schemas/StateRange"}
@@ -741,6 +898,7 @@ components:
       properties:
         observations: {$ref: "#/components/schemas/Observations"}
         sequences: {$ref: "#/components/schemas/Sequences"}
+        transform: {$ref: "#/components/schemas/Transform"}
         include: {type: array, items: {$ref: "#/components/schemas/ScoreInclude"}}
     ScoreInclude:
       type: string
@@ -753,11 +911,13 @@ components:
         log_likelihood: {type: [number, "null"], format: double, description: The sum over the sequences; null if any is impossible.}
         impossible: {type: boolean}
         sequences: {type: array, items: {$ref: "#/components/schemas/SequenceScore"}}
+        warnings: {$ref: "#/components/schemas/FileWarnings"}
     SequenceScore:
       type: object
       additionalProperties: false
       required: [log_likelihood, impossible]
       properties:
+        name: {$ref: "#/components/schemas/SequenceName"}
         log_likelihood: {type: [number, "null"], format: double}
         impossible: {type: boolean, description: Whether the sequence has probability zero.}
         log_densities:
@@ -770,13 +930,19 @@ components:
       properties:
         observations: {$ref: "#/components/schemas/Observations"}
         sequences: {$ref: "#/components/schemas/Sequences"}
+        transform: {$ref: "#/components/schemas/Transform"}
         algorithm: {$ref: "#/components/schemas/Algorithm"}
         include: {type: array, items: {$ref: "#/components/schemas/Include"}}
+        format: {$ref: "#/components/schemas/Format"}
     Algorithm:
       description: The most probable path, or the most probable state at each step. Ties go to the lowest state.
       type: string
       enum: [viterbi, posterior]
       default: viterbi
+    Format:
+      description: "Of the reply; also a query parameter with any body. By default `csv` if `Accept` prefers `text/csv`, else `json`. `bed` is for FASTA."
+      type: string
+      enum: [json, csv, bed]
     Include:
       type: string
       enum: [probabilities, segments, comparison]
@@ -787,11 +953,13 @@ components:
       properties:
         sequences: {type: array, items: {$ref: "#/components/schemas/SequenceDecoding"}}
         comparison: {$ref: "#/components/schemas/Comparison", description: "If included."}
+        warnings: {$ref: "#/components/schemas/FileWarnings"}
     SequenceDecoding:
       type: object
       additionalProperties: false
       required: [states, log_probability, log_likelihood]
       properties:
+        name: {$ref: "#/components/schemas/SequenceName"}
         states: {type: array, items: {type: integer}}
         log_probability:
           description: Of the path and the data together. Null if the path is infeasible, which a posterior path can be.
@@ -808,6 +976,8 @@ components:
         state: {type: integer}
         from: {type: integer, description: "The first row."}
         to: {type: integer, description: "The row after the last."}
+        first_label: {type: string, description: "The first row's cell in the `index` column, if there is one."}
+        last_label: {type: string, description: "The last row's."}
     Continuation:
       description: An opaque, URL-safe string from `/filter`. It is valid for any copy of the same model, on any server.
       type: string
@@ -817,6 +987,7 @@ components:
       properties:
         observations: {$ref: "#/components/schemas/Observations"}
         sequences: {$ref: "#/components/schemas/Sequences"}
+        transform: {$ref: "#/components/schemas/Transform"}
         continuation: {$ref: "#/components/schemas/Continuation", description: "Where the one sequence left off."}
         continuations: {type: array, items: {$ref: "#/components/schemas/Continuation"}, description: "Or one for each sequence."}
     Filtering:
@@ -825,11 +996,13 @@ components:
       required: [sequences]
       properties:
         sequences: {type: array, items: {$ref: "#/components/schemas/SequenceFiltering"}}
+        warnings: {$ref: "#/components/schemas/FileWarnings"}
     SequenceFiltering:
       type: object
       additionalProperties: false
       required: [probabilities, log_likelihood, continuation]
       properties:
+        name: {$ref: "#/components/schemas/SequenceName"}
         probabilities: {$ref: "#/components/schemas/Matrix", description: "Of the state at each row given the rows up to it, rows × states."}
         log_likelihood: {type: number, format: double, description: "Given any earlier chunks, so the chunks' add up to the whole's."}
         continuation: {$ref: "#/components/schemas/Continuation"}
@@ -841,6 +1014,7 @@ components:
       properties:
         observations: {$ref: "#/components/schemas/Observations"}
         sequences: {$ref: "#/components/schemas/Sequences"}
+        transform: {$ref: "#/components/schemas/Transform"}
         continuation: {$ref: "#/components/schemas/Continuation", description: "Where the one sequence left off."}
         continuations: {type: array, items: {$ref: "#/components/schemas/Continuation"}, description: "Or one for each sequence."}
         horizon: {type: integer, minimum: 1, description: "Steps ahead."}
@@ -852,11 +1026,13 @@ components:
       properties:
         quantile_levels: {$ref: "#/components/schemas/Vector", description: "Absent if there are none."}
         sequences: {type: array, items: {$ref: "#/components/schemas/SequenceForecast"}}
+        warnings: {$ref: "#/components/schemas/FileWarnings"}
     SequenceForecast:
       type: object
       additionalProperties: false
       required: [steps]
       properties:
+        name: {$ref: "#/components/schemas/SequenceName"}
         steps: {type: array, items: {$ref: "#/components/schemas/ForecastStep"}, description: "The first is one step after the last row."}
     ForecastStep:
       type: object
@@ -895,6 +1071,7 @@ components:
       properties:
         observations: {$ref: "#/components/schemas/Observations"}
         sequences: {$ref: "#/components/schemas/Sequences"}
+        transform: {$ref: "#/components/schemas/Transform"}
         include: {type: array, items: {$ref: "#/components/schemas/DiagnoseInclude"}}
         seed: {type: integer, format: int64, default: 0, description: "Of the randomised pseudo-residuals of counts and symbols."}
     DiagnoseInclude:
@@ -978,6 +1155,7 @@ components:
       additionalProperties: false
       required: [pseudo_residuals]
       properties:
+        name: {$ref: "#/components/schemas/SequenceName"}
         pseudo_residuals: {type: array, items: {type: array, items: {type: [number, "null"], format: double}}, description: "Rows × columns; null where missing."}
     Problem:
       description: An RFC 9457 problem.

@@ -36,6 +36,36 @@ func (e Algorithm) Valid() bool {
 	}
 }
 
+// Defines values for ColumnKind.
+const (
+	ColumnKindCount  ColumnKind = "count"
+	ColumnKindDate   ColumnKind = "date"
+	ColumnKindEmpty  ColumnKind = "empty"
+	ColumnKindID     ColumnKind = "id"
+	ColumnKindNumber ColumnKind = "number"
+	ColumnKindSymbol ColumnKind = "symbol"
+)
+
+// Valid indicates whether the value is a known member of the ColumnKind enum.
+func (e ColumnKind) Valid() bool {
+	switch e {
+	case ColumnKindCount:
+		return true
+	case ColumnKindDate:
+		return true
+	case ColumnKindEmpty:
+		return true
+	case ColumnKindID:
+		return true
+	case ColumnKindNumber:
+		return true
+	case ColumnKindSymbol:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for CovarianceType.
 const (
 	CovarianceTypeDiagonal  CovarianceType = "diagonal"
@@ -141,6 +171,27 @@ func (e FittedTo) Valid() bool {
 	}
 }
 
+// Defines values for Format.
+const (
+	FormatBed  Format = "bed"
+	FormatCsv  Format = "csv"
+	FormatJSON Format = "json"
+)
+
+// Valid indicates whether the value is a known member of the Format enum.
+func (e Format) Valid() bool {
+	switch e {
+	case FormatBed:
+		return true
+	case FormatCsv:
+		return true
+	case FormatJSON:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for Include.
 const (
 	IncludeComparison    Include = "comparison"
@@ -189,6 +240,24 @@ func (e JobStatus) Valid() bool {
 	}
 }
 
+// Defines values for Residues.
+const (
+	ResiduesNucleotide Residues = "nucleotide"
+	ResiduesProtein    Residues = "protein"
+)
+
+// Valid indicates whether the value is a known member of the Residues enum.
+func (e Residues) Valid() bool {
+	switch e {
+	case ResiduesNucleotide:
+		return true
+	case ResiduesProtein:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for ScoreInclude.
 const (
 	ScoreIncludeLogDensities ScoreInclude = "log_densities"
@@ -228,6 +297,21 @@ func (e StopReason) Valid() bool {
 	}
 }
 
+// Defines values for TableInclude.
+const (
+	TableIncludeValues TableInclude = "values"
+)
+
+// Valid indicates whether the value is a known member of the TableInclude enum.
+func (e TableInclude) Valid() bool {
+	switch e {
+	case TableIncludeValues:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for Topology.
 const (
 	TopologyErgodic          Topology = "ergodic"
@@ -249,8 +333,35 @@ func (e Topology) Valid() bool {
 	}
 }
 
+// Defines values for Transform.
+const (
+	TransformDiff      Transform = "diff"
+	TransformLog       Transform = "log"
+	TransformLogReturn Transform = "log_return"
+	TransformNone      Transform = "none"
+)
+
+// Valid indicates whether the value is a known member of the Transform enum.
+func (e Transform) Valid() bool {
+	switch e {
+	case TransformDiff:
+		return true
+	case TransformLog:
+		return true
+	case TransformLogReturn:
+		return true
+	case TransformNone:
+		return true
+	default:
+		return false
+	}
+}
+
 // Algorithm The most probable path, or the most probable state at each step. Ties go to the lowest state.
 type Algorithm string
+
+// CSV A table with commas, semicolons, tabs, bars or spaces between its cells, or one line of values. See `FileOptions`.
+type CSV = string
 
 // Candidate The best fit with one number of states.
 type Candidate struct {
@@ -271,6 +382,9 @@ type Candidate struct {
 	NParameters                         int     `json:"n_parameters"`
 	TrainingLogLikelihoodPerObservation float64 `json:"training_log_likelihood_per_observation"`
 }
+
+// ColumnKind A `count` holds only whole numbers from 0. A `date` may be a time, and an `id` a row counter.
+type ColumnKind string
 
 // Comparison Viterbi against posterior decoding.
 type Comparison struct {
@@ -300,7 +414,10 @@ type Criterion string
 type DecodeRequest struct {
 	// Algorithm The most probable path, or the most probable state at each step. Ties go to the lowest state.
 	Algorithm *Algorithm `json:"algorithm,omitempty"`
-	Include   []Include  `json:"include,omitempty"`
+
+	// Format Of the reply; also a query parameter with any body. By default `csv` if `Accept` prefers `text/csv`, else `json`. `bed` is for FASTA.
+	Format  *Format   `json:"format,omitempty"`
+	Include []Include `json:"include,omitempty"`
 
 	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
 	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
@@ -309,6 +426,11 @@ type DecodeRequest struct {
 
 	// Sequences Independent sequences with the same columns. Give either this or `observations`.
 	Sequences Sequences `json:"sequences,omitempty"`
+
+	// Transform Applied to every column. `diff` and `log_return` make each sequence's first row missing, unless a continuation
+	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
+	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
+	Transform *Transform `json:"transform,omitempty"`
 }
 
 // Decoding defines model for Decoding.
@@ -316,6 +438,9 @@ type Decoding struct {
 	// Comparison If included.
 	Comparison *Comparison        `json:"comparison,omitempty"`
 	Sequences  []SequenceDecoding `json:"sequences"`
+
+	// Warnings What was assumed in reading a file. Absent if nothing was.
+	Warnings FileWarnings `json:"warnings,omitempty"`
 }
 
 // DiagnoseInclude defines model for DiagnoseInclude.
@@ -335,6 +460,11 @@ type DiagnoseRequest struct {
 
 	// Sequences Independent sequences with the same columns. Give either this or `observations`.
 	Sequences Sequences `json:"sequences,omitempty"`
+
+	// Transform Applied to every column. `diff` and `log_return` make each sequence's first row missing, unless a continuation
+	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
+	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
+	Transform *Transform `json:"transform,omitempty"`
 }
 
 // Diagnostics A figure is null where it is undefined.
@@ -375,6 +505,49 @@ type DwellBin struct {
 // EmissionType defines model for EmissionType.
 type EmissionType string
 
+// FASTA Records, each a sequence of symbols in either case. In nucleotide data, N and the other ambiguity codes are missing.
+type FASTA = string
+
+// FileOptions Query parameters that say how to read a CSV or FASTA body. None is needed unless a refusal names it.
+// `columns`, `index`, `group` and `missing` default to what the model remembers; an empty value clears that.
+type FileOptions struct {
+	// Columns Header names in any letter case, or positions from 0. By default, all that hold data.
+	Columns []string `json:"columns,omitempty"`
+
+	// Decimal `point`, `comma` or the character itself.
+	Decimal *string `json:"decimal,omitempty"`
+
+	// Delimiter `comma`, `semicolon`, `tab`, `bar`, `space` or the character itself; `none` for one column.
+	Delimiter *string `json:"delimiter,omitempty"`
+
+	// Encoding Such as `windows-1252`. By default the content type's `charset`, or UTF-8. A byte-order mark overrides it.
+	Encoding *string `json:"encoding,omitempty"`
+
+	// Group The column whose values group the rows into sequences.
+	Group *string `json:"group,omitempty"`
+
+	// Header Whether the table's first line names its columns.
+	Header *bool `json:"header,omitempty"`
+
+	// Index The column whose values label the rows.
+	Index *string `json:"index,omitempty"`
+
+	// Missing Further marks of a missing cell. A number matches by value.
+	Missing []string `json:"missing,omitempty"`
+
+	// Residues What a FASTA file holds, which decides whether N is missing.
+	Residues *Residues `json:"residues,omitempty"`
+
+	// Skip Lines above the table.
+	Skip *int `json:"skip,omitempty"`
+
+	// SkipFooter Lines below the table, not counting empty ones at the end.
+	SkipFooter *int `json:"skip_footer,omitempty"`
+}
+
+// FileWarnings What was assumed in reading a file. Absent if nothing was.
+type FileWarnings = []Warning
+
 // FilterRequest defines model for FilterRequest.
 type FilterRequest struct {
 	// Continuation Where the one sequence left off.
@@ -390,11 +563,19 @@ type FilterRequest struct {
 
 	// Sequences Independent sequences with the same columns. Give either this or `observations`.
 	Sequences Sequences `json:"sequences,omitempty"`
+
+	// Transform Applied to every column. `diff` and `log_return` make each sequence's first row missing, unless a continuation
+	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
+	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
+	Transform *Transform `json:"transform,omitempty"`
 }
 
 // Filtering defines model for Filtering.
 type Filtering struct {
 	Sequences []SequenceFiltering `json:"sequences"`
+
+	// Warnings What was assumed in reading a file. Absent if nothing was.
+	Warnings FileWarnings `json:"warnings,omitempty"`
 }
 
 // FitRequest Give `n_hidden_states`, `state_range` or both.
@@ -474,6 +655,11 @@ type FitRequest struct {
 	// Topology A left-to-right chain begins in state 0, and stays or moves to the next state, or with skips to any later one.
 	Topology *Topology `json:"topology,omitempty"`
 
+	// Transform Applied to every column. `diff` and `log_return` make each sequence's first row missing, unless a continuation
+	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
+	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
+	Transform *Transform `json:"transform,omitempty"`
+
 	// ValidationFraction The share of rows to hold out: the tail of one sequence, or whole sequences of many.
 	ValidationFraction *float64 `json:"validation_fraction,omitempty"`
 
@@ -550,6 +736,9 @@ type Forecast struct {
 	// QuantileLevels Absent if there are none.
 	QuantileLevels Vector             `json:"quantile_levels,omitempty"`
 	Sequences      []SequenceForecast `json:"sequences"`
+
+	// Warnings What was assumed in reading a file. Absent if nothing was.
+	Warnings FileWarnings `json:"warnings,omitempty"`
 }
 
 // ForecastRequest Give observations, a continuation, or both.
@@ -573,6 +762,11 @@ type ForecastRequest struct {
 
 	// Sequences Independent sequences with the same columns. Give either this or `observations`.
 	Sequences Sequences `json:"sequences,omitempty"`
+
+	// Transform Applied to every column. `diff` and `log_return` make each sequence's first row missing, unless a continuation
+	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
+	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
+	Transform *Transform `json:"transform,omitempty"`
 }
 
 // ForecastStep defines model for ForecastStep.
@@ -590,6 +784,9 @@ type ForecastStep struct {
 	// Variances For each column.
 	Variances []*float64 `json:"variances,omitempty"`
 }
+
+// Format Of the reply; also a query parameter with any body. By default `csv` if `Accept` prefers `text/csv`, else `json`. `bed` is for FASTA.
+type Format string
 
 // Include defines model for Include.
 type Include string
@@ -640,6 +837,9 @@ type Model struct {
 	Emission     Emission     `json:"emission"`
 	EmissionType EmissionType `json:"emission_type"`
 
+	// Input How the model's data was read, and so how a file is read for it.
+	Input *ModelInput `json:"input,omitempty"`
+
 	// LifetimeSeconds For an import; never in a reply.
 	LifetimeSeconds *Lifetime `json:"lifetime_seconds,omitempty"`
 	Start           Vector    `json:"start"`
@@ -647,6 +847,24 @@ type Model struct {
 	// StateNames A different name for each state.
 	StateNames StateNames `json:"state_names,omitempty"`
 	Transition Matrix     `json:"transition"`
+}
+
+// ModelInput How the model's data was read, and so how a file is read for it.
+type ModelInput struct {
+	// Columns In the model's order.
+	Columns []string `json:"columns,omitempty"`
+
+	// Group Used if a file has this column.
+	Group *string `json:"group,omitempty"`
+
+	// Index Used if a file has this column.
+	Index   *string  `json:"index,omitempty"`
+	Missing []string `json:"missing,omitempty"`
+
+	// Transform Applied to every column. `diff` and `log_return` make each sequence's first row missing, unless a continuation
+	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
+	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
+	Transform *Transform `json:"transform,omitempty"`
 }
 
 // ModelList defines model for ModelList.
@@ -709,6 +927,9 @@ type Residuals struct {
 	Variance *float64 `json:"variance"`
 }
 
+// Residues What a FASTA file holds, which decides whether N is missing.
+type Residues string
+
 // Restart defines model for Restart.
 type Restart struct {
 	// Collapsed Whether a state shrank onto a few points.
@@ -762,6 +983,11 @@ type ScoreRequest struct {
 
 	// Sequences Independent sequences with the same columns. Give either this or `observations`.
 	Sequences Sequences `json:"sequences,omitempty"`
+
+	// Transform Applied to every column. `diff` and `log_return` make each sequence's first row missing, unless a continuation
+	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
+	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
+	Transform *Transform `json:"transform,omitempty"`
 }
 
 // Scores defines model for Scores.
@@ -771,13 +997,22 @@ type Scores struct {
 	// LogLikelihood The sum over the sequences; null if any is impossible.
 	LogLikelihood *float64        `json:"log_likelihood"`
 	Sequences     []SequenceScore `json:"sequences"`
+
+	// Warnings What was assumed in reading a file. Absent if nothing was.
+	Warnings FileWarnings `json:"warnings,omitempty"`
 }
 
 // Segment defines model for Segment.
 type Segment struct {
+	// FirstLabel The first row's cell in the `index` column, if there is one.
+	FirstLabel *string `json:"first_label,omitempty"`
+
 	// From The first row.
-	From  int `json:"from"`
-	State int `json:"state"`
+	From int `json:"from"`
+
+	// LastLabel The last row's.
+	LastLabel *string `json:"last_label,omitempty"`
+	State     int     `json:"state"`
 
 	// To The row after the last.
 	To int `json:"to"`
@@ -808,6 +1043,9 @@ type SequenceDecoding struct {
 	// LogProbability Of the path and the data together. Null if the path is infeasible, which a posterior path can be.
 	LogProbability *float64 `json:"log_probability"`
 
+	// Name The value of the `group` column, or the first word of a FASTA record's header.
+	Name *SequenceName `json:"name,omitempty"`
+
 	// Probabilities Posterior state probabilities, rows × states, if included.
 	Probabilities Matrix `json:"probabilities,omitempty"`
 
@@ -824,18 +1062,30 @@ type SequenceFiltering struct {
 	// LogLikelihood Given any earlier chunks, so the chunks' add up to the whole's.
 	LogLikelihood float64 `json:"log_likelihood"`
 
+	// Name The value of the `group` column, or the first word of a FASTA record's header.
+	Name *SequenceName `json:"name,omitempty"`
+
 	// Probabilities Of the state at each row given the rows up to it, rows × states.
 	Probabilities Matrix `json:"probabilities"`
 }
 
 // SequenceForecast defines model for SequenceForecast.
 type SequenceForecast struct {
+	// Name The value of the `group` column, or the first word of a FASTA record's header.
+	Name *SequenceName `json:"name,omitempty"`
+
 	// Steps The first is one step after the last row.
 	Steps []ForecastStep `json:"steps"`
 }
 
+// SequenceName The value of the `group` column, or the first word of a FASTA record's header.
+type SequenceName = string
+
 // SequenceResiduals defines model for SequenceResiduals.
 type SequenceResiduals struct {
+	// Name The value of the `group` column, or the first word of a FASTA record's header.
+	Name *SequenceName `json:"name,omitempty"`
+
 	// PseudoResiduals Rows × columns; null where missing.
 	PseudoResiduals [][]*float64 `json:"pseudo_residuals"`
 }
@@ -855,6 +1105,9 @@ type SequenceScore struct {
 	// LogDensities If included, of each row given those before it. Null for a missing row, and from an impossible row on.
 	LogDensities  []*float64 `json:"log_densities,omitempty"`
 	LogLikelihood *float64   `json:"log_likelihood"`
+
+	// Name The value of the `group` column, or the first word of a FASTA record's header.
+	Name *SequenceName `json:"name,omitempty"`
 }
 
 // Sequences Independent sequences with the same columns. Give either this or `observations`.
@@ -914,8 +1167,77 @@ type Stretch struct {
 	ViterbiState int `json:"viterbi_state"`
 }
 
+// Table Without `include=values`, a cell that is not a number is counted and not refused, so that columns can be chosen first.
+type Table struct {
+	// Chosen The positions of the columns that are read as data, in that order.
+	Chosen []int `json:"chosen"`
+
+	// Columns All of the file's, in its order. FASTA has one.
+	Columns []TableColumn `json:"columns"`
+
+	// Dialect The options that would say what was found: `delimiter`, `decimal`, `header` and `skip`, or `residues`.
+	Dialect   *FileOptions    `json:"dialect,omitempty"`
+	NRows     int             `json:"n_rows"`
+	Sequences []TableSequence `json:"sequences"`
+
+	// Symbolic Whether they are read as symbols.
+	Symbolic bool `json:"symbolic"`
+
+	// Warnings What was assumed in reading a file. Absent if nothing was.
+	Warnings FileWarnings `json:"warnings,omitempty"`
+}
+
+// TableColumn defines model for TableColumn.
+type TableColumn struct {
+	// Default Whether it is read as data when `columns` is not given.
+	Default bool `json:"default"`
+
+	// Kind A `count` holds only whole numbers from 0. A `date` may be a time, and an `id` a row counter.
+	Kind     ColumnKind `json:"kind"`
+	NMissing int        `json:"n_missing"`
+
+	// NUnreadable Cells of a number or count column that are not numbers.
+	NUnreadable int `json:"n_unreadable"`
+
+	// Name What `columns`, `index` and `group` know it by: its header, or its position if that is absent or repeated.
+	Name string `json:"name"`
+}
+
+// TableInclude defines model for TableInclude.
+type TableInclude string
+
+// TableRequest Query parameters of `/tables`, beside those of `FileOptions`.
+type TableRequest struct {
+	// EmissionType `discrete` reads symbols, and any other numbers. By default, symbols only if no chosen column holds numbers.
+	EmissionType *EmissionType  `json:"emission_type,omitempty"`
+	Include      []TableInclude `json:"include,omitempty"`
+
+	// Transform Applied to every column. `diff` and `log_return` make each sequence's first row missing, unless a continuation
+	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
+	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
+	Transform *Transform `json:"transform,omitempty"`
+}
+
+// TableSequence defines model for TableSequence.
+type TableSequence struct {
+	// Labels If `values` are included and there is an `index`: its cell in each row.
+	Labels []string `json:"labels,omitempty"`
+	NRows  int      `json:"n_rows"`
+
+	// Name The value of the `group` column, or the first word of a FASTA record's header.
+	Name *SequenceName `json:"name,omitempty"`
+
+	// Observations If `values` are included: the chosen columns, transformed. A flat list for one column, else a list of rows.
+	Observations Observations `json:"observations,omitempty"`
+}
+
 // Topology A left-to-right chain begins in state 0, and stays or moves to the next state, or with skips to any later one.
 type Topology string
+
+// Transform Applied to every column. `diff` and `log_return` make each sequence's first row missing, unless a continuation
+// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
+// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
+type Transform string
 
 // Validation How the chosen count did on held-out data, before any refit.
 type Validation struct {
@@ -963,8 +1285,8 @@ type FitParams struct {
 	// Wait Seconds to wait for the job to end.
 	Wait *float64 `form:"wait,omitempty" json:"wait,omitempty"`
 
-	// Fields Only with an `.npy` body: the other fields of the JSON request, each a query parameter of its own name.
-	// A list is one CSV record, and an object is JSON text.
+	// Fields Only with a CSV, FASTA or `.npy` body: the other fields of the JSON request and those of `FileOptions`,
+	// each a query parameter of its own name. A list is one CSV record, and an object is JSON text.
 	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
 
 	// IdempotencyKey Makes a retry safe. The same key and request give the same job for as long as it is kept; another request is a 422.
@@ -997,36 +1319,43 @@ type ListModelsParams struct {
 
 // DecodeParams defines parameters for Decode.
 type DecodeParams struct {
-	// Fields Only with an `.npy` body: the other fields of the JSON request, each a query parameter of its own name.
-	// A list is one CSV record, and an object is JSON text.
+	// Fields Only with a CSV, FASTA or `.npy` body: the other fields of the JSON request and those of `FileOptions`,
+	// each a query parameter of its own name. A list is one CSV record, and an object is JSON text.
 	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
 }
 
 // DiagnoseParams defines parameters for Diagnose.
 type DiagnoseParams struct {
-	// Fields Only with an `.npy` body: the other fields of the JSON request, each a query parameter of its own name.
-	// A list is one CSV record, and an object is JSON text.
+	// Fields Only with a CSV, FASTA or `.npy` body: the other fields of the JSON request and those of `FileOptions`,
+	// each a query parameter of its own name. A list is one CSV record, and an object is JSON text.
 	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
 }
 
 // FilterParams defines parameters for Filter.
 type FilterParams struct {
-	// Fields Only with an `.npy` body: the other fields of the JSON request, each a query parameter of its own name.
-	// A list is one CSV record, and an object is JSON text.
+	// Fields Only with a CSV, FASTA or `.npy` body: the other fields of the JSON request and those of `FileOptions`,
+	// each a query parameter of its own name. A list is one CSV record, and an object is JSON text.
 	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
 }
 
 // ForecastParams defines parameters for Forecast.
 type ForecastParams struct {
-	// Fields Only with an `.npy` body: the other fields of the JSON request, each a query parameter of its own name.
-	// A list is one CSV record, and an object is JSON text.
+	// Fields Only with a CSV, FASTA or `.npy` body: the other fields of the JSON request and those of `FileOptions`,
+	// each a query parameter of its own name. A list is one CSV record, and an object is JSON text.
 	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
 }
 
 // ScoreParams defines parameters for Score.
 type ScoreParams struct {
-	// Fields Only with an `.npy` body: the other fields of the JSON request, each a query parameter of its own name.
-	// A list is one CSV record, and an object is JSON text.
+	// Fields Only with a CSV, FASTA or `.npy` body: the other fields of the JSON request and those of `FileOptions`,
+	// each a query parameter of its own name. A list is one CSV record, and an object is JSON text.
+	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
+}
+
+// DescribeTableParams defines parameters for DescribeTable.
+type DescribeTableParams struct {
+	// Fields Only with a CSV, FASTA or `.npy` body: the other fields of the JSON request and those of `FileOptions`,
+	// each a query parameter of its own name. A list is one CSV record, and an object is JSON text.
 	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
 }
 
@@ -1309,6 +1638,15 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /readyz (the `Ready` operationId).
 	Ready(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DescribeTableWithBody Show how a file is read
+	//
+	// Reads a file as any other call would, and keeps nothing. The query has the fields of `FileOptions` and of `TableRequest`.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /tables (the `DescribeTable` operationId).
+	DescribeTableWithBody(ctx context.Context, params *DescribeTableParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 }
 
 // FitWithBody Fit a model
@@ -1743,6 +2081,25 @@ func (c *Client) Specification(ctx context.Context, reqEditors ...RequestEditorF
 // Corresponds with GET /readyz (the `Ready` operationId).
 func (c *Client) Ready(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewReadyRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DescribeTableWithBody Show how a file is read
+//
+// Reads a file as any other call would, and keeps nothing. The query has the fields of `FileOptions` and of `TableRequest`.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /tables (the `DescribeTable` operationId).
+func (c *Client) DescribeTableWithBody(ctx context.Context, params *DescribeTableParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDescribeTableRequestWithBody(c.Server, params, contentType, body)
 	if err != nil {
 		return nil, err
 	}
@@ -2683,6 +3040,58 @@ func NewReadyRequest(server string) (*http.Request, error) {
 	return req, nil
 }
 
+// NewDescribeTableRequestWithBody constructs an http.Request for the DescribeTable method, with any body, and a specified content type
+func NewDescribeTableRequestWithBody(server string, params *DescribeTableParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/tables"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "object", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 func (c *Client) applyEditors(ctx context.Context, req *http.Request, additionalEditors []RequestEditorFn) error {
 	for _, r := range c.RequestEditors {
 		if err := r(ctx, req); err != nil {
@@ -2928,6 +3337,15 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /readyz (the `Ready` operationId).
 	ReadyWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ReadyResponse, error)
+
+	// DescribeTableWithBodyWithResponse Show how a file is read
+	//
+	// Reads a file as any other call would, and keeps nothing. The query has the fields of `FileOptions` and of `TableRequest`.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /tables (the `DescribeTable` operationId).
+	DescribeTableWithBodyWithResponse(ctx context.Context, params *DescribeTableParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DescribeTableResponse, error)
 }
 
 // FitResponse202Headers the declared response headers of an HTTP 202 response for Fit
@@ -3424,6 +3842,11 @@ func (r GetModelResponse) ContentType() string {
 	return ""
 }
 
+// DecodeResponse200Headers the declared response headers of an HTTP 200 response for Decode
+type DecodeResponse200Headers struct {
+	XWarning *string
+}
+
 type DecodeResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -3431,6 +3854,8 @@ type DecodeResponse struct {
 	JSON200 *Decoding
 	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
 	ApplicationProblemJSONDefault *Refusal
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *DecodeResponse200Headers
 }
 
 // GetJSON200 returns the response for an HTTP 200 `application/json` response
@@ -3801,6 +4226,54 @@ func (r ReadyResponse) ContentType() string {
 	return ""
 }
 
+type DescribeTableResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Table
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refusal
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r DescribeTableResponse) GetJSON200() *Table {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r DescribeTableResponse) GetApplicationProblemJSONDefault() *Refusal {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r DescribeTableResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r DescribeTableResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DescribeTableResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DescribeTableResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 // FitWithBodyWithResponse Fit a model
 //
 // Validates the request, makes a job and waits for it. The job goes on if the caller leaves.
@@ -4157,6 +4630,21 @@ func (c *ClientWithResponses) ReadyWithResponse(ctx context.Context, reqEditors 
 		return nil, err
 	}
 	return ParseReadyResponse(rsp)
+}
+
+// DescribeTableWithBodyWithResponse Show how a file is read
+//
+// Reads a file as any other call would, and keeps nothing. The query has the fields of `FileOptions` and of `TableRequest`.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /tables (the `DescribeTable` operationId).
+func (c *ClientWithResponses) DescribeTableWithBodyWithResponse(ctx context.Context, params *DescribeTableParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DescribeTableResponse, error) {
+	rsp, err := c.DescribeTableWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDescribeTableResponse(rsp)
 }
 
 // ParseFitResponse parses an HTTP response from a FitWithResponse call
@@ -4549,6 +5037,22 @@ func ParseDecodeResponse(rsp *http.Response) (*DecodeResponse, error) {
 		}
 		response.ApplicationProblemJSONDefault = &dest
 
+	case rsp.StatusCode == 200:
+		// Content-type (text/plain) unsupported
+
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers DecodeResponse200Headers
+		if values := rsp.Header.Values("X-Warning"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "X-Warning", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.XWarning = &value
+		}
+		response.Headers200 = &headers
 	}
 
 	return response, nil
@@ -4766,6 +5270,39 @@ func ParseReadyResponse(rsp *http.Response) (*ReadyResponse, error) {
 	}
 
 	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refusal
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseDescribeTableResponse parses an HTTP response from a DescribeTableWithResponse call
+func ParseDescribeTableResponse(rsp *http.Response) (*DescribeTableResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DescribeTableResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Table
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Refusal
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {

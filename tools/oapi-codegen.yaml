@@ -10,3 +10,4 @@ output-options:
   prefer-skip-optional-pointer-on-container-types: true
   additional-initialisms: [AIC, BIC, AICc]
   exclude-schemas: [Observations, Labels, Symbols, StateRange, Emission] # written out in api
+  skip-prune: true # TableRequest describes a query, so no operation refers to it

@@ -14,8 +14,9 @@ import (
 type Body struct {
 	// Each, if set, calls do for 0 to count−1 on any cores that are free. Only a large body uses it.
 	Each func(count int, do func(i int)) error
-	// Array, if set, is the observations.
+	// Array or File, if one is set, is the observations.
 	Array *Array
+	File  *File
 	// Memory, if set, pays for whatever is allocated in proportion to the body.
 	Memory *budget.Reservation
 
@@ -89,15 +90,19 @@ func (b *Body) member(name []byte) *[]byte {
 }
 
 // HasData reports whether the body has observations or sequences.
-func (b *Body) HasData() bool { return b.Array != nil || b.data.given() }
+func (b *Body) HasData() bool { return b.Array != nil || b.File != nil || b.data.given() }
 
 // Read parses the observations, as symbols or else as numbers. The result shares no memory with the text.
 func (b *Body) Read(symbolic bool, limits Limits) (*series.Data, error) {
 	r := b.newReader(symbolic, limits)
 	var err error
 	switch {
-	case b.Array != nil && b.data.given():
+	case (b.Array != nil || b.File != nil) && b.data.given():
 		err = fault.Errorf(fault.InvalidField, "the body is the observations, so the query cannot have observations or sequences")
+	case b.File != nil:
+		data, err := b.readFile(&r.table)
+		b.cells = r.cells
+		return data, err
 	case b.Array != nil:
 		err = within("observations", b.Array.read(&r.table))
 	case b.data.given():

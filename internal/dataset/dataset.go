@@ -65,6 +65,13 @@ func (t *table) checkCells(rows, width int) error {
 	return nil
 }
 
+func (t *table) checkSequences(count int) error {
+	if count > t.limits.Sequences {
+		return fault.Errorf(LimitExceeded, "the data has more sequences than the limit of %d", t.limits.Sequences)
+	}
+	return nil
+}
+
 // column includes the rows that are still to be written.
 func (t *table) column(i int) []float64 { return t.cells[i*t.room:][:t.room:t.room] }
 
@@ -90,8 +97,9 @@ func (t *table) beginRow() (err error) {
 
 func (t *table) endSequence() error {
 	const batch, bytesEach = 4096, 20 // the list is held twice while it grows
-	if t.ends = append(t.ends, t.rows); len(t.ends) > t.limits.Sequences {
-		return fault.Errorf(LimitExceeded, "the data has more sequences than the limit of %d", t.limits.Sequences)
+	t.ends = append(t.ends, t.rows)
+	if err := t.checkSequences(len(t.ends)); err != nil {
+		return err
 	}
 	if len(t.ends)%batch == 0 {
 		return t.memory.Grow(batch * bytesEach)

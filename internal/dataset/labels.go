@@ -24,7 +24,7 @@ func (b *Body) ReadLabels(data *series.Data, stateNames []string) ([]int32, erro
 		r.states[name] = int32(state)
 	}
 	var err error
-	if b.data.many != nil {
+	if b.data.many != nil || len(data.Ends) > 1 {
 		err = r.sequences()
 	} else {
 		err = r.sequence("", data.Len())

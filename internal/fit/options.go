@@ -40,6 +40,9 @@ type Options struct {
 	Topology     Topology
 	Pseudocounts Pseudocounts
 	Stickiness   float64 // a further pseudocount on staying in a state
+
+	Recipe   series.Recipe   // by which the data was read, for the model to keep
+	Warnings []fault.Warning // from reading it, for the result to repeat
 }
 
 // Pseudocounts are added to each expected count of a part.

@@ -83,6 +83,6 @@ func (p *Plan) Run(w *pool.Worker, progress *Progress) (*Result, error) {
 		return nil, err
 	}
 	result.Selection, result.Validation = selection, validation
-	result.Warnings = slices.Concat(p.warnings, selectionWarnings, validationWarnings, result.Warnings)
+	result.Warnings = slices.Concat(p.options.Warnings, p.warnings, selectionWarnings, validationWarnings, result.Warnings)
 	return result, nil
 }

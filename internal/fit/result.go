@@ -63,7 +63,7 @@ func (s *search) conclude(w *pool.Worker) (err error) {
 	if s.model, err = best.current.Reordered(s.order(best.current)); err != nil {
 		return err
 	}
-	if s.model.Names = s.options.StateNames; s.labels == nil {
+	if s.model.Names, s.model.Recipe = s.options.StateNames, s.options.Recipe; s.labels == nil {
 		return nil
 	}
 	inference, err := s.bind(s.model)

@@ -14,6 +14,7 @@ import (
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/kernel"
+	"github.com/hmmd/hmmd/internal/series"
 	"github.com/hmmd/hmmd/internal/simplex"
 )
 
@@ -25,7 +26,8 @@ type Params struct {
 	Start      []float64
 	Transition [][]float64
 	Emission   emission.Params
-	StateNames []string // optional
+	StateNames []string      // optional
+	Recipe     series.Recipe `cbor:",omitzero"` // optional
 }
 
 // Model is a hidden Markov model. One that New returns never changes and is safe for concurrent use.
@@ -33,7 +35,8 @@ type Model struct {
 	Start      []float64
 	Transition []float64 // row-major: from, to
 	Emission   emission.Emission
-	Names      []string // of the states, or nil
+	Names      []string      // of the states, or nil
+	Recipe     series.Recipe // by which a file becomes observations
 
 	values []float64 // the three above, end to end
 	chain  *chain    // of a finished model
@@ -85,7 +88,7 @@ func New(p Params) (*Model, []fault.Warning, error) {
 		return nil, nil, err
 	}
 	m := allocate(layout, states)
-	m.Names = p.StateNames
+	m.Names, m.Recipe = p.StateNames, p.Recipe
 	warnings, err := m.load(p, make([]bool, len(m.values)))
 	if err != nil {
 		return nil, nil, err
@@ -154,7 +157,7 @@ func (m *Model) Row(from int) []float64 { return m.Transition[from*m.States():][
 
 // Params returns a copy of the model as plain data.
 func (m *Model) Params() Params {
-	p := Params{Start: slices.Clone(m.Start), Emission: m.Emission.Params(), StateNames: m.Names}
+	p := Params{Start: slices.Clone(m.Start), Emission: m.Emission.Params(), StateNames: m.Names, Recipe: m.Recipe}
 	for from := range m.States() {
 		p.Transition = append(p.Transition, slices.Clone(m.Row(from)))
 	}

@@ -49,6 +49,7 @@ func ReadInput(r io.Reader) (Input, error) {
 }
 
 // Digest identifies a request. Options at their defaults do not count, so that it outlasts the addition of options.
+// A field that is added within the data, or within an option, needs the tag `cbor:",omitzero"` to the same end.
 func (in Input) Digest(lifetime time.Duration) ([]byte, error) {
 	outline, standard := in.outline(), fit.Defaults()
 	outline.Options.MostStates = standard.MostStates // the service's setting, and not the caller's
@@ -85,7 +86,7 @@ func withoutCells(data *series.Data) *series.Data {
 		return nil
 	}
 	outline := *data
-	outline.Columns = slices.Clone(data.Columns)
+	outline.Columns, outline.Origin = slices.Clone(data.Columns), nil // which only refusals need, and the data has passed
 	for i := range outline.Columns {
 		outline.Columns[i].Values = nil
 	}

@@ -84,7 +84,7 @@ func (f *filler) fill(path string, v reflect.Value) {
 
 func (f *filler) fillStruct(path string, v reflect.Value) {
 	for _, field := range reflect.VisibleFields(v.Type()) {
-		if !field.IsExported() || field.Tag != "" {
+		if !field.IsExported() || field.Tag != "" && field.Tag != `cbor:",omitzero"` {
 			f.Errorf("%s.%s is unexported or tagged, and so is not stored under its name", path, field.Name)
 		} else if !field.Anonymous {
 			f.fill(path+"."+field.Name, v.FieldByIndex(field.Index))

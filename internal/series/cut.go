@@ -57,7 +57,7 @@ func (d *Data) Spans() []Span {
 
 // Without returns a copy in which some rows are missing.
 func (d *Data) Without(rows []int) *Data {
-	out := &Data{slices.Clone(d.Columns), d.Ends}
+	out := &Data{slices.Clone(d.Columns), d.Ends, d.Origin}
 	for i := range out.Columns {
 		out.Columns[i].Values = slices.Clone(d.Columns[i].Values)
 		for _, row := range rows {
@@ -69,7 +69,7 @@ func (d *Data) Without(rows []int) *Data {
 
 // Join returns the sequences of a and then those of b, which has the same columns.
 func Join(a, b *Data) *Data {
-	out := &Data{slices.Clone(a.Columns), slices.Clone(a.Ends)}
+	out := &Data{Columns: slices.Clone(a.Columns), Ends: slices.Clone(a.Ends)}
 	for _, end := range b.Ends {
 		out.Ends = append(out.Ends, a.Len()+end)
 	}

@@ -18,6 +18,24 @@ type Column struct {
 type Data struct {
 	Columns []Column // none if every row is missing and so the width is unknown
 	Ends    []int    // the row after the last of each sequence
+	Origin  *Origin  `cbor:",omitzero"` // nil unless the data is a file's, whole
+}
+
+// Origin places cells in their file, for messages.
+type Origin struct {
+	Columns    []string // how to name each, or nil
+	Lines      []int32  // of each row; or, where a line has many rows,
+	LineStarts []int    // the first row at or after each line
+}
+
+func (o *Origin) line(row int) string {
+	switch {
+	case o == nil:
+		return ""
+	case o.Lines != nil:
+		return fmt.Sprintf(" (line %d)", o.Lines[row])
+	}
+	return fmt.Sprintf(" (line %d)", sort.SearchInts(o.LineStarts, row+1))
 }
 
 // Len is the number of rows in all sequences.
@@ -58,11 +76,11 @@ func (d *Data) Observed() int {
 // Row names a row of the joined sequences as the caller counts it: "sequence 2, row 12".
 func (d *Data) Row(row int) string {
 	if len(d.Ends) == 1 {
-		return fmt.Sprintf("row %d", row)
+		return fmt.Sprintf("row %d%s", row, d.Origin.line(row))
 	}
 	sequence := sort.SearchInts(d.Ends, row+1)
 	from, _ := d.Bounds(sequence)
-	return fmt.Sprintf("sequence %d, row %d", sequence, row-from)
+	return fmt.Sprintf("sequence %d, row %d%s", sequence, row-from, d.Origin.line(row))
 }
 
 // Cell names a cell with the field that it came in: "observations: row 12, column 0".
@@ -70,6 +88,9 @@ func (d *Data) Cell(row, column int) string {
 	field := "observations"
 	if len(d.Ends) > 1 {
 		field = "sequences"
+	}
+	if d.Origin != nil && d.Origin.Columns != nil {
+		return fmt.Sprintf("%s: %s, %s", field, d.Row(row), d.Origin.Columns[column])
 	}
 	return fmt.Sprintf("%s: %s, column %d", field, d.Row(row), column)
 }

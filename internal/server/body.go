@@ -4,19 +4,23 @@ import (
 	"cmp"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/hmmd/hmmd/api"
 	"github.com/hmmd/hmmd/internal/budget"
 	"github.com/hmmd/hmmd/internal/dataset"
 	"github.com/hmmd/hmmd/internal/fault"
 )
 
 const (
-	mediaJSON = "application/json"
-	mediaNPY  = "application/x-npy"
-	mediaCurl = "application/x-www-form-urlencoded" // curl's default
+	mediaJSON  = "application/json"
+	mediaCSV   = "text/csv"
+	mediaFASTA = "text/x-fasta"
+	mediaNPY   = "application/x-npy"
+	mediaCurl  = "application/x-www-form-urlencoded" // curl's default
 )
 
 func mediaType(r *http.Request) string {
@@ -25,7 +29,9 @@ func mediaType(r *http.Request) string {
 }
 
 // bodyIsFile reports whether the body is just observations, so that the other fields are in the query.
-func bodyIsFile(r *http.Request) bool { return r.Method == http.MethodPost && mediaType(r) == mediaNPY }
+func bodyIsFile(r *http.Request) bool {
+	return r.Method == http.MethodPost && slices.Contains([]string{mediaCSV, mediaFASTA, mediaNPY}, mediaType(r))
+}
 
 // readRequest decodes a request, except for its observations, which it returns unread.
 // The route's own query parameters are not fields of the request.
@@ -42,7 +48,7 @@ func (s *server) readRequest(w http.ResponseWriter, r *http.Request, memory *bud
 	hint := ""
 	switch media, fields := mediaType(r), reflect.TypeOf(request).Elem(); {
 	case media == mediaCurl:
-		hint = " (the body was read as JSON; say what it is with Content-Type: application/json or application/x-npy)"
+		hint = " (the body was read as JSON; say what it is with Content-Type: application/json, text/csv, text/x-fasta or application/x-npy)"
 		fallthrough
 	case media == mediaJSON:
 		text, err = body.Load(content, size)
@@ -51,10 +57,14 @@ func (s *server) readRequest(w http.ResponseWriter, r *http.Request, memory *bud
 		for _, name := range routeParameters {
 			query.Del(name)
 		}
+		if media == mediaNPY {
+			body.Array = &dataset.Array{Reader: content, Size: size, MaxBytes: s.Limits.BodyBytes}
+		} else if err := loadFile(body, r, query, content, size); err != nil {
+			return nil, err
+		}
 		text, err = queryAsJSON(query, fields)
-		body.Array = &dataset.Array{Reader: content, Size: size, MaxBytes: s.Limits.BodyBytes}
 	default:
-		err = fault.Errorf(codeMediaType, "cannot read %.80q here; send application/json, or observations as application/x-npy", media)
+		err = fault.Errorf(codeMediaType, "cannot read %.80q here; send application/json, or observations as text/csv, text/x-fasta or application/x-npy", media)
 	}
 	if err != nil {
 		return nil, err
@@ -70,5 +80,5 @@ func (s *server) readRequest(w http.ResponseWriter, r *http.Request, memory *bud
 
 func takesObservations(request reflect.Type) bool {
 	_, found := fieldType(request, "observations")
-	return found
+	return found || request == reflect.TypeFor[api.TableRequest]()
 }

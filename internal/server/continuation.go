@@ -6,30 +6,33 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/hmm"
+	"github.com/hmmd/hmmd/internal/series"
 )
 
 // A continuation is this prefix and then, in URL-safe base 64, the CRC-32 of what follows it,
-// the model's fingerprint and the log share of each state, all little-endian.
+// the model's fingerprint, the log share of each state and, after a transform that looks back,
+// the last row as it was sent, all little-endian.
 const continuationVersion = "v1."
 
 const checksumSize, wordSize = 4, 8
 
-func appendContinuation(text []byte, fingerprint uint64, logShares []float64) []byte {
-	raw := make([]byte, checksumSize, checksumSize+wordSize*(1+len(logShares)))
+func appendContinuation(text []byte, fingerprint uint64, numbers []float64) []byte {
+	raw := make([]byte, checksumSize, checksumSize+wordSize*(1+len(numbers)))
 	raw = binary.LittleEndian.AppendUint64(raw, fingerprint)
-	for _, share := range logShares {
-		raw = binary.LittleEndian.AppendUint64(raw, math.Float64bits(share))
+	for _, x := range numbers {
+		raw = binary.LittleEndian.AppendUint64(raw, math.Float64bits(x))
 	}
 	binary.LittleEndian.PutUint32(raw, crc32.ChecksumIEEE(raw[checksumSize:]))
 	return base64.RawURLEncoding.AppendEncode(append(text, continuationVersion...), raw)
 }
 
-// parseContinuation returns the log shares, or else what is wrong with the text.
-func parseContinuation(text string, fingerprint uint64, states int) (logShares []float64, problem string) {
+// parseContinuation returns the numbers, or else what is wrong with the text.
+func parseContinuation(text string, fingerprint uint64, states, columns int) (numbers []float64, problem string) {
 	text, known := strings.CutPrefix(text, continuationVersion)
 	if !known {
 		return nil, "is not one that this version of /filter returns"
@@ -38,39 +41,54 @@ func parseContinuation(text string, fingerprint uint64, states int) (logShares [
 	if err != nil || len(raw) < checksumSize+wordSize || binary.LittleEndian.Uint32(raw) != crc32.ChecksumIEEE(raw[checksumSize:]) {
 		return nil, "is damaged; send it exactly as /filter returned it"
 	}
-	shares := raw[checksumSize+wordSize:]
-	if binary.LittleEndian.Uint64(raw[checksumSize:]) != fingerprint || len(shares) != wordSize*states {
+	words := raw[checksumSize+wordSize:]
+	if binary.LittleEndian.Uint64(raw[checksumSize:]) != fingerprint || len(words) != wordSize*states && len(words) != wordSize*(states+columns) {
 		return nil, "comes from another model"
 	}
-	logShares = make([]float64, states)
-	for k := range logShares {
-		logShares[k] = math.Float64frombits(binary.LittleEndian.Uint64(shares[wordSize*k:]))
+	numbers = make([]float64, len(words)/wordSize)
+	for i := range numbers {
+		numbers[i] = math.Float64frombits(binary.LittleEndian.Uint64(words[wordSize*i:]))
 	}
-	return logShares, ""
+	return numbers, ""
 }
 
-// readContinuations gives the log shares at which each sequence left off, or nil if the request has none.
-func readContinuations(model *hmm.Model, one *string, many []string) ([][]float64, error) {
+// resumption is where each sequence left off. It is zero if the request has no continuation.
+type resumption struct {
+	logShares [][]float64
+	rows      [][]float64 // each empty unless its chunk had a transform that looks back
+}
+
+// checkRows refuses to lose the first row of a chunk.
+func (r resumption) checkRows(transform series.Transform) error {
+	if slices.ContainsFunc(r.rows, func(row []float64) bool { return len(row) == 0 }) {
+		return fault.Errorf(codeContinuation, "transform=%s needs the row before this chunk, and the continuation lacks it; "+
+			"send every chunk with that transform, or every chunk transformed already", transform)
+	}
+	return nil
+}
+
+func readContinuations(model *hmm.Model, one *string, many []string) (resume resumption, err error) {
 	switch {
 	case one == nil && many == nil:
-		return nil, nil
+		return resume, nil
 	case one != nil && many != nil:
-		return nil, fault.Errorf(fault.InvalidField, "give either continuation or continuations, not both")
+		return resume, fault.Errorf(fault.InvalidField, "give either continuation or continuations, not both")
 	case one != nil:
 		many = []string{*one}
 	case len(many) == 0:
-		return nil, fault.Errorf(fault.InvalidField, "continuations is empty")
+		return resume, fault.Errorf(fault.InvalidField, "continuations is empty")
 	}
-	resume, fingerprint := make([][]float64, len(many)), model.Fingerprint()
+	fingerprint, states := model.Fingerprint(), model.States()
 	for i, text := range many {
-		var problem string
-		if resume[i], problem = parseContinuation(text, fingerprint, model.States()); problem != "" {
+		numbers, problem := parseContinuation(text, fingerprint, states, model.Emission.Columns)
+		if problem != "" {
 			field := "continuation"
 			if one == nil {
 				field = fmt.Sprintf("continuations[%d]", i)
 			}
-			return nil, fault.Errorf(codeContinuation, "%s %s", field, problem)
+			return resume, fault.Errorf(codeContinuation, "%s %s", field, problem)
 		}
+		resume.logShares, resume.rows = append(resume.logShares, numbers[:states]), append(resume.rows, numbers[states:])
 	}
 	return resume, nil
 }

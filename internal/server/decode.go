@@ -26,11 +26,10 @@ func (d *decoding) includes(part api.Include) bool { return slices.Contains(d.in
 
 func (s *server) decode(w http.ResponseWriter, r *http.Request, memory *budget.Reservation) error {
 	var request api.DecodeRequest
-	q, err := s.readQuestion(w, r, memory, &request)
+	model, observations, err := s.readModelRequest(w, r, memory, &request, "format")
 	if err != nil {
 		return err
 	}
-	defer q.body.Recycle()
 	d := decoding{algorithm: api.AlgorithmViterbi, include: request.Include}
 	override(&d.algorithm, request.Algorithm)
 	if !d.algorithm.Valid() {
@@ -39,6 +38,18 @@ func (s *server) decode(w http.ResponseWriter, r *http.Request, memory *budget.R
 	if err := checkInclude(d.include, api.IncludeProbabilities, api.IncludeSegments, api.IncludeComparison); err != nil {
 		return err
 	}
+	format, err := d.chooseFormat(r, request.Format)
+	if err != nil {
+		return err
+	}
+	if observations.File != nil {
+		observations.File.KeepLabels = format == api.FormatCsv || d.includes(api.IncludeSegments)
+	}
+	q, err := s.ask(model, observations, request.Transform, resumption{})
+	if err != nil {
+		return err
+	}
+	defer q.body.Recycle()
 	if d.includes(api.IncludeProbabilities) {
 		if err := s.Limits.checkReplySize("include", q.data.Len(), q.model.States()); err != nil {
 			return err
@@ -47,7 +58,11 @@ func (s *server) decode(w http.ResponseWriter, r *http.Request, memory *budget.R
 	if err := s.infer(r.Context(), q, d.need, d.compute); err != nil {
 		return err
 	}
-	replyStream(w, func(out *stream) { d.write(out, q) })
+	if w.Header().Add("Vary", "Accept"); format == api.FormatJSON {
+		q.reply(w, func(out *stream) { d.write(out, q) })
+	} else {
+		d.replyTable(w, q, format)
+	}
 	return nil
 }
 
@@ -107,7 +122,7 @@ func (d *decoding) write(out *stream, q question) {
 		}
 		if d.includes(api.IncludeSegments) {
 			out.text(`,"segments":`)
-			writeSegments(out, d.States[from:to])
+			writeSegments(out, d.States[from:to], q.found.Labels, from)
 		}
 	})
 	if d.includes(api.IncludeComparison) {
@@ -116,7 +131,8 @@ func (d *decoding) write(out *stream, q question) {
 	}
 }
 
-func writeSegments(out *stream, states []uint16) {
+// writeSegments takes the labels of all sequences' rows, and the first row of this one.
+func writeSegments(out *stream, states []uint16, labels []string, first int) {
 	out.text("[")
 	for segment := range hmm.Segments(states) {
 		if segment.From > 0 {
@@ -128,6 +144,12 @@ func writeSegments(out *stream, states []uint16) {
 		out.integer(segment.From)
 		out.text(`,"to":`)
 		out.integer(segment.To)
+		if labels != nil {
+			out.text(`,"first_label":`)
+			out.quoted(labels[first+segment.From])
+			out.text(`,"last_label":`)
+			out.quoted(labels[first+segment.To-1])
+		}
 		out.text("}")
 		out.flushIfFull()
 	}

@@ -14,7 +14,11 @@ import (
 
 func (s *server) diagnose(w http.ResponseWriter, r *http.Request, memory *budget.Reservation) error {
 	var request api.DiagnoseRequest
-	q, err := s.readQuestion(w, r, memory, &request)
+	model, observations, err := s.readModelRequest(w, r, memory, &request)
+	if err != nil {
+		return err
+	}
+	q, err := s.ask(model, observations, request.Transform, resumption{})
 	if err != nil {
 		return err
 	}
@@ -43,7 +47,8 @@ func (s *server) diagnose(w http.ResponseWriter, r *http.Request, memory *budget
 	if err != nil {
 		return err
 	}
-	replyStream(w, func(out *stream) { writeDiagnostics(out, q.data, report) })
+	report.Warnings, q.found.Warnings = slices.Concat(q.found.Warnings, report.Warnings), nil
+	q.reply(w, func(out *stream) { writeDiagnostics(out, q.data, report) })
 	return nil
 }
 

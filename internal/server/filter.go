@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	"github.com/hmmd/hmmd/api"
 	"github.com/hmmd/hmmd/internal/budget"
@@ -12,7 +13,15 @@ import (
 
 func (s *server) filter(w http.ResponseWriter, r *http.Request, memory *budget.Reservation) error {
 	var request api.FilterRequest
-	q, err := s.readQuestion(w, r, memory, &request)
+	model, observations, err := s.readModelRequest(w, r, memory, &request)
+	if err != nil {
+		return err
+	}
+	resume, err := readContinuations(model, request.Continuation, request.Continuations)
+	if err != nil {
+		return err
+	}
+	q, err := s.ask(model, observations, request.Transform, resume)
 	if err != nil {
 		return err
 	}
@@ -20,20 +29,16 @@ func (s *server) filter(w http.ResponseWriter, r *http.Request, memory *budget.R
 	if err := s.Limits.checkReplySize("observations", q.data.Len(), q.model.States()); err != nil {
 		return err
 	}
-	resume, err := readContinuations(q.model, request.Continuation, request.Continuations)
+	filtered, err := s.runFilter(r.Context(), q, true)
 	if err != nil {
 		return err
 	}
-	filtered, err := s.runFilter(r.Context(), q, resume, true)
-	if err != nil {
-		return err
-	}
-	replyStream(w, func(out *stream) { writeFiltering(out, q, &filtered) })
+	q.reply(w, func(out *stream) { writeFiltering(out, q, &filtered) })
 	return nil
 }
 
 // runFilter refuses a sequence of probability zero, after which there is no state to speak of.
-func (s *server) runFilter(ctx context.Context, q question, resume [][]float64, keepProbabilities bool) (filtered hmm.Filtered, err error) {
+func (s *server) runFilter(ctx context.Context, q question, keepProbabilities bool) (filtered hmm.Filtered, err error) {
 	need := func(f hmm.Footprint) int {
 		if keepProbabilities {
 			return f.Filter() + f.Probabilities()
@@ -41,7 +46,7 @@ func (s *server) runFilter(ctx context.Context, q question, resume [][]float64, 
 		return f.Filter()
 	}
 	err = s.infer(ctx, q, need, func(inference *hmm.Inference, worker *pool.Worker) (err error) {
-		if filtered, err = inference.Filter(worker, resume, keepProbabilities); err != nil {
+		if filtered, err = inference.Filter(worker, q.resume.logShares, keepProbabilities); err != nil {
 			return err
 		}
 		return inference.Impossible(filtered)
@@ -57,7 +62,11 @@ func writeFiltering(out *stream, q question, filtered *hmm.Filtered) {
 		out.text(`"log_likelihood":`)
 		out.number(filtered.LogLikelihoods[sequence])
 		out.text(`,"continuation":"`)
-		out.buffer = appendContinuation(out.buffer, fingerprint, filtered.Ends[sequence])
+		state := filtered.Ends[sequence]
+		if q.lastRows != nil {
+			state = slices.Concat(state, q.lastRows[sequence])
+		}
+		out.buffer = appendContinuation(out.buffer, fingerprint, state)
 		out.text(`","probabilities":`)
 		out.rows(filtered.Probabilities, q.model.States(), from, to)
 	})

@@ -33,6 +33,7 @@ func (s *server) forecast(w http.ResponseWriter, r *http.Request, memory *budget
 	if err := cmp.Or(checkCount("horizon", request.Horizon, s.Limits.Horizon), err); err != nil {
 		return err
 	}
+	q := question{found: observations.Found()}
 	origins, err := s.forecastOrigins(r.Context(), model, observations, &request)
 	if err != nil {
 		return err
@@ -54,7 +55,7 @@ func (s *server) forecast(w http.ResponseWriter, r *http.Request, memory *budget
 	if err != nil {
 		return err
 	}
-	replyStream(w, func(out *stream) { writeForecast(out, levels, forecasts) })
+	q.reply(w, func(out *stream) { writeForecast(out, levels, forecasts) })
 	return nil
 }
 
@@ -87,9 +88,9 @@ func quantileLevels(model *hmm.Model, levels []float64) ([]float64, error) {
 func (s *server) forecastOrigins(ctx context.Context, model *hmm.Model, observations *dataset.Body, request *api.ForecastRequest) ([][]float64, error) {
 	resume, err := readContinuations(model, request.Continuation, request.Continuations)
 	if err != nil || !observations.HasData() {
-		return resume, cmp.Or(err, require("observations (or sequences, or a continuation)", resume != nil))
+		return resume.logShares, cmp.Or(err, require("observations (or sequences, or a continuation)", resume.logShares != nil))
 	}
-	q, err := s.ask(model, observations)
+	q, err := s.ask(model, observations, request.Transform, resume)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +99,7 @@ func (s *server) forecastOrigins(ctx context.Context, model *hmm.Model, observat
 	if err := s.checkForecastSize(request.Horizon*len(q.data.Ends), model.States()); err != nil {
 		return nil, err
 	}
-	filtered, err := s.runFilter(ctx, q, resume, false)
+	filtered, err := s.runFilter(ctx, q, false)
 	return filtered.Ends, err
 }
 

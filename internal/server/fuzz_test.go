@@ -45,12 +45,12 @@ func FuzzContinuations(f *testing.F) {
 	f.Add("v1.", math.Inf(-1))
 	f.Fuzz(func(t *testing.T, text string, share float64) {
 		// Base 64 allows line breaks anywhere.
-		if shares, problem := parseContinuation(text, fingerprint, 2); problem == "" &&
+		if shares, problem := parseContinuation(text, fingerprint, 2, 1); problem == "" &&
 			string(appendContinuation(nil, fingerprint, shares)) != strings.NewReplacer("\r", "", "\n", "").Replace(text) {
 			t.Errorf("it was read as %v", shares)
 		}
 		want := []float64{share, -1}
-		got, problem := parseContinuation(string(appendContinuation(nil, fingerprint, want)), fingerprint, 2)
+		got, problem := parseContinuation(string(appendContinuation(nil, fingerprint, want)), fingerprint, 2, 1)
 		if !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Float64bits(a) == math.Float64bits(b) }) {
 			t.Errorf("%v came back as %v: %s", want, got, problem)
 		}

@@ -1,11 +1,13 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
 	"slices"
 
+	"github.com/hmmd/hmmd/api"
 	"github.com/hmmd/hmmd/internal/budget"
 	"github.com/hmmd/hmmd/internal/dataset"
 	"github.com/hmmd/hmmd/internal/fault"
@@ -24,30 +26,58 @@ type question struct {
 	data  *series.Data
 	body  *dataset.Body // recycled, with the data, once the reply is written
 	heavy bool          // the work is not bounded by the size of the data, so it always takes a worker
+
+	found    *dataset.Found // beside the data, if it came in a file
+	resume   resumption
+	lastRows [][]float64 // of each sequence, as they were sent, if the transform looks back
 }
 
 // readModelRequest is readRequest for a call on a stored model.
-func (s *server) readModelRequest(w http.ResponseWriter, r *http.Request, memory *budget.Reservation, request any) (*hmm.Model, *dataset.Body, error) {
+func (s *server) readModelRequest(w http.ResponseWriter, r *http.Request, memory *budget.Reservation, request any, routeParameters ...string) (*hmm.Model, *dataset.Body, error) {
 	stored, err := s.Backend.Model(r.Context(), pathID(r))
 	if err != nil {
 		return nil, nil, err
 	}
-	observations, err := s.readRequest(w, r, memory, request)
+	observations, err := s.readRequest(w, r, memory, request, routeParameters...)
 	return stored.HMM, observations, err
 }
 
-func (s *server) readQuestion(w http.ResponseWriter, r *http.Request, memory *budget.Reservation, request any) (question, error) {
-	model, observations, err := s.readModelRequest(w, r, memory, request)
+// ask reads the observations as the model's own were read, unless the request says otherwise.
+func (s *server) ask(model *hmm.Model, observations *dataset.Body, asked *api.Transform, resume resumption) (question, error) {
+	q := question{model: model, body: observations, resume: resume, found: observations.Found()}
+	transform, err := transformFor(model, observations, asked)
 	if err != nil {
-		return question{}, err
+		return q, err
 	}
-	return s.ask(model, observations)
+	if file := observations.File; file != nil {
+		file.Recall(model.Recipe)
+		file.Symbols, file.Width = model.Emission.Symbols, model.Emission.Columns
+	}
+	q.data, err = observations.Read(isSymbolic(model.Emission.Type), s.Limits.Limits)
+	if observations.Release(); err != nil {
+		return q, err
+	}
+	if transform.LooksBack() {
+		width := model.Emission.Columns
+		if err := cmp.Or(resume.checkRows(transform), observations.Memory.Grow(len(q.data.Ends)*(24+8*width))); err != nil {
+			return q, err
+		}
+		q.lastRows = q.data.LastRows(width)
+	}
+	return q, transform.Apply(q.data, resume.rows)
 }
 
-func (s *server) ask(model *hmm.Model, observations *dataset.Body) (question, error) {
-	data, err := observations.Read(isSymbolic(model.Emission.Type), s.Limits.Limits)
-	observations.Release()
-	return question{model: model, data: data, body: observations}, err
+// reply sends a JSON object with the members that write gives, and any warnings from reading a file.
+func (q question) reply(w http.ResponseWriter, write func(*stream)) {
+	replyStream(w, func(out *stream) {
+		if len(q.found.Warnings) > 0 {
+			out.text(`"warnings":`)
+			out.value(convertAll(q.found.Warnings, wireWarning))
+			out.text(",")
+		}
+		out.names = q.found.Names
+		write(out)
+	})
 }
 
 // infer reserves the bytes that compute needs, and runs it: here if the question is small, and otherwise on the pool.

@@ -7,9 +7,11 @@ import (
 
 	"github.com/hmmd/hmmd/api"
 	"github.com/hmmd/hmmd/internal/budget"
+	"github.com/hmmd/hmmd/internal/dataset"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/job"
+	"github.com/hmmd/hmmd/internal/series"
 )
 
 const (
@@ -60,15 +62,8 @@ func (s *server) submit(w http.ResponseWriter, r *http.Request, memory *budget.R
 	if err := cmp.Or(err, checkLimit("the length of Idempotency-Key", len(key), maxKeyLength)); err != nil {
 		return job.Job{}, err
 	}
-	symbolic := isSymbolic(options.Emission)
-	data, err := observations.Read(symbolic, s.Limits.Limits)
+	data, err := s.readTraining(observations, request.Transform, &options)
 	if err != nil {
-		return job.Job{}, err
-	}
-	if options.Validation, err = observations.ReadValidation(symbolic, s.Limits.Limits); err != nil {
-		return job.Job{}, err
-	}
-	if options.Labels, err = observations.ReadLabels(data, options.StateNames); err != nil {
 		return job.Job{}, err
 	}
 	observations.Release()
@@ -76,6 +71,35 @@ func (s *server) submit(w http.ResponseWriter, r *http.Request, memory *budget.R
 		return job.Job{}, err
 	}
 	return s.Backend.Submit(r.Context(), job.Request{Data: data, Options: options, IdempotencyKey: key, Lifetime: lifetime, Release: memory.Move().Release})
+}
+
+// readTraining returns the data to fit, and adds to the options whatever else the body has.
+func (s *server) readTraining(observations *dataset.Body, asked *api.Transform, options *fit.Options) (data *series.Data, err error) {
+	symbolic := isSymbolic(options.Emission)
+	transform, err := parseTransform(asked, symbolic)
+	if err != nil {
+		return nil, err
+	}
+	if file := observations.File; file != nil {
+		if file.Symbols = options.Symbols; file.Symbols == nil {
+			file.Symbols = options.Initial.Emission.Symbols
+		}
+	}
+	if data, err = observations.Read(symbolic, s.Limits.Limits); err != nil {
+		return nil, err
+	}
+	options.Recipe, options.Warnings = observations.Found().Recipe, observations.Found().Warnings
+	options.Recipe.Transform = transform
+	if options.Validation, err = observations.ReadValidation(symbolic, s.Limits.Limits); err != nil {
+		return nil, err
+	}
+	if options.Validation != nil {
+		if err := transform.Apply(options.Validation, nil); err != nil {
+			return nil, fault.Errorf(fault.InvalidData, "validation_%v", err)
+		}
+	}
+	options.Labels, err = observations.ReadLabels(data, options.StateNames)
+	return data, cmp.Or(err, checkRecipe("", options.Recipe), transform.Apply(data, nil))
 }
 
 func (s *server) getJob(w http.ResponseWriter, r *http.Request, memory *budget.Reservation) error {

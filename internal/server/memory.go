@@ -2,6 +2,7 @@ package server
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/hmmd/hmmd/internal/budget"
 	"github.com/hmmd/hmmd/internal/fit"
@@ -26,8 +27,8 @@ func (s *server) reserving(serve costlyEndpoint) endpoint {
 // encodingBytes estimates what it takes to reply with a model and any result.
 func encodingBytes(model *hmm.Model, result *fit.Result) int {
 	bytes := hmm.BytesToEncode * (len(model.Start) + len(model.Transition) + len(model.Emission.Values))
-	for _, symbol := range model.Emission.Symbols {
-		bytes += 8 * (8 + len(symbol))
+	for _, text := range slices.Concat(model.Emission.Symbols, model.Recipe.Columns, model.Recipe.Missing) {
+		bytes += 8 * (8 + len(text))
 	}
 	if result != nil {
 		bytes += 80*len(result.History) + 1024*len(result.Restarts) + 8192*model.States()

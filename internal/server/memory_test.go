@@ -27,12 +27,16 @@ func roomy(memory *budget.Budget) func(*Config) {
 	}
 }
 
-func listOf(count int, item func(i int) string) string {
+func listOf(count int, item func(i int) string) string { return "[" + joined(count, item, ",") + "]" }
+
+func lines(count int, line func(i int) string) string { return joined(count, line, "\n") }
+
+func joined(count int, item func(i int) string, separator string) string {
 	items := make([]string, count)
 	for i := range items {
 		items[i] = item(i)
 	}
-	return "[" + strings.Join(items, ",") + "]"
+	return strings.Join(items, separator)
 }
 
 func uniform(count int) string {
@@ -120,6 +124,10 @@ func TestEstimatesCoverThePeak(t *testing.T) {
 		{"filter", gaussian, "/filter", `{"sequences": ` + listOf(20_000*n, rows(1, number)) + "}"},
 		{"diagnose", gaussian, "/diagnose", "{" + short + `, "include": ["pseudo_residuals"]}`},
 		{"forecast", gaussian, "/forecast", `{"horizon": 1000, "quantiles": [], "sequences": ` + listOf(10*n, rows(1, number)) + "}"},
+		{"grouped table", gaussian, "/decode?format=csv&columns=x&group=g&index=i", "g,i,x\n" + lines(50_000*n, func(i int) string { return fmt.Sprintf("%d,row %d,1", i/2, i) })},
+		{"wide table", "", "/tables", lines(12, func(int) string { return strings.Repeat("a,", 16_000) + "1" })},
+		{"UTF-16", gaussian, "/score", "\xff\xfe" + strings.Repeat("1\x00\n\x00", 200_000*n)},
+		{"records", "", "/tables", lines(50_000*n, func(i int) string { return fmt.Sprintf(">%d\nAC", i) })},
 		{"sample", gaussian, "/sample", fmt.Sprintf(`{"length": %d}`, 300_000*n)},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -131,18 +139,16 @@ func TestEstimatesCoverThePeak(t *testing.T) {
 				target = c.path
 			}
 			var reply unheard
-			peak := peakHeap(func() {
-				s.router.ServeHTTP(&reply, httptest.NewRequest(http.MethodPost, target, strings.NewReader(c.body)))
-			})
+			peak := peakHeap(func() { s.router.ServeHTTP(&reply, post(target, c.body)) })
 			if reply.Code >= 300 {
-				t.Fatalf("got %.300s", s.send("POST "+target, c.body).Body)
+				t.Fatalf("got %.300s", s.upload(target, c.body).Body)
 			}
 			s.backend.Close()
 			if memory.Reserved() != 0 {
 				t.Errorf("%d bytes are still reserved", memory.Reserved())
 			}
 			tight := newService(t, roomy(budget.New(max(peak, 1))), func(c *Config) { c.Backend = s.backend })
-			refusal := tight.send("POST "+target, c.body)
+			refusal := tight.upload(target, c.body)
 			problem := decoded[api.Problem](tight, refusal, refusal.Code)
 			if t.Logf("peak %d MiB; %s", peak>>20, problem.Detail); problem.Code != budget.Exceeded && problem.Code != codeBodyTooLarge {
 				t.Errorf("a budget of %d bytes gave %+v", peak, problem)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hmmd/hmmd/api"
 	"github.com/hmmd/hmmd/internal/budget"
+	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/hmm"
 	"github.com/hmmd/hmmd/internal/job"
@@ -29,14 +30,22 @@ func (s *server) importModel(w http.ResponseWriter, r *http.Request, memory *bud
 	); err != nil {
 		return err
 	}
+	recipe, err := importRecipe(request.Input, isSymbolic(emission.Type(request.EmissionType)))
+	if err != nil {
+		return err
+	}
 	model, warnings, err := hmm.New(hmm.Params{
 		Start:      request.Start,
 		Transition: request.Transition,
 		Emission:   emissionParams(request.EmissionType, request.Emission),
 		StateNames: request.StateNames,
+		Recipe:     recipe,
 	})
 	if err != nil {
 		return err
+	}
+	if named := len(recipe.Columns); named > 0 && named != model.Emission.Columns {
+		return fault.Errorf(fault.InvalidModel, "input.columns has %d entries, not one for each of %d columns", named, model.Emission.Columns)
 	}
 	if err := cmp.Or(checkLimit("the number of columns", model.Emission.Columns, s.Limits.Columns), memory.Grow(encodingBytes(model, nil))); err != nil {
 		return err

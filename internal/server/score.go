@@ -16,7 +16,11 @@ import (
 
 func (s *server) score(w http.ResponseWriter, r *http.Request, memory *budget.Reservation) error {
 	var request api.ScoreRequest
-	q, err := s.readQuestion(w, r, memory, &request)
+	model, observations, err := s.readModelRequest(w, r, memory, &request)
+	if err != nil {
+		return err
+	}
+	q, err := s.ask(model, observations, request.Transform, resumption{})
 	if err != nil {
 		return err
 	}
@@ -40,7 +44,7 @@ func (s *server) score(w http.ResponseWriter, r *http.Request, memory *budget.Re
 	if err != nil {
 		return err
 	}
-	replyStream(w, func(out *stream) { writeScores(out, q.data, &scores) })
+	q.reply(w, func(out *stream) { writeScores(out, q.data, &scores) })
 	return nil
 }
 

@@ -51,11 +51,13 @@ func New(config Config) http.Handler {
 	keyed.Get("/models/{id}", s.handle(s.reserving(s.getModel)))
 	keyed.Delete("/models/{id}", s.handle(s.deleteModel))
 	keyed.Post("/models/{id}/score", s.handle(s.reserving(s.score)))
-	keyed.Post("/models/{id}/decode", s.handle(s.reserving(s.decode)))
+	keyed.Post("/models/{id}/decode", s.handle(s.reserving(s.decode), "format"))
 	keyed.Post("/models/{id}/filter", s.handle(s.reserving(s.filter)))
 	keyed.Post("/models/{id}/forecast", s.handle(s.reserving(s.forecast)))
 	keyed.Post("/models/{id}/sample", s.handle(s.reserving(s.sample)))
 	keyed.Post("/models/{id}/diagnose", s.handle(s.reserving(s.diagnose)))
+
+	keyed.Post("/tables", s.handle(s.reserving(s.describeTable)))
 
 	keyed.Method(http.MethodGet, "/metrics", s.Metrics.Handler()) // which tell of the last fit
 

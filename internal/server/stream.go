@@ -11,13 +11,16 @@ import (
 	"sync"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
-// stream writes a JSON reply of any size through a small buffer.
+// stream writes a reply of any size through a small buffer.
 type stream struct {
 	out    io.Writer
 	buffer []byte
 	err    error // once a write fails, lists are cut short
+
+	names []string // of the sequences, or nil
 }
 
 const streamChunk = 64 << 10
@@ -26,14 +29,20 @@ var streams = sync.Pool{New: func() any { return &stream{buffer: make([]byte, 0,
 
 // replyStream sends, with status 200, an object whose members write puts in the stream.
 func replyStream(w http.ResponseWriter, write func(*stream)) {
-	w.Header().Set("Content-Type", "application/json")
+	sendStream(w, mediaJSON, func(s *stream) {
+		s.text("{")
+		write(s)
+		s.text("}\n")
+	})
+}
+
+func sendStream(w http.ResponseWriter, contentType string, write func(*stream)) {
+	w.Header().Set("Content-Type", contentType)
 	s := streams.Get().(*stream)
 	s.out = w
-	s.text("{")
 	write(s)
-	s.text("}\n")
 	s.flush()
-	s.out, s.err = nil, nil
+	s.out, s.err, s.names = nil, nil, nil
 	streams.Put(s)
 }
 
@@ -51,6 +60,9 @@ func (s *stream) flushIfFull() {
 }
 
 func (s *stream) text(text string) { s.buffer = append(s.buffer, text...) }
+
+// quoted writes a JSON string.
+func (s *stream) quoted(text string) { s.buffer, _ = jsontext.AppendQuote(s.buffer, text) } // which mends bad UTF-8
 
 // stateTexts holds the digits and comma of each state below 1,000, first byte lowest, and above them their count.
 var stateTexts = func() (texts [1000]uint64) {
@@ -127,6 +139,11 @@ func (s *stream) sequences(count int, write func(sequence int)) {
 	s.text(`"sequences":`)
 	s.list(0, count, func(sequence int) {
 		s.text("{")
+		if s.names != nil {
+			s.text(`"name":`)
+			s.quoted(s.names[sequence])
+			s.text(",")
+		}
 		write(sequence)
 		s.text("}")
 	})

@@ -32,6 +32,7 @@ func wireModel(model *hmm.Model) api.Model {
 		Start:        params.Start,
 		Transition:   params.Transition,
 		StateNames:   params.StateNames,
+		Input:        wireRecipe(params.Recipe),
 		Emission: api.Emission{
 			CovarianceType: api.CovarianceType(params.Emission.Covariance),
 			Symbols:        params.Emission.Symbols,

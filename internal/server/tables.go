@@ -1,0 +1,111 @@
+package server
+
+import (
+	"cmp"
+	"math"
+	"net/http"
+	"slices"
+
+	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/budget"
+	"github.com/hmmd/hmmd/internal/dataset"
+	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/series"
+	"github.com/hmmd/hmmd/internal/sheet"
+)
+
+func (s *server) describeTable(w http.ResponseWriter, r *http.Request, memory *budget.Reservation) error {
+	if media := mediaType(r); media != mediaCSV && media != mediaFASTA {
+		return fault.Errorf(codeMediaType, "cannot read %.80q here; send Content-Type: text/csv or text/x-fasta", media)
+	}
+	var request api.TableRequest
+	body, err := s.readRequest(w, r, memory, &request)
+	if err != nil {
+		return err
+	}
+	defer body.Recycle()
+	file, values, symbolic := body.File, slices.Contains(request.Include, api.TableIncludeValues), false
+	file.Survey, file.KeepLabels, file.SkipValues, file.Cells = true, values, !values, sheet.Either
+	if family := request.EmissionType; family != nil {
+		file.Cells, symbolic, err = sheet.Numbers, *family == api.EmissionTypeDiscrete, checkEmissionType(*family)
+	}
+	if err := cmp.Or(err, checkInclude(request.Include, api.TableIncludeValues)); err != nil {
+		return err
+	}
+	q := question{found: file.Found}
+	if q.data, err = body.Read(symbolic, s.Limits.Limits); err != nil {
+		return err
+	}
+	body.Release()
+	transform, err := parseTransform(request.Transform, q.found.Symbolic)
+	if err := cmp.Or(err, transform.Apply(q.data, nil), memory.Grow(1024*len(q.found.Columns))); err != nil {
+		return err
+	}
+	q.reply(w, func(out *stream) { writeTable(out, q.data, q.found, values) })
+	return nil
+}
+
+// writeTable writes an api.Table.
+func writeTable(out *stream, data *series.Data, found *dataset.Found, values bool) {
+	out.text(`"n_rows":`)
+	out.integer(data.Len())
+	out.text(`,"dialect":`)
+	out.value(wireDialect(found))
+	out.text(`,"columns":`)
+	out.value(convertAll(found.Columns, func(c dataset.ColumnSummary) api.TableColumn { return wireColumn(c, data.Len()) }))
+	out.text(`,"chosen":`)
+	out.value(found.Chosen)
+	out.text(`,"symbolic":`)
+	out.value(found.Symbolic)
+	out.text(",")
+	out.sequences(len(data.Ends), func(sequence int) {
+		from, to := data.Bounds(sequence)
+		out.text(`"n_rows":`)
+		out.integer(to - from)
+		if values {
+			out.text(`,"observations":`)
+			out.list(from, to, func(row int) { writeRow(out, data.Columns, row) })
+		}
+		if found.Labels != nil {
+			out.text(`,"labels":`)
+			out.list(from, to, func(row int) { out.quoted(found.Labels[row]) })
+		}
+	})
+}
+
+func writeRow(out *stream, columns []series.Column, row int) {
+	switch first := columns[0].Values[row]; {
+	case len(columns) > 1:
+		out.list(0, len(columns), func(column int) { out.observation(columns[column].Values[row]) })
+	case columns[0].Symbols != nil && !math.IsNaN(first):
+		out.quoted(columns[0].Symbols[int(first)])
+	default:
+		out.observation(first)
+	}
+}
+
+func wireDialect(found *dataset.Found) api.FileOptions {
+	if found.Residues != "" {
+		return api.FileOptions{Residues: new(api.Residues(found.Residues))}
+	}
+	d, decimal := found.Dialect, "point"
+	if d.Decimal == ',' {
+		decimal = "comma"
+	}
+	return api.FileOptions{Delimiter: new(d.Delimiter.String()), Decimal: &decimal, Header: d.Header, Skip: d.Skip}
+}
+
+// wireColumn goes by all the rows, where the column's own kind goes by the first.
+func wireColumn(c dataset.ColumnSummary, rows int) api.TableColumn {
+	kind := api.ColumnKind(c.Kind)
+	switch {
+	case c.Missing == rows:
+		kind = api.ColumnKindEmpty
+	case c.Kind != sheet.Number && c.Kind != sheet.Empty:
+	case c.NotCounts > 0 || c.Unreadable > 0:
+		kind = api.ColumnKindNumber
+	default:
+		kind = api.ColumnKindCount
+	}
+	return api.TableColumn{Name: c.Name, Kind: kind, NMissing: c.Missing, NUnreadable: c.Unreadable, Default: c.Default}
+}
