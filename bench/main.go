@@ -33,6 +33,7 @@ var sections = []section{
 	{"workers", "Workers on one restart", workers},
 	{"kernels", "Kernels", kernels},
 	{"endpoints", "Endpoints", endpoints},
+	{"files", "Reading files", files},
 	{"small", "Small calls", small},
 	{"memory", "Peak memory", memory},
 }

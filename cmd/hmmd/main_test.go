@@ -108,10 +108,25 @@ func TestAPIPage(t *testing.T) {
 	}
 }
 
-func TestTutorialPrintsWhatItShows(t *testing.T) {
+func TestTutorialPrintsWhatItShows(t *testing.T) { checkPrintsWhatItShows(t, "docs/tutorial.md") }
+
+func TestFilesPagePrintsWhatItShows(t *testing.T) { checkPrintsWhatItShows(t, "docs/files.md") }
+
+func TestExampleClients(t *testing.T) {
+	need(t, "go", "python3")
+	address := start(t)
+	for _, command := range []string{"go run ./examples/go", "python3 examples/nile.py"} {
+		output, err := runShell(t, address, command+" http://127.0.0.1:8080")
+		if err != nil || string(output) != "1871 to 1898: state 1\n1899 to 1970: state 0\n" {
+			t.Errorf("%s: %v: it printed\n%s", command, err, output)
+		}
+	}
+}
+
+func checkPrintsWhatItShows(t *testing.T, path string) {
 	need(t, "curl", "jq")
 	blocks := map[string]string{}
-	for _, block := range regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").FindAllStringSubmatch(page(t, "docs/tutorial.md"), -1) {
+	for _, block := range regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").FindAllStringSubmatch(page(t, path), -1) {
 		blocks[block[1]] += block[2]
 	}
 	if output, err := runShell(t, start(t), blocks["sh"]); err != nil || len(output) == 0 || string(output) != blocks["text"] {
