@@ -78,7 +78,7 @@ func (s *Sheet) NotNumber(cell string, position int) string {
 		return quote(cell) + " is not a number; symbols need emission_type=discrete, and columns chooses others"
 	case formOf(cell) == dated:
 		return quote(cell) + " is a date or a time; name its column in index, and not in columns"
-	case formOf(cell) == numeric && strings.ContainsAny(cell, ".,") && strings.Trim(cell, "0123456789.,+-") == "":
+	case formOf(cell) == numeric && strings.ContainsAny(cell, ".,") && strings.Trim(strings.TrimLeft(cell, "+-"), "0123456789.,") == "":
 		return quote(cell) + " is not a number whose decimal mark is " + quote(string(s.Decimal)) + "; send decimal=comma or decimal=point"
 	}
 	return quote(cell) + " is not a finite number; if it marks a gap, list it in missing; if its line is not data, see header, skip and skip_footer"

@@ -177,7 +177,7 @@ func (t *top) isHeader(at int) (bool, error) {
 		return true, nil
 	case t.used > 1 && countsUp(first.cells) && slices.ContainsFunc(rest, func(r record) bool { return strings.Contains(r.cells[0], ".") }):
 		return false, doubt // as pandas names the columns of an array
-	case t.used == 1 && t.forms[0] == numeric && !t.hasValues(first) && !first.isComment() && spoiltNumber.MatchString(first.cells[0]):
+	case at == 0 && t.used == 1 && t.forms[0] == numeric && !t.hasValues(first) && !first.isComment() && spoiltNumber.MatchString(first.cells[0]):
 		return false, doubt
 	case t.hasValues(first) || t.recurs(at) || count(first.cells, t.Missing) == len(first.cells):
 		return false, nil
