@@ -116,6 +116,24 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Job"}
         default: {$ref: "#/components/responses/Refusal"}
+  /jobs/{id}/events:
+    parameters:
+      - $ref: "#/components/parameters/ID"
+    get:
+      operationId: followJob
+      tags: [jobs]
+      summary: Follow a job as server-sent events
+      description: |
+        Each event's data is one line of JSON. A `progress` event is a `Job`, sent at once, then on a change
+        (about five a second at most) or after 15 seconds without one. The last event is `end`, the ended `Job`
+        without its `result`, or else `problem`, a `Problem`: after a 503 there, reconnect.
+      responses:
+        "200":
+          description: The events, until the job ends or the service stops.
+          content:
+            text/event-stream:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Refusal"}
   /models:
     post:
       operationId: importModel

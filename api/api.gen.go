@@ -1495,6 +1495,15 @@ type ClientInterface interface {
 	// Corresponds with GET /jobs/{id} (the `GetJob` operationId).
 	GetJob(ctx context.Context, id ID, params *GetJobParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// FollowJob Follow a job as server-sent events
+	//
+	// Each event's data is one line of JSON. A `progress` event is a `Job`, sent at once, then on a change
+	// (about five a second at most) or after 15 seconds without one. The last event is `end`, the ended `Job`
+	// without its `result`, or else `problem`, a `Problem`: after a 503 there, reconnect.
+	//
+	// Corresponds with GET /jobs/{id}/events (the `FollowJob` operationId).
+	FollowJob(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// Metrics Prometheus metrics
 	//
 	// Corresponds with GET /metrics (the `Metrics` operationId).
@@ -1737,6 +1746,25 @@ func (c *Client) CancelJob(ctx context.Context, id ID, reqEditors ...RequestEdit
 // Corresponds with GET /jobs/{id} (the `GetJob` operationId).
 func (c *Client) GetJob(ctx context.Context, id ID, params *GetJobParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetJobRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// FollowJob Follow a job as server-sent events
+//
+// Each event's data is one line of JSON. A `progress` event is a `Job`, sent at once, then on a change
+// (about five a second at most) or after 15 seconds without one. The last event is `end`, the ended `Job`
+// without its `result`, or else `problem`, a `Problem`: after a 503 there, reconnect.
+//
+// Corresponds with GET /jobs/{id}/events (the `FollowJob` operationId).
+func (c *Client) FollowJob(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewFollowJobRequest(c.Server, id)
 	if err != nil {
 		return nil, err
 	}
@@ -2378,6 +2406,40 @@ func NewGetJobRequest(server string, id ID, params *GetJobParams) (*http.Request
 			rawQueryFragments = append(rawQueryFragments, encoded)
 		}
 		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewFollowJobRequest constructs an http.Request for the FollowJob method
+func NewFollowJobRequest(server string, id ID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: "uuid"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/jobs/" + pathParam0 + "/events"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
 	}
 
 	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
@@ -3182,6 +3244,17 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /jobs/{id} (the `GetJob` operationId).
 	GetJobWithResponse(ctx context.Context, id ID, params *GetJobParams, reqEditors ...RequestEditorFn) (*GetJobResponse, error)
 
+	// FollowJobWithResponse Follow a job as server-sent events
+	//
+	// Each event's data is one line of JSON. A `progress` event is a `Job`, sent at once, then on a change
+	// (about five a second at most) or after 15 seconds without one. The last event is `end`, the ended `Job`
+	// without its `result`, or else `problem`, a `Problem`: after a 503 there, reconnect.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /jobs/{id}/events (the `FollowJob` operationId).
+	FollowJobWithResponse(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*FollowJobResponse, error)
+
 	// MetricsWithResponse Prometheus metrics
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -3603,6 +3676,47 @@ func (r GetJobResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r GetJobResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type FollowJobResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refusal
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r FollowJobResponse) GetApplicationProblemJSONDefault() *Refusal {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r FollowJobResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r FollowJobResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r FollowJobResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r FollowJobResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -4356,6 +4470,23 @@ func (c *ClientWithResponses) GetJobWithResponse(ctx context.Context, id ID, par
 	return ParseGetJobResponse(rsp)
 }
 
+// FollowJobWithResponse Follow a job as server-sent events
+//
+// Each event's data is one line of JSON. A `progress` event is a `Job`, sent at once, then on a change
+// (about five a second at most) or after 15 seconds without one. The last event is `end`, the ended `Job`
+// without its `result`, or else `problem`, a `Problem`: after a 503 there, reconnect.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /jobs/{id}/events (the `FollowJob` operationId).
+func (c *ClientWithResponses) FollowJobWithResponse(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*FollowJobResponse, error) {
+	rsp, err := c.FollowJob(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseFollowJobResponse(rsp)
+}
+
 // MetricsWithResponse Prometheus metrics
 //
 // Returns a wrapper object for the known response body format(s).
@@ -4830,6 +4961,32 @@ func ParseGetJobResponse(rsp *http.Response) (*GetJobResponse, error) {
 		}
 		response.JSON200 = &dest
 
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refusal
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseFollowJobResponse parses an HTTP response from a FollowJobWithResponse call
+func ParseFollowJobResponse(rsp *http.Response) (*FollowJobResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &FollowJobResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Refusal
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {

@@ -28,6 +28,9 @@ type Config struct {
 	Memory  *budget.Budget
 	Keys    access.Keys // if there are none, anyone may call
 	Hosts   access.Hosts
+
+	Pages    map[string]http.Handler // by route; they hold no data, and so need no key
+	Stopping <-chan struct{}         // closed to end the event streams, which a shutdown would wait for
 }
 
 type server struct{ Config }
@@ -44,6 +47,7 @@ func New(config Config) http.Handler {
 	keyed.Post("/fit", s.handle(s.reserving(s.fit), "wait"))
 	keyed.Get("/jobs", s.handle(s.listJobs, "limit", "cursor"))
 	keyed.Get("/jobs/{id}", s.handle(s.reserving(s.getJob), "wait"))
+	keyed.Get("/jobs/{id}/events", s.handle(s.followJob))
 	keyed.Delete("/jobs/{id}", s.handle(s.reserving(s.cancelJob)))
 
 	keyed.Post("/models", s.handle(s.reserving(s.importModel)))
@@ -64,6 +68,9 @@ func New(config Config) http.Handler {
 	router.Get("/healthz", s.handle(health))
 	router.Get("/readyz", s.handle(s.ready))
 	router.Get("/openapi.yaml", s.handle(specification))
+	for route, page := range s.Pages {
+		router.Method(http.MethodGet, route, page)
+	}
 
 	router.NotFound(s.handle(notFound))
 	router.MethodNotAllowed(s.handle(methodNotAllowed(router)))
