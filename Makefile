@@ -1,4 +1,4 @@
-.PHONY: build test race lint tidy deployments generate bench compare ci
+.PHONY: build test race lint pages tidy deployments generate bench compare ci
 
 build:
 	go build -o hmmd ./cmd/hmmd
@@ -20,6 +20,13 @@ lint:
 	shellcheck .ci/run deployments/test/*.sh
 	cd bench && ruff check --no-cache --config pyproject.toml $(SCRIPTS) && ruff format --no-cache --config pyproject.toml --check $(SCRIPTS)
 	cd bench && mypy --cache-dir=/dev/null $(SCRIPTS)
+
+# Types, lint, and the tests in Chromium.
+pages: internal/web/node_modules
+	cd internal/web && npm run lint && npm test
+
+internal/web/node_modules: internal/web/package-lock.json
+	npm --prefix internal/web ci --ignore-scripts --no-audit --no-fund
 
 tidy:
 	for module in $(MODULES) tools; do go -C $$module mod tidy -diff || exit; done

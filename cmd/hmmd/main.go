@@ -18,6 +18,7 @@ import (
 	"github.com/hmmd/hmmd/internal/metrics"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/server"
+	pages "github.com/hmmd/hmmd/internal/web"
 )
 
 func main() {
@@ -56,16 +57,19 @@ func serve(ctx context.Context, listener net.Listener, f *flags, log *slog.Logge
 	}
 	memory.Beside(func() int { return min(modelBytesInMemory*backend.Counts().ModelBytes, memory.Total()/2) })
 	instruments.Watch(backend, workers)
+	stopping := make(chan struct{})
 	web := &http.Server{
 		Handler: server.New(server.Config{
 			Backend: backend, Pool: workers, Metrics: instruments, Log: log, Limits: f.limits(),
 			Memory: memory, Keys: f.Access.keys, Hosts: f.Access.hosts(listener.Addr()),
+			Pages: pages.Routes(), Stopping: stopping,
 		}),
 		ReadHeaderTimeout: min(10*time.Second, f.ClientTimeout),
 		ReadTimeout:       f.ClientTimeout, // for a body that no handler reads; one that does extends it
 		IdleTimeout:       2 * time.Minute,
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelError),
 	}
+	web.RegisterOnShutdown(func() { close(stopping) })
 
 	log.Info("listening", "address", listener.Addr().String(), "kernel", kernel.Name(), "workers", f.Workers,
 		"memory_mib", int(f.Memory>>20), "keys", len(f.Access.keys), "tls", f.Access.TLSCert != "", "storage", cmp.Or(f.Storage.DataDir, "memory only"))

@@ -1,0 +1,9 @@
+// Package examples holds the data that the page offers to a newcomer.
+package examples
+
+import "embed"
+
+// Files are described in README.md.
+//
+//go:embed nile.csv lambda.fa
+var Files embed.FS

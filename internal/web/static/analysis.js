@@ -1,0 +1,60 @@
+/** @import { Analysis, Cell, Decoding, Diagnostics, Model, Row, Table, Upload } from "./types.js" */
+import { post } from "./api.js";
+import { columnNames } from "./families.js";
+
+// At about 20 characters each, more would pass the longest string that a browser can parse.
+const MOST_PROBABILITIES = 20e6;
+
+/**
+ * Joins sequences of rows into one array for each column.
+ * @param {(Row[] | undefined)[]} sequences @param {number} width @param {(cell: Cell) => number} read a cell that is not missing
+ */
+function joinColumns(sequences, width, read = Number) {
+  const rows = sequences.reduce((sum, sequence) => sum + (sequence?.length ?? 0), 0);
+  return Array.from({ length: width }, (_, column) => {
+    const values = new Float64Array(rows);
+    let at = 0;
+    for (const sequence of sequences) {
+      for (const row of sequence ?? []) {
+        const cell = Array.isArray(row) ? row[column] : row;
+        values[at++] = cell === null ? NaN : read(cell);
+      }
+    }
+    return values;
+  });
+}
+
+/**
+ * Has the service read, decode and check a file, and gathers the replies for plotting.
+ * @param {string} id @param {Model} model @param {Upload} upload @param {AbortSignal} signal
+ * @returns {Promise<Analysis>}
+ */
+export async function analyse(id, model, upload, signal) {
+  const width = columnNames(model).length;
+  /** @type {Diagnostics} */
+  const { sequences: checked = [], ...diagnostics } = await post(`models/${id}/diagnose`, upload, { include: "pseudo_residuals" }, signal);
+  const residuals = joinColumns(checked.map(({ pseudo_residuals }) => pseudo_residuals), width);
+
+  const withProbabilities = residuals[0].length * model.start.length <= MOST_PROBABILITIES;
+  /** @type {[Table, Decoding]} */
+  const [table, { sequences: decoded }] = await Promise.all([
+    post("tables", upload, { include: "values", emission_type: model.emission_type }, signal),
+    post(`models/${id}/decode`, upload, { include: withProbabilities ? "probabilities" : "" }, signal),
+  ]);
+
+  const codes = new Map(model.emission.symbols?.map((symbol, code) => [String(symbol), code]));
+  const observations = table.sequences.map(({ observations }) => (typeof observations === "string" ? [...observations] : observations));
+  let rows = 0;
+  return {
+    model,
+    columns: joinColumns(observations, width, codes.size ? (cell) => codes.get(String(cell)) ?? NaN : Number),
+    labels: table.sequences[0].labels && table.sequences.flatMap(({ labels }) => labels ?? []),
+    starts: table.sequences.map(({ n_rows }) => (rows += n_rows) - n_rows),
+    sequenceNames: table.sequences.map(({ name }, at) => name ?? `Sequence ${at}`),
+    states: new Uint16Array(joinColumns(decoded.map(({ states }) => states), 1)[0]),
+    posterior: withProbabilities ? joinColumns(decoded.map(({ probabilities }) => probabilities), model.start.length) : [],
+    residuals,
+    logLikelihood: decoded.reduce((sum, { log_likelihood }) => sum + log_likelihood, 0),
+    diagnostics,
+  };
+}

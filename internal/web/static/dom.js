@@ -1,0 +1,85 @@
+/** @typedef {Node | string | false | null | undefined} Child */
+
+/**
+ * Makes an element. A string among the children becomes a text node, never markup.
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {NoInfer<Partial<HTMLElementTagNameMap[Tag]>>} properties
+ * @param {Child[]} children
+ * @returns {HTMLElementTagNameMap[Tag]}
+ */
+export function el(tag, properties = {}, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children.flatMap((child) => child || []));
+  return element;
+}
+
+/**
+ * @template {HTMLElement} Kind
+ * @param {string} id
+ * @param {new () => Kind} kind
+ */
+export function byId(id, kind) {
+  const element = document.getElementById(id);
+  if (element instanceof kind) return element;
+  throw new Error(`the page lacks #${id}`);
+}
+
+/** @param {string} label @param {() => unknown} onclick @param {Partial<HTMLButtonElement>} properties */
+export const button = (label, onclick, properties = {}) => el("button", { type: "button", onclick, ...properties }, label);
+
+/** A heading, its note, and any controls to their right.
+ * @param {"h1" | "h2"} level @param {string} title @param {string} note @param {Child[]} controls */
+export const heading = (level, title, note, ...controls) =>
+  el("div", { className: "bar" }, el("div", {}, el(level, {}, title), el("p", { className: "muted" }, note)), ...controls);
+
+/** @param {string} title @param {string} note @param {Child[]} content @param {Child[]} controls */
+export const card = (title, note, content, controls = []) =>
+  el("section", { className: "card", ariaLabel: title }, heading("h2", title, note, ...controls), ...content);
+
+/**
+ * Shows the first of some choices, and gives a menu of them if there are several.
+ * @param {string} label @param {string[]} names @param {(choice: number) => void} show
+ */
+export function menu(label, names, show) {
+  show(0);
+  const select = el("select", { ariaLabel: label, onchange: () => show(select.selectedIndex) }, ...names.map((name) => new Option(name)));
+  return names.length > 1 && select;
+}
+
+/** @param {Record<string, string>} values */
+export const figures = (values) =>
+  el("dl", { className: "figures" }, ...Object.entries(values).map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, value))));
+
+/** @param {string} colour @param {string} label */
+export function swatch(colour, label) {
+  const chip = el("span", { className: "swatch" });
+  chip.style.background = colour;
+  return el("span", {}, chip, label);
+}
+
+/** @param {{colour: string, label?: string}[]} entries */
+export const legend = (entries) => el("div", { className: "legend" }, ...entries.map(({ colour, label }) => label && swatch(colour, label)));
+
+/** @param {Blob} content @param {string} name */
+export function download(content, name) {
+  const href = URL.createObjectURL(content);
+  el("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000); // the browser does not say when it has read it
+}
+
+/** @param {HTMLInputElement} picker @param {(file: File) => unknown} take */
+export function onFile(picker, take) {
+  picker.onchange = () => {
+    const file = picker.files?.[0];
+    picker.value = ""; // so that choosing the same file again is a change
+    if (file) take(file);
+  };
+}
+
+/** @param {string} label @param {(file: File) => unknown} take */
+export function filePicker(label, take) {
+  const picker = el("input", { type: "file", hidden: true });
+  onFile(picker, take);
+  return el("span", {}, picker, button(label, () => picker.click()));
+}

@@ -1,0 +1,34 @@
+/** @import { Job } from "./types.js" */
+import { chart, WHOLE_STEPS } from "./chart.js";
+import { INK } from "./colours.js";
+import { button, el, figures, heading } from "./dom.js";
+import { number, score } from "./format.js";
+
+/** A view of work under way. @param {string} title @param {string} note @param {() => void} cancel */
+export function busyView(title, note, cancel) {
+  const bar = el("progress", { ariaLabel: title });
+  const live = el("div", { className: "report" });
+  const best = { x: /** @type {number[]} */ ([]), y: /** @type {number[]} */ ([]) };
+
+  /** @param {Job} job */
+  function update({ status, progress: { iterations, restarts_done, restarts_total, best_log_likelihood } }) {
+    if (restarts_done > 0) bar.value = restarts_done / restarts_total;
+    if (iterations < (best.x.at(-1) ?? 0)) best.x.length = best.y.length = 0; // the service began the job again
+    if (best_log_likelihood != null && iterations !== best.x.at(-1)) {
+      best.x.push(iterations);
+      best.y.push(best_log_likelihood);
+    }
+    live.replaceChildren(
+      figures({
+        Status: status === "queued" ? "Waiting its turn" : "Running",
+        Restarts: `${restarts_done} of ${restarts_total}`,
+        Iterations: number(iterations),
+        "Best log-likelihood": score(best_log_likelihood),
+      }),
+      best.x.length > 1 ? chart([{ colour: INK, ...best, line: 1.5 }], { x: { label: "Iterations", incrs: WHOLE_STEPS }, y: { label: "Best log-likelihood" } }) : "",
+    );
+  }
+
+  const element = el("div", { className: "report" }, heading("h1", title, note, button("Cancel", cancel)), el("div", { className: "card" }, bar, live));
+  return { element, update };
+}

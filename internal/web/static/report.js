@@ -1,0 +1,58 @@
+/** @import { Analysis, Report } from "./types.js" */
+import { criteriaCard, dwellCard, residualCard, restartsCard } from "./checks.js";
+import { distributionCard } from "./distribution.js";
+import { button, card, download, el, figures, heading } from "./dom.js";
+import { counted, number, score } from "./format.js";
+import { modelTitle } from "./models.js";
+import { statesCard, transitionCard } from "./tables.js";
+import { timelineCard } from "./timeline.js";
+import { warningList } from "./warnings.js";
+
+/**
+ * All that is known of a model: from its fit, from a file that it was applied to, or from both.
+ * @param {Report} report @param {import("./dom.js").Child[]} actions
+ */
+export function reportView({ model, result, analysis, warnings, subject, command }, actions) {
+  const diagnostics = analysis?.diagnostics ?? result?.diagnostics;
+  const weights = model.start.map((_, state) => diagnostics?.states[state].occupancy ?? 1 / model.start.length);
+  const save = () => download(new Blob([JSON.stringify(model, null, 2)], { type: "application/json" }), "model.json");
+  return el("div", { className: "report" },
+    heading("h1", modelTitle(model.emission_type, model.start.length), subject, ...actions, button("Download model", save)),
+    result ? figures({
+      "Log-likelihood": score(result.log_likelihood),
+      BIC: score(result.bic),
+      AIC: score(result.aic),
+      Parameters: number(result.n_parameters),
+      Observations: number(result.n_observations),
+    }) : analysis && figuresOf(analysis),
+    warningList(warnings),
+    analysis && timelineCard(analysis),
+    el("div", { className: "cards" },
+      statesCard(model, diagnostics),
+      transitionCard(model),
+      distributionCard(model, weights, analysis),
+      diagnostics && dwellCard(model, diagnostics),
+      result && criteriaCard(result),
+      result && restartsCard(result),
+      analysis && residualCard(analysis),
+      command && commandCard(command)));
+}
+
+/** @param {Analysis} analysis */
+const figuresOf = ({ logLikelihood, states, starts }) =>
+  figures({ "Log-likelihood of this file": score(logLikelihood), Length: counted(states.length, "row"), Sequences: number(starts.length) });
+
+/** @param {string} command */
+function commandCard(command) {
+  const text = el("pre", {}, command);
+  const copy = button("Copy", async () => {
+    try {
+      await navigator.clipboard.writeText(command);
+      copy.textContent = "Copied";
+    } catch {
+      getSelection()?.selectAllChildren(text); // plain HTTP has no clipboard, beyond loopback
+      copy.textContent = "Selected: press Ctrl+C";
+    }
+  }, { ariaLive: "polite", onblur: () => (copy.textContent = "Copy") });
+  return card("The same from a shell", "Run it in the file’s folder.", [text], [copy]);
+}

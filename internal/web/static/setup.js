@@ -1,0 +1,113 @@
+// The form: which file, how to read it, and what to fit to it.
+/** @import { Model, Table, Upload } from "./types.js" */
+import { post } from "./api.js";
+import { byId, el } from "./dom.js";
+import { FAMILIES } from "./families.js";
+import { counted, number } from "./format.js";
+import { record } from "./query.js";
+
+const FASTA = "text/x-fasta";
+const form = byId("setup", HTMLFormElement);
+const columnList = byId("columns", HTMLElement);
+const reading = byId("reading", HTMLDetailsElement);
+
+/** @type {{file: File, type: string} | undefined} */
+let source;
+/** What the service found in the file, if it could read it. @type {Table | undefined} */
+let table;
+
+/** @param {string} name */
+const field = (name) => /** @type {HTMLInputElement | HTMLSelectElement} */ (form.elements.namedItem(name));
+
+/** @param {HTMLElement} part of the form */
+const valuesIn = (part) =>
+  Object.fromEntries([...part.querySelectorAll("select"), ...part.querySelectorAll("input")].filter(({ name }) => name).map(({ name, value }) => [name, value]));
+
+const checkedColumns = () => table?.columns.filter((_, at) => columnList.querySelectorAll("input")[at].checked) ?? [];
+
+export const hasTable = () => table !== undefined;
+
+/** @param {File} file */
+export async function chooseFile(file) {
+  source = { file, type: (await file.slice(0, 256).text()).trimStart().startsWith(">") ? FASTA : "text/csv" };
+  for (const name of [...Object.keys(valuesIn(reading)), "transform", "index", "group"]) field(name).value = "";
+  byId("file-name", HTMLElement).textContent = file.name;
+  reading.hidden = source.type === FASTA;
+  showTable(undefined);
+}
+
+/** Asks the service what the file holds, and offers its columns. @param {AbortSignal} signal */
+export async function surveyFile(signal) {
+  try {
+    showTable(await post("tables", { ...chosenUpload(), query: valuesIn(reading) }, {}, signal));
+  } catch (error) {
+    showTable(undefined);
+    reading.open = !signal.aborted; // since the refusal names the option that settles it
+    throw error;
+  }
+}
+
+/** @param {Table | undefined} found */
+function showTable(found) {
+  const names = (/** @type {Table | undefined} */ table) => JSON.stringify(table?.columns.map(({ name }) => name));
+  const kept = names(found) === names(table) && checkedColumns().map(({ name }) => name);
+  table = found;
+  const columns = table?.columns ?? [];
+  columnList.replaceChildren(...columns.map(({ name, kind, n_missing }, at) => el("label", { title: name },
+    el("input", { type: "checkbox", checked: kept ? kept.includes(name) : table?.chosen.includes(at) }),
+    el("span", {}, name),
+    el("small", {}, n_missing ? `${kind}, ${number(n_missing)} missing` : kind),
+  )));
+  if (!kept) {
+    for (const name of ["index", "group"]) field(name).replaceChildren(new Option("None", ""), ...columns.map(({ name }) => new Option(name, name)));
+    field("index").value = columns.find(({ kind }) => kind === "date")?.name ?? "";
+    field("emission_type").value = table?.symbolic ? "discrete" : "gaussian";
+  }
+  const fasta = source?.type === FASTA;
+  byId("file-facts", HTMLElement).textContent = !table ? "Not read"
+    : fasta ? `${counted(table.n_rows, "symbol")} in ${counted(table.sequences.length, "record")}`
+    : `${counted(table.n_rows, "row")}, ${counted(columns.length, "column")}`;
+  byId("table-fields", HTMLElement).hidden = !table || fasta;
+  byId("fit", HTMLButtonElement).disabled = !table;
+  validate();
+}
+
+function validate() {
+  columnList.querySelector("input")?.setCustomValidity(source?.type === FASTA || checkedColumns().length ? "" : "Choose a column to fit.");
+  field("most").setAttribute("min", field("fewest").value);
+}
+
+/** @returns {Upload} */
+export function chosenUpload() {
+  if (!source) throw new Error("no file is chosen");
+  const columns = record(checkedColumns().map(({ name }) => name));
+  return { ...source, query: source.type === FASTA ? {} : { columns, ...valuesIn(byId("table-fields", HTMLElement)), ...valuesIn(reading) } };
+}
+
+/** The chosen file, read as a model's own data was. @param {Model} model @returns {Upload} */
+export function uploadFor({ input = {} }) {
+  const { query, ...chosen } = chosenUpload();
+  if (chosen.type === FASTA) return { ...chosen, query };
+  const ifPresent = (name = "") => table?.columns.find((column) => column.name.toLowerCase() === name.toLowerCase())?.name ?? "";
+  return { ...chosen, query: {
+    ...query,
+    columns: input.columns ? record(input.columns) : query.columns,
+    transform: input.transform ?? query.transform,
+    index: query.index || ifPresent(input.index),
+    group: query.group || ifPresent(input.group),
+    missing: query.missing || record(input.missing ?? []),
+  } };
+}
+
+/** @returns {Record<string, string>} */
+export function fitFields() {
+  const [min, max] = [Number(field("fewest").value), Number(field("most").value)];
+  const states = min === max ? ["n_hidden_states", String(min)] : ["state_range", JSON.stringify({ min, max })];
+  return { emission_type: field("emission_type").value, [states[0]]: states[1] };
+}
+
+field("emission_type").append(...Object.entries(FAMILIES).map(([value, { name, suits }]) => new Option(`${name}: ${suits}`, value)));
+form.oninput = validate;
+columnList.onchange = () => {
+  if (checkedColumns().some(({ kind }) => kind === "symbol")) field("emission_type").value = "discrete";
+};

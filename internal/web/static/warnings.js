@@ -1,0 +1,33 @@
+/** @import { Warning } from "./types.js" */
+import { el } from "./dom.js";
+import { sentence } from "./format.js";
+
+/** What each warning means to an analyst. The service's message gives the particulars. @type {Record<string, string>} */
+const HEADLINES = {
+  optimum_found_once: "A better fit may exist",
+  not_converged: "The fit was still improving when it stopped",
+  collapsed_state: "A state rests on only a few points",
+  count_ruled_out: "Some numbers of states could not be fitted soundly",
+  range_has_gaps: "Some numbers of states were skipped",
+  range_extended: "More numbers of states were tried than you asked for",
+  no_clear_minimum: "The number of states is a close call",
+  overfitting: "The model does worse on data that it has not seen",
+  unseen_in_training: "The held-out data has values that the rest lacks",
+  renormalised: "Some probabilities were adjusted to sum to 1",
+  too_little_data: "There is little data for a model of this size",
+  empty_state: "A state is hardly used",
+  indistinguishable_states: "Two states look alike",
+  low_agreement: "The state is often uncertain",
+  residuals_not_normal: "The model misses the shape of the data",
+  residuals_correlated: "The model misses a pattern in time",
+  dwell_not_geometric: "Stays do not last as the model expects",
+};
+
+/** Warnings of one kind share a headline. @param {Warning[]} warnings */
+export function warningList(warnings) {
+  const codes = [...new Set(warnings.map(({ code }) => code))];
+  return codes.length > 0 && el("ul", { className: "notice warnings", ariaLabel: "Warnings" }, ...codes.map((code) => el("li", {},
+    el("strong", {}, `${HEADLINES[code] ?? "Take note"}. `),
+    warnings.filter((warning) => warning.code === code).map(({ message }) => sentence(message)).join(" "),
+  )));
+}

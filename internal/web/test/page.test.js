@@ -1,0 +1,161 @@
+/** @import { Page } from "playwright-core" */
+/** @import { TestContext } from "node:test" */
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { file, launch, normal, press, settled, startFit, twoRegimes, upload } from "./harness.js";
+
+const lab = await launch();
+after(lab.close);
+
+/** Opens a tab whose only console errors may be the browser's own notes of these statuses.
+ * @param {TestContext} t @param {{flags?: string[], statuses?: number[]}} options */
+async function visit(t, { flags = [], statuses = [] } = {}) {
+  const tab = await lab.visit(...flags);
+  t.after(async () => {
+    await tab.close();
+    assert.deepEqual(tab.faults.filter((fault) => !statuses.some((status) => fault.includes(`a status of ${status}`))), []);
+  });
+  return tab;
+}
+
+/** Whether a card's nth plot has the colours of the first two states. @param {Page} page @param {string} card */
+const hasBothColours = (page, card, nth = 0) => page.getByRole("region", { name: card }).locator("canvas").nth(nth).evaluate((/** @type {HTMLCanvasElement} */ canvas) => {
+  const pixels = new Uint32Array(canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data.buffer ?? new ArrayBuffer());
+  return pixels.includes(0xffb27200) && pixels.includes(0xff009fe6);
+});
+
+/** @param {Page} page */
+async function assertPlotted(page) {
+  await settled(page);
+  assert.ok(await hasBothColours(page, "Series by state"), "the series");
+  assert.ok(await hasBothColours(page, "Series by state", 1), "the probabilities");
+  assert.ok(await hasBothColours(page, "Distributions"), "the distributions");
+}
+
+/** @param {Page} page @param {string} button */
+async function downloaded(page, button) {
+  const [download] = await Promise.all([page.waitForEvent("download"), press(page, button)]);
+  return readFileSync(await download.path(), "utf8");
+}
+
+/** @param {Page} page */
+const cards = (page) => page.locator(".card h2").allInnerTexts();
+
+/** @param {Page} page @param {number} share of the way across the series */
+async function readoutAt(page, share) {
+  await settled(page);
+  const area = page.locator(".timeline .u-over").first();
+  await area.hover({ position: { x: share * ((await area.boundingBox())?.width ?? 0), y: 20 } });
+  return page.locator(".readout").innerText();
+}
+
+const levels = `day,level,other\n${twoRegimes(400, (state, random, row) => `d${row},${row === 7 ? "" : (5 * state + normal(random)).toFixed(3)},${random()}`)}`;
+
+test("a table goes from upload to plots, downloads and a stored model", async (t) => {
+  const { page } = await visit(t);
+  await upload(page, "levels.csv", levels);
+  await page.getByRole("checkbox", { name: "other" }).uncheck();
+  await page.getByLabel("Label rows by").selectOption("day");
+  await startFit(page, "gaussian", 1, 3);
+  await assertPlotted(page);
+  assert.equal(await page.locator("#view h1").innerText(), "Gaussian, 2 states");
+  assert.deepEqual(await cards(page), ["Series by state", "States", "Transitions", "Distributions", "Dwell times", "Number of states", "Convergence", "Residuals", "The same from a shell"]);
+
+  assert.match(await readoutAt(page, 7.5 / 400), /^d7 · missing/);
+  await page.locator(".timeline").press("+");
+  assert.match(await readoutAt(page, 0.0025), /^d100 /);
+  await page.locator(".timeline").press("ArrowRight");
+  assert.match(await readoutAt(page, 0.0025), /^d140 /);
+  await press(page, "Show all");
+  assert.match(await readoutAt(page, 0.001), /^d0 /);
+
+  assert.deepEqual(JSON.parse(await downloaded(page, "Download model")).input.columns, ["level"]);
+  assert.equal((await downloaded(page, "Download states")).trim().split("\n").length, 401);
+
+  await page.goto(page.url().split("#")[0]);
+  await page.getByRole("link", { name: "Gaussian, 2 states" }).click();
+  await page.getByRole("region", { name: "Transitions" }).waitFor();
+  assert.ok(!(await cards(page)).includes("Series by state"));
+  await page.locator("#view [type=file]").setInputFiles(file("again.csv", levels));
+  await page.getByText("Applied to again.csv").waitFor();
+  await assertPlotted(page);
+
+  await page.setViewportSize({ width: 360, height: 700 });
+  await settled(page);
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+});
+
+for (const [family, text] of Object.entries({
+  poisson: twoRegimes(300, (state, random) => Math.floor(9 * state + 4 * random())),
+  negative_binomial: twoRegimes(300, (state, random) => Math.floor((200 * state + 20) * (random() + random()))),
+  multinomial: `a,b\n${twoRegimes(300, (state, random) => [state, 1 - state].map((x) => Math.floor(9 * x + 4 * random())).join())}`,
+})) {
+  test(`${family} counts are plotted`, async (t) => {
+    const { page } = await visit(t);
+    await upload(page, "counts.csv", text);
+    await startFit(page, family, 2, 2);
+    await assertPlotted(page);
+  });
+}
+
+for (const example of ["Nile", "Lambda"]) {
+  test(`the ${example} example is plotted`, async (t) => {
+    const { page } = await visit(t);
+    await page.getByRole("button", { name: example }).click();
+    await assertPlotted(page);
+  });
+}
+
+test("with a key, hostile names stay text, on the page and in the shell", async (t) => {
+  const secret = "a-secret-of-the-test";
+  const { page } = await visit(t, { flags: [`--api-keys=lab:${secret}`], statuses: [401] });
+  for (const [note, key] of [["Enter your key", "a-wrong-secret"], ["does not know that key", secret]]) {
+    await page.getByText(note).waitFor();
+    await page.getByLabel("Secret").fill(key);
+    await page.keyboard.press("Enter");
+  }
+  await page.getByText("None yet").waitFor();
+
+  const [name, column] = ["<i>it's $(exit 1).csv", `<img src=x onerror=alert(1)>, 'a' "b" $HOME &c=[1]`];
+  const symbols = ["<script>x</script>", "<b>", "&amp;"];
+  const text = `"${column.replaceAll('"', '""')}"\n${twoRegimes(300, (state, random) => symbols[random() < 0.2 ? 2 : state])}`;
+  await upload(page, name, text);
+  await page.getByRole("checkbox", { name: column }).check();
+  await startFit(page, "discrete", 2, 2);
+  await assertPlotted(page);
+  for (const symbol of symbols) await page.getByRole("columnheader", { name: symbol }).waitFor();
+  assert.equal(await page.locator("body :is(script, b, i, img[onerror])").count(), 0);
+
+  await press(page, "Copy");
+  await page.getByText("Copied").waitFor();
+  const command = await page.evaluate(() => navigator.clipboard.readText());
+  assert.ok(!command.includes(secret));
+  writeFileSync(join(lab.folder, name), text);
+  const reply = execFileSync("sh", ["-c", command], { cwd: lab.folder, env: { ...process.env, KEY: secret }, stdio: "pipe" });
+  assert.deepEqual(JSON.parse(String(reply)).result.model, JSON.parse(await downloaded(page, "Download model")));
+});
+
+test("a refusal is explained, and a fit can be watched and cancelled", async (t) => {
+  const { page, url } = await visit(t, { statuses: [422] });
+  await upload(page, "noise.csv", twoRegimes(50_000, (_, random) => normal(random).toFixed(4)));
+  await startFit(page, "poisson", 2, 2);
+  assert.match(await page.getByRole("alert").innerText(), /could not be fitted.*row \d/is);
+
+  await startFit(page, "gaussian", 30, 60);
+  await page.getByRole("img", { name: "Best log-likelihood" }).waitFor();
+  await press(page, "Cancel");
+  await settled(page);
+  assert.equal((await (await fetch(`${url}jobs`)).json()).jobs[0].status, "cancelled");
+});
+
+test("the API's page makes a call", async (t) => {
+  const { page } = await visit(t);
+  await page.getByRole("link", { name: "API" }).click();
+  await page.getByText("Liveness").click();
+  await press(page, "Try it out");
+  await press(page, "Execute");
+  assert.match(await page.locator(".live-responses-table .highlight-code").innerText(), /ok/);
+});
