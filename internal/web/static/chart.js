@@ -57,7 +57,7 @@ export function chart(traces, { x, y, margin = 0, fromZero = false }) {
       x: { time: false, range: [Math.min(...ends) - margin, Math.max(...ends) + margin] },
       y: fromZero ? { range: (_, __, most) => [0, 1.05 * most || 1] } : {},
     },
-    axes: [axis({ space: 70, ...x }), axis({ size: (_, labels) => 14 + 6.5 * Math.max(3, ...(labels ?? []).map((label) => label.length)), ...y })],
+    axes: [axis({ space: 70, ...x }), axis({ size: (_, labels) => 16 + 7 * Math.max(3, ...(labels ?? []).map((label) => label.length)), ...y })],
     series: [{}, ...traces.map(style)],
   }, uPlot.join(traces.map((trace) => [trace.x, trace.y])));
   Object.assign(box, { role: "img", ariaLabel: `${y.label} by ${x.label ?? "category"}` });

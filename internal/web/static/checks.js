@@ -5,13 +5,15 @@ import { DATA, INK, MUTED, statesOf } from "./colours.js";
 import { sorted } from "./decimate.js";
 import { card, el, menu } from "./dom.js";
 import { columnNames } from "./families.js";
-import { counted, number } from "./format.js";
+import { counted } from "./format.js";
+import { visitTable } from "./tables.js";
 
 /** @param {string} text */
 const nothing = (text) => el("p", { className: "muted" }, text);
 
 /** @param {FitResult} result */
 export function criteriaCard({ selection: { candidates, best_by_bic, best_by_aic } }) {
+  if (candidates.length < 2) return card("Number of states", "Only one was tried. Fit a range to compare them by BIC and AIC.", []);
   const x = candidates.map((candidate) => candidate.n_hidden_states);
   const collapsed = candidates.filter((candidate) => candidate.collapsed).map((candidate) => candidate.n_hidden_states);
   const ruledOut = collapsed.length ? ` A state collapsed with ${collapsed.join(", ")}.` : "";
@@ -38,16 +40,15 @@ export function dwellCard(model, diagnostics) {
   const states = statesOf(model);
   const box = el("div");
   const stateMenu = menu("State", states.map(({ label }) => label), (state) => {
-    const { bins, n_visits, mean, longest } = diagnostics.states[state].dwell;
-    const summary = nothing(n_visits ? `${states[state].label}: ${counted(n_visits, "visit")}, of ${number(mean)} rows on average and ${number(longest)} at most.` : "The path never visits this state.");
+    const { bins } = diagnostics.states[state].dwell;
     const x = [...bins.keys()];
-    const labels = bins.map((bin) => (bin.longest === bin.shortest ? `${bin.shortest}` : bin.longest == null ? `${bin.shortest}+` : `≤${bin.longest}`));
-    box.replaceChildren(bins.length === 0 ? "" : chart([
+    const labels = bins.map(({ shortest, longest }) => (longest === shortest ? `${shortest}` : longest == null ? `${shortest}+` : bins.length > 6 ? `≤${longest}` : `${shortest}–${longest}`));
+    box.replaceChildren(bins.length < 2 ? nothing(`${states[state].label} has too few stays to plot.`) : chart([
       { label: "Decoded", colour: states[state].colour, x, y: bins.map(({ observed }) => observed), bars: 0.7 },
       { label: "Expected", colour: INK, x, y: bins.map(({ expected }) => expected), line: 1, dots: 6 },
-    ], { x: { label: "Rows in a stay", ...named(labels) }, y: { label: "Complete stays" }, margin: 0.6, fromZero: true }), summary);
+    ], { x: { label: "Rows in a stay", ...named(labels) }, y: { label: "Complete stays" }, margin: 0.6, fromZero: true }));
   });
-  return card("Dwell times", "How long stays last, against what the model expects.", [box], [stateMenu]);
+  return card("Dwell times", "How long stays last, against what the model expects.", [box, visitTable(model, diagnostics)], [stateMenu]);
 }
 
 /** The standard normal quantile, to 5e-4 (Abramowitz and Stegun, 26.2.23). @param {number} p @returns {number} */

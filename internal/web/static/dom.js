@@ -51,15 +51,16 @@ export function menu(label, names, show) {
 export const figures = (values) =>
   el("dl", { className: "figures" }, ...Object.entries(values).map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, value))));
 
-/** @param {string} colour @param {string} label */
-export function swatch(colour, label) {
-  const chip = el("span", { className: "swatch" });
-  chip.style.background = colour;
+/** @param {string} colour @param {string} label @param {string} shape */
+export function swatch(colour, label, shape = "") {
+  const chip = el("span", { className: `swatch ${shape}` });
+  chip.style.color = colour;
   return el("span", {}, chip, label);
 }
 
-/** @param {{colour: string, label?: string}[]} entries */
-export const legend = (entries) => el("div", { className: "legend" }, ...entries.map(({ colour, label }) => label && swatch(colour, label)));
+/** @param {Omit<import("./types.js").Trace, "x" | "y">[]} entries */
+export const legend = (entries) => el("div", { className: "legend" },
+  ...entries.map(({ colour, label, line, dashed, dots }) => label && swatch(colour, label, dashed ? "line dashed" : line ? "line" : dots ? "dot" : "")));
 
 /** @param {Blob} content @param {string} name */
 export function download(content, name) {

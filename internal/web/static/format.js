@@ -11,6 +11,9 @@ export function number(x) {
   return withMinus(extreme ? x.toExponential(2) : fourDigits.format(x || 0));
 }
 
+/** @param {number | null} x */
+export const tenths = (x) => number(x && Math.round(10 * x) / 10);
+
 /** For likelihoods, whose differences matter at any size. @param {number | null} x */
 export const score = (x) => (x == null ? NONE : withMinus(x.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: 2 })));
 
@@ -27,4 +30,4 @@ export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ?
 export const shortened = (text, length) => ([...text].length > length ? `${[...text].slice(0, length - 1).join("")}…` : text);
 
 /** The service's messages are clauses. @param {string} clause */
-export const sentence = (clause) => clause.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()).replace(/[^.?!]$/, "$&.");
+export const sentence = (clause) => clause.replace(/^([ab]ic|[a-z](?=[a-z]* ))/, (first) => first.toUpperCase()).replace(/[^.?!]$/, "$&.");

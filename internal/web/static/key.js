@@ -14,7 +14,7 @@ export const currentKey = () => sessionStorage.getItem(ITEM);
  */
 export function askForKey(note) {
   if (!dialog.open) {
-    byId("key-note", HTMLElement).textContent = `${note} It is kept in this tab only.`;
+    byId("key-note", HTMLElement).textContent = `${note} Only this tab keeps it.`;
     dialog.returnValue = input.value = "";
     dialog.showModal();
   }

@@ -6,8 +6,8 @@ import { button, byId, download, filePicker, onFile } from "./dom.js";
 import { currentKey } from "./key.js";
 import { listModels, markOpenModel } from "./models.js";
 import { curl } from "./query.js";
-import { reportView } from "./report.js";
-import { chooseFile, chosenUpload, fitFields, hasTable, surveyFile, uploadFor } from "./setup.js";
+import { readyView, reportView } from "./report.js";
+import { chooseFile, chooseStates, chosenUpload, fitFields, hasTable, surveyFile, uploadFor } from "./setup.js";
 import { run, showProblem } from "./task.js";
 
 /** @param {string} path @param {Upload} upload */
@@ -21,11 +21,15 @@ const refreshModels = (older = false) => listModels(older).catch((error) => show
 /** @param {File} file */
 const load = (file) => run("The file could not be read", file.name, (task) => survey(task, file));
 
-/** @param {Task} task @param {File} [file] in place of the one that is chosen */
+/**
+ * Reads a file. An open model stays in view, since it may be applied to the file next.
+ * @param {Task} task @param {File} [file] in place of the one that is chosen
+ */
 async function survey({ signal, show }, file) {
   show("Reading the file");
   if (file) await chooseFile(file);
-  await surveyFile(signal).finally(offerToApply);
+  const table = await surveyFile(signal).finally(offerToApply);
+  return opened ? undefined : readyView(chosenUpload().file.name, table);
 }
 
 /** @type {{id: string, model: Model} | undefined} */
@@ -35,9 +39,12 @@ function offerToApply() {
   byId("apply", HTMLElement).hidden = !opened || !hasTable();
 }
 
-/** Shows a model, which a file can then be given to. @param {string} id @param {Report} report @param {HTMLElement[]} actions */
+/** Makes a model the open one, which the address names and a file can be given to.
+ * @param {string} id @param {Report} report @param {HTMLElement[]} actions */
 function modelView(id, report, ...actions) {
   opened = { id, model: report.model };
+  if (location.hash !== `#${id}`) history.pushState(null, "", `#${id}`);
+  markOpenModel();
   offerToApply();
   return reportView(report, [filePicker("Apply to a file…", apply), ...actions]);
 }
@@ -60,7 +67,6 @@ async function fit(task) {
     throw cause;
   });
   if (!result) throw error ? new Refusal(error) : new Error("the job was cancelled from elsewhere");
-  history.pushState(null, "", `#${result.model_id}`);
   void refreshModels();
   return analysisView(task, result.model_id, result.model, upload, { result, command: command("fit", request) });
 }
@@ -86,7 +92,6 @@ async function analysisView({ signal, show }, id, model, upload, fitted) {
 }
 
 function openLinkedModel() {
-  markOpenModel();
   const id = /^#([0-9a-f-]{36})$/.exec(location.hash)?.[1];
   if (!id) return;
   void run("The model could not be opened", id, async ({ signal }) => {
@@ -98,10 +103,13 @@ function openLinkedModel() {
 }
 
 for (const example of document.querySelectorAll("button")) {
-  const name = example.dataset.example;
+  const { example: name, fewest = "", most = "" } = example.dataset;
   if (!name) continue;
   example.onclick = () => run("The example could not be fitted", name, async (task) => {
-    await survey(task, new File([await (await call(`examples/${name}`)).blob()], name));
+    task.show("Fetching the example");
+    const reply = await call(`examples/${name}`, { signal: task.signal });
+    await survey(task, new File([await reply.blob()], name));
+    chooseStates(fewest, most);
     return fit(task);
   });
 }

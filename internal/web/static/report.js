@@ -1,4 +1,4 @@
-/** @import { Analysis, Report } from "./types.js" */
+/** @import { Analysis, Report, Table } from "./types.js" */
 import { criteriaCard, dwellCard, residualCard, restartsCard } from "./checks.js";
 import { distributionCard } from "./distribution.js";
 import { button, card, download, el, figures, heading } from "./dom.js";
@@ -7,6 +7,13 @@ import { modelTitle } from "./models.js";
 import { statesCard, transitionCard } from "./tables.js";
 import { timelineCard } from "./timeline.js";
 import { warningList } from "./warnings.js";
+
+/** @param {string} name @param {Table} table */
+export const readyView = (name, { warnings = [] }) =>
+  el("div", { className: "report welcome" },
+    el("h1", {}, `${name} is ready`),
+    el("p", {}, "Check the choices under Data and Model, then press Fit. Given a range of states, the service compares them by BIC."),
+    warningList(warnings.filter(({ code }) => code !== "columns_left_out"))); // which the form shows
 
 /**
  * All that is known of a model: from its fit, from a file that it was applied to, or from both.
@@ -27,9 +34,8 @@ export function reportView({ model, result, analysis, warnings, subject, command
     }) : analysis && figuresOf(analysis),
     warningList(warnings),
     analysis && timelineCard(analysis),
+    el("div", { className: model.start.length > 4 ? "report" : "cards" }, statesCard(model, diagnostics), transitionCard(model)),
     el("div", { className: "cards" },
-      statesCard(model, diagnostics),
-      transitionCard(model),
       distributionCard(model, weights, analysis),
       diagnostics && dwellCard(model, diagnostics),
       result && criteriaCard(result),

@@ -39,7 +39,10 @@ export async function chooseFile(file) {
 /** Asks the service what the file holds, and offers its columns. @param {AbortSignal} signal */
 export async function surveyFile(signal) {
   try {
-    showTable(await post("tables", { ...chosenUpload(), query: valuesIn(reading) }, {}, signal));
+    /** @type {Table} */
+    const found = await post("tables", { ...chosenUpload(), query: valuesIn(reading) }, {}, signal);
+    showTable(found);
+    return found;
   } catch (error) {
     showTable(undefined);
     reading.open = !signal.aborted; // since the refusal names the option that settles it
@@ -80,30 +83,36 @@ function validate() {
 /** @returns {Upload} */
 export function chosenUpload() {
   if (!source) throw new Error("no file is chosen");
-  const columns = record(checkedColumns().map(({ name }) => name));
+  const columns = table?.columns.length === 1 ? "" : record(checkedColumns().map(({ name }) => name)); // a lone column needs no naming
   return { ...source, query: source.type === FASTA ? {} : { columns, ...valuesIn(byId("table-fields", HTMLElement)), ...valuesIn(reading) } };
 }
 
 /** The chosen file, read as a model's own data was. @param {Model} model @returns {Upload} */
-export function uploadFor({ input = {} }) {
+export function uploadFor({ input }) {
   const { query, ...chosen } = chosenUpload();
-  if (chosen.type === FASTA) return { ...chosen, query };
+  if (chosen.type === FASTA || !input) return { ...chosen, query };
   const ifPresent = (name = "") => table?.columns.find((column) => column.name.toLowerCase() === name.toLowerCase())?.name ?? "";
   return { ...chosen, query: {
     ...query,
     columns: input.columns ? record(input.columns) : query.columns,
-    transform: input.transform ?? query.transform,
+    transform: input.transform ?? "",
     index: query.index || ifPresent(input.index),
     group: query.group || ifPresent(input.group),
     missing: query.missing || record(input.missing ?? []),
   } };
 }
 
-/** @returns {Record<string, string>} */
+/** @param {string} fewest @param {string} most */
+export function chooseStates(fewest, most) {
+  field("fewest").value = fewest;
+  field("most").value = most;
+  validate();
+}
+
 export function fitFields() {
-  const [min, max] = [Number(field("fewest").value), Number(field("most").value)];
-  const states = min === max ? ["n_hidden_states", String(min)] : ["state_range", JSON.stringify({ min, max })];
-  return { emission_type: field("emission_type").value, [states[0]]: states[1] };
+  const [fewest, most] = [Number(field("fewest").value), Number(field("most").value)];
+  const counts = Array.from({ length: most - fewest + 1 }, (_, at) => fewest + at);
+  return { emission_type: field("emission_type").value, [counts.length > 1 ? "state_range" : "n_hidden_states"]: counts.join() };
 }
 
 field("emission_type").append(...Object.entries(FAMILIES).map(([value, { name, suits }]) => new Option(`${name}: ${suits}`, value)));

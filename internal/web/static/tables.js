@@ -3,7 +3,7 @@
 import { statesOf } from "./colours.js";
 import { card, el, swatch } from "./dom.js";
 import { categoryNames, columnNames, lawsOf, mainCategories } from "./families.js";
-import { number, percent } from "./format.js";
+import { number, percent, tenths } from "./format.js";
 
 /**
  * A row for each state.
@@ -31,12 +31,18 @@ function emissionColumns(model) {
 export function statesCard(model, diagnostics) {
   const columns = [
     ...(diagnostics ? [{ heading: "Share", cells: diagnostics.states.map(({ occupancy }) => percent(occupancy)) }] : []),
-    { heading: "Mean stay", cells: model.transition.map((row, state) => (row[state] < 1 ? number(1 / (1 - row[state])) : "for good")) },
+    { heading: "Mean stay", cells: model.transition.map((row, state) => (row[state] < 1 ? tenths(1 / (1 - row[state])) : "for good")) },
     ...emissionColumns(model),
   ];
   const table = stateTable(model, "State", columns.map(({ heading }) => heading), (state) => columns.map(({ cells }) => el("td", {}, cells[state])));
-  return card("States", `Stays are in rows. ${model.emission.probabilities ? "Then come the main categories." : "Each column has its mean ± standard deviation."}`, [table]);
+  return card("States", `Stays are in rows. ${model.emission.probabilities ? "Each main category has its probability." : "Each column has its mean ± standard deviation."}`, [table]);
 }
+
+/** @param {Model} model @param {Diagnostics} diagnostics */
+export const visitTable = (model, diagnostics) => stateTable(model, "Decoded", ["Stays", "Mean", "Longest"], (state) => {
+  const { n_visits, mean, longest } = diagnostics.states[state].dwell;
+  return [number(n_visits), tenths(mean), number(longest)].map((text) => el("td", {}, text));
+});
 
 /** @param {number} probability */
 function transitionCell(probability) {

@@ -89,6 +89,7 @@ export interface Table {
   columns: { name: string; kind: string; n_missing: number }[];
   chosen: number[];
   symbolic: boolean;
+  warnings?: Warning[];
   sequences: { name?: string; n_rows: number; observations?: Row[] | string; labels?: string[] }[];
 }
 

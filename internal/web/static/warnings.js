@@ -4,12 +4,20 @@ import { sentence } from "./format.js";
 
 /** What each warning means to an analyst. The service's message gives the particulars. @type {Record<string, string>} */
 const HEADLINES = {
+  columns_assumed: "The columns were matched by position",
+  columns_left_out: "Some columns are left out",
+  lines_skipped: "Lines above the table were skipped",
+  header_assumed: "The first line was taken for a header",
+  dates_descend: "Time runs backwards in this file",
+  empty_rows: "The file has empty rows",
+  ambiguity_codes: "Some bases are uncertain",
+  similar_symbols: "Two symbols are nearly the same",
   optimum_found_once: "A better fit may exist",
   not_converged: "The fit was still improving when it stopped",
   collapsed_state: "A state rests on only a few points",
   count_ruled_out: "Some numbers of states could not be fitted soundly",
   range_has_gaps: "Some numbers of states were skipped",
-  range_extended: "More numbers of states were tried than you asked for",
+  range_extended: "The range of states was widened",
   no_clear_minimum: "The number of states is a close call",
   overfitting: "The model does worse on data that it has not seen",
   unseen_in_training: "The held-out data has values that the rest lacks",

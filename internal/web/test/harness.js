@@ -41,7 +41,7 @@ export async function launch() {
     page.on("pageerror", (error) => faults.push(String(error.stack)));
     page.on("request", (request) => /^(data|blob):/.test(request.url()) || request.url().startsWith(url) || faults.push(request.url()));
     await page.goto(url);
-    return { page, url, faults, service, close: () => context.close().finally(() => service.kill("SIGKILL")) };
+    return { page, url, faults, close: () => context.close().finally(() => service.kill("SIGKILL")) };
   }
 
   return { visit, folder, close: () => browser.close().finally(() => rmSync(folder, { recursive: true })) };

@@ -71,6 +71,11 @@ test("a table goes from upload to plots, downloads and a stored model", async (t
   assert.match(await readoutAt(page, 0.0025), /^d140 /);
   await press(page, "Show all");
   assert.match(await readoutAt(page, 0.001), /^d0 /);
+  await readoutAt(page, 0.5);
+  await page.mouse.down();
+  await readoutAt(page, 0.75);
+  await page.mouse.up();
+  assert.match(await readoutAt(page, 0.005), /^d200 /);
 
   assert.deepEqual(JSON.parse(await downloaded(page, "Download model")).input.columns, ["level"]);
   assert.equal((await downloaded(page, "Download states")).trim().split("\n").length, 401);
@@ -86,6 +91,22 @@ test("a table goes from upload to plots, downloads and a stored model", async (t
   await page.setViewportSize({ width: 360, height: 700 });
   await settled(page);
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+});
+
+test("a dropped table is split into sequences, and each of its columns is shown", async (t) => {
+  const { page } = await visit(t);
+  const text = `site;x;y\n${twoRegimes(400, (state, random, row) => `${row % 2 ? "south" : "north"};${5 * state + normal(random)};${row === 3 ? "" : normal(random)}`)}`;
+  await page.evaluate((text) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([text], "sites.csv"));
+    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+  }, text);
+  await page.getByText("sites.csv is ready").waitFor();
+  await page.getByLabel("Split sequences by").selectOption("site");
+  await startFit(page, "gaussian", 2, 2);
+  await assertPlotted(page);
+  await page.getByRole("region", { name: "Series by state" }).getByLabel("Column").selectOption("y");
+  assert.match(await readoutAt(page, 201.5 / 400), /^south · Row 1 · missing/);
 });
 
 for (const [family, text] of Object.entries({
@@ -149,6 +170,15 @@ test("a refusal is explained, and a fit can be watched and cancelled", async (t)
   await press(page, "Cancel");
   await settled(page);
   assert.equal((await (await fetch(`${url}jobs`)).json()).jobs[0].status, "cancelled");
+});
+
+test("a fit is followed again when its stream breaks", async (t) => {
+  const { page } = await visit(t);
+  const breaks = ["", 'event: problem\ndata: {"status": 503, "detail": "stopping"}\n\n'];
+  await page.route("**/events", (route) => route.fulfill({ body: breaks.pop() }), { times: breaks.length });
+  await page.getByRole("button", { name: "Nile" }).click();
+  await assertPlotted(page);
+  assert.deepEqual(breaks, []);
 });
 
 test("the API's page makes a call", async (t) => {

@@ -1,4 +1,4 @@
-// Times the timeline's redraws at a million rows: from a key press until all three strips are painted.
+// Times the timeline's redraws at a million rows: from the start of a frame until all three strips are painted.
 import { launch, normal, settled, startFit, twoRegimes, upload } from "./harness.js";
 
 const lab = await launch();
