@@ -32,8 +32,16 @@ function joinColumns(sequences, width, read = Number) {
 export async function analyse(id, model, upload, signal) {
   const width = columnNames(model).length;
   /** @type {Diagnostics} */
-  const { sequences: checked = [], ...diagnostics } = await post(`models/${id}/diagnose`, upload, { include: "pseudo_residuals" }, signal);
-  const residuals = joinColumns(checked.map(({ pseudo_residuals }) => pseudo_residuals), width);
+  const { sequences: checked = [], ...diagnostics } = await post(
+    `models/${id}/diagnose`,
+    upload,
+    { include: "pseudo_residuals" },
+    signal,
+  );
+  const residuals = joinColumns(
+    checked.map(({ pseudo_residuals }) => pseudo_residuals),
+    width,
+  );
 
   const withProbabilities = residuals[0].length * model.start.length <= MOST_PROBABILITIES;
   /** @type {[Table, Decoding]} */
@@ -43,7 +51,9 @@ export async function analyse(id, model, upload, signal) {
   ]);
 
   const codes = new Map(model.emission.symbols?.map((symbol, code) => [String(symbol), code]));
-  const observations = table.sequences.map(({ observations }) => (typeof observations === "string" ? [...observations] : observations));
+  const observations = table.sequences.map(({ observations }) =>
+    typeof observations === "string" ? [...observations] : observations,
+  );
   let rows = 0;
   return {
     model,
@@ -51,8 +61,18 @@ export async function analyse(id, model, upload, signal) {
     labels: table.sequences[0].labels && table.sequences.flatMap(({ labels }) => labels ?? []),
     starts: table.sequences.map(({ n_rows }) => (rows += n_rows) - n_rows),
     sequenceNames: table.sequences.map(({ name }, at) => name ?? `Sequence ${at}`),
-    states: new Uint16Array(joinColumns(decoded.map(({ states }) => states), 1)[0]),
-    posterior: withProbabilities ? joinColumns(decoded.map(({ probabilities }) => probabilities), model.start.length) : [],
+    states: new Uint16Array(
+      joinColumns(
+        decoded.map(({ states }) => states),
+        1,
+      )[0],
+    ),
+    posterior: withProbabilities
+      ? joinColumns(
+          decoded.map(({ probabilities }) => probabilities),
+          model.start.length,
+        )
+      : [],
     residuals,
     logLikelihood: decoded.reduce((sum, { log_likelihood }) => sum + log_likelihood, 0),
     diagnostics,

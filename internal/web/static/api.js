@@ -22,13 +22,20 @@ export async function call(path, init = {}) {
   const headers = new Headers(init.headers);
   if (key) headers.set("Authorization", `Bearer ${key}`);
   const reply = await fetch(path, { ...init, headers }).catch((error) => {
-    throw init.signal?.aborted ? error : new Error("the service cannot be reached, or the file has changed since it was chosen");
+    throw init.signal?.aborted
+      ? error
+      : new Error("the service cannot be reached, or the file has changed since it was chosen");
   });
   if (reply.ok) return reply;
-  if (reply.status === 401 && (await askForKey(key ? "The service does not know that key. Try another." : "Enter your key’s secret."))) {
+  if (
+    reply.status === 401 &&
+    (await askForKey(key ? "The service does not know that key. Try another." : "Enter your key’s secret."))
+  ) {
     return call(path, init);
   }
-  throw new Refusal(await reply.json().catch(() => ({ status: reply.status, detail: `the reply had status ${reply.status}` })));
+  throw new Refusal(
+    await reply.json().catch(() => ({ status: reply.status, detail: `the reply had status ${reply.status}` })),
+  );
 }
 
 /** @param {string} path @param {AbortSignal} [signal] */
@@ -36,7 +43,12 @@ export const get = async (path, signal) => (await call(path, { signal })).json()
 
 /** @param {string} path @param {Upload} upload @param {Record<string, string>} fields @param {AbortSignal} signal */
 export const send = (path, { file, type, query }, fields, signal) =>
-  call(target(path, { ...query, ...fields }), { method: "POST", body: file, headers: { "Content-Type": type }, signal });
+  call(target(path, { ...query, ...fields }), {
+    method: "POST",
+    body: file,
+    headers: { "Content-Type": type },
+    signal,
+  });
 
 /** @param {Parameters<typeof send>} request */
 export const post = async (...request) => (await send(...request)).json();
@@ -70,7 +82,7 @@ export async function follow(id, onProgress, signal) {
 async function* events(reply) {
   const reader = reply.body?.pipeThrough(new TextDecoderStream()).getReader();
   let text = "";
-  for (let chunk; (chunk = await reader?.read()) && !chunk.done; ) {
+  for (let chunk; (chunk = await reader?.read()) && !chunk.done;) {
     const blocks = (text + chunk.value).split("\n\n");
     text = blocks.pop() ?? "";
     for (const block of blocks) {

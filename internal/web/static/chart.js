@@ -5,12 +5,20 @@ import { tick } from "./format.js";
 import uPlot from "./uplot/uPlot.esm.js";
 
 const FONT = `11px ${getComputedStyle(document.documentElement).fontFamily}`;
-export const WHOLE_STEPS = Array.from({ length: 12 }, (_, power) => [1, 2, 5].map((digit) => digit * 10 ** power)).flat();
+export const WHOLE_STEPS = Array.from({ length: 12 }, (_, power) =>
+  [1, 2, 5].map((digit) => digit * 10 ** power),
+).flat();
 
 /** @param {uPlot.Axis} changes @returns {uPlot.Axis} */
 export const axis = (changes) => ({
-  stroke: MUTED, font: FONT, labelFont: FONT, labelSize: 18, gap: 6, size: 26,
-  grid: { stroke: GRID, width: 1 }, ticks: { show: false },
+  stroke: MUTED,
+  font: FONT,
+  labelFont: FONT,
+  labelSize: 18,
+  gap: 6,
+  size: 26,
+  grid: { stroke: GRID, width: 1 },
+  ticks: { show: false },
   values: (_, splits) => splits.map(tick),
   ...changes,
 });
@@ -39,7 +47,13 @@ export function mount(options, data) {
 function style({ colour, bars, dots, line, dashed }) {
   const points = { show: Boolean(dots), size: dots, width: 0, fill: colour };
   if (bars) return { fill: colour, width: 0, points, paths: uPlot.paths.bars?.({ size: [bars, Infinity] }) };
-  return { stroke: colour, width: line, dash: dashed ? [4, 4] : undefined, points, paths: line ? undefined : () => null };
+  return {
+    stroke: colour,
+    width: line,
+    dash: dashed ? [4, 4] : undefined,
+    points,
+    paths: line ? undefined : () => null,
+  };
 }
 
 /**
@@ -49,17 +63,23 @@ function style({ colour, bars, dots, line, dashed }) {
  */
 export function chart(traces, { x, y, margin = 0, fromZero = false }) {
   const ends = traces.flatMap((trace) => [trace.x[0] ?? [], trace.x.at(-1) ?? []]).flat();
-  const { box } = mount({
-    height: 220,
-    padding: [8, 12, 0, 0],
-    cursor: { show: false, drag: { x: false } },
-    scales: {
-      x: { time: false, range: [Math.min(...ends) - margin, Math.max(...ends) + margin] },
-      y: fromZero ? { range: (_, __, most) => [0, 1.05 * most || 1] } : {},
+  const { box } = mount(
+    {
+      height: 220,
+      padding: [8, 12, 0, 0],
+      cursor: { show: false, drag: { x: false } },
+      scales: {
+        x: { time: false, range: [Math.min(...ends) - margin, Math.max(...ends) + margin] },
+        y: fromZero ? { range: (_, __, most) => [0, 1.05 * most || 1] } : {},
+      },
+      axes: [
+        axis({ space: 70, ...x }),
+        axis({ size: (_, labels) => 16 + 7 * Math.max(3, ...(labels ?? []).map((label) => label.length)), ...y }),
+      ],
+      series: [{}, ...traces.map(style)],
     },
-    axes: [axis({ space: 70, ...x }), axis({ size: (_, labels) => 16 + 7 * Math.max(3, ...(labels ?? []).map((label) => label.length)), ...y })],
-    series: [{}, ...traces.map(style)],
-  }, uPlot.join(traces.map((trace) => [trace.x, trace.y])));
+    uPlot.join(traces.map((trace) => [trace.x, trace.y])),
+  );
   Object.assign(box, { role: "img", ariaLabel: `${y.label} by ${x.label ?? "category"}` });
   return el("div", {}, box, legend(traces));
 }

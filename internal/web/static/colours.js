@@ -15,4 +15,8 @@ export function stateColour(state) {
 }
 
 /** Each state's name and colour, the same wherever it is shown. @param {Model} model */
-export const statesOf = (model) => model.start.map((_, state) => ({ label: model.state_names?.[state] ?? `State ${state}`, colour: stateColour(state) }));
+export const statesOf = (model) =>
+  model.start.map((_, state) => ({
+    label: model.state_names?.[state] ?? `State ${state}`,
+    colour: stateColour(state),
+  }));

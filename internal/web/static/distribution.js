@@ -29,17 +29,36 @@ export function distributionCard(model, weights, analysis) {
     const values = analysis && sorted(analysis.columns[column]);
     const bins = binsFor(laws, values, counts);
     const x = counts ? bins.centres : curvePoints(laws, bins);
-    const curves = laws.map((law, state) => x.map((at) => weights[state] * (counts ? meanMass(law, at, bins.width) : law.density(at))));
+    const curves = laws.map((law, state) =>
+      x.map((at) => weights[state] * (counts ? meanMass(law, at, bins.width) : law.density(at))),
+    );
     /** @type {Trace[]} */
-    const traces = statesOf(model).map((state, k) => ({ ...state, x, y: curves[k], line: 2, dots: counts && x.length < 30 ? 5 : 0 }));
-    if (laws.length > 1) traces.unshift({ label: "All states", colour: INK, x, y: x.map((_, i) => total(curves.map((curve) => curve[i]))), line: 1, dashed: true });
-    if (values?.length) traces.unshift({ label: "Data", colour: DATA, x: bins.centres, y: histogram(values, bins), bars: 0.92 });
-    box.replaceChildren(chart(traces, {
-      x: { label: shortened(names[column], 48), ...(counts && { incrs: WHOLE_STEPS }) },
-      y: { label: counts ? "Probability" : "Density" },
-      margin: bins.width / 2,
-      fromZero: true,
+    const traces = statesOf(model).map((state, k) => ({
+      ...state,
+      x,
+      y: curves[k],
+      line: 2,
+      dots: counts && x.length < 30 ? 5 : 0,
     }));
+    if (laws.length > 1)
+      traces.unshift({
+        label: "All states",
+        colour: INK,
+        x,
+        y: x.map((_, i) => total(curves.map((curve) => curve[i]))),
+        line: 1,
+        dashed: true,
+      });
+    if (values?.length)
+      traces.unshift({ label: "Data", colour: DATA, x: bins.centres, y: histogram(values, bins), bars: 0.92 });
+    box.replaceChildren(
+      chart(traces, {
+        x: { label: shortened(names[column], 48), ...(counts && { incrs: WHOLE_STEPS }) },
+        y: { label: counts ? "Probability" : "Density" },
+        margin: bins.width / 2,
+        fromZero: true,
+      }),
+    );
   });
   return card(TITLE, "Each state’s curve is scaled by its share of the rows.", [box], [columnMenu]);
 }
@@ -65,7 +84,10 @@ function binsFor(laws, values, counts) {
 
 /** @param {Float64Array} values @param {Bins} bins */
 function histogram(values, { centres, width }) {
-  const counts = tally(values.map((value) => Math.min(Math.round((value - centres[0]) / width), centres.length)), centres.length + 1);
+  const counts = tally(
+    values.map((value) => Math.min(Math.round((value - centres[0]) / width), centres.length)),
+    centres.length + 1,
+  );
   return centres.map((_, bin) => counts[bin] / (values.length * width));
 }
 
@@ -74,14 +96,18 @@ function histogram(values, { centres, width }) {
 function curvePoints(laws, { centres, width }) {
   const [low, span] = [centres[0] - width / 2, centres.length * width];
   const near = laws.flatMap(({ mean, deviation }) => steps(mean - 4 * deviation, deviation / 4, 33));
-  return [...new Set([...steps(low, span / 160, 161), ...near.filter((x) => low < x && x < low + span)])].sort((a, b) => a - b);
+  return [...new Set([...steps(low, span / 160, 161), ...near.filter((x) => low < x && x < low + span)])].sort(
+    (a, b) => a - b,
+  );
 }
 
 /** The mean probability of the counts in a bin; of an even sample of them if it is wide.
  * @param {Law} law @param {number} centre @param {number} width */
 function meanMass(law, centre, width) {
   const samples = Math.min(width, 64);
-  return total(steps(centre - (width - 1) / 2, width / samples, samples).map((x) => law.density(Math.round(x)))) / samples;
+  return (
+    total(steps(centre - (width - 1) / 2, width / samples, samples).map((x) => law.density(Math.round(x)))) / samples
+  );
 }
 
 /** @param {Model} model @param {Analysis} [analysis] */
@@ -100,9 +126,18 @@ function shareCard(model, analysis) {
   if (analysis) {
     const counts = model.emission.symbols ? tally(analysis.columns[0], names.length) : analysis.columns.map(total);
     const all = total(counts);
-    traces.unshift({ label: "Data", colour: DATA, x: [...shown.keys()], y: shown.map((category) => counts[category] / all), bars: 0.84 });
+    traces.unshift({
+      label: "Data",
+      colour: DATA,
+      x: [...shown.keys()],
+      y: shown.map((category) => counts[category] / all),
+      bars: 0.84,
+    });
   }
   const labels = shown.map((category) => shortened(names[category], Math.max(3, Math.floor(44 / shown.length))));
-  const which = shown.length < names.length ? `the ${shown.length} likeliest of ${names.length} categories` : "each category";
-  return card(TITLE, `Each state’s probability of ${which}.`, [chart(traces, { x: named(labels), y: { label: "Probability" }, margin: 0.4, fromZero: true })]);
+  const which =
+    shown.length < names.length ? `the ${shown.length} likeliest of ${names.length} categories` : "each category";
+  return card(TITLE, `Each state’s probability of ${which}.`, [
+    chart(traces, { x: named(labels), y: { label: "Probability" }, margin: 0.4, fromZero: true }),
+  ]);
 }

@@ -26,12 +26,18 @@ export function byId(id, kind) {
 }
 
 /** @param {string} label @param {() => unknown} onclick @param {Partial<HTMLButtonElement>} properties */
-export const button = (label, onclick, properties = {}) => el("button", { type: "button", onclick, ...properties }, label);
+export const button = (label, onclick, properties = {}) =>
+  el("button", { type: "button", onclick, ...properties }, label);
 
 /** A heading, its note, and any controls to their right.
  * @param {"h1" | "h2"} level @param {string} title @param {string} note @param {Child[]} controls */
 export const heading = (level, title, note, ...controls) =>
-  el("div", { className: "bar" }, el("div", {}, el(level, {}, title), el("p", { className: "muted" }, note)), ...controls);
+  el(
+    "div",
+    { className: "bar" },
+    el("div", {}, el(level, {}, title), el("p", { className: "muted" }, note)),
+    ...controls,
+  );
 
 /** @param {string} title @param {string} note @param {Child[]} content @param {Child[]} controls */
 export const card = (title, note, content, controls = []) =>
@@ -43,13 +49,21 @@ export const card = (title, note, content, controls = []) =>
  */
 export function menu(label, names, show) {
   show(0);
-  const select = el("select", { ariaLabel: label, onchange: () => show(select.selectedIndex) }, ...names.map((name) => new Option(name)));
+  const select = el(
+    "select",
+    { ariaLabel: label, onchange: () => show(select.selectedIndex) },
+    ...names.map((name) => new Option(name)),
+  );
   return names.length > 1 && select;
 }
 
 /** @param {Record<string, string>} values */
 export const figures = (values) =>
-  el("dl", { className: "figures" }, ...Object.entries(values).map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, value))));
+  el(
+    "dl",
+    { className: "figures" },
+    ...Object.entries(values).map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, value))),
+  );
 
 /** @param {string} colour @param {string} label @param {string} shape */
 export function swatch(colour, label, shape = "") {
@@ -59,8 +73,15 @@ export function swatch(colour, label, shape = "") {
 }
 
 /** @param {Omit<import("./types.js").Trace, "x" | "y">[]} entries */
-export const legend = (entries) => el("div", { className: "legend" },
-  ...entries.map(({ colour, label, line, dashed, dots }) => label && swatch(colour, label, dashed ? "line dashed" : line ? "line" : dots ? "dot" : "")));
+export const legend = (entries) =>
+  el(
+    "div",
+    { className: "legend" },
+    ...entries.map(
+      ({ colour, label, line, dashed, dots }) =>
+        label && swatch(colour, label, dashed ? "line dashed" : line ? "line" : dots ? "dot" : ""),
+    ),
+  );
 
 /** @param {Blob} content @param {string} name */
 export function download(content, name) {
@@ -82,5 +103,10 @@ export function onFile(picker, take) {
 export function filePicker(label, take) {
   const picker = el("input", { type: "file", hidden: true });
   onFile(picker, take);
-  return el("span", {}, picker, button(label, () => picker.click()));
+  return el(
+    "span",
+    {},
+    picker,
+    button(label, () => picker.click()),
+  );
 }

@@ -1,5 +1,9 @@
 const NONE = "–";
-const fourDigits = new Intl.NumberFormat("en", { maximumSignificantDigits: 4, maximumFractionDigits: 0, roundingPriority: "morePrecision" });
+const fourDigits = new Intl.NumberFormat("en", {
+  maximumSignificantDigits: 4,
+  maximumFractionDigits: 0,
+  roundingPriority: "morePrecision",
+});
 
 /** @param {string} text */
 const withMinus = (text) => text.replaceAll("-", "−");
@@ -15,10 +19,14 @@ export function number(x) {
 export const tenths = (x) => number(x && Math.round(10 * x) / 10);
 
 /** For likelihoods, whose differences matter at any size. @param {number | null} x */
-export const score = (x) => (x == null ? NONE : withMinus(x.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: 2 })));
+export const score = (x) =>
+  x == null ? NONE : withMinus(x.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: 2 }));
 
 /** Keeps the digits that tell an axis's neighbouring ticks apart. @param {number} x */
-export const tick = (x) => (Math.abs(x) < 1e-4 || Math.abs(x) >= 1e12 ? number(x) : withMinus(x.toLocaleString("en", { maximumSignificantDigits: 12 })));
+export const tick = (x) =>
+  Math.abs(x) < 1e-4 || Math.abs(x) >= 1e12
+    ? number(x)
+    : withMinus(x.toLocaleString("en", { maximumSignificantDigits: 12 }));
 
 /** @param {number | null | undefined} share */
 export const percent = (share) => (share == null ? NONE : `${(100 * share).toFixed(1)}%`);
@@ -27,7 +35,9 @@ export const percent = (share) => (share == null ? NONE : `${(100 * share).toFix
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 /** @param {string} text @param {number} length */
-export const shortened = (text, length) => ([...text].length > length ? `${[...text].slice(0, length - 1).join("")}…` : text);
+export const shortened = (text, length) =>
+  [...text].length > length ? `${[...text].slice(0, length - 1).join("")}…` : text;
 
 /** The service's messages are clauses. @param {string} clause */
-export const sentence = (clause) => clause.replace(/^([ab]ic|[a-z](?=[a-z]* ))/, (first) => first.toUpperCase()).replace(/[^.?!]$/, "$&.");
+export const sentence = (clause) =>
+  clause.replace(/^([ab]ic|[a-z](?=[a-z]* ))/, (first) => first.toUpperCase()).replace(/[^.?!]$/, "$&.");

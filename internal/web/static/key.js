@@ -18,7 +18,9 @@ export function askForKey(note) {
     dialog.returnValue = input.value = "";
     dialog.showModal();
   }
-  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue !== ""), { once: true }));
+  return new Promise((resolve) =>
+    dialog.addEventListener("close", () => resolve(dialog.returnValue !== ""), { once: true }),
+  );
 }
 
 dialog.addEventListener("close", () => {

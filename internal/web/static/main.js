@@ -14,9 +14,11 @@ import { run, showProblem } from "./task.js";
 const command = (path, upload) => curl(new URL(path, location.href).href, upload, currentKey() !== null);
 
 /** @param {Upload} upload */
-const subjectOf = ({ file, query }) => (query.transform ? `${file.name} (${query.transform.replace("_", " ")})` : file.name);
+const subjectOf = ({ file, query }) =>
+  query.transform ? `${file.name} (${query.transform.replace("_", " ")})` : file.name;
 
-const refreshModels = (older = false) => listModels(older).catch((error) => showProblem("The stored models could not be listed", error));
+const refreshModels = (older = false) =>
+  listModels(older).catch((error) => showProblem("The stored models could not be listed", error));
 
 /** @param {File} file */
 const load = (file) => run("The file could not be read", file.name, (task) => survey(task, file));
@@ -50,10 +52,11 @@ function modelView(id, report, ...actions) {
 }
 
 /** @param {File} file @param {boolean} chosen whether the form has read it already @returns {Promise<void>} */
-const apply = (file, chosen = false) => run("The model could not be applied", file.name, async (task) => {
-  if (!chosen) await survey(task, file);
-  return opened && analysisView(task, opened.id, opened.model, uploadFor(opened.model));
-});
+const apply = (file, chosen = false) =>
+  run("The model could not be applied", file.name, async (task) => {
+    if (!chosen) await survey(task, file);
+    return opened && analysisView(task, opened.id, opened.model, uploadFor(opened.model));
+  });
 
 /** @param {Task} task */
 async function fit(task) {
@@ -63,7 +66,10 @@ async function fit(task) {
   /** @type {Job} */
   const { id } = await post("fit", request, { wait: "0" }, task.signal);
   const { result, error } = await follow(id, update, task.signal).catch(async (cause) => {
-    if (task.signal.aborted) await call(`jobs/${id}`, { method: "DELETE" }).catch((error) => showProblem("The fit could not be cancelled", error));
+    if (task.signal.aborted)
+      await call(`jobs/${id}`, { method: "DELETE" }).catch((error) =>
+        showProblem("The fit could not be cancelled", error),
+      );
     throw cause;
   });
   if (!result) throw error ? new Refusal(error) : new Error("the job was cancelled from elsewhere");
@@ -80,15 +86,26 @@ async function analysisView({ signal, show }, id, model, upload, fitted) {
   const analysis = await analyse(id, model, upload, signal);
   const decode = `models/${id}/decode`;
   const table = { ...upload, query: { ...upload.query, format: "csv" } };
-  const saveTable = () => run("The table could not be made", upload.file.name, async ({ signal, show }) => {
-    show("Making the table");
-    download(await (await send(decode, table, {}, signal)).blob(), `${upload.file.name.replace(/\.\w+$/, "")}-states.csv`);
-  });
+  const saveTable = () =>
+    run("The table could not be made", upload.file.name, async ({ signal, show }) => {
+      show("Making the table");
+      download(
+        await (await send(decode, table, {}, signal)).blob(),
+        `${upload.file.name.replace(/\.\w+$/, "")}-states.csv`,
+      );
+    });
   // A fit checks only a sample of long data, so what the whole file shows takes precedence.
   const found = analysis.diagnostics.warnings ?? [];
-  const warnings = [...(fitted?.result.warnings ?? []).filter(({ code }) => !found.some((warning) => warning.code === code)), ...found];
+  const warnings = [
+    ...(fitted?.result.warnings ?? []).filter(({ code }) => !found.some((warning) => warning.code === code)),
+    ...found,
+  ];
   const subject = `${fitted ? "Fitted" : "Applied"} to ${subjectOf(upload)}`;
-  return modelView(id, { model, analysis, warnings, subject, command: command(decode, table), ...fitted }, button("Download states", saveTable));
+  return modelView(
+    id,
+    { model, analysis, warnings, subject, command: command(decode, table), ...fitted },
+    button("Download states", saveTable),
+  );
 }
 
 function openLinkedModel() {
@@ -105,13 +122,14 @@ function openLinkedModel() {
 for (const example of document.querySelectorAll("button")) {
   const { example: name, fewest = "", most = "" } = example.dataset;
   if (!name) continue;
-  example.onclick = () => run("The example could not be fitted", name, async (task) => {
-    task.show("Fetching the example");
-    const reply = await call(`examples/${name}`, { signal: task.signal });
-    await survey(task, new File([await reply.blob()], name));
-    chooseStates(fewest, most);
-    return fit(task);
-  });
+  example.onclick = () =>
+    run("The example could not be fitted", name, async (task) => {
+      task.show("Fetching the example");
+      const reply = await call(`examples/${name}`, { signal: task.signal });
+      await survey(task, new File([await reply.blob()], name));
+      chooseStates(fewest, most);
+      return fit(task);
+    });
 }
 
 onFile(byId("file", HTMLInputElement), load);

@@ -7,7 +7,13 @@ import { target } from "./query.js";
 
 const list = byId("models", HTMLUListElement);
 const more = byId("more-models", HTMLButtonElement);
-const when = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+const when = new Intl.DateTimeFormat(undefined, {
+  month: "short",
+  day: "numeric",
+  hour: "2-digit",
+  minute: "2-digit",
+  hourCycle: "h23",
+});
 let nextCursor = "";
 
 /** @param {string} family @param {number} states */
@@ -15,9 +21,16 @@ export const modelTitle = (family, states) => `${FAMILIES[family]?.name ?? famil
 
 /** @param {StoredModel} stored */
 const entry = ({ id, emission_type, n_hidden_states, created_at }) =>
-  el("li", {}, el("a", { href: `#${id}` },
-    el("span", {}, modelTitle(emission_type, n_hidden_states)),
-    el("time", { className: "muted", dateTime: created_at }, when.format(new Date(created_at)))));
+  el(
+    "li",
+    {},
+    el(
+      "a",
+      { href: `#${id}` },
+      el("span", {}, modelTitle(emission_type, n_hidden_states)),
+      el("time", { className: "muted", dateTime: created_at }, when.format(new Date(created_at))),
+    ),
+  );
 
 /** Shows the newest page of stored models, or adds the next older one. */
 export async function listModels(older = false) {

@@ -25,10 +25,20 @@ export function busyView(title, note, cancel) {
         Iterations: number(iterations),
         "Best log-likelihood": score(best_log_likelihood),
       }),
-      best.x.length > 1 ? chart([{ colour: INK, ...best, line: 1.5 }], { x: { label: "Iterations", incrs: WHOLE_STEPS }, y: { label: "Best log-likelihood" } }) : "",
+      best.x.length > 1
+        ? chart([{ colour: INK, ...best, line: 1.5 }], {
+            x: { label: "Iterations", incrs: WHOLE_STEPS },
+            y: { label: "Best log-likelihood" },
+          })
+        : "",
     );
   }
 
-  const element = el("div", { className: "report" }, heading("h1", title, note, button("Cancel", cancel)), el("div", { className: "card" }, bar, live));
+  const element = el(
+    "div",
+    { className: "report" },
+    heading("h1", title, note, button("Cancel", cancel)),
+    el("div", { className: "card" }, bar, live),
+  );
   return { element, update };
 }

@@ -1,7 +1,8 @@
 /** @import { Upload } from "./types.js" */
 
 /** A list, as the one CSV record that a query takes. @param {string[]} items */
-export const record = (items) => items.map((item) => (/^[\w.-]+$/.test(item) ? item : `"${item.replaceAll('"', '""')}"`)).join(",");
+export const record = (items) =>
+  items.map((item) => (/^[\w.-]+$/.test(item) ? item : `"${item.replaceAll('"', '""')}"`)).join(",");
 
 /** A path with those of the fields that are not empty. @param {string} path @param {Record<string, string>} fields */
 export function target(path, fields) {
@@ -19,5 +20,13 @@ const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 export function curl(url, { file, type, query }, keyed) {
   const name = file.name === "-" ? "./-" : file.name; // @- is standard input
   const key = keyed ? ['-H "Authorization: Bearer $KEY"'] : [];
-  return ["curl", quoted(target(url, query)), ...key, "-H", quoted(`Content-Type: ${type}`), "--data-binary", quoted(`@${name}`)].join(" ");
+  return [
+    "curl",
+    quoted(target(url, query)),
+    ...key,
+    "-H",
+    quoted(`Content-Type: ${type}`),
+    "--data-binary",
+    quoted(`@${name}`),
+  ].join(" ");
 }

@@ -10,10 +10,17 @@ import { warningList } from "./warnings.js";
 
 /** @param {string} name @param {Table} table */
 export const readyView = (name, { warnings = [] }) =>
-  el("div", { className: "report welcome" },
+  el(
+    "div",
+    { className: "report welcome" },
     el("h1", {}, `${name} is ready`),
-    el("p", {}, "Check the choices under Data and Model, then press Fit. Given a range of states, the service compares them by BIC."),
-    warningList(warnings.filter(({ code }) => code !== "columns_left_out"))); // which the form shows
+    el(
+      "p",
+      {},
+      "Check the choices under Data and Model, then press Fit. Given a range of states, the service compares them by BIC.",
+    ),
+    warningList(warnings.filter(({ code }) => code !== "columns_left_out")),
+  ); // which the form shows
 
 /**
  * All that is known of a model: from its fit, from a file that it was applied to, or from both.
@@ -23,42 +30,69 @@ export function reportView({ model, result, analysis, warnings, subject, command
   const diagnostics = analysis?.diagnostics ?? result?.diagnostics;
   const weights = model.start.map((_, state) => diagnostics?.states[state].occupancy ?? 1 / model.start.length);
   const save = () => download(new Blob([JSON.stringify(model, null, 2)], { type: "application/json" }), "model.json");
-  return el("div", { className: "report" },
-    heading("h1", modelTitle(model.emission_type, model.start.length), subject, ...actions, button("Download model", save)),
-    result ? figures({
-      "Log-likelihood": score(result.log_likelihood),
-      BIC: score(result.bic),
-      AIC: score(result.aic),
-      Parameters: number(result.n_parameters),
-      Observations: number(result.n_observations),
-    }) : analysis && figuresOf(analysis),
+  return el(
+    "div",
+    { className: "report" },
+    heading(
+      "h1",
+      modelTitle(model.emission_type, model.start.length),
+      subject,
+      ...actions,
+      button("Download model", save),
+    ),
+    result
+      ? figures({
+          "Log-likelihood": score(result.log_likelihood),
+          BIC: score(result.bic),
+          AIC: score(result.aic),
+          Parameters: number(result.n_parameters),
+          Observations: number(result.n_observations),
+        })
+      : analysis && figuresOf(analysis),
     warningList(warnings),
     analysis && timelineCard(analysis),
-    el("div", { className: model.start.length > 4 ? "report" : "cards" }, statesCard(model, diagnostics), transitionCard(model)),
-    el("div", { className: "cards" },
+    el(
+      "div",
+      { className: model.start.length > 4 ? "report" : "cards" },
+      statesCard(model, diagnostics),
+      transitionCard(model),
+    ),
+    el(
+      "div",
+      { className: "cards" },
       distributionCard(model, weights, analysis),
       diagnostics && dwellCard(model, diagnostics),
       result && criteriaCard(result),
       result && restartsCard(result),
       analysis && residualCard(analysis),
-      command && commandCard(command)));
+      command && commandCard(command),
+    ),
+  );
 }
 
 /** @param {Analysis} analysis */
 const figuresOf = ({ logLikelihood, states, starts }) =>
-  figures({ "Log-likelihood of this file": score(logLikelihood), Length: counted(states.length, "row"), Sequences: number(starts.length) });
+  figures({
+    "Log-likelihood of this file": score(logLikelihood),
+    Length: counted(states.length, "row"),
+    Sequences: number(starts.length),
+  });
 
 /** @param {string} command */
 function commandCard(command) {
   const text = el("pre", {}, command);
-  const copy = button("Copy", async () => {
-    try {
-      await navigator.clipboard.writeText(command);
-      copy.textContent = "Copied";
-    } catch {
-      getSelection()?.selectAllChildren(text); // plain HTTP has no clipboard, beyond loopback
-      copy.textContent = "Selected: press Ctrl+C";
-    }
-  }, { ariaLive: "polite", onblur: () => (copy.textContent = "Copy") });
+  const copy = button(
+    "Copy",
+    async () => {
+      try {
+        await navigator.clipboard.writeText(command);
+        copy.textContent = "Copied";
+      } catch {
+        getSelection()?.selectAllChildren(text); // plain HTTP has no clipboard, beyond loopback
+        copy.textContent = "Selected: press Ctrl+C";
+      }
+    },
+    { ariaLive: "polite", onblur: () => (copy.textContent = "Copy") },
+  );
   return card("The same from a shell", "Run it in the file’s folder.", [text], [copy]);
 }

@@ -21,7 +21,11 @@ const field = (name) => /** @type {HTMLInputElement | HTMLSelectElement} */ (for
 
 /** @param {HTMLElement} part of the form */
 const valuesIn = (part) =>
-  Object.fromEntries([...part.querySelectorAll("select"), ...part.querySelectorAll("input")].filter(({ name }) => name).map(({ name, value }) => [name, value]));
+  Object.fromEntries(
+    [...part.querySelectorAll("select"), ...part.querySelectorAll("input")]
+      .filter(({ name }) => name)
+      .map(({ name, value }) => [name, value]),
+  );
 
 const checkedColumns = () => table?.columns.filter((_, at) => columnList.querySelectorAll("input")[at].checked) ?? [];
 
@@ -56,27 +60,38 @@ function showTable(found) {
   const kept = names(found) === names(table) && checkedColumns().map(({ name }) => name);
   table = found;
   const columns = table?.columns ?? [];
-  columnList.replaceChildren(...columns.map(({ name, kind, n_missing }, at) => el("label", { title: name },
-    el("input", { type: "checkbox", checked: kept ? kept.includes(name) : table?.chosen.includes(at) }),
-    el("span", {}, name),
-    el("small", {}, n_missing ? `${kind}, ${number(n_missing)} missing` : kind),
-  )));
+  columnList.replaceChildren(
+    ...columns.map(({ name, kind, n_missing }, at) =>
+      el(
+        "label",
+        { title: name },
+        el("input", { type: "checkbox", checked: kept ? kept.includes(name) : table?.chosen.includes(at) }),
+        el("span", {}, name),
+        el("small", {}, n_missing ? `${kind}, ${number(n_missing)} missing` : kind),
+      ),
+    ),
+  );
   if (!kept) {
-    for (const name of ["index", "group"]) field(name).replaceChildren(new Option("None", ""), ...columns.map(({ name }) => new Option(name, name)));
+    for (const name of ["index", "group"])
+      field(name).replaceChildren(new Option("None", ""), ...columns.map(({ name }) => new Option(name, name)));
     field("index").value = columns.find(({ kind }) => kind === "date")?.name ?? "";
     field("emission_type").value = table?.symbolic ? "discrete" : "gaussian";
   }
   const fasta = source?.type === FASTA;
-  byId("file-facts", HTMLElement).textContent = !table ? "Not read"
-    : fasta ? `${counted(table.n_rows, "symbol")} in ${counted(table.sequences.length, "record")}`
-    : `${counted(table.n_rows, "row")}, ${counted(columns.length, "column")}`;
+  byId("file-facts", HTMLElement).textContent = !table
+    ? "Not read"
+    : fasta
+      ? `${counted(table.n_rows, "symbol")} in ${counted(table.sequences.length, "record")}`
+      : `${counted(table.n_rows, "row")}, ${counted(columns.length, "column")}`;
   byId("table-fields", HTMLElement).hidden = !table || fasta;
   byId("fit", HTMLButtonElement).disabled = !table;
   validate();
 }
 
 function validate() {
-  columnList.querySelector("input")?.setCustomValidity(source?.type === FASTA || checkedColumns().length ? "" : "Choose a column to fit.");
+  columnList
+    .querySelector("input")
+    ?.setCustomValidity(source?.type === FASTA || checkedColumns().length ? "" : "Choose a column to fit.");
   field("most").setAttribute("min", field("fewest").value);
 }
 
@@ -84,22 +99,30 @@ function validate() {
 export function chosenUpload() {
   if (!source) throw new Error("no file is chosen");
   const columns = table?.columns.length === 1 ? "" : record(checkedColumns().map(({ name }) => name)); // a lone column needs no naming
-  return { ...source, query: source.type === FASTA ? {} : { columns, ...valuesIn(byId("table-fields", HTMLElement)), ...valuesIn(reading) } };
+  return {
+    ...source,
+    query:
+      source.type === FASTA ? {} : { columns, ...valuesIn(byId("table-fields", HTMLElement)), ...valuesIn(reading) },
+  };
 }
 
 /** The chosen file, read as a model's own data was. @param {Model} model @returns {Upload} */
 export function uploadFor({ input }) {
   const { query, ...chosen } = chosenUpload();
   if (chosen.type === FASTA || !input) return { ...chosen, query };
-  const ifPresent = (name = "") => table?.columns.find((column) => column.name.toLowerCase() === name.toLowerCase())?.name ?? "";
-  return { ...chosen, query: {
-    ...query,
-    columns: input.columns ? record(input.columns) : query.columns,
-    transform: input.transform ?? "",
-    index: query.index || ifPresent(input.index),
-    group: query.group || ifPresent(input.group),
-    missing: query.missing || record(input.missing ?? []),
-  } };
+  const ifPresent = (name = "") =>
+    table?.columns.find((column) => column.name.toLowerCase() === name.toLowerCase())?.name ?? "";
+  return {
+    ...chosen,
+    query: {
+      ...query,
+      columns: input.columns ? record(input.columns) : query.columns,
+      transform: input.transform ?? "",
+      index: query.index || ifPresent(input.index),
+      group: query.group || ifPresent(input.group),
+      missing: query.missing || record(input.missing ?? []),
+    },
+  };
 }
 
 /** @param {string} fewest @param {string} most */
@@ -112,10 +135,15 @@ export function chooseStates(fewest, most) {
 export function fitFields() {
   const [fewest, most] = [Number(field("fewest").value), Number(field("most").value)];
   const counts = Array.from({ length: most - fewest + 1 }, (_, at) => fewest + at);
-  return { emission_type: field("emission_type").value, [counts.length > 1 ? "state_range" : "n_hidden_states"]: counts.join() };
+  return {
+    emission_type: field("emission_type").value,
+    [counts.length > 1 ? "state_range" : "n_hidden_states"]: counts.join(),
+  };
 }
 
-field("emission_type").append(...Object.entries(FAMILIES).map(([value, { name, suits }]) => new Option(`${name}: ${suits}`, value)));
+field("emission_type").append(
+  ...Object.entries(FAMILIES).map(([value, { name, suits }]) => new Option(`${name}: ${suits}`, value)),
+);
 form.oninput = validate;
 columnList.onchange = () => {
   if (checkedColumns().some(({ kind }) => kind === "symbol")) field("emission_type").value = "discrete";

@@ -1,5 +1,5 @@
 // The strips of the timeline. Each reduces the visible rows to buckets, and says how to paint them.
-/** @import { Analysis, Strip } from "./types.js" */
+/** @import { Analysis, Brush, Strip } from "./types.js" */
 import { named } from "./chart.js";
 import { DATA, stateColour } from "./colours.js";
 import { extremes, means, tally } from "./decimate.js";
@@ -14,6 +14,34 @@ import { shortened } from "./format.js";
 export function numberStrip({ states, model, starts }, values, label, height) {
   const count = model.start.length;
   const firstRows = new Set(starts);
+
+  /** @param {Brush} brush @param {number} from @param {number} to */
+  function paintRows({ context, x, y, unit }, from, to) {
+    const roomy = x(1) - x(0) > 5 * unit;
+    context.lineWidth = unit;
+    for (let row = from; row < to; row++) {
+      if (firstRows.has(row)) continue;
+      context.strokeStyle = roomy ? DATA : stateColour(states[row]);
+      context.beginPath();
+      context.moveTo(x(row - 0.5), y(values[row - 1])); // a canvas ignores NaN
+      context.lineTo(x(row + 0.5), y(values[row]));
+      context.stroke();
+    }
+    for (let row = from; row < to; row++) {
+      context.fillStyle = stateColour(states[row]);
+      context.beginPath();
+      context.arc(x(row + 0.5), y(values[row]), (roomy ? 2.75 : 1) * unit, 0, 2 * Math.PI);
+      context.fill();
+    }
+  }
+
+  /** @param {Brush} brush @param {Float64Array} least @param {Float64Array} most */
+  function paintExtremes({ box, unit }, least, most) {
+    const present = [...least.keys()].filter((at) => least[at] <= most[at]);
+    present.sort((a, b) => most[b] - least[b] - (most[a] - least[a])); // so that a wide state hides no narrow one
+    for (const at of present) box(stateColour(at % count), Math.floor(at / count), least[at], most[at], 1.5 * unit);
+  }
+
   return {
     height,
     axis: { label: shortened(label, 36), space: 26 },
@@ -25,34 +53,7 @@ export function numberStrip({ states, model, starts }, values, label, height) {
       const [from, to] = [edges[0], edges[edges.length - 1]];
       return {
         range: low <= high ? [low - margin, high + margin] : [0, 1],
-        paint({ context, x, y, box, unit }) {
-          if (to - from === edges.length - 1) {
-            const roomy = x(1) - x(0) > 5 * unit;
-            context.lineWidth = unit;
-            for (let row = from; row < to; row++) {
-              const colour = stateColour(states[row]);
-              if (row > 0 && !firstRows.has(row)) {
-                context.strokeStyle = roomy ? DATA : colour;
-                context.beginPath();
-                context.moveTo(x(row - 0.5), y(values[row - 1])); // a canvas ignores NaN
-                context.lineTo(x(row + 0.5), y(values[row]));
-                context.stroke();
-              }
-            }
-            for (let row = from; row < to; row++) {
-              context.fillStyle = stateColour(states[row]);
-              context.beginPath();
-              context.arc(x(row + 0.5), y(values[row]), (roomy ? 2.75 : 1) * unit, 0, 2 * Math.PI);
-              context.fill();
-            }
-            return;
-          }
-          for (let bucket = 0; bucket < edges.length - 1; bucket++) {
-            const present = [...model.start.keys()].map((state) => bucket * count + state).filter((at) => least[at] <= most[at]);
-            present.sort((a, b) => most[b] - least[b] - (most[a] - least[a])); // so that a wide state hides no narrow one
-            for (const at of present) box(stateColour(at % count), bucket, least[at], most[at], 1.5 * unit);
-          }
-        },
+        paint: (brush) => (to - from < edges.length ? paintRows(brush, from, to) : paintExtremes(brush, least, most)),
       };
     },
   };
@@ -71,18 +72,27 @@ export function symbolStrip({ columns: [codes], states, model }) {
   const rowLanes = codes.map((code) => laneOf.get(code) ?? NaN);
   return {
     height: 240,
-    axis: { label: lanes.length < names.length ? "Commonest symbols" : "Share of each symbol", ...named(lanes.map((symbol) => shortened(names[symbol], 8))) },
+    axis: {
+      label: lanes.length < names.length ? "Commonest symbols" : "Share of each symbol",
+      ...named(lanes.map((symbol) => shortened(names[symbol], 8))),
+    },
     view(edges) {
       const buckets = edges.slice(1).map((end, bucket) => {
         const visits = tally(states, model.start.length, edges[bucket], end);
-        const shares = [...tally(rowLanes, lanes.length, edges[bucket], end)].map((count) => count / (end - edges[bucket]));
+        const shares = [...tally(rowLanes, lanes.length, edges[bucket], end)].map(
+          (count) => count / (end - edges[bucket]),
+        );
         return { shares, colour: stateColour(visits.indexOf(Math.max(...visits))) };
       });
       const scale = 0.45 / Math.max(...buckets.map(({ shares }) => Math.max(...shares)));
       return {
         range: [-0.5, lanes.length - 0.5],
-        paint: ({ box }) => buckets.forEach(({ shares, colour }, bucket) =>
-          shares.forEach((share, lane) => share > 0 && box(colour, bucket, lane - scale * share, lane + scale * share))),
+        paint: ({ box }) =>
+          buckets.forEach(({ shares, colour }, bucket) =>
+            shares.forEach(
+              (share, lane) => share > 0 && box(colour, bucket, lane - scale * share, lane + scale * share),
+            ),
+          ),
       };
     },
   };
@@ -97,9 +107,11 @@ export function posteriorStrip({ posterior }) {
       range: [0, 1],
       paint({ box }) {
         const floors = edges.map(() => 0);
-        posterior.forEach((probabilities, state) => means(probabilities, edges).forEach((mean, bucket) => {
-          box(stateColour(state), bucket, floors[bucket], (floors[bucket] += mean));
-        }));
+        posterior.forEach((probabilities, state) =>
+          means(probabilities, edges).forEach((mean, bucket) => {
+            box(stateColour(state), bucket, floors[bucket], (floors[bucket] += mean));
+          }),
+        );
       },
     }),
   };

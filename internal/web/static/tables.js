@@ -10,16 +10,25 @@ import { number, percent, tenths } from "./format.js";
  * @param {Model} model @param {string} corner @param {Child[]} headings @param {(state: number) => HTMLElement[]} cells
  */
 function stateTable(model, corner, headings, cells, className = "") {
-  const rows = statesOf(model).map(({ colour, label }, state) => el("tr", {}, el("th", { scope: "row" }, swatch(colour, label)), ...cells(state)));
+  const rows = statesOf(model).map(({ colour, label }, state) =>
+    el("tr", {}, el("th", { scope: "row" }, swatch(colour, label)), ...cells(state)),
+  );
   const head = el("tr", {}, ...[corner, ...headings].map((heading) => el("th", { scope: "col" }, heading)));
-  return el("div", { className: "scroll" }, el("table", { className }, el("thead", {}, head), el("tbody", {}, ...rows)));
+  return el(
+    "div",
+    { className: "scroll" },
+    el("table", { className }, el("thead", {}, head), el("tbody", {}, ...rows)),
+  );
 }
 
 /** @param {Model} model @returns {{heading: string, cells: string[]}[]} */
 function emissionColumns(model) {
   if (model.emission.probabilities) {
     const names = categoryNames(model);
-    return mainCategories(model, 8).map((category) => ({ heading: names[category], cells: model.emission.probabilities.map((row) => percent(row[category])) }));
+    return mainCategories(model, 8).map((category) => ({
+      heading: names[category],
+      cells: model.emission.probabilities.map((row) => percent(row[category])),
+    }));
   }
   return columnNames(model).map((heading, column) => ({
     heading,
@@ -30,23 +39,43 @@ function emissionColumns(model) {
 /** @param {Model} model @param {Diagnostics} [diagnostics] */
 export function statesCard(model, diagnostics) {
   const columns = [
-    ...(diagnostics ? [{ heading: "Share", cells: diagnostics.states.map(({ occupancy }) => percent(occupancy)) }] : []),
-    { heading: "Mean stay", cells: model.transition.map((row, state) => (row[state] < 1 ? tenths(1 / (1 - row[state])) : "for good")) },
+    ...(diagnostics
+      ? [{ heading: "Share", cells: diagnostics.states.map(({ occupancy }) => percent(occupancy)) }]
+      : []),
+    {
+      heading: "Mean stay",
+      cells: model.transition.map((row, state) => (row[state] < 1 ? tenths(1 / (1 - row[state])) : "for good")),
+    },
     ...emissionColumns(model),
   ];
-  const table = stateTable(model, "State", columns.map(({ heading }) => heading), (state) => columns.map(({ cells }) => el("td", {}, cells[state])));
-  return card("States", `Stays are in rows. ${model.emission.probabilities ? "Each main category has its probability." : "Each column has its mean ± standard deviation."}`, [table]);
+  const table = stateTable(
+    model,
+    "State",
+    columns.map(({ heading }) => heading),
+    (state) => columns.map(({ cells }) => el("td", {}, cells[state])),
+  );
+  return card(
+    "States",
+    `Stays are in rows. ${model.emission.probabilities ? "Each main category has its probability." : "Each column has its mean ± standard deviation."}`,
+    [table],
+  );
 }
 
 /** @param {Model} model @param {Diagnostics} diagnostics */
-export const visitTable = (model, diagnostics) => stateTable(model, "Decoded", ["Stays", "Mean", "Longest"], (state) => {
-  const { n_visits, mean, longest } = diagnostics.states[state].dwell;
-  return [number(n_visits), tenths(mean), number(longest)].map((text) => el("td", {}, text));
-});
+export const visitTable = (model, diagnostics) =>
+  stateTable(model, "Decoded", ["Stays", "Mean", "Longest"], (state) => {
+    const { n_visits, mean, longest } = diagnostics.states[state].dwell;
+    return [number(n_visits), tenths(mean), number(longest)].map((text) => el("td", {}, text));
+  });
 
 /** @param {number} probability */
 function transitionCell(probability) {
-  const text = probability < 1e-12 ? "0" : probability < 1e-4 ? probability.toExponential(0).replace("-", "−") : probability.toFixed(4);
+  const text =
+    probability < 1e-12
+      ? "0"
+      : probability < 1e-4
+        ? probability.toExponential(0).replace("-", "−")
+        : probability.toFixed(4);
   const cell = el("td", { title: String(probability) }, text);
   const shade = 0.03 + 0.27 * Math.sqrt(probability); // the root lets the rare moves show
   cell.style.background = `rgb(60 75 90 / ${shade})`;
@@ -56,6 +85,12 @@ function transitionCell(probability) {
 /** @param {Model} model */
 export function transitionCard(model) {
   const headings = statesOf(model).map(({ colour, label }) => swatch(colour, label));
-  const table = stateTable(model, "From \\ to", headings, (state) => model.transition[state].map(transitionCell), "matrix");
+  const table = stateTable(
+    model,
+    "From \\ to",
+    headings,
+    (state) => model.transition[state].map(transitionCell),
+    "matrix",
+  );
   return card("Transitions", "The probability of each move, from one row to the next.", [table]);
 }

@@ -14,7 +14,12 @@ const HINT = "Drag to zoom in, and double-click to zoom out. Keys: + and − zoo
 export function timelineCard(analysis) {
   const { model, columns, residuals, states } = analysis;
   const names = columnNames(model);
-  const stack = el("div", { className: "timeline", tabIndex: 0, role: "application", ariaLabel: `The series by state. ${HINT}` });
+  const stack = el("div", {
+    className: "timeline",
+    tabIndex: 0,
+    role: "application",
+    ariaLabel: `The series by state. ${HINT}`,
+  });
   const readout = el("p", { className: "readout muted" }, HINT);
   /** @type {ReturnType<typeof stripPlot>[]} */
   let plots = [];
@@ -26,18 +31,26 @@ export function timelineCard(analysis) {
       ...(analysis.posterior.length ? [posteriorStrip(analysis)] : []),
       numberStrip(analysis, residuals[column], "Residual", 120),
     ];
-    const point = (/** @type {number} */ row) => (readout.textContent = row in states ? describe(analysis, column, row) : HINT);
+    const point = (/** @type {number} */ row) =>
+      (readout.textContent = row in states ? describe(analysis, column, row) : HINT);
     plots = strips.map((strip) => stripPlot(strip, strip === strips.at(-1), analysis, zoom, point));
     stack.replaceChildren(...plots.map(({ box }) => box));
   });
 
-  const beneath = analysis.posterior.length ? "each state’s probability, and the residuals" : "the residuals; the probabilities are too many for a browser";
-  return card("Series by state", `Coloured by the likeliest path. Beneath are ${beneath}.`, [legend(statesOf(model)), stack, readout], [
-    columnMenu,
-    button("+", () => zoom.scale(0.5), { ariaLabel: "Zoom in" }),
-    button("−", () => zoom.scale(2), { ariaLabel: "Zoom out" }),
-    button("Show all", () => zoom.reset()),
-  ]);
+  const beneath = analysis.posterior.length
+    ? "each state’s probability, and the residuals"
+    : "the residuals; the probabilities are too many for a browser";
+  return card(
+    "Series by state",
+    `Coloured by the likeliest path. Beneath are ${beneath}.`,
+    [legend(statesOf(model)), stack, readout],
+    [
+      columnMenu,
+      button("+", () => zoom.scale(0.5), { ariaLabel: "Zoom in" }),
+      button("−", () => zoom.scale(2), { ariaLabel: "Zoom out" }),
+      button("Show all", () => zoom.reset()),
+    ],
+  );
 }
 
 /** @param {Analysis} analysis @param {number} column @param {number} row */
@@ -49,7 +62,9 @@ function describe({ model, columns, states, posterior, labels, starts, sequenceN
     labels?.[row] ?? `Row ${number(row - starts[sequence])}`,
     Number.isNaN(value) ? "missing" : String(model.emission.symbols?.[value] ?? number(value)),
     statesOf(model)[states[row]].label + (posterior.length ? `, ${percent(posterior[states[row]][row])} likely` : ""),
-  ].filter(Boolean).join("  ·  ");
+  ]
+    .filter(Boolean)
+    .join("  ·  ");
 }
 
 /**
@@ -59,31 +74,48 @@ function describe({ model, columns, states, posterior, labels, starts, sequenceN
 function stripPlot(strip, last, { labels, starts }, zoom, point) {
   let edges = [0, 1];
   let view = strip.view(edges);
-  const { box, plot } = mount({
-    height: strip.height + (last ? 26 : 0),
-    padding: [8, 20, last ? 0 : 8, 0],
-    series: [{}, {}],
-    scales: { x: { time: false, range: () => [zoom.from, zoom.to] }, y: { range: () => view.range } },
-    cursor: { y: false, points: { show: false }, drag: { setScale: false }, bind: { dblclick: () => null } },
-    axes: [
-      axis({
-        show: last, space: labels ? 100 : 80, incrs: WHOLE_STEPS, grid: { show: false },
-        splits: (_, __, from, to, step) => Array.from({ length: Math.ceil(to / step) - Math.ceil(from / step) }, (_, i) => (Math.ceil(from / step) + i) * step + 0.5),
-        values: (_, splits) => splits.map((at) => shortened(labels?.[at - 0.5] ?? number(at - 0.5), 16)),
-      }),
-      axis({ size: 58, ...strip.axis }),
-    ],
-    hooks: {
-      draw: [(plot) => paint(plot, edges, view.paint, starts)],
-      setSize: [() => queueMicrotask(redraw)],
-      setCursor: [(plot) => point(Number(plot.cursor.left) < 0 ? -1 : Math.floor(plot.posToVal(Number(plot.cursor.left), "x")))],
-      setSelect: [(plot) => {
-        const { left, width } = plot.select;
-        if (width > 3) zoom.show(plot.posToVal(left, "x"), plot.posToVal(left + width, "x"));
-        plot.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
-      }],
+  const { box, plot } = mount(
+    {
+      height: strip.height + (last ? 26 : 0),
+      padding: [8, 20, last ? 0 : 8, 0],
+      series: [{}, {}],
+      scales: { x: { time: false, range: () => [zoom.from, zoom.to] }, y: { range: () => view.range } },
+      cursor: { y: false, points: { show: false }, drag: { setScale: false }, bind: { dblclick: () => null } },
+      axes: [
+        axis({
+          show: last,
+          space: labels ? 100 : 80,
+          incrs: WHOLE_STEPS,
+          grid: { show: false },
+          splits: (_, __, from, to, step) =>
+            Array.from(
+              { length: Math.ceil(to / step) - Math.ceil(from / step) },
+              (_, i) => (Math.ceil(from / step) + i) * step + 0.5,
+            ),
+          values: (_, splits) => splits.map((at) => shortened(labels?.[at - 0.5] ?? number(at - 0.5), 16)),
+        }),
+        axis({ size: 58, ...strip.axis }),
+      ],
+      hooks: {
+        draw: [(plot) => paint(plot, edges, view.paint, starts)],
+        setSize: [() => queueMicrotask(redraw)],
+        setCursor: [
+          (plot) => point(Number(plot.cursor.left) < 0 ? -1 : Math.floor(plot.posToVal(Number(plot.cursor.left), "x"))),
+        ],
+        setSelect: [
+          (plot) => {
+            const { left, width } = plot.select;
+            if (width > 3) zoom.show(plot.posToVal(left, "x"), plot.posToVal(left + width, "x"));
+            plot.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
+          },
+        ],
+      },
     },
-  }, [[0, 1], [null, null]]);
+    [
+      [0, 1],
+      [null, null],
+    ],
+  );
   zoom.followWheel(plot.over);
 
   function redraw() {
@@ -105,7 +137,10 @@ function paint(plot, edges, content, starts) {
   context.rect(bbox.left, bbox.top, bbox.width, bbox.height);
   context.clip();
   content({
-    context, x, y, unit: devicePixelRatio,
+    context,
+    x,
+    y,
+    unit: devicePixelRatio,
     box(colour, bucket, low, high, thinnest = 0) {
       const height = Math.max(y(low) - y(high), thinnest);
       context.fillStyle = colour;
@@ -114,6 +149,7 @@ function paint(plot, edges, content, starts) {
   });
   const seams = starts.filter((start) => edges[0] < start && start < edges[edges.length - 1]);
   context.fillStyle = MUTED;
-  if (seams.length < bbox.width / 8) seams.forEach((start) => context.fillRect(Math.round(x(start)), bbox.top, 1, bbox.height));
+  if (seams.length < bbox.width / 8)
+    seams.forEach((start) => context.fillRect(Math.round(x(start)), bbox.top, 1, bbox.height));
   context.restore();
 }

@@ -1,13 +1,21 @@
 import type uPlot from "uplot";
 
 declare global {
-  interface Window { SwaggerUIBundle(options: object): unknown }
+  interface Window {
+    SwaggerUIBundle(options: object): unknown;
+  }
 }
 
 // What the page reads of the schemas in openapi.yaml.
 
-export interface Problem { status: number; detail: string }
-export interface Warning { code: string; message: string }
+export interface Problem {
+  status: number;
+  detail: string;
+}
+export interface Warning {
+  code: string;
+  message: string;
+}
 
 /** Each family has only its own fields. */
 export interface Emission {
@@ -100,7 +108,11 @@ export interface Decoding {
 // The page's own.
 
 /** A file, and the query that says how to read it. */
-export interface Upload { file: File; type: string; query: Record<string, string> }
+export interface Upload {
+  file: File;
+  type: string;
+  query: Record<string, string>;
+}
 
 /** A model's reading of a file. The sequences are joined, and NaN is missing. */
 export interface Analysis {
@@ -128,7 +140,11 @@ export interface Report {
 }
 
 /** One state's distribution of one column. */
-export interface Law { mean: number; deviation: number; density(x: number): number }
+export interface Law {
+  mean: number;
+  deviation: number;
+  density(x: number): number;
+}
 
 export interface Trace {
   x: number[];

@@ -34,8 +34,22 @@ const HEADLINES = {
 /** Warnings of one kind share a headline. @param {Warning[]} warnings */
 export function warningList(warnings) {
   const codes = [...new Set(warnings.map(({ code }) => code))];
-  return codes.length > 0 && el("ul", { className: "notice warnings", ariaLabel: "Warnings" }, ...codes.map((code) => el("li", {},
-    el("strong", {}, `${HEADLINES[code] ?? "Take note"}. `),
-    warnings.filter((warning) => warning.code === code).map(({ message }) => sentence(message)).join(" "),
-  )));
+  return (
+    codes.length > 0 &&
+    el(
+      "ul",
+      { className: "notice warnings", ariaLabel: "Warnings" },
+      ...codes.map((code) =>
+        el(
+          "li",
+          {},
+          el("strong", {}, `${HEADLINES[code] ?? "Take note"}. `),
+          warnings
+            .filter((warning) => warning.code === code)
+            .map(({ message }) => sentence(message))
+            .join(" "),
+        ),
+      ),
+    )
+  );
 }

@@ -29,12 +29,17 @@ export class Zoom {
   /** A pinch or Ctrl with the wheel zooms, and a sideways scroll moves. The plain wheel is left to the page.
    * @param {HTMLElement} area */
   followWheel(area) {
-    area.addEventListener("wheel", (event) => {
-      if (event.ctrlKey) this.scale(2 ** Math.max(-0.5, Math.min(0.5, event.deltaY / 50)), event.offsetX / area.clientWidth);
-      else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) this.move(event.deltaX / area.clientWidth);
-      else return;
-      event.preventDefault();
-    }, { passive: false });
+    area.addEventListener(
+      "wheel",
+      (event) => {
+        if (event.ctrlKey)
+          this.scale(2 ** Math.max(-0.5, Math.min(0.5, event.deltaY / 50)), event.offsetX / area.clientWidth);
+        else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) this.move(event.deltaX / area.clientWidth);
+        else return;
+        event.preventDefault();
+      },
+      { passive: false },
+    );
   }
 
   /** Redraws at most once a frame. @param {number} from @param {number} to */
@@ -52,7 +57,7 @@ export class Zoom {
 
   /** @param {number} factor @param {number} anchor the share of the way across that stays in place */
   scale(factor, anchor = 0.5) {
-    const growth = Math.max(factor - 1, (FEWEST_ROWS / (this.to - this.from)) - 1) * (this.to - this.from);
+    const growth = Math.max(factor - 1, FEWEST_ROWS / (this.to - this.from) - 1) * (this.to - this.from);
     this.show(this.from - growth * anchor, this.to + growth * (1 - anchor));
   }
 

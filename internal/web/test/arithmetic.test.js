@@ -17,7 +17,19 @@ test("buckets cover the rows, and keep each state's extremes", () => {
 });
 
 for (const [family, emission, variance] of /** @type {[string, any, number][]} */ ([
-  ["gaussian", { means: [[0, 30]], covariances: [[[1, 2], [2, 9]]] }, 9],
+  [
+    "gaussian",
+    {
+      means: [[0, 30]],
+      covariances: [
+        [
+          [1, 2],
+          [2, 9],
+        ],
+      ],
+    },
+    9,
+  ],
   ["gaussian", { means: [[0, 30]], covariances: [[1, 9]] }, 9],
   ["gaussian", { means: [[0, 30]], covariances: [9] }, 9],
   ["poisson", { rates: [[0, 30]] }, 30],
@@ -25,7 +37,9 @@ for (const [family, emission, variance] of /** @type {[string, any, number][]} *
 ])) {
   test(`a ${family} curve has the mass, mean and variance of ${JSON.stringify(emission)}`, () => {
     const law = FAMILIES[family].law?.(emission, 0, 1) ?? assert.fail();
-    const moment = (/** @type {number} */ power) => [...Array(1000).keys()].reduce((sum, x) => sum + (x - 30) ** power * law.density(x), 0);
-    for (const error of [moment(0) - 1, moment(1), moment(2) - variance, law.deviation ** 2 - variance]) assert.ok(Math.abs(error) < 1e-6, String(error));
+    const moment = (/** @type {number} */ power) =>
+      [...Array(1000).keys()].reduce((sum, x) => sum + (x - 30) ** power * law.density(x), 0);
+    for (const error of [moment(0) - 1, moment(1), moment(2) - variance, law.deviation ** 2 - variance])
+      assert.ok(Math.abs(error) < 1e-6, String(error));
   });
 }

@@ -13,7 +13,9 @@ export const root = join(import.meta.dirname, "../../..");
 function findChromium() {
   const names = ["chromium", "chromium-browser", "google-chrome"];
   const onPath = (process.env.PATH ?? "").split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)));
-  return process.env.CHROMIUM ?? onPath.find(existsSync) ?? assert.fail("put chromium on PATH, or its path in CHROMIUM");
+  return (
+    process.env.CHROMIUM ?? onPath.find(existsSync) ?? assert.fail("put chromium on PATH, or its path in CHROMIUM")
+  );
 }
 
 /** Builds the service and starts a browser. */
@@ -29,17 +31,25 @@ export async function launch() {
 
   /** Starts a service with no models, and opens a tab on it. @param {string[]} flags */
   async function visit(...flags) {
-    const service = spawn(program, ["--listen=127.0.0.1:0", "--data-dir=", ...flags], { stdio: ["ignore", "ignore", "pipe"] });
+    const service = spawn(program, ["--listen=127.0.0.1:0", "--data-dir=", ...flags], {
+      stdio: ["ignore", "ignore", "pipe"],
+    });
     const [line] = await once(createInterface(service.stderr), "line");
     const url = `http://${JSON.parse(line).address}/`;
-    const context = await browser.newContext({ viewport: { width: 1360, height: 900 }, permissions: ["clipboard-read", "clipboard-write"] });
+    const context = await browser.newContext({
+      viewport: { width: 1360, height: 900 },
+      permissions: ["clipboard-read", "clipboard-write"],
+    });
     context.setDefaultTimeout(180_000);
     const page = await context.newPage();
     /** Console errors, uncaught exceptions and calls to other hosts. @type {string[]} */
     const faults = [];
     page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
     page.on("pageerror", (error) => faults.push(String(error.stack)));
-    page.on("request", (request) => /^(data|blob):/.test(request.url()) || request.url().startsWith(url) || faults.push(request.url()));
+    page.on(
+      "request",
+      (request) => /^(data|blob):/.test(request.url()) || request.url().startsWith(url) || faults.push(request.url()),
+    );
     await page.goto(url);
     return { page, url, faults, close: () => context.close().finally(() => service.kill("SIGKILL")) };
   }

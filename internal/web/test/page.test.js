@@ -16,16 +16,26 @@ async function visit(t, { flags = [], statuses = [] } = {}) {
   const tab = await lab.visit(...flags);
   t.after(async () => {
     await tab.close();
-    assert.deepEqual(tab.faults.filter((fault) => !statuses.some((status) => fault.includes(`a status of ${status}`))), []);
+    assert.deepEqual(
+      tab.faults.filter((fault) => !statuses.some((status) => fault.includes(`a status of ${status}`))),
+      [],
+    );
   });
   return tab;
 }
 
 /** Whether a card's nth plot has the colours of the first two states. @param {Page} page @param {string} card */
-const hasBothColours = (page, card, nth = 0) => page.getByRole("region", { name: card }).locator("canvas").nth(nth).evaluate((/** @type {HTMLCanvasElement} */ canvas) => {
-  const pixels = new Uint32Array(canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data.buffer ?? new ArrayBuffer());
-  return pixels.includes(0xffb27200) && pixels.includes(0xff009fe6);
-});
+const hasBothColours = (page, card, nth = 0) =>
+  page
+    .getByRole("region", { name: card })
+    .locator("canvas")
+    .nth(nth)
+    .evaluate((/** @type {HTMLCanvasElement} */ canvas) => {
+      const pixels = new Uint32Array(
+        canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data.buffer ?? new ArrayBuffer(),
+      );
+      return pixels.includes(0xffb27200) && pixels.includes(0xff009fe6);
+    });
 
 /** @param {Page} page */
 async function assertPlotted(page) {
@@ -62,7 +72,17 @@ test("a table goes from upload to plots, downloads and a stored model", async (t
   await startFit(page, "gaussian", 1, 3);
   await assertPlotted(page);
   assert.equal(await page.locator("#view h1").innerText(), "Gaussian, 2 states");
-  assert.deepEqual(await cards(page), ["Series by state", "States", "Transitions", "Distributions", "Dwell times", "Number of states", "Convergence", "Residuals", "The same from a shell"]);
+  assert.deepEqual(await cards(page), [
+    "Series by state",
+    "States",
+    "Transitions",
+    "Distributions",
+    "Dwell times",
+    "Number of states",
+    "Convergence",
+    "Residuals",
+    "The same from a shell",
+  ]);
 
   assert.match(await readoutAt(page, 7.5 / 400), /^d7 · missing/);
   await page.locator(".timeline").press("+");
@@ -133,7 +153,10 @@ for (const example of ["Nile", "Lambda"]) {
 test("with a key, hostile names stay text, on the page and in the shell", async (t) => {
   const secret = "a-secret-of-the-test";
   const { page } = await visit(t, { flags: [`--api-keys=lab:${secret}`], statuses: [401] });
-  for (const [note, key] of [["Enter your key", "a-wrong-secret"], ["does not know that key", secret]]) {
+  for (const [note, key] of [
+    ["Enter your key", "a-wrong-secret"],
+    ["does not know that key", secret],
+  ]) {
     await page.getByText(note).waitFor();
     await page.getByLabel("Secret").fill(key);
     await page.keyboard.press("Enter");
@@ -155,13 +178,21 @@ test("with a key, hostile names stay text, on the page and in the shell", async 
   const command = await page.evaluate(() => navigator.clipboard.readText());
   assert.ok(!command.includes(secret));
   writeFileSync(join(lab.folder, name), text);
-  const reply = execFileSync("sh", ["-c", command], { cwd: lab.folder, env: { ...process.env, KEY: secret }, stdio: "pipe" });
+  const reply = execFileSync("sh", ["-c", command], {
+    cwd: lab.folder,
+    env: { ...process.env, KEY: secret },
+    stdio: "pipe",
+  });
   assert.deepEqual(JSON.parse(String(reply)).result.model, JSON.parse(await downloaded(page, "Download model")));
 });
 
 test("a refusal is explained, and a fit can be watched and cancelled", async (t) => {
   const { page, url } = await visit(t, { statuses: [422] });
-  await upload(page, "noise.csv", twoRegimes(50_000, (_, random) => normal(random).toFixed(4)));
+  await upload(
+    page,
+    "noise.csv",
+    twoRegimes(50_000, (_, random) => normal(random).toFixed(4)),
+  );
   await startFit(page, "poisson", 2, 2);
   assert.match(await page.getByRole("alert").innerText(), /could not be fitted.*row \d/is);
 

@@ -4,7 +4,11 @@ import { launch, normal, settled, startFit, twoRegimes, upload } from "./harness
 const lab = await launch();
 const { page, close } = await lab.visit();
 try {
-  await upload(page, "million.csv", twoRegimes(1e6, (state, random) => (3 * state + (1 + state) * normal(random)).toFixed(4), 5000));
+  await upload(
+    page,
+    "million.csv",
+    twoRegimes(1e6, (state, random) => (3 * state + (1 + state) * normal(random)).toFixed(4), 5000),
+  );
   await startFit(page, "gaussian", 2, 2);
   await settled(page);
   for (const [view, keys] of Object.entries({ "1,000,000 rows": ["0"], "31,250 rows": ["+", "+", "+", "+", "+"] })) {
@@ -21,7 +25,9 @@ try {
       }
       return taken.sort((a, b) => a - b);
     });
-    console.log(`${view}: least ${times[0].toFixed(1)} ms, median ${times[20].toFixed(1)} ms, most ${times[40].toFixed(1)} ms`);
+    console.log(
+      `${view}: least ${times[0].toFixed(1)} ms, median ${times[20].toFixed(1)} ms, most ${times[40].toFixed(1)} ms`,
+    );
   }
 } finally {
   await close();
