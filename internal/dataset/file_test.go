@@ -35,6 +35,14 @@ func checkFile(t *testing.T, file File, symbolic bool) {
 	}
 }
 
+func TestColumnZeroOfALoneLineIsTheWholeSeries(t *testing.T) {
+	file := File{Text: []byte("13 14 8 10\n"), Options: sheet.Options{Recipe: series.Recipe{Columns: []string{"0"}}}, Found: &Found{}}
+	data, err := (&Body{File: &file}).Read(false, ampleLimits)
+	if err != nil || !slices.Equal(data.Columns[0].Values, []float64{13, 14, 8, 10}) {
+		t.Errorf("got %+v, %v", data, err)
+	}
+}
+
 func FuzzCSV(f *testing.F) {
 	options := []sheet.Options{
 		{}, {Cells: sheet.Either}, {Width: 2}, {Symbols: []string{"a", "NA"}},

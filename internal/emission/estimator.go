@@ -162,6 +162,9 @@ func (t *Estimator) Collapsed(e *Emission, k int, rows *Rows, stats []float64, f
 	return count > t.pooledNarrow || (occupancy < needed-1e-6 && e.States() > 1)
 }
 
+// Collinear reports whether the data itself puts a variance on the floor.
+func (t *Estimator) Collinear() bool { return t.pooledNarrow > 0 }
+
 // Soften moves probabilities and rates a share of the way to the pooled ones, so that none is zero by chance.
 func (t *Estimator) Soften(e *Emission, share float64) {
 	t.eachField(func(f field, position int) {

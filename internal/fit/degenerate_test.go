@@ -50,3 +50,16 @@ func TestDataThatDeterminesNothingIsRefused(t *testing.T) {
 		hmmtest.Refused(t, err, fault.Unfittable, mention)
 	}
 }
+
+func TestOnlyCollinearColumnsDrawTheirWarning(t *testing.T) {
+	random := hmmtest.Seeded(1)
+	data := random.Sample(random.Model(hmmtest.Full, 2, 0), 200)
+	for _, collinear := range []bool{false, true} {
+		if collinear {
+			data.Columns[1] = data.Columns[0]
+		}
+		if r := solved(t, data, options(hmmtest.Full, 2)); warned(r, "collinear_columns") != collinear {
+			t.Errorf("collinear %v: got %v", collinear, r.Warnings)
+		}
+	}
+}

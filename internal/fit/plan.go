@@ -46,6 +46,10 @@ func NewPlan(data *series.Data, o Options) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	if p.training.estimator.Collinear() {
+		p.warnings = append(p.warnings, fault.Warnf("collinear_columns",
+			"a column is determined by the others, or nearly, so the likelihood rests on regularization and EM may stop early; leave such columns out"))
+	}
 	counts := o.counts()
 	// Only the caller's own values can be fixed, not those that a topology fills in.
 	if _, _, err := hmm.NewSpace(p.training.estimator, counts[0], o.Initial, o.Fixed); err != nil {

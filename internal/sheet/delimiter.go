@@ -97,7 +97,9 @@ func (s *Sheet) weighCommas(records []record) error {
 // turnLoneLine makes a column of a file that is one line of values, unless more than one column is wanted.
 func (s *Sheet) turnLoneLine() error {
 	o, line := &s.options, bytes.TrimLeft(s.text, "\n")
-	if bytes.Contains(line, newline) || o.Width > 1 || s.Header != nil && *s.Header || len(o.Columns) > 0 && !o.Remembered.Columns {
+	// Column 0 alone is what a series has, and taking the line's first cell for it would drop the rest.
+	named := len(o.Columns) > 0 && (o.Remembered.Columns || !slices.Equal(o.Columns, []string{"0"}))
+	if bytes.Contains(line, newline) || o.Width > 1 || s.Header != nil && *s.Header || named && !o.Remembered.Columns {
 		return nil
 	}
 	records := s.sample(s.Delimiter, 1)
@@ -111,7 +113,7 @@ func (s *Sheet) turnLoneLine() error {
 	if slices.ContainsFunc(cells, isDate) || numbers == 0 && !repeats && !slices.Contains(o.Symbols, cells[0]) && s.Header == nil {
 		return nil
 	}
-	if len(o.Columns) > 0 {
+	if named {
 		return fault.Errorf(Ambiguous, "line %d may be a series, or one row of a table like the model's; "+
 			"send an empty columns= for a series, or else the header too", records[0].line)
 	}

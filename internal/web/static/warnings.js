@@ -17,6 +17,7 @@ const HEADLINES = {
   collapsed_state: "A state rests on only a few points",
   count_ruled_out: "Some numbers of states could not be fitted soundly",
   range_has_gaps: "Some numbers of states were skipped",
+  collinear_columns: "Some columns repeat what others say",
   range_extended: "The range of states was widened",
   no_clear_minimum: "The number of states is a close call",
   overfitting: "The model does worse on data that it has not seen",
