@@ -18,7 +18,7 @@ func (s *search) contest(w *pool.Worker, count, keep int, newRun maker) error {
 	active, err := s.draw(w, count, newRun)
 	var reserve []*run // the best of the eliminated, to replace runs that collapse
 	for passes := s.firstRound; len(active) > 0 && err == nil; passes = min(passes+roundGrowth, longestRound) {
-		err = w.Each(len(active), func(w *pool.Worker, i int) error { return active[i].advance(w, passes) })
+		err = s.advance(w, active, passes)
 		slices.SortStableFunc(active, byMerit)
 		screening := len(active) > keep
 		var going []*run

@@ -71,6 +71,7 @@ func (p *Plan) holdOut(data *series.Data, layout *emission.Layout) error {
 	if p.all, err = newProblem(all, allLabels, layout, o); err != nil {
 		return err
 	}
+	p.all.refit = true
 	p.all.nameRow = func(row int) string {
 		if row < data.Len() {
 			return data.Row(row)

@@ -20,15 +20,10 @@ type leap struct {
 // propose returns the model to try next: every third time an extrapolation, and otherwise next.
 // The first plain update after a leap settles the directions in which it overshot.
 func (l *leap) propose(space *hmm.Space, current, next *hmm.Model) *hmm.Model {
-	const firstReach = 4
 	if l.phase++; l.phase < 3 {
 		return next
 	}
-	if l.trial == nil {
-		n := space.Dimension()
-		all := make([]float64, 3*n)
-		l.trial, l.a, l.b, l.c, l.reach = space.New(), all[:n], all[n:2*n], all[2*n:], firstReach
-	}
+	l.allocate(space)
 	if l.phase == 3 {
 		space.Encode(current, l.a)
 		return next
@@ -48,6 +43,15 @@ func (l *leap) propose(space *hmm.Space, current, next *hmm.Model) *hmm.Model {
 		return next
 	}
 	return l.trial
+}
+
+func (l *leap) allocate(space *hmm.Space) {
+	const firstReach = 4
+	if l.trial == nil {
+		n := space.Dimension()
+		all := make([]float64, 3*n)
+		l.trial, l.a, l.b, l.c, l.reach = space.New(), all[:n], all[n:2*n], all[2*n:], firstReach
+	}
 }
 
 // judge adapts the reach to whether the leap did any good, and passes that on.

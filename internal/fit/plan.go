@@ -18,6 +18,12 @@ type Plan struct {
 	warnings []fault.Warning
 }
 
+// execution is what belongs to one run of a plan.
+type execution struct {
+	progress *Progress
+	delegate Delegate
+}
+
 // NewPlan checks the options and the data, and refuses with a *fault.Error what cannot be fitted.
 func NewPlan(data *series.Data, o Options) (*Plan, error) {
 	if err := o.validate(data); err != nil {
@@ -66,7 +72,12 @@ func NewPlan(data *series.Data, o Options) (*Plan, error) {
 
 // Run fits the model. The result depends on the plan alone.
 func (p *Plan) Run(w *pool.Worker, progress *Progress) (*Result, error) {
-	contest := selector{Plan: p, progress: progress}
+	return p.RunWith(w, progress, nil)
+}
+
+// RunWith is Run that hands its heavier work to a delegate, and gives the same result.
+func (p *Plan) RunWith(w *pool.Worker, progress *Progress, delegate Delegate) (*Result, error) {
+	contest := selector{Plan: p, execution: execution{progress, delegate}}
 	winner, err := contest.choose(w)
 	if err != nil {
 		return nil, err
@@ -78,7 +89,7 @@ func (p *Plan) Run(w *pool.Worker, progress *Progress) (*Result, error) {
 	}
 	final := winner.search
 	if p.all != nil {
-		if final, err = p.all.find(w, winner.States, progress, winner.model); err != nil {
+		if final, err = p.all.find(w, winner.States, contest.execution, winner.model); err != nil {
 			return nil, err
 		}
 	}

@@ -10,17 +10,16 @@ import (
 // probe searches a sample of long data, and finishes its restarts on all of it. It reports
 // whether the sample was a fair guide; if not, the search must go on without it.
 func (s *search) probe(w *pool.Worker) (bool, error) {
-	const leastRows, rowsPerParameter, spans, worthwhile = 1 << 15, 100, 64, 4
+	const leastRows, rowsPerParameter, worthwhile = 1 << 15, 100, 4
 	data, rows := s.stream.Data, max(leastRows, rowsPerParameter*s.space.Free)
 	if data.Len() < worthwhile*rows || s.options.ordered() {
 		return false, nil
 	}
-	sample := *s.problem
-	var err error
-	if sample.stream, err = hmm.NewStream(s.estimator.Layout, data.Select(data.Cut(spread(data.Len(), rows, rows/spans))), nil); err != nil {
+	sample, err := s.sampled(rows)
+	if err != nil {
 		return false, err
 	}
-	scout := &search{problem: &sample, space: s.space, progress: s.progress, restarts: s.restarts, hint: s.hint, sampled: true}
+	scout := &search{problem: sample, execution: s.execution, space: s.space, restarts: s.restarts, hint: s.hint}
 	if err := scout.explore(w); err != nil {
 		return false, err
 	}
@@ -34,4 +33,13 @@ func (s *search) probe(w *pool.Worker) (bool, error) {
 	// Much more means that the sample missed something, such as a rare regime.
 	best, byChance := s.ended[0], float64(s.space.Free)/2*float64(data.Len())/float64(rows)
 	return best.objective()-best.history[0] < 3*byChance, nil
+}
+
+// sampled is the problem cut down to about so many rows, in evenly spaced stretches.
+func (p *problem) sampled(rows int) (_ *problem, err error) {
+	const stretches = 64
+	cut, data := *p, p.stream.Data
+	cut.sample = rows
+	cut.stream, err = hmm.NewStream(p.estimator.Layout, data.Select(data.Cut(spread(data.Len(), rows, rows/stretches))), nil)
+	return &cut, err
 }

@@ -18,6 +18,8 @@ type problem struct {
 	estimator    *emission.Estimator
 	sketch       func() *sketch
 	observations int
+	refit        bool                 // it is all the data, held-out rows too
+	sample       int                  // the rows that it was cut down to, or 0
 	nameRow      func(row int) string // as the caller counts it, who may have sent more than this data
 }
 

@@ -65,25 +65,23 @@ func trueFirst(a, b bool) int {
 }
 
 // advance makes up to a number of passes.
-func (r *run) advance(w *pool.Worker, passes int) error {
+func (r *run) advance(w *pool.Worker, passes int) (done, fallbacks int, err error) {
 	pass := hmm.NewPass()
 	defer pass.Release()
-	done, fallbacks := 0, 0
 	for ; done < passes && r.stop == ""; done++ {
 		candidate := r.next
 		if r.options.Accelerate {
 			candidate = r.leap.propose(r.space, r.current, r.next)
 		}
 		if err := pass.Expect(w, candidate, r.stream, &r.memory); err != nil {
-			return err
+			return done, fallbacks, err
 		}
 		if pass.InLogSpace {
 			fallbacks++
 		}
 		r.consider(candidate, pass)
 	}
-	r.progress.addPasses(done, fallbacks, r)
-	return nil
+	return done, fallbacks, nil
 }
 
 // consider moves on to the model of a pass, unless that would lower the objective.

@@ -12,11 +12,10 @@ import (
 // only between them, so its course does not depend on the number of workers.
 type search struct {
 	*problem
-	space    *hmm.Space
-	progress *Progress
+	space *hmm.Space
+	execution
 	restarts int
 	hint     *hmm.Model // a model of related data, or nil
-	sampled  bool       // the data is a sample of the problem's
 
 	firstRound int    // passes before the first halving
 	drawn      int    // starts so far; each has its own random stream
@@ -27,23 +26,23 @@ type search struct {
 }
 
 // find searches with a number of states.
-func (p *problem) find(w *pool.Worker, states int, progress *Progress, hint *hmm.Model) (*search, error) {
+func (p *problem) find(w *pool.Worker, states int, e execution, hint *hmm.Model) (*search, error) {
 	space, _, err := p.newSpace(states)
 	if err != nil {
 		return nil, err
 	}
-	s := &search{problem: p, space: space, progress: progress, restarts: p.options.Restarts, hint: hint}
+	s := &search{problem: p, space: space, execution: e, restarts: p.options.Restarts, hint: hint}
 	switch {
 	case states == 1, p.fullyLabelled(), s.restarts == 0 && space.Whole():
 		s.restarts = 1
 	case s.restarts == 0:
 		s.restarts = defaultRestarts
 	}
-	progress.addRestarts(0, s.restarts)
+	s.progress.addRestarts(0, s.restarts)
 	if err := s.explore(w); err != nil {
 		return nil, err
 	}
-	progress.addRestarts(s.restarts, 0)
+	s.progress.addRestarts(s.restarts, 0)
 	return s, s.conclude(w)
 }
 
@@ -59,7 +58,7 @@ func (s *search) explore(w *pool.Worker) error {
 	if s.firstRound = shortRound; s.restarts == 1 {
 		return s.contest(w, 1, 1, s.newStart)
 	}
-	if !s.sampled {
+	if s.sample == 0 {
 		if enough, err := s.probe(w); enough || err != nil {
 			return err
 		}

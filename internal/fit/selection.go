@@ -38,7 +38,7 @@ type candidate struct {
 // selector fits candidates and compares them.
 type selector struct {
 	*Plan
-	progress   *Progress
+	execution
 	candidates []*candidate // by number of states
 	added      []int
 }
@@ -47,7 +47,11 @@ type selector struct {
 func (s *selector) choose(w *pool.Worker) (*candidate, error) {
 	for counts := s.options.counts(); len(counts) > 0; {
 		fitted := make([]*candidate, len(counts))
-		err := w.Each(len(counts), func(w *pool.Worker, i int) (err error) {
+		each := w.Each
+		if s.delegate != nil {
+			each = w.Together
+		}
+		err := each(len(counts), func(w *pool.Worker, i int) (err error) {
 			i = len(counts) - 1 - i // the slowest first
 			fitted[i], err = s.fit(w, counts[i])
 			return err
@@ -67,7 +71,7 @@ func (s *selector) choose(w *pool.Worker) (*candidate, error) {
 }
 
 func (s *selector) fit(w *pool.Worker, states int) (*candidate, error) {
-	search, err := s.training.find(w, states, s.progress, nil)
+	search, err := s.training.find(w, states, s.execution, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -14,23 +14,23 @@ const (
 // Memory is how long a chain has been seen to remember. The zero value knows nothing yet.
 // It changes the cost of a pass, and its result only by rounding.
 type Memory struct {
-	runUp     int // steps
-	successes int // since runUp last changed
-	setbacks  int
+	RunUp     int // steps
+	Successes int // since RunUp last changed
+	Setbacks  int
 }
 
 // relax shortens the run-up now and then, since EM changes the chain; less often once that has failed.
 func (m *Memory) relax() {
-	if m.successes++; m.successes > 4<<min(m.setbacks, 6) {
-		m.runUp, m.successes = m.runUp*2/3, 0
+	if m.Successes++; m.Successes > 4<<min(m.Setbacks, 6) {
+		m.RunUp, m.Successes = m.RunUp*2/3, 0
 	}
 }
 
 // outlast records that a run-up of some steps was too short.
 func (m *Memory) outlast(steps int) {
-	if m.runUp <= steps {
-		m.runUp, m.successes = 2*steps, 0
-		m.setbacks++
+	if m.RunUp <= steps {
+		m.RunUp, m.Successes = 2*steps, 0
+		m.Setbacks++
 	}
 }
 
@@ -49,26 +49,26 @@ func (p *Pass) worthRunningUp(runUp int) bool {
 // joinByForgetting runs the pass if the seams can be had cheaply, and reports whether that gave a sound result.
 func (p *Pass) joinByForgetting(w *pool.Worker, memory *Memory) (bool, error) {
 	memory.relax()
-	memory.runUp = max(memory.runUp, shortestRunUp)
-	if !p.worthRunningUp(memory.runUp) {
+	memory.RunUp = max(memory.RunUp, shortestRunUp)
+	if !p.worthRunningUp(memory.RunUp) {
 		return false, nil
 	}
 	p.seams.floor = seamFloor
-	for covered := 0; covered < memory.runUp; covered += p.stream.steps {
-		p.runUp = min(memory.runUp, p.stream.steps)
+	for covered := 0; covered < memory.RunUp; covered += p.stream.steps {
+		p.runUp = min(memory.RunUp, p.stream.steps)
 		if err := p.eachTile(w, (*Pass).runUpTile); err != nil {
 			return false, err
 		}
 		p.seams.adopt()
 	}
-	for covered := memory.runUp; ; {
+	for covered := memory.RunUp; ; {
 		sound, err := p.smooth(w, (*Pass).smoothTile)
 		if err != nil || p.seams.meet() {
 			return sound, err
 		}
 		memory.outlast(covered)
 		// The failed attempt has been a further run-up, a whole chunk long.
-		if covered += p.stream.steps; !p.worthRunningUp(memory.runUp) {
+		if covered += p.stream.steps; !p.worthRunningUp(memory.RunUp) {
 			return false, nil
 		}
 		p.seams.adopt()

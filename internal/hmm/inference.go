@@ -56,7 +56,7 @@ func (in *Inference) pass(w *pool.Worker, wanted wants) (scores []float64, impos
 		wanted.bySequence = scores
 	}
 	// There is no later pass to profit from a short run-up, so begin with an ample one.
-	memory := Memory{runUp: in.steps / 8}
+	memory := Memory{RunUp: in.steps / 8}
 	if err := p.run(w, in.Model, in.Stream, &memory, wanted); err != nil {
 		return nil, 0, err
 	}

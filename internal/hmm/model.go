@@ -171,6 +171,15 @@ func (m *Model) CopyFrom(source *Model) {
 	m.Emission.CopyFrom(&source.Emission)
 }
 
+// Values gives all the parameters, in memory that the model keeps using.
+func (m *Model) Values() []float64 { return m.values }
+
+// SetValues gives a model that is being fitted the Values of another of its shape.
+func (m *Model) SetValues(values []float64) error {
+	copy(m.values, values)
+	return m.Emission.Factor()
+}
+
 // Reordered returns a finished model whose state k is m's state order[k].
 func (m *Model) Reordered(order []int) (*Model, error) {
 	out := allocate(m.Emission.Layout, m.States())

@@ -88,9 +88,7 @@ func (w *Worker) Each(count int, do func(w *Worker, i int) error) error {
 	w.depth--
 	w.spin(func() bool { return b.members.Load() == 1 })
 	if b.members.Add(-1) > 0 {
-		w.share.pool.release()
-		<-b.done
-		w.acquire()
+		w.Idle(func() { <-b.done })
 	}
 	if failure := b.failure.Swap(nil); failure != nil {
 		return *failure

@@ -1,0 +1,58 @@
+package fit_test
+
+import (
+	"context"
+	"reflect"
+	"sync"
+	"testing"
+
+	"github.com/hmmd/hmmd/internal/fit"
+	"github.com/hmmd/hmmd/internal/hmm/hmmtest"
+	"github.com/hmmd/hmmd/internal/pool"
+)
+
+func TestDelegatedTasksGiveTheSameModelAndServeAsCheckpoints(t *testing.T) {
+	data, o := longSeries(), options(hmmtest.Scalar, 0)
+	o.StateRange, o.ExtendRange, o.Restarts, o.MaxIterations = []int{2, 4}, false, 14, 10
+	o.ValidationFraction, o.Refit = 0.02, true
+	want := solved(t, data, o)
+
+	elsewhere, err := fit.NewPlan(data, o)
+	hmmtest.OK(t, err)
+	// One slot serves both sides, so a fit that kept it while waiting would never end.
+	workers, computed := pool.New(1), 0
+	var kept sync.Map
+	delegate := func(tasks [][]byte) (outputs [][]byte, err error) {
+		err = workers.Run(context.Background(), func(w *pool.Worker) error {
+			for _, task := range tasks {
+				output, found := kept.Load(string(task))
+				if !found {
+					if output, err = elsewhere.RunTask(w, task); err != nil {
+						return err
+					}
+					kept.Store(string(task), output)
+					computed++
+				}
+				outputs = append(outputs, output.([]byte))
+			}
+			return nil
+		})
+		return outputs, err
+	}
+	for _, replay := range []bool{false, true} {
+		plan, err := fit.NewPlan(data, o)
+		hmmtest.OK(t, err)
+		computed = 0
+		var got *fit.Result
+		hmmtest.OK(t, workers.Run(t.Context(), func(w *pool.Worker) (err error) {
+			got, err = plan.RunWith(w, new(fit.Progress), delegate)
+			return err
+		}))
+		if !reflect.DeepEqual(got.Model.Params(), want.Model.Params()) || !reflect.DeepEqual(got.Restarts, want.Restarts) {
+			t.Errorf("replay %v: got %v, want %v", replay, got.Restarts, want.Restarts)
+		}
+		if (computed == 0) != replay {
+			t.Errorf("replay %v: %d tasks were computed", replay, computed)
+		}
+	}
+}
