@@ -30,6 +30,10 @@ func main() {
 		return
 	}
 	parser.FatalIfErrorf(unquoted(err))
+	if f.Storage.ImportModels != "" {
+		parser.FatalIfErrorf(f.Storage.importModels(context.Background(), os.Stdout))
+		return
+	}
 
 	if f.Kernel != "" {
 		parser.FatalIfErrorf(kernel.Use(f.Kernel))
@@ -51,11 +55,11 @@ func main() {
 // serve answers requests until ctx ends; then it drains.
 func serve(ctx context.Context, listener net.Listener, f *flags, log *slog.Logger) error {
 	workers, instruments, memory := pool.New(f.Workers), metrics.New(), budget.New(f.Memory.forRequests())
-	backend, err := openBackend(f, workers, memory, instruments, log)
+	backend, err := openBackend(ctx, f, workers, memory, instruments, log)
 	if err != nil {
 		return err
 	}
-	memory.Beside(func() int { return min(modelBytesInMemory*backend.Counts().ModelBytes, memory.Total()/2) })
+	memory.Beside(func() int { return min(modelBytesInMemory*backend.HeldModelBytes(), memory.Total()/2) })
 	instruments.Watch(backend, workers)
 	stopping := make(chan struct{})
 	web := &http.Server{
@@ -72,8 +76,8 @@ func serve(ctx context.Context, listener net.Listener, f *flags, log *slog.Logge
 	web.RegisterOnShutdown(func() { close(stopping) })
 
 	log.Info("listening", "address", listener.Addr().String(), "kernel", kernel.Name(), "workers", f.Workers,
-		"memory_mib", int(f.Memory>>20), "keys", len(f.Access.keys), "tls", f.Access.TLSCert != "", "storage", cmp.Or(f.Storage.DataDir, "memory only"))
-	if f.Storage.DataDir == "" {
+		"memory_mib", int(f.Memory>>20), "keys", len(f.Access.keys), "tls", f.Access.TLSCert != "", "storage", f.Storage.place())
+	if f.Storage.place() == memoryOnly {
 		log.Warn("--data-dir is empty: models and jobs are held in memory only, and will be lost at exit")
 	}
 	failed := make(chan error, 1)

@@ -15,11 +15,13 @@ import (
 	"testing"
 
 	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/postgres/pgtest"
 )
 
 var buildFolder string
 
 func TestMain(m *testing.M) {
+	defer pgtest.Stop()
 	m.Run()
 	if buildFolder != "" {
 		_ = os.RemoveAll(buildFolder)

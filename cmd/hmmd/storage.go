@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"time"
@@ -15,6 +17,8 @@ import (
 	"github.com/hmmd/hmmd/internal/local"
 	"github.com/hmmd/hmmd/internal/metrics"
 	"github.com/hmmd/hmmd/internal/pool"
+	"github.com/hmmd/hmmd/internal/postgres"
+	"github.com/hmmd/hmmd/internal/record"
 	"github.com/hmmd/hmmd/internal/series"
 )
 
@@ -25,6 +29,8 @@ const (
 
 type storageFlags struct {
 	DataDir      string        `default:"./hmmd-data" help:"Folder for models and jobs; if empty, they are held in memory only."`
+	DatabaseURL  string        `name:"database-url" placeholder:"URL" help:"PostgreSQL database to share with other replicas, in place of the data folder."`
+	ImportModels string        `env:"-" placeholder:"DIR" help:"Copy the models of this data folder into the database, and exit."`
 	Grace        time.Duration `default:"8s" help:"Time to exit in after SIGTERM; jobs may go on for half of it."`
 	MaxJobTime   time.Duration `default:"6h" help:"Time for which a job may run; 0 is no limit."`
 	KeepJobs     time.Duration `default:"24h" help:"Time for which an ended job is remembered; 0 is no limit."`
@@ -37,36 +43,80 @@ func (s *storageFlags) validate() error {
 	if s.Grace <= 0 || min(s.MaxJobTime, s.KeepJobs) < 0 || min(s.MaxKeptJobs, s.MaxModels, s.MaxModelsMiB) < 0 {
 		return errors.New("--grace must be above 0, and no limit on jobs or models can be negative")
 	}
+	if s.ImportModels != "" && s.DatabaseURL == "" {
+		return errors.New("--import-models needs --database-url")
+	}
 	return nil
 }
 
-func openBackend(f *flags, workers *pool.Pool, memory *budget.Budget, instruments *metrics.Metrics, log *slog.Logger) (*local.Backend, error) {
-	config := local.Config{
+const memoryOnly = "memory only"
+
+// place says where records are kept. It never gives the database's URL, which may hold a password.
+func (s *storageFlags) place() string {
+	if s.DatabaseURL != "" {
+		return "PostgreSQL"
+	}
+	return cmp.Or(s.DataDir, memoryOnly)
+}
+
+// backend is a job.Backend with what only its process needs.
+type backend interface {
+	job.Backend
+	Drain(context.Context)
+	Close()
+	HeldModelBytes() int // the stored size of the models that are in memory
+}
+
+func openBackend(ctx context.Context, f *flags, workers *pool.Pool, memory *budget.Budget, instruments *metrics.Metrics, log *slog.Logger) (backend, error) {
+	modelBytes := int(f.Memory) / modelsShareOfMemory
+	config := job.Config{
 		Pool:       workers,
 		Started:    startedJobsPerWorker * f.Workers,
 		Waiting:    f.MaxQueued,
 		Owners:     len(f.Access.keys),
 		Models:     f.Storage.MaxModels,
-		ModelBytes: cmp.Or(f.Storage.MaxModelsMiB<<20, int(f.Memory)/modelsShareOfMemory),
+		ModelBytes: cmp.Or(f.Storage.MaxModelsMiB<<20, modelBytes),
 		Kept:       f.Storage.MaxKeptJobs,
 		KeptFor:    f.Storage.KeepJobs,
 		RunTime:    f.Storage.MaxJobTime,
-		Reserve: func(data *series.Data, options fit.Options) func() {
-			return memory.Hold(8*data.Len()*len(data.Columns) + fit.Memory(data, options, f.Workers)).Release
-		},
 		OnFinish: func(j job.Job) {
 			instruments.ObserveJob(j)
 			logJob(log, j)
 		},
 		OnStorageError: func(err error) {
 			instruments.ObserveStorageError()
-			log.Error("cannot write to the data folder", "error", err)
+			log.Error("cannot write to storage", "error", err)
 		},
 	}
-	if f.Storage.DataDir == "" {
-		return local.New(config), nil
+	if f.Storage.DatabaseURL != "" {
+		return postgres.Open(ctx, f.Storage.DatabaseURL, postgres.Config{Config: config, Memory: memory, CacheBytes: modelBytes, Log: log})
 	}
-	return local.Open(f.Storage.DataDir, config)
+	single := local.Config{Config: config, Reserve: func(data *series.Data, options fit.Options) func() {
+		return memory.Hold(record.Input{Data: data, Options: options}.Bytes() + fit.Memory(data, options, f.Workers)).Release
+	}}
+	if f.Storage.DataDir == "" {
+		return local.New(single), nil
+	}
+	return local.Open(f.Storage.DataDir, single)
+}
+
+// importModels copies the models of a data folder into the database.
+func (s *storageFlags) importModels(ctx context.Context, report io.Writer) error {
+	database, err := postgres.Connect(ctx, s.DatabaseURL)
+	if err != nil {
+		return err
+	}
+	defer database.Close()
+	outcomes := map[bool]int{}
+	err = local.EachModel(s.ImportModels, func(m job.Model) error {
+		added, err := database.Import(ctx, m)
+		outcomes[added]++
+		return err
+	})
+	if err == nil {
+		_, err = fmt.Fprintf(report, "models copied: %d; there already: %d\n", outcomes[true], outcomes[false])
+	}
+	return err
 }
 
 func logJob(log *slog.Logger, j job.Job) {
@@ -82,7 +132,7 @@ func logJob(log *slog.Logger, j job.Job) {
 
 // shutDown gives jobs the first half of the grace to end in. The second is for storing the rest and for the
 // last replies. Whatever is still under way after that was never acknowledged, and can be abandoned.
-func shutDown(web *http.Server, backend *local.Backend, grace time.Duration, log *slog.Logger) {
+func shutDown(web *http.Server, backend backend, grace time.Duration, log *slog.Logger) {
 	jobs, stopJobs := context.WithTimeout(context.Background(), grace/2)
 	defer stopJobs()
 	whole, done := context.WithTimeout(context.Background(), grace-grace/20) // the exit itself takes a moment

@@ -4,6 +4,7 @@ package budget
 import (
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hmmd/hmmd/internal/fault"
 )
@@ -17,7 +18,7 @@ const (
 // Budget is the bytes that all reservations together may hold. It is safe for concurrent use.
 type Budget struct {
 	total  int
-	stored func() int
+	stored atomic.Pointer[func() int]
 
 	mutex    sync.Mutex
 	reserved int
@@ -25,13 +26,21 @@ type Budget struct {
 }
 
 // New returns a budget of some bytes.
-func New(total int) *Budget { return &Budget{total: total, stored: func() int { return 0 }} }
+func New(total int) *Budget { return &Budget{total: total} }
 
-// Beside must come before any Grow. From then on, large reservations leave room for so many bytes that are held without one.
-func (b *Budget) Beside(stored func() int) { b.stored = stored }
+// Beside makes large reservations leave room for so many bytes that are held without one.
+func (b *Budget) Beside(stored func() int) { b.stored.Store(&stored) }
 
 // Total is the most that one reservation can hold.
 func (b *Budget) Total() int { return b.total }
+
+// Most is the most that a reservation could take, were it the only one.
+func (b *Budget) Most() int {
+	if stored := b.stored.Load(); stored != nil {
+		return b.total - (*stored)()
+	}
+	return b.total
+}
 
 // Reserved is what all reservations hold now.
 func (b *Budget) Reserved() int {
@@ -56,7 +65,7 @@ func (b *Budget) Hold(bytes int) *Reservation {
 func (b *Budget) take(bytes int) (taken, collect bool) {
 	room, large := b.total, bytes > b.total/256
 	if large {
-		room -= b.stored()
+		room = b.Most()
 	}
 	b.mutex.Lock()
 	defer b.mutex.Unlock()

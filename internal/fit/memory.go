@@ -11,7 +11,14 @@ import (
 
 // Memory estimates, from above, the bytes that planning and running a fit take beyond its data.
 // It gives 0 for options that NewPlan refuses at once.
-func Memory(data *series.Data, o Options, workers int) int {
+func Memory(data *series.Data, o Options, workers int) int { return memory(data, o, workers, false) }
+
+// DelegatedMemory is Memory for a fit with a Delegate. All its counts search at once, and its runs are also held as tasks and outputs.
+func DelegatedMemory(data *series.Data, o Options, workers int) int {
+	return memory(data, o, workers, true)
+}
+
+func memory(data *series.Data, o Options, workers int, delegated bool) int {
 	layout, err := o.layout(data)
 	if err != nil || o.validate(data) != nil {
 		return 0
@@ -32,9 +39,12 @@ func Memory(data *series.Data, o Options, workers int) int {
 	for rank, states := range o.possibleCounts() {
 		f.States = states
 		runs, work := o.searchMemory(f, sketchRows, columns)
+		if delegated {
+			runs *= 3
+		}
 		if bytes += runs; rank == 0 {
 			searching = max(work, f.Diagnose()-f.Stream(), hmm.BytesToEncode*f.Values())
-		} else if rank < workers {
+		} else if rank < workers || delegated {
 			searching += work / 2
 		}
 	}

@@ -15,13 +15,14 @@ import (
 
 // Errors that every backend reports in the same way.
 var (
-	ErrNoJob       = errors.New("no job has this id")
-	ErrNoModel     = errors.New("no model has this id")
-	ErrQueueFull   = errors.New("the job queue is full")
-	ErrUnavailable = errors.New("the service is not taking jobs")
-	ErrModelsFull  = errors.New("there is no room for another model; delete some")
-	ErrKeyReused   = errors.New("this Idempotency-Key was sent before with another request")
-	ErrStorage     = errors.New("the service cannot write to its storage, whose disk may be full")
+	ErrNoJob        = errors.New("no job has this id")
+	ErrNoModel      = errors.New("no model has this id")
+	ErrQueueFull    = errors.New("the job queue is full")
+	ErrUnavailable  = errors.New("the service is not taking jobs")
+	ErrModelsFull   = errors.New("there is no room for another model; delete some")
+	ErrKeyReused    = errors.New("this Idempotency-Key was sent before with another request")
+	ErrDatabaseAway = errors.New("the service cannot reach its database; try again shortly")
+	ErrStorage      = errors.New("the service cannot write to its storage, whose disk may be full")
 )
 
 // Backend keeps jobs and models, and runs the jobs. It is safe for concurrent use.
@@ -47,7 +48,7 @@ type Backend interface {
 	Models(ctx context.Context, page Page) ([]Model, error)
 	DeleteModel(ctx context.Context, id uuid.UUID) error
 
-	// Ready returns ErrUnavailable while Submit would.
+	// Ready returns ErrUnavailable or ErrDatabaseAway while Submit would.
 	Ready(ctx context.Context) error
 	// Counts is cheap, and may be a moment old.
 	Counts() Counts
@@ -75,4 +76,5 @@ type Page struct {
 type Counts struct {
 	Queued, Running, Models int
 	ModelBytes              int // as stored
+	Tasks                   int // parts of running jobs that wait for a replica, or are with one
 }

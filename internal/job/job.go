@@ -43,7 +43,7 @@ func (j *Job) Ended() bool { return j.Status != Queued && j.Status != Running }
 // Codes of the *fault.Error with which a backend fails a job.
 const (
 	TimedOut = "job_timed_out"
-	Crashed  = "job_crashed" // the process died each time that it ran the job
+	Crashed  = "job_crashed" // the process died each time that it ran the job, or a task of it kept failing
 )
 
 // Model is a stored model.
@@ -57,6 +57,12 @@ type Model struct {
 	Warnings []fault.Warning
 	Result   *fit.Result // the report of its fit, which outlives the job; nil if it was imported
 }
+
+// Expired reports whether the model's lifetime is over.
+func (m *Model) Expired(now time.Time) bool { return !m.Expires.IsZero() && !now.Before(m.Expires) }
+
+// VisibleTo reports whether the model exists for an owner.
+func (m *Model) VisibleTo(owner string) bool { return m.Owner == owner && !m.Expired(time.Now()) }
 
 // NewID returns a UUID that sorts after earlier ones, so that an id can serve as a cursor.
 func NewID() uuid.UUID { return uuid.Must(uuid.NewV7()) }

@@ -55,18 +55,12 @@ func (b *Backend) Submit(ctx context.Context, request job.Request) (_ job.Job, e
 	if err != nil {
 		return job.Job{}, err
 	}
-	t := newTask(record.Job{
-		Job:            job.Job{ID: job.NewID(), Owner: job.Owner(ctx), Status: job.Queued, Created: time.Now()},
-		IdempotencyKey: request.IdempotencyKey,
-		Lifetime:       request.Lifetime,
-		SizeClass:      sizeClass(request.Data, request.Options),
-	})
-	t.input = record.Input{Data: request.Data, Options: request.Options}
-	if request.IdempotencyKey != "" {
-		if t.state.Digest, err = t.input.Digest(request.Lifetime); err != nil {
-			return job.Job{}, err
-		}
+	state, err := record.NewJob(job.Owner(ctx), request)
+	if err != nil {
+		return job.Job{}, err
 	}
+	t := newTask(state)
+	t.input = record.InputOf(request)
 	admitted, err := b.admit(t, &work{plan, release})
 	if err != nil {
 		return job.Job{}, err

@@ -6,40 +6,21 @@ package local
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"sync"
-	"time"
 
 	"github.com/hmmd/hmmd/internal/boltfile"
 	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/job"
-	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/series"
 )
 
-// Config sizes a Backend. The hooks may be nil.
+// Config sizes a Backend.
 type Config struct {
-	Pool    *pool.Pool
-	Started int // jobs of one size class that may be running at once
-	Waiting int // jobs that may be queued
-	Owners  int // each has an equal share of Waiting, Models, ModelBytes and Kept
-
-	// For each of these, 0 is no limit.
-	Models, ModelBytes int           // at either, new models are refused
-	Kept               int           // ended jobs that are remembered; the oldest is forgotten first, but not its model
-	KeptFor            time.Duration // how long an ended job is remembered
-	RunTime            time.Duration // after which a running job fails
-
-	// Reserve accounts for the memory of a resumed job, as Request.Release does for a new one.
-	Reserve        func(*series.Data, fit.Options) (release func())
-	OnFinish       func(job.Job) // called as each job ends, before any waiter wakes
-	OnStorageError func(error)   // is told the cause, where a caller gets job.ErrStorage
+	job.Config
+	// Reserve, unless it is nil, accounts for the memory of a resumed job, as Request.Release does for a new one.
+	Reserve func(*series.Data, fit.Options) (release func())
 }
-
-// share is one owner's part of a limit.
-func (c *Config) share(limit int) int { return min(limit, max(limit/max(c.Owners, 1), 1)) }
-
-func within(use, limit int) bool { return limit == 0 || use <= limit }
 
 // Backend implements job.Backend.
 type Backend struct {
@@ -55,13 +36,13 @@ type Backend struct {
 	mutex  sync.Mutex // guards the fields below, and each task's state
 	queue  queue
 	keys   map[idempotencyKey]*task
-	usage  map[string]usage // by owner
+	usage  map[string]job.Usage // by owner
 	closed bool
 }
 
 var _ job.Backend = (*Backend)(nil)
 
-var errInterrupted = errors.New("the service is stopping")
+var errInterrupted = fmt.Errorf("the service is stopping: %w", context.Canceled)
 
 // New returns an empty Backend whose records are in memory only.
 func New(config Config) *Backend {
@@ -73,9 +54,9 @@ func New(config Config) *Backend {
 func newBackend(config Config) *Backend {
 	b := &Backend{
 		config: config,
-		queue:  queue{slots: config.Started, room: config.Waiting, share: config.share(config.Waiting)},
+		queue:  queue{slots: config.Started, room: config.Waiting, share: config.Share(config.Waiting)},
 		keys:   map[idempotencyKey]*task{},
-		usage:  map[string]usage{},
+		usage:  map[string]job.Usage{},
 	}
 	b.life, b.interrupt = context.WithCancelCause(context.Background())
 	return b
@@ -115,5 +96,8 @@ func (b *Backend) Ready(context.Context) error {
 func (b *Backend) Counts() job.Counts {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	return job.Counts{Queued: len(b.queue.waiting), Running: len(b.queue.started), Models: b.models.len(), ModelBytes: b.totalUsage().bytes}
+	return job.Counts{Queued: len(b.queue.waiting), Running: len(b.queue.started), Models: b.models.len(), ModelBytes: b.totalUsage().Bytes}
 }
+
+// HeldModelBytes is the stored size of the models that are in memory, which is all of them.
+func (b *Backend) HeldModelBytes() int { return b.Counts().ModelBytes }

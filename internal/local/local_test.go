@@ -8,17 +8,11 @@ import (
 	"github.com/hmmd/hmmd/internal/hmm/hmmtest"
 	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/job/jobtest"
-	"github.com/hmmd/hmmd/internal/pool"
 )
 
 const patience = time.Minute
 
-func configFor(limits jobtest.Limits) Config {
-	return Config{
-		Pool: pool.New(1), Started: 2, Waiting: 4,
-		Owners: limits.Owners, Models: limits.Models, ModelBytes: limits.ModelBytes, RunTime: limits.RunTime,
-	}
-}
+func configFor(limits jobtest.Limits) Config { return Config{Config: limits.Config()} }
 
 func open(t testing.TB, folder string, config Config) *Backend {
 	t.Helper()

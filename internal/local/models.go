@@ -18,40 +18,24 @@ type model struct {
 	bytes int // of its stored form
 }
 
-func (m model) expired(now time.Time) bool { return !m.Expires.IsZero() && !now.Before(m.Expires) }
-
-func (m model) visibleTo(owner string) bool { return m.Owner == owner && !m.expired(time.Now()) }
-
-// newModel gives a model its id and times, and returns the change that stores it.
-func newModel(m job.Model, lifetime time.Duration) (model, boltfile.Change, error) {
-	if m.ID, m.Created = job.NewID(), time.Now(); lifetime > 0 {
-		m.Expires = m.Created.Add(lifetime)
-	}
-	encoded, err := record.EncodeModel(m)
-	return model{m, len(encoded)}, boltfile.Put(modelsBucket, m.ID[:], encoded), err
+func (m model) put(encoded []byte) boltfile.Change {
+	return boltfile.Put(modelsBucket, m.ID[:], encoded)
 }
-
-// usage is what counts against the caps. An unfinished job counts as one model of no size,
-// so that a job that was accepted always has room for its model.
-type usage struct{ models, bytes int }
 
 // use, like totalUsage and hasRoom, needs the mutex.
 func (b *Backend) use(owner string, models, bytes int) {
-	b.usage[owner] = usage{b.usage[owner].models + models, b.usage[owner].bytes + bytes}
+	b.usage[owner] = job.Usage{Models: b.usage[owner].Models + models, Bytes: b.usage[owner].Bytes + bytes}
 }
 
-func (b *Backend) totalUsage() (total usage) {
+func (b *Backend) totalUsage() (total job.Usage) {
 	for _, each := range b.usage {
-		total = usage{total.models + each.models, total.bytes + each.bytes}
+		total = job.Usage{Models: total.Models + each.Models, Bytes: total.Bytes + each.Bytes}
 	}
 	return total
 }
 
-// hasRoom checks the total too, which includes the models of owners whose keys are gone.
 func (b *Backend) hasRoom(owner string, bytes int) bool {
-	c, own, total := &b.config, b.usage[owner], b.totalUsage()
-	return within(own.models+1, c.share(c.Models)) && within(own.bytes+bytes, c.share(c.ModelBytes)) &&
-		within(total.models+1, c.Models) && within(total.bytes+bytes, c.ModelBytes)
+	return b.config.HasRoom(b.usage[owner], b.totalUsage(), bytes)
 }
 
 func (b *Backend) reserve(m model) bool {
@@ -72,14 +56,15 @@ func (b *Backend) refund(owner string, bytes int) {
 
 // AddModel implements job.Backend.
 func (b *Backend) AddModel(ctx context.Context, parameters *hmm.Model, warnings []fault.Warning, lifetime time.Duration) (job.Model, error) {
-	m, put, err := newModel(job.Model{Owner: job.Owner(ctx), HMM: parameters, Warnings: warnings}, lifetime)
+	made, encoded, err := record.NewModel(job.Model{Owner: job.Owner(ctx), HMM: parameters, Warnings: warnings}, lifetime)
 	if err != nil {
 		return job.Model{}, err
 	}
+	m := model{made, len(encoded)}
 	if !b.reserve(m) {
 		return job.Model{}, job.ErrModelsFull
 	}
-	if err := b.commit(put); err != nil {
+	if err := b.commit(m.put(encoded)); err != nil {
 		b.refund(m.Owner, m.bytes)
 		return job.Model{}, err
 	}
@@ -90,7 +75,7 @@ func (b *Backend) AddModel(ctx context.Context, parameters *hmm.Model, warnings 
 // Model implements job.Backend.
 func (b *Backend) Model(ctx context.Context, id uuid.UUID) (job.Model, error) {
 	m, found := b.models.get(id)
-	if !found || !m.visibleTo(job.Owner(ctx)) {
+	if !found || !m.VisibleTo(job.Owner(ctx)) {
 		return job.Model{}, job.ErrNoModel
 	}
 	return m.Model, nil
@@ -99,7 +84,7 @@ func (b *Backend) Model(ctx context.Context, id uuid.UUID) (job.Model, error) {
 // Models implements job.Backend.
 func (b *Backend) Models(ctx context.Context, page job.Page) (models []job.Model, _ error) {
 	owner := job.Owner(ctx)
-	for _, m := range b.models.page(page, func(m model) bool { return m.visibleTo(owner) }) {
+	for _, m := range b.models.page(page, func(m model) bool { return m.VisibleTo(owner) }) {
 		models = append(models, m.Model)
 	}
 	return models, nil

@@ -1,13 +1,10 @@
 package local
 
 import (
-	"math"
 	"slices"
 	"time"
 
-	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/job"
-	"github.com/hmmd/hmmd/internal/series"
 )
 
 // queue decides when jobs start. The pool shares its time fairly among started jobs, but each holds working
@@ -16,18 +13,6 @@ type queue struct {
 	slots, room, share int // share is the part of the room that one owner may take
 	started, waiting   []*task
 	solitary           bool // the job that started last must run alone
-}
-
-// sizeClass groups jobs whose work on the counts that they ask for is, at most, within a factor of 32.
-func sizeClass(data *series.Data, o fit.Options) int {
-	counts := append([]int{o.States}, o.StateRange...)
-	slices.Sort(counts)
-	pass := 0.0
-	for _, states := range slices.Compact(counts) {
-		pass += float64(data.Len()) * float64(states) * float64(states+len(data.Columns))
-	}
-	passes := float64(max(o.Restarts, 10)) * float64(max(o.MaxIterations, 1))
-	return int(math.Log2(pass*passes) / 5)
 }
 
 // add starts t, or queues it, or reports that there is no room.
@@ -77,7 +62,7 @@ func (q *queue) fill() {
 }
 
 // suspect reports whether t may be what crashes the process. Such jobs go first, and each runs alone.
-func (t *task) suspect() bool { return t.state.Tries >= triesInCompany }
+func (t *task) suspect() bool { return t.state.Tries >= job.TriesInCompany }
 
 func (q *queue) mayStart(t *task, suspectsWait bool) bool {
 	if suspectsWait || q.solitary && len(q.started) > 0 {

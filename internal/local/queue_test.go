@@ -47,7 +47,7 @@ func TestSlotGoesToOwnerWithFewest(t *testing.T) {
 
 func TestSuspectsRunFirstAndAlone(t *testing.T) {
 	q := &queue{slots: 4, room: 4, share: 4}
-	tasks := []*task{queued("", 1, 0), queued("", 1, triesInCompany), queued("", 2, triesInCompany), queued("", 3, 0)}
+	tasks := []*task{queued("", 1, 0), queued("", 1, job.TriesInCompany), queued("", 2, job.TriesInCompany), queued("", 3, 0)}
 	q.restore(tasks[:3])
 	expectStarted(t, q, tasks, 1)
 	q.remove(tasks[1])
@@ -60,7 +60,7 @@ func TestSuspectsRunFirstAndAlone(t *testing.T) {
 func TestSizeClassReckonsWithTheRange(t *testing.T) {
 	data, small, wide := &series.Data{Ends: []int{1000}}, fit.Defaults(), fit.Defaults()
 	small.States, wide.States, wide.StateRange = 2, 2, []int{1, 2, 20}
-	if sizeClass(data, wide) <= sizeClass(data, small) {
+	if job.SizeClass(data, wide) <= job.SizeClass(data, small) {
 		t.Error("a wide range is classed with its smallest count")
 	}
 }

@@ -13,13 +13,6 @@ import (
 	"github.com/hmmd/hmmd/internal/record"
 )
 
-// A resumed job counts a try before it starts, and takes it back at a clean stop, so only crashes add up.
-// Its last tries are made with no other job running, so that it is not failed for another's crashes.
-const (
-	triesInCompany = 2
-	mostTries      = 4
-)
-
 // Open returns a Backend that keeps its records in a folder, and resumes the jobs that are unfinished there.
 // If it fails, the file is as it was.
 func Open(folder string, config Config) (*Backend, error) {
@@ -103,10 +96,11 @@ func (b *Backend) dropStrayInputs() error {
 	return err
 }
 
-// reload reads the input of a resumed job whose turn has come.
+// reload reads the input of a resumed job whose turn has come. It counts a try
+// first, which a clean stop takes back, so only crashes add up.
 func (b *Backend) reload(t *task, w *work) error {
 	state := b.snapshot(t)
-	if state.Tries >= mostTries {
+	if state.Tries >= job.MostTries {
 		return fault.Errorf(job.Crashed, "the service died each of the %d times that it resumed this job, which may need more memory than there is", state.Tries)
 	}
 	b.setTries(t, state.Tries+1)

@@ -25,7 +25,7 @@ func crash(t *testing.T, b *Backend) {
 
 // pending leaves jobs in a folder that were accepted and never started.
 func pending(t *testing.T, folder string, requests ...job.Request) (jobs []job.Job) {
-	b := open(t, folder, Config{Waiting: len(requests)})
+	b := open(t, folder, Config{Config: job.Config{Waiting: len(requests)}})
 	for _, request := range requests {
 		jobs = append(jobs, await(t, b, request, 0))
 	}
@@ -48,14 +48,14 @@ func TestJobThatKeepsCrashingFailsAlone(t *testing.T) {
 		begun, dead := make(chan bool, 2), make(chan struct{})
 		config.Pool = pool.New(2)
 		config.Reserve = func(*series.Data, fit.Options) func() {
-			if try < mostTries {
+			if try < job.MostTries {
 				begun <- true
 				<-dead
 			}
 			return func() {}
 		}
 		b := open(t, folder, config)
-		if try == mostTries {
+		if try == job.MostTries {
 			hmmtest.Refused(t, awaitEnd(t, b, killer).Err, job.Crashed, "4 times")
 			hmmtest.OK(t, awaitEnd(t, b, innocent).Err)
 			return

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/hmmd/hmmd/internal/boltfile"
-	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/pool"
@@ -52,12 +51,7 @@ func (b *Backend) run(ctx context.Context, t *task, w *work) (result *fit.Result
 		return nil, context.Cause(ctx)
 	case <-t.started:
 	}
-	if limit := b.config.RunTime; limit > 0 {
-		var stop context.CancelFunc
-		ctx, stop = context.WithTimeoutCause(ctx, limit, fault.Errorf(job.TimedOut, "the job ran for longer than the limit of %v", limit))
-		defer stop()
-	}
-	err = b.config.Pool.Run(ctx, func(worker *pool.Worker) (err error) {
+	err = b.config.Run(ctx, func(_ context.Context, worker *pool.Worker) (err error) {
 		if w.plan == nil {
 			if err := b.reload(t, w); err != nil {
 				return err
@@ -66,9 +60,6 @@ func (b *Backend) run(ctx context.Context, t *task, w *work) (result *fit.Result
 		result, err = w.plan.Run(worker, &t.progress)
 		return err
 	})
-	if err != nil && errors.Is(err, ctx.Err()) {
-		err = context.Cause(ctx)
-	}
 	return result, err
 }
 
@@ -80,24 +71,11 @@ type ending struct {
 }
 
 func newEnding(state record.Job, result *fit.Result, err error) ending {
-	e := ending{changes: []boltfile.Change{boltfile.Delete(inputsBucket, state.ID[:])}}
-	if err == nil {
-		fitted := job.Model{Owner: state.Owner, JobID: state.ID, HMM: result.Model, Warnings: result.Warnings, Result: result}
-		var put boltfile.Change
-		if e.model, put, err = newModel(fitted, state.Lifetime); err == nil {
-			e.changes = append(e.changes, put)
-		}
+	made, encoded := state.End(result, err)
+	e := ending{state, model{made, len(encoded)}, []boltfile.Change{boltfile.Delete(inputsBucket, state.ID[:]), putJob(state)}}
+	if state.Status == job.Succeeded {
+		e.changes = append(e.changes, e.model.put(encoded))
 	}
-	switch {
-	case err == nil:
-		state.Status, state.Result, state.ModelID, state.ModelExpires = job.Succeeded, result, e.model.ID, e.model.Expires
-	case errors.Is(err, context.Canceled), errors.Is(err, errInterrupted):
-		state.Status = job.Cancelled
-	default:
-		state.Status, state.Err = job.Failed, err
-	}
-	state.Finished = time.Now()
-	e.state, e.changes = state, append(e.changes, putJob(state))
 	return e
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/record"
 )
 
@@ -25,7 +26,7 @@ func (b *Backend) sweepRegularly() {
 // sweep removes what has expired. What it cannot remove now is left to the next sweep.
 func (b *Backend) sweep(now time.Time) {
 	var expired []uuid.UUID
-	for _, m := range b.models.all(func(m model) bool { return m.expired(now) }) {
+	for _, m := range b.models.all(func(m model) bool { return m.Expired(now) }) {
 		expired = append(expired, m.ID)
 	}
 	_ = b.deleteModels(expired...)
@@ -59,7 +60,7 @@ func (b *Backend) oldJobs(now time.Time) (old []uuid.UUID) {
 	counts := map[string]int{}
 	for _, j := range ended {
 		counts[j.Owner]++
-		if !within(counts[j.Owner], b.config.share(b.config.Kept)) || b.config.KeptFor > 0 && now.Sub(j.Finished) >= b.config.KeptFor {
+		if !job.Within(counts[j.Owner], b.config.Share(b.config.Kept)) || b.config.KeptFor > 0 && now.Sub(j.Finished) >= b.config.KeptFor {
 			old = append(old, j.ID)
 		}
 	}

@@ -80,6 +80,7 @@ func (m *Metrics) Watch(backend job.Backend, workers *pool.Pool) {
 	}
 	gauge("hmmd_queue_depth", "Jobs waiting to start.", func() int { return backend.Counts().Queued })
 	gauge("hmmd_jobs_running", "Jobs sharing the workers.", func() int { return backend.Counts().Running })
+	gauge("hmmd_tasks_pending", "Tasks that wait for a replica, or are with one.", func() int { return backend.Counts().Tasks })
 	gauge("hmmd_models", "Models held.", func() int { return backend.Counts().Models })
 	gauge("hmmd_model_bytes", "Stored size of the models held.", func() int { return backend.Counts().ModelBytes })
 	gauge("hmmd_workers_busy", "Workers that are computing.", workers.Busy)

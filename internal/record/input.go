@@ -25,6 +25,14 @@ type Input struct {
 
 const cellsAtOnce = 8192
 
+// Bytes is the memory that the cells take.
+func (in Input) Bytes() (bytes int) {
+	for _, data := range in.sets() {
+		bytes += 8 * data.Len() * len(data.Columns)
+	}
+	return bytes
+}
+
 // Write writes the stored form of the input.
 func (in Input) Write(w io.Writer) error {
 	if err := encoding.NewEncoder(w).Encode(in.outline()); err != nil {

@@ -23,6 +23,7 @@ import (
 	"github.com/hmmd/hmmd/api"
 	"github.com/hmmd/hmmd/internal/budget"
 	"github.com/hmmd/hmmd/internal/dataset"
+	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/local"
 	"github.com/hmmd/hmmd/internal/metrics"
 	"github.com/hmmd/hmmd/internal/pool"
@@ -52,7 +53,7 @@ type service struct {
 // newService has two workers, and room for one job of each size to run and for one more to wait.
 func newService(t testing.TB, changes ...func(*Config)) *service {
 	workers, instruments, s := pool.New(2), metrics.New(), &service{TB: t}
-	s.backend = local.New(local.Config{Pool: workers, Started: 1, Waiting: 1, Kept: 100, OnFinish: instruments.ObserveJob})
+	s.backend = local.New(local.Config{Config: job.Config{Pool: workers, Started: 1, Waiting: 1, Kept: 100, OnFinish: instruments.ObserveJob}})
 	t.Cleanup(s.backend.Close)
 	instruments.Watch(s.backend, workers)
 	config := Config{

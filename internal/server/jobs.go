@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"time"
 
@@ -29,7 +30,9 @@ func (s *server) fit(w http.ResponseWriter, r *http.Request, memory *budget.Rese
 		return err
 	}
 	j, err := s.Backend.Job(r.Context(), made.ID, wait)
-	if err != nil {
+	if errors.Is(err, job.ErrDatabaseAway) {
+		j = made // which is in the database, and will go on
+	} else if err != nil {
 		return err
 	}
 	switch j.Status {

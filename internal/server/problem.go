@@ -61,14 +61,15 @@ var statuses = map[string]int{
 
 // sentinels are the errors from below whose own text is fit for a caller.
 var sentinels = map[error]string{
-	job.ErrNoJob:       codeNotFound,
-	job.ErrNoModel:     codeNotFound,
-	job.ErrQueueFull:   codeQueueFull,
-	job.ErrUnavailable: codeUnavailable,
-	job.ErrModelsFull:  codeModelsFull,
-	job.ErrKeyReused:   codeKeyReused,
-	job.ErrStorage:     codeStorage,
-	context.Canceled:   codeCallerLeft,
+	job.ErrNoJob:        codeNotFound,
+	job.ErrNoModel:      codeNotFound,
+	job.ErrQueueFull:    codeQueueFull,
+	job.ErrUnavailable:  codeUnavailable,
+	job.ErrDatabaseAway: codeUnavailable,
+	job.ErrModelsFull:   codeModelsFull,
+	job.ErrKeyReused:    codeKeyReused,
+	job.ErrStorage:      codeStorage,
+	context.Canceled:    codeCallerLeft,
 }
 
 // jobError is the failure or cancellation of a job that a request was waiting for.

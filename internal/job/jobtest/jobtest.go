@@ -12,6 +12,7 @@ import (
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/job"
+	"github.com/hmmd/hmmd/internal/pool"
 )
 
 // patience bounds a wait that should end by itself.
@@ -23,7 +24,12 @@ type Limits struct {
 	RunTime                    time.Duration
 }
 
-// Run tests the backends that open returns: each empty, with one worker and room for a few jobs to wait.
+// Config has the limits, one worker, and room for a few jobs to wait.
+func (l Limits) Config() job.Config {
+	return job.Config{Pool: pool.New(1), Started: 2, Waiting: 4, Owners: l.Owners, Models: l.Models, ModelBytes: l.ModelBytes, RunTime: l.RunTime}
+}
+
+// Run tests the backends that open returns: each empty, and with the Config of its limits.
 func Run(t *testing.T, open func(*testing.T, Limits) job.Backend) {
 	for name, test := range map[string]struct {
 		run    func(suite)

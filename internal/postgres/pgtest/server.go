@@ -1,0 +1,92 @@
+// Package pgtest gives tests and benchmarks a PostgreSQL database that they can throw away.
+package pgtest
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+)
+
+// ErrNotInstalled is why Start fails where there are no binaries.
+var ErrNotInstalled = errors.New("PostgreSQL is not installed: there is no initdb on the PATH or under /usr/lib/postgresql")
+
+// Server is a PostgreSQL on loopback, with its data in a temporary folder.
+type Server struct {
+	URL, Password    string
+	binaries, folder string
+	options          string
+}
+
+// Start makes a server and starts it. Unless it is durable, it survives its own crash but not the machine's.
+func Start(durable bool) (*Server, error) {
+	initdb, err := exec.LookPath("initdb")
+	if debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); err != nil && debian == nil {
+		return nil, ErrNotInstalled
+	} else if err != nil {
+		initdb = debian[len(debian)-1]
+	}
+	probe, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	port := probe.Addr().(*net.TCPAddr).Port
+	_ = probe.Close()
+
+	s := &Server{Password: rand.Text(), binaries: filepath.Dir(initdb)}
+	s.URL = fmt.Sprintf("postgres://hmmd:%s@127.0.0.1:%d/postgres?sslmode=disable", s.Password, port)
+	s.options = fmt.Sprintf("-p %d -h 127.0.0.1 -k '' -c fsync=%s", port, strconv.FormatBool(durable))
+	if s.folder, err = os.MkdirTemp("", "hmmd-postgres"); err != nil {
+		return nil, err
+	}
+	if err = s.create(); err == nil {
+		err = s.Resume()
+	}
+	if err != nil {
+		s.Remove()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Server) create() error {
+	if err := os.WriteFile(filepath.Join(s.folder, "password"), []byte(s.Password), 0o600); err != nil {
+		return err
+	}
+	if os.Geteuid() == 0 {
+		if err := exec.Command("chown", "-R", "nobody", s.folder).Run(); err != nil {
+			return err
+		}
+	}
+	return s.run("initdb", "--no-sync", "--no-locale", "--encoding=UTF8", "--username=hmmd", "--auth=password", "--pwfile=password")
+}
+
+// Crash stops the server without a checkpoint, and without waiting for its clients.
+func (s *Server) Crash() error { return s.run("pg_ctl", "stop", "--mode=immediate") }
+
+// Resume starts a server that is stopped, and returns once it answers.
+func (s *Server) Resume() error { return s.run("pg_ctl", "start", "--log=log", "--options="+s.options) }
+
+// Remove stops the server, and deletes its data.
+func (s *Server) Remove() {
+	_ = s.Crash() // it may be stopped already
+	_ = os.RemoveAll(s.folder)
+}
+
+func (s *Server) run(program string, args ...string) error {
+	line := append([]string{filepath.Join(s.binaries, program), "--pgdata=" + filepath.Join(s.folder, "data")}, args...)
+	if os.Geteuid() == 0 { // as whom PostgreSQL will not run
+		line = append([]string{"setpriv", "--reuid=nobody", "--regid=65534", "--clear-groups"}, line...)
+	}
+	command := exec.Command(line[0], line[1:]...)
+	command.Dir = s.folder
+	if output, err := command.CombinedOutput(); err != nil {
+		log, _ := os.ReadFile(filepath.Join(s.folder, "log"))
+		return fmt.Errorf("%s: %w\n%s%s", program, err, output, log)
+	}
+	return nil
+}

@@ -1,0 +1,53 @@
+package record
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/hmmd/hmmd/internal/fit"
+	"github.com/hmmd/hmmd/internal/job"
+)
+
+// NewJob returns the first state of the job that a request asks for.
+func NewJob(owner string, request job.Request) (j Job, err error) {
+	j = Job{
+		Job:            job.Job{ID: job.NewID(), Owner: owner, Status: job.Queued, Created: time.Now()},
+		IdempotencyKey: request.IdempotencyKey,
+		Lifetime:       request.Lifetime,
+		SizeClass:      job.SizeClass(request.Data, request.Options),
+	}
+	if request.IdempotencyKey != "" {
+		j.Digest, err = InputOf(request).Digest(request.Lifetime)
+	}
+	return j, err
+}
+
+// InputOf returns the part of a request that its job needs in order to run.
+func InputOf(request job.Request) Input { return Input{Data: request.Data, Options: request.Options} }
+
+// NewModel gives a model its id and times, and returns it with its stored form.
+func NewModel(m job.Model, lifetime time.Duration) (job.Model, []byte, error) {
+	if m.ID, m.Created = job.NewID(), time.Now(); lifetime > 0 {
+		m.Expires = m.Created.Add(lifetime)
+	}
+	encoded, err := EncodeModel(m)
+	return m, encoded, err
+}
+
+// End gives a job its last state, from the outcome of its fit. If it has succeeded, End returns its model as NewModel does.
+func (j *Job) End(result *fit.Result, err error) (m job.Model, encoded []byte) {
+	if err == nil {
+		m, encoded, err = NewModel(job.Model{Owner: j.Owner, JobID: j.ID, HMM: result.Model, Warnings: result.Warnings, Result: result}, j.Lifetime)
+	}
+	switch {
+	case err == nil:
+		j.Status, j.Result, j.ModelID, j.ModelExpires = job.Succeeded, result, m.ID, m.Expires
+	case errors.Is(err, context.Canceled):
+		j.Status = job.Cancelled
+	default:
+		j.Status, j.Err = job.Failed, err
+	}
+	j.Finished = time.Now()
+	return m, encoded
+}
