@@ -36,12 +36,13 @@ var sections = []section{
 	{"files", "Reading files", files},
 	{"small", "Small calls", small},
 	{"memory", "Peak memory", memory},
+	{"replicas", "Replicas", replicas},
 }
 
 // bench is what every section shares.
 type bench struct {
 	ctx    context.Context
-	folder string // holds the program and its log
+	folder string // holds the program and its logs
 	seed   uint64
 }
 

@@ -26,7 +26,7 @@ type service struct {
 
 // serve starts a fresh hmmd with some flags, for as long as use runs.
 func (b *bench) serve(use func(*service) error, flags ...string) error {
-	log, err := os.Create(filepath.Join(b.folder, "log"))
+	log, err := os.CreateTemp(b.folder, "log")
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -13,9 +13,6 @@ import (
 
 	"github.com/hmmd/hmmd/internal/fault"
 )
-
-// Tasks go when their job ends, or in a failover to a standby that lagged. To ask for them again tells which.
-var errTasksGone = errors.New("tasks are missing")
 
 // taskArgs names a row of tasks.
 type taskArgs struct {
@@ -35,86 +32,101 @@ type outcome struct {
 	FailureCode, Failure *string
 }
 
-// delegate is the fit.Delegate of a driver. Tasks that an earlier driver asked for are not queued again.
-func (b *Backend) delegate(ctx context.Context, d *driver, tasks [][]byte) ([][]byte, error) {
-	hashes, notifications := make([][]byte, len(tasks)), make([]string, len(tasks))
-	for i, task := range tasks {
-		hash := sha256.Sum256(task)
-		hashes[i], notifications[i] = hash[:], taskArgs{d.plan.job, hash[:]}.notification()
-	}
-	ended, stop := b.signals.watch(notifications...)
-	defer stop()
-	var expected int // notifications
-	if err := insist(ctx, func() (err error) { expected, err = b.enqueue(ctx, d, hashes, tasks); return err }); err != nil {
-		return nil, err
-	}
-	outputs := make([][]byte, len(tasks))
-	for {
-		for next := time.Now().Add(pollInterval); expected > 0 && time.Now().Before(next); expected-- {
-			pause(ctx, time.Until(next), ended)
-		}
-		err := insist(ctx, func() (err error) { expected, err = b.gather(ctx, d.plan.job, hashes, outputs); return err })
-		if errors.Is(err, errTasksGone) {
-			return b.delegate(ctx, d, tasks)
-		} else if err != nil || expected == 0 {
-			return outputs, err
-		}
-	}
+// part is as many of a round's tasks as one statement should carry.
+type part struct {
+	tasks, hashes, outputs [][]byte
+	ended                  <-chan struct{}
+	expected               int // notifications, before it is worth looking for outputs
 }
 
-// enqueue stores tasks, queues those that are new, and counts them.
-func (b *Backend) enqueue(ctx context.Context, d *driver, hashes, tasks [][]byte) (count int, err error) {
-	err = b.transact(ctx, func(ctx context.Context, tx pgx.Tx) error {
+const partBytes = 8 << 20
+
+// delegate is the fit.Delegate of a driver. Tasks that an earlier driver asked for are not queued again.
+func (b *Backend) delegate(ctx context.Context, d *driver, tasks [][]byte) (outputs [][]byte, err error) {
+	var parts []*part
+	for tasks := range slices.Chunk(tasks, 1+partBytes/len(tasks[0])) {
+		p := &part{tasks: tasks, outputs: make([][]byte, len(tasks))}
+		var notifications []string
+		for _, task := range tasks {
+			hash := sha256.Sum256(task)
+			p.hashes, notifications = append(p.hashes, hash[:]), append(notifications, taskArgs{d.plan.job, hash[:]}.notification())
+		}
+		var stop func()
+		p.ended, stop = b.signals.watch(notifications...)
+		defer stop()
+		if err := insist(ctx, func() error { return b.enqueue(ctx, d, p) }); err != nil {
+			return nil, err
+		}
+		parts = append(parts, p)
+	}
+	for _, p := range parts {
+		for waiting := true; waiting; waiting = p.expected > 0 {
+			for next := time.Now().Add(pollInterval); p.expected > 0 && time.Now().Before(next); p.expected-- {
+				pause(ctx, time.Until(next), p.ended)
+			}
+			if err := insist(ctx, func() error { return b.gather(ctx, d, p) }); err != nil {
+				return nil, err
+			}
+		}
+		outputs = append(outputs, p.outputs...)
+	}
+	return outputs, nil
+}
+
+// enqueue stores tasks, and queues those that are new.
+func (b *Backend) enqueue(ctx context.Context, d *driver, p *part) error {
+	return b.transact(ctx, func(ctx context.Context, tx pgx.Tx) error {
 		// The lock keeps the job from ending in between, which would leave the tasks behind.
 		if err := tx.QueryRow(ctx, "SELECT FROM jobs WHERE id = $1 AND driver = $2 FOR KEY SHARE", d.plan.job, d.lease).Scan(); err != nil {
 			return orMissing(err, errNotOurs)
 		}
 		rows, _ := tx.Query(ctx, `
 			INSERT INTO tasks (job, hash, input) SELECT $1, * FROM unnest($2::bytea[], $3::bytea[])
-			ON CONFLICT DO NOTHING RETURNING hash`, d.plan.job, hashes, tasks) // the rows carry the error
+			ON CONFLICT DO NOTHING RETURNING hash`, d.plan.job, p.hashes, p.tasks) // the rows carry the error
 		added, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (river.InsertManyParams, error) {
 			hash, err := pgx.RowTo[[]byte](row)
 			return river.InsertManyParams{Args: taskArgs{d.plan.job, hash}, InsertOpts: &river.InsertOpts{Priority: priority(d.sizeClass)}}, err
 		})
-		if count = len(added); err != nil || count == 0 {
+		if p.expected = len(added); err != nil || len(added) == 0 {
 			return err
 		}
 		_, err = b.queue.InsertManyFastTx(ctx, tx, added)
 		return err
 	})
-	return count, err
 }
 
 // priority lets the tasks of smaller jobs go first. River has four, and jobs below the fifth class hardly have tasks.
 func priority(sizeClass int) int { return min(max(sizeClass-4, 1), 4) }
 
-// gather fills in the outputs that have arrived, and counts the tasks that are still pending.
-func (b *Backend) gather(ctx context.Context, id uuid.UUID, hashes, outputs [][]byte) (pending int, err error) {
+// gather fills in the outputs that have arrived, and expects the rest.
+func (b *Backend) gather(ctx context.Context, d *driver, p *part) error {
 	places := map[string][]int{} // equal tasks share a row
 	var wanted [][]byte
-	for i, hash := range hashes {
-		if outputs[i] == nil {
+	for i, hash := range p.hashes {
+		if p.outputs[i] == nil {
 			places[string(hash)], wanted = append(places[string(hash)], i), append(wanted, hash)
 		}
 	}
 	outcomes, err := collect(ctx, b.Database, pgx.RowToStructByPos[outcome],
-		"SELECT hash, output, failure_code, failure FROM tasks WHERE job = $1 AND hash = ANY($2)", id, wanted)
-	if err != nil {
-		return 0, err
+		"SELECT hash, output, failure_code, failure FROM tasks WHERE job = $1 AND hash = ANY($2)", d.plan.job, wanted)
+	// Tasks go when their job ends, or in a failover to a standby that lagged. To ask for them again tells which.
+	if err == nil && len(outcomes) < len(places) {
+		err = b.enqueue(ctx, d, p)
 	}
+	if err != nil {
+		return err
+	}
+	p.expected = len(places)
 	for _, o := range outcomes {
 		if o.Failure != nil {
-			return 0, &fault.Error{Code: *o.FailureCode, Detail: *o.Failure}
-		}
-		if o.Output == nil {
-			pending++
+			return &fault.Error{Code: *o.FailureCode, Detail: *o.Failure}
 		}
 		for _, i := range places[string(o.Hash)] {
-			outputs[i] = o.Output
+			p.outputs[i] = o.Output
+		}
+		if o.Output != nil {
+			p.expected--
 		}
 	}
-	if len(outcomes) < len(places) {
-		return 0, errTasksGone
-	}
-	return pending, nil
+	return nil
 }

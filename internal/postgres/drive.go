@@ -50,9 +50,8 @@ func (b *Backend) drive(d *driver, state record.Job) {
 	result, failure := b.fit(d, state)
 	last := context.WithoutCancel(b.life)
 	switch {
-	case errors.Is(failure, errNotOurs):
-	case errors.Is(failure, errInterrupted):
-		// If this fails, the lease lapses.
+	case failure != nil && d.plan.ctx.Err() != nil: // it was stopped, and has not failed
+		// If this cannot be written, the lease lapses.
 		_, _ = b.exec(last, "UPDATE jobs SET driver = NULL WHERE id = $1 AND driver = $2 RETURNING pg_notify('hmmd', $3)", state.ID, d.lease, jobQueued)
 	default:
 		err := insist(d.plan.ctx, func() error {
@@ -69,12 +68,22 @@ func (b *Backend) fit(d *driver, state record.Job) (result *fit.Result, err erro
 	if state.Tries >= job.MostTries {
 		return nil, fault.Errorf(job.Crashed, "a replica died each of the %d times that it ran this job, which may need more memory than there is", state.Tries)
 	}
-	err = b.config.Run(d.plan.ctx, func(ctx context.Context, w *pool.Worker) (err error) {
+	ctx, fail := context.WithCancelCause(d.plan.ctx)
+	defer fail(nil)
+	err = b.config.Run(ctx, func(ctx context.Context, w *pool.Worker) (err error) {
 		var plan *fit.Plan
 		if w.Idle(func() { plan, err = d.plan.load(b.Database) }); err != nil {
 			return err
 		}
-		result, err = plan.RunWith(w, &d.progress, func(tasks [][]byte) ([][]byte, error) { return b.delegate(ctx, d, tasks) })
+		result, err = plan.RunWith(w, &d.progress, func(tasks [][]byte) ([][]byte, error) {
+			outputs, err := b.delegate(ctx, d, tasks)
+			if errors.Is(err, errNotOurs) {
+				d.plan.stop(err)
+			} else if err != nil {
+				fail(err) // which stops the searches of the other counts too
+			}
+			return outputs, ctx.Err()
+		})
 		return err
 	})
 	return result, err

@@ -43,7 +43,7 @@ func (b *Backend) Job(ctx context.Context, id uuid.UUID, wait time.Duration) (jo
 			state, err = scanJob(b.pool.QueryRow(bounded, selectJobSQL+"id = $1 AND owner = $2", id, job.Owner(ctx)))
 			return err
 		})
-		if state.Ended() && !passing(err) || !time.Now().Before(deadline) {
+		if final := err == nil && state.Ended() || err != nil && !passing(err); final || !time.Now().Before(deadline) {
 			return b.settle(state), err
 		}
 		select {

@@ -93,7 +93,6 @@ func (b *Backend) Drain(ctx context.Context) {
 	defer context.AfterFunc(ctx, func() { b.interrupt(errInterrupted) })()
 	b.driving.Wait()
 	b.interrupt(errInterrupted)
-	<-b.queue.Stopped()
 	b.announceDrained()
 }
 
@@ -101,6 +100,7 @@ func (b *Backend) Drain(ctx context.Context) {
 func (b *Backend) Close() {
 	b.interrupt(errInterrupted)
 	b.Drain(b.life)
+	<-b.queue.Stopped()
 	b.background.Wait()
 	b.Database.Close()
 }

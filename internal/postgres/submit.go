@@ -48,6 +48,7 @@ func (b *Backend) Submit(ctx context.Context, request job.Request) (job.Job, err
 		go b.drive(s.driver, s.state)
 	} else if s.driver != nil {
 		b.unseat(s.driver)
+		b.signals.raise(jobQueued) // the seat may have kept a queued job waiting
 	}
 	if !made && !passing(err) && ctx.Err() == nil { // otherwise it may have been committed after all
 		s.input.discard()
