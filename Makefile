@@ -8,7 +8,7 @@ test:
 
 # The packages that share state between goroutines.
 race:
-	go test -race ./cmd/... ./internal/server ./internal/dataset ./internal/local ./internal/boltfile ./internal/pool ./internal/budget
+	go test -race ./cmd/... ./internal/server ./internal/dataset ./internal/local ./internal/postgres ./internal/boltfile ./internal/pool ./internal/budget
 
 SCRIPTS = . ../examples ../internal/dataset/testdata
 

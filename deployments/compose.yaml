@@ -2,9 +2,9 @@
 name: hmmd
 
 services:
-  hmmd:
+  hmmd: &hmmd
     build: ..
-    environment:
+    environment: &environment
       HMMD_API_KEYS: ${HMMD_API_KEYS:?set it to NAME:SECRET},prometheus:${SCRAPE_SECRET:?set it to a secret for Prometheus}
       HMMD_GRACE: 20s
     stop_grace_period: 25s
@@ -14,6 +14,42 @@ services:
     read_only: true
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
+    restart: unless-stopped
+
+  # The profile "replicas" adds replicas that share a database, behind one port: see docs/replicas.md.
+  replica:
+    <<: *hmmd
+    profiles: [replicas]
+    environment:
+      <<: *environment
+      HMMD_DATABASE_URL: postgres://hmmd@postgres/hmmd?sslmode=disable
+      PGPASSWORD: ${POSTGRES_PASSWORD:-}
+    ports: []
+    volumes: []
+    deploy:
+      replicas: 2
+    depends_on:
+      postgres: {condition: service_healthy}
+
+  postgres:
+    image: postgres:17
+    profiles: [replicas]
+    environment:
+      POSTGRES_USER: hmmd
+      # Compose would demand a required variable even without the profile. The image refuses an empty password.
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-}
+    healthcheck:
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=hmmd]
+      interval: 2s
+      retries: 30
+    volumes: ["postgres:/var/lib/postgresql/data"]
+    restart: unless-stopped
+
+  balancer:
+    image: caddy:2
+    profiles: [replicas]
+    ports: ["127.0.0.1:8081:8080"]
+    volumes: ["./caddy:/etc/caddy:ro"]
     restart: unless-stopped
 
   prometheus:
@@ -38,5 +74,6 @@ secrets:
 
 volumes:
   data:
+  postgres:
   prometheus:
   grafana:

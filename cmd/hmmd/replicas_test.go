@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -90,7 +91,9 @@ func TestTerminatedReplicaHandsItsJobOn(t *testing.T) {
 	url := pgtest.Database(t)
 	leaving, staying := launchInstance(t, "--database-url="+url, "--grace=2s"), launchInstance(t, "--database-url="+url)
 	waiter := make(chan answer)
-	go func() { waiter <- leaving.ask("/fit?wait=3600", endlessFit) }()
+	go func() {
+		waiter <- leaving.ask("/fit?wait=3600", bodyWith(twoStates+`"convergence_tol": 0, "max_iterations": 100000, "n_restarts": 100, `, 5000))
+	}()
 	staying.await("a task", func(metrics string) bool { return staying.figure("hmmd_tasks_pending", metrics) > 0 })
 	leaving.signal(syscall.SIGTERM)
 	leaving.expect(<-waiter, 202, "")
@@ -125,6 +128,18 @@ func TestModelsMoveFromAFolderToTheDatabase(t *testing.T) {
 	if files, _ := filepath.Glob(filepath.Join(replica.command.Dir, "*")); files != nil {
 		t.Errorf("a replica made %v", files)
 	}
+}
+
+func TestAcceptanceCasesOnAReplica(t *testing.T) {
+	groups := strings.Fields(os.Getenv("CHECK_GROUPS"))
+	if len(groups) == 0 {
+		t.Skip("CHECK_GROUPS names no cases of ../shared/check")
+	}
+	database := "--database-url=" + pgtest.Database(t)
+	launchInstance(t, database)
+	check := exec.CommandContext(t.Context(), "python3", append([]string{"../shared/check", "--url", launchInstance(t, database).url}, groups...)...)
+	check.Dir, check.Stdout, check.Stderr = root, os.Stdout, os.Stderr
+	hmmtest.OK(t, check.Run())
 }
 
 func TestLogNeverHoldsTheDatabasePassword(t *testing.T) {

@@ -10,3 +10,5 @@ scrape_configs:
       credentials_file: /run/secrets/scrape_secret
     static_configs:
       - targets: ["hmmd:8080"]
+    dns_sd_configs: # finds nothing without the profile "replicas"
+      - {names: [replica], type: A, port: 8080}

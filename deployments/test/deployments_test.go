@@ -13,7 +13,9 @@ import (
 	"time"
 
 	apps "k8s.io/api/apps/v1"
+	autoscaling "k8s.io/api/autoscaling/v2"
 	core "k8s.io/api/core/v1"
+	policy "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 )
@@ -79,7 +81,7 @@ func TestCompose(t *testing.T) {
 // manifests builds a kustomization and decodes it strictly, since kustomize lets a misspelt field through.
 func manifests(t *testing.T, folder string) (byKind map[string]runtime.Object) {
 	scheme := runtime.NewScheme()
-	groups := runtime.NewSchemeBuilder(apps.AddToScheme, core.AddToScheme)
+	groups := runtime.NewSchemeBuilder(apps.AddToScheme, autoscaling.AddToScheme, core.AddToScheme, policy.AddToScheme)
 	if err := groups.AddToScheme(scheme); err != nil {
 		t.Fatal(err)
 	}

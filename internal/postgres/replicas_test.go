@@ -22,7 +22,7 @@ func pair(t *testing.T, limits jobtest.Limits) (url string, one, other *Backend)
 
 func TestAnyReplicaFollowsAndCancelsAJob(t *testing.T) {
 	url, one, other := pair(t, jobtest.Limits{})
-	request, released := jobtest.Endless(), make(chan struct{})
+	request, released := endless(), make(chan struct{})
 	request.Release = func() { close(released) }
 	j := submit(t, one, request)
 	eventually(t, "the other replica saw progress", func() bool {
@@ -154,7 +154,7 @@ func TestSweepRemovesWhatHasExpired(t *testing.T) {
 	for _, request := range []job.Request{jobtest.Small(), mortal, jobtest.Small()} {
 		await(t, b, submit(t, b, request), job.Succeeded)
 	}
-	submit(t, b, jobtest.Endless())
+	submit(t, b, endless())
 	pgtest.Exec(t, url, insertChunkSQL, job.NewID(), 0, []byte("of a job that was never made"))
 	for _, step := range []struct {
 		after                time.Duration

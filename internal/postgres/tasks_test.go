@@ -23,6 +23,13 @@ func spread() job.Request {
 	return r
 }
 
+// endless asks for a job that has tasks until it is stopped.
+func endless() job.Request {
+	r := jobtest.Endless()
+	r.Data = jobtest.Request(50_000).Data
+	return r
+}
+
 func expectAsOnOneNode(t *testing.T, request job.Request, got job.Job) {
 	t.Helper()
 	plan, err := fit.NewPlan(request.Data, request.Options)
@@ -82,7 +89,7 @@ func TestWhatKeepsFailingFailsItsJob(t *testing.T) {
 			url := pgtest.Database(t)
 			b := open(t, url, plain())
 			before(t, url, c.write, c.statement)
-			j := submit(t, b, jobtest.Endless())
+			j := submit(t, b, endless())
 			hmmtest.OK(t, b.rescue(leaseTime))
 			hmmtest.Refused(t, await(t, b, j, job.Failed).Err, job.Crashed, c.reason)
 			expectNoLeftovers(t, url, b)
@@ -94,7 +101,7 @@ func TestReplicaWithoutMemoryLeavesWorkUntilItHasSome(t *testing.T) {
 	url, config := pgtest.Database(t), plain()
 	taken := config.Memory.Hold(config.Memory.Total())
 	b := open(t, url, config)
-	j := submit(t, b, jobtest.Endless())
+	j := submit(t, b, endless())
 	if b.claimAll(); b.Counts().Queued != 1 {
 		t.Fatalf("the counts are %+v", b.Counts())
 	}
