@@ -63,7 +63,7 @@ type replicaTiming struct {
 
 func (s *service) timeAsReplica() (t replicaTiming, err error) {
 	large := newProblem(shape{states: 6, rows: 100_000, width: 2}, s.seed).asNPY(fields{
-		"emission_type": "gaussian", "state_range": []string{"2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12"}, "extend_range": false,
+		"emission_type": "gaussian", "state_range": []string{"2", "3", "4", "5", "6", "7", "8"}, "extend_range": false,
 	})
 	for repeat := range selectionRepeats {
 		var done api.Job
