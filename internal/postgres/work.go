@@ -24,8 +24,8 @@ func (b *Backend) startQueue() (*river.Client[pgx.Tx], error) {
 	river.AddWorker(workers, river.WorkFunc(b.work))
 	client, err := river.NewClient(riverpgxv5.New(b.pool), &river.Config{
 		Workers: workers,
-		// One task more than the pool has slots keeps them busy while another is fetched or stored.
-		Queues:        map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: b.config.Pool.Size() + 1}},
+		// To fetch ahead would hide the queue's cost, but leave other replicas idle in rounds of few tasks.
+		Queues:        map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: b.config.Pool.Size()}},
 		FetchCooldown: time.Millisecond,
 		JobTimeout:    -1,            // a task has a lease instead, since one pass over large data can take minutes
 		MaxAttempts:   math.MaxInt16, // River would discard a task in silence, so work counts the attempts

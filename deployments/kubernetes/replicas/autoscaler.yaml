@@ -12,7 +12,7 @@ spec:
       external:
         metric: {name: hmmd_queue_depth}
         target: {type: AverageValue, averageValue: "2"}
-    - type: External # the parts of running jobs, of which a pod works 3 at once
+    - type: External # the parts of running jobs, of which a pod works 2 at once
       external:
         metric: {name: hmmd_tasks_pending}
         target: {type: AverageValue, averageValue: "6"}
