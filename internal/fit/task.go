@@ -16,7 +16,9 @@ import (
 //
 // An output depends on its task's bytes alone, and a fit that is run again asks for the same
 // tasks. So outputs that are kept by the hash of their task are the fit's checkpoints.
-type Delegate func(tasks [][]byte) (outputs [][]byte, err error)
+//
+// The tasks are of a search with some number of states. More states take more rounds, so a fit ends soonest if theirs go first.
+type Delegate func(tasks [][]byte, states int) (outputs [][]byte, err error)
 
 // A task should be long beside the cost of queueing it, and short beside a replica's life.
 const shortestTask, longestTask = 20 * time.Millisecond, 3 * time.Second
@@ -79,7 +81,7 @@ func (s *search) handOver(w *pool.Worker, runs []*run, passes, perTask int) (err
 		tasks[i] = t.encode()
 	}
 	var outputs [][]byte
-	if w.Idle(func() { outputs, err = s.delegate(tasks) }); err != nil {
+	if w.Idle(func() { outputs, err = s.delegate(tasks, s.space.States()) }); err != nil {
 		return err
 	}
 	for i, batch := range batches {

@@ -22,7 +22,7 @@ func TestDelegatedTasksGiveTheSameModelAndServeAsCheckpoints(t *testing.T) {
 	// One slot serves both sides, so a fit that kept it while waiting would never end.
 	workers, computed := pool.New(1), 0
 	var kept sync.Map
-	delegate := func(tasks [][]byte) (outputs [][]byte, err error) {
+	delegate := func(tasks [][]byte, _ int) (outputs [][]byte, err error) {
 		err = workers.Run(context.Background(), func(w *pool.Worker) error {
 			for _, task := range tasks {
 				output, found := kept.Load(string(task))

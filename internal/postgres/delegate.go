@@ -35,17 +35,21 @@ type outcome struct {
 // part is as many of a round's tasks as one statement should carry.
 type part struct {
 	tasks, hashes, outputs [][]byte
+	headStart              time.Duration // over other tasks of the same priority
 	ended                  <-chan struct{}
 	expected               int // notifications, before it is worth looking for outputs
 }
 
-const partBytes = 8 << 20
+const (
+	partBytes         = 8 << 20
+	headStartPerState = 2 * time.Second
+)
 
 // delegate is the fit.Delegate of a driver. Tasks that an earlier driver asked for are not queued again.
-func (b *Backend) delegate(ctx context.Context, d *driver, tasks [][]byte) (outputs [][]byte, err error) {
+func (b *Backend) delegate(ctx context.Context, d *driver, tasks [][]byte, states int) (outputs [][]byte, err error) {
 	var parts []*part
 	for tasks := range slices.Chunk(tasks, 1+partBytes/len(tasks[0])) {
-		p := &part{tasks: tasks, outputs: make([][]byte, len(tasks))}
+		p := &part{tasks: tasks, headStart: time.Duration(states) * headStartPerState, outputs: make([][]byte, len(tasks))}
 		var notifications []string
 		for _, task := range tasks {
 			hash := sha256.Sum256(task)
@@ -90,7 +94,16 @@ func (b *Backend) enqueue(ctx context.Context, d *driver, p *part) error {
 		if p.expected = len(added); err != nil || len(added) == 0 {
 			return err
 		}
-		_, err = b.queue.InsertManyFastTx(ctx, tx, added)
+		queued, err := b.queue.InsertManyTx(ctx, tx, added)
+		if err != nil {
+			return err
+		}
+		// River works in the order of these times, but would leave a task that was inserted with one to its slow scheduler.
+		ids := make([]int64, len(queued))
+		for i, task := range queued {
+			ids[i] = task.Job.ID
+		}
+		_, err = tx.Exec(ctx, "UPDATE river_job SET scheduled_at = scheduled_at - $2::interval WHERE id = ANY($1)", ids, p.headStart)
 		return err
 	})
 }

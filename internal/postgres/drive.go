@@ -75,8 +75,8 @@ func (b *Backend) fit(d *driver, state record.Job) (result *fit.Result, err erro
 		if w.Idle(func() { plan, err = d.plan.load(b.Database) }); err != nil {
 			return err
 		}
-		result, err = plan.RunWith(w, &d.progress, func(tasks [][]byte) ([][]byte, error) {
-			outputs, err := b.delegate(ctx, d, tasks)
+		result, err = plan.RunWith(w, &d.progress, func(tasks [][]byte, states int) ([][]byte, error) {
+			outputs, err := b.delegate(ctx, d, tasks, states)
 			if errors.Is(err, errNotOurs) {
 				d.plan.stop(err)
 			} else if err != nil {

@@ -140,7 +140,7 @@ func BenchmarkTask(b *testing.B) {
 					tasks[i] = append(bytes.Clone(empty.Bytes()), make([]byte, 8<<10)...)
 					_, _ = random.Read(tasks[i][empty.Len():])
 				}
-				_, err := replica.delegate(b.Context(), d, tasks)
+				_, err := replica.delegate(b.Context(), d, tasks, 2)
 				hmmtest.OK(b, err)
 			}
 			b.ReportMetric(b.Elapsed().Seconds()*1e3/float64(b.N*round), "ms/task")
