@@ -56,7 +56,7 @@ func Run(w *pool.Worker, in *hmm.Inference, o Options) (*Report, error) {
 	}
 	e.Comparison = Compare(in.Data, e.viterbi, e.posterior)
 	for k, rows := range e.posterior.Occupancy {
-		e.States = append(e.States, State{rows / float64(in.Data.Len()), e.stationary[k], 1 / leaving(in.Model, k), e.dwells[k]})
+		e.States = append(e.States, State{rows / float64(in.Data.Len()), e.stationary[k], 1 / in.Model.Leaving(k), e.dwells[k]})
 	}
 	e.warn()
 	report := e.Report // a copy, which does not keep the data alive
@@ -80,14 +80,4 @@ func (e *examination) inspectModel(w *pool.Worker) (err error) {
 		return err
 	}
 	return e.findTwins(w)
-}
-
-// leaving is the probability of leaving a state, summed so that 1e-100 is not lost beside 1.
-func leaving(m *hmm.Model, k int) (sum float64) {
-	for to, p := range m.Row(k) {
-		if to != k {
-			sum += p
-		}
-	}
-	return min(sum, 1)
 }

@@ -34,6 +34,7 @@ const leastExpected = 5
 // A stay can be seen to end only within its room, the rows of its sequence after its first. So
 // it is expected in full in the octaves below that of its room, and in that one in part.
 type stays struct {
+	survival func(rows int) float64 // of a law that is not geometric
 	Dwell
 	rows    int
 	logStay float64
@@ -50,7 +51,10 @@ func octaveOf(length int) int { return bits.Len(uint(length - 1)) }
 func dwells(m *hmm.Model, data *series.Data, path []uint16) []Dwell {
 	tallies := make([]stays, m.States())
 	for k := range tallies {
-		tallies[k] = stays{logStay: math.Log1p(-leaving(m, k)), octaves: make([]octave, octaveOf(len(path))+1)}
+		tallies[k] = stays{logStay: math.Log1p(-m.Leaving(k)), octaves: make([]octave, octaveOf(len(path))+1)}
+		if m.Sizes != nil {
+			tallies[k].survival = func(rows int) float64 { return m.Outlasts(k, rows) }
+		}
 	}
 	for sequence := range data.Ends {
 		from, to := data.Bounds(sequence)
@@ -88,6 +92,8 @@ func (s *stays) outlasts(rows int) float64 {
 		return 1
 	case log < negligible:
 		return 0
+	case s.survival != nil: // whose tail is lighter
+		return s.survival(rows)
 	default:
 		return math.Exp(log)
 	}

@@ -25,7 +25,7 @@ func (e *examination) collapsed() func(k int) bool {
 	const vanishing, handful = 1e-4, 5
 	found := make([]bool, len(e.States))
 	var mixtures []emission.Mixture
-	if e.Model.Emission.Type == emission.Gaussian && len(e.Data.Columns) > 0 {
+	if e.Model.Emission.Type == emission.Gaussian && e.Model.Emission.Order == 0 && len(e.Data.Columns) > 0 {
 		mixtures = e.Model.Emission.Mixtures()
 	}
 	for d, mixture := range mixtures {
@@ -66,7 +66,7 @@ func (e *examination) findTwins(w *pool.Worker) error {
 			return err
 		}
 		for b := a + 1; b < m.States(); b++ {
-			if apart := distance(a, b); apart < inARow && apart < inAStay*max(leaving(m, a), leaving(m, b), 1/float64(e.Data.Len())) {
+			if apart := distance(a, b); apart < inARow && apart < inAStay*max(m.Leaving(a), m.Leaving(b), 1/float64(e.Data.Len())) {
 				e.twins = append(e.twins, [2]int{a, b})
 			}
 		}
@@ -80,5 +80,5 @@ func (e *examination) notGeometric(k int) bool {
 	const large = 0.15
 	s := e.States[k]
 	lost := math.Abs(1 - s.ExpectedDwell*s.Dwell.hazard())
-	return s.Dwell.PValue < significance/float64(len(e.States)) && s.Dwell.departure() > large+lost
+	return e.Model.Sizes == nil && s.Dwell.PValue < significance/float64(len(e.States)) && s.Dwell.departure() > large+lost
 }

@@ -3,14 +3,12 @@ package diagnose
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/hmmd/hmmd/internal/fault"
-	"github.com/hmmd/hmmd/internal/simplex"
 )
 
 // significance is shared among the columns or states that a warning looks at.
@@ -36,13 +34,13 @@ func (e *examination) warn() {
 	}
 	e.warnOf("residuals_not_normal", which("column", columns, e.notNormal),
 		"the pseudo-residuals of %s are far from standard normal, so the model misses the spread or shape of the data; "+
-			"look for outliers, and try more states, another emission_type or a transform")
+			"look for outliers, and try more states, emission_type student_t, n_components or a transform")
 	e.warnOf("residuals_correlated", which("column", columns, e.correlated),
 		"the pseudo-residuals of %s are correlated from row to row, so the model misses some of the dynamics; "+
-			"try more states, or remove trends and seasons first")
+			"try ar_order or more states, or remove trends and seasons first")
 	e.warnOf("dwell_not_geometric", which("state", states, e.notGeometric),
 		"the stays in %s are far from the geometric lengths that a Markov chain gives; "+
-			"do not rely on forecasts of when they end, and try more states")
+			"do not rely on forecasts of when they end, and try dwell negative_binomial")
 }
 
 // warnOf adds a warning, unless it has no subject.
@@ -86,7 +84,7 @@ func (e *examination) warnOfLittleData() {
 	const valuesEach = 10
 	parameters, values := e.Parameters, 0
 	if parameters == 0 {
-		parameters = e.countParameters()
+		parameters = e.Model.FreeParameters()
 	}
 	for _, column := range e.Data.Columns {
 		for row := 0; row < len(column.Values) && values < valuesEach*parameters; row++ {
@@ -100,21 +98,6 @@ func (e *examination) warnOfLittleData() {
 			"%d observed values are fewer than %d for each of %d free parameters, so the estimates are rough; try fewer states or more data",
 			values, valuesEach, parameters))
 	}
-}
-
-func (e *examination) countParameters() int {
-	m := e.Model
-	zeros := make([]bool, len(m.Emission.Values))
-	m.Emission.FixZeros(slices.Repeat([]bool{true}, len(zeros)), zeros)
-	count, _ := m.Emission.FreeParameters(zeros) // only a partly held covariance is an error
-	for row := range slices.Chunk(slices.Concat(m.Start, m.Transition), m.States()) {
-		zeros = zeros[:0]
-		for _, p := range row {
-			zeros = append(zeros, p == 0)
-		}
-		count += simplex.Free(zeros)
-	}
-	return count
 }
 
 func (e *examination) notNormal(d int) bool {

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hmmd/hmmd/internal/simplex"
 )
 
@@ -37,6 +39,9 @@ func (f categorical) guess(s state, _ *input) {
 }
 
 func (categorical) update(s state, _ *input, counts []float64, r rule) {
+	if r.memory > 0 {
+		floats.AddScaled(counts[:len(s.params)], r.memory*r.trials, s.params)
+	}
 	simplex.Estimate(s.params, counts, r.fixed, r.pseudocount, 0)
 }
 

@@ -3,6 +3,7 @@ package emission
 import (
 	"cmp"
 	"errors"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/hmmd/hmmd/internal/fault"
@@ -33,19 +34,56 @@ func (e *Emission) state(k int, p *part) state {
 
 // Factor validates the parameters and derives what the densities need.
 func (e *Emission) Factor() error {
+	k, p, err := e.factor()
+	cause, failed := errors.AsType[paramError](err)
+	switch {
+	case !failed:
+		return nil
+	case len(e.parts) > 1 && p.prefix == "":
+		return fault.Errorf(fault.InvalidModel, "emission.%s[%d][%d] %s", cause.field, k, p.column, cause.problem)
+	case e.tied():
+		return fault.Errorf(fault.InvalidModel, "emission.%s", cause)
+	}
+	return fault.Errorf(fault.InvalidModel, "emission.%s%s[%d] %s", p.prefix, cause.field, k, cause.problem)
+}
+
+// factor returns the first state and part that is not valid.
+func (e *Emission) factor() (int, *part, error) {
+	Mirror(e.Layout, e.Values)
 	for k := range e.States() {
 		for i := range e.parts {
 			p := &e.parts[i]
 			if err := p.factor(e.state(k, p)); err != nil {
-				cause, _ := errors.AsType[paramError](err)
-				if len(e.parts) > 1 {
-					return fault.Errorf(fault.InvalidModel, "emission.%s[%d][%d] %s", cause.field, k, p.column, cause.problem)
-				}
-				return fault.Errorf(fault.InvalidModel, "emission.%s[%d] %s", cause.field, k, cause.problem)
+				return k, p, err
 			}
 		}
 	}
-	return nil
+	return 0, nil, nil
+}
+
+func (e *Emission) guess(k int, rows *Rows) {
+	for i := range e.parts {
+		e.parts[i].guess(e.state(k, &e.parts[i]), &input{columns: rows.parts[i].raw})
+	}
+}
+
+// Latent reports whether states have hidden structure, so that even one needs a search.
+func (l *Layout) Latent() bool {
+	_, found := l.parts[0].family.(latent)
+	return found
+}
+
+// Scatter draws the hidden structure of a state anew, about where the state lies. Factor e afterwards.
+func (e *Emission) Scatter(k int, random *rand.Rand) {
+	if f, ok := e.parts[0].family.(latent); ok {
+		f.scatter(e.state(k, &e.parts[0]), random)
+	}
+}
+
+// CopyState gives state k the parameters of a state of another emission of the layout, factored.
+func (e *Emission) CopyState(k int, source *Emission, from int) {
+	copy(e.Block(k), source.Block(from))
+	copy(e.factored[k*e.derived:][:e.derived], source.factored[from*e.derived:])
 }
 
 // CopyFrom copies an emission of the same layout and size, with no need to factor it again.
@@ -55,12 +93,22 @@ func (e *Emission) CopyFrom(source *Emission) {
 }
 
 // CanonicalOrder lists the states by their first parameter, ascending, and ties by the next.
+// A mixture goes by its mean.
 func (e *Emission) CanonicalOrder() []int {
 	order := make([]int, e.States())
 	for k := range order {
 		order[k] = k
 	}
+	var means Mixture
+	if e.Latent() {
+		means = e.mixture(0)
+	}
 	slices.SortStableFunc(order, func(a, b int) int {
+		if e.Latent() {
+			first, _ := means.states[a].moments()
+			second, _ := means.states[b].moments()
+			return cmp.Compare(first, second)
+		}
 		for _, f := range e.Fields {
 			for _, position := range f.Positions {
 				if c := cmp.Compare(e.Block(a)[position], e.Block(b)[position]); c != 0 {

@@ -3,6 +3,8 @@ package emission
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/kernel"
 	"github.com/hmmd/hmmd/internal/series"
@@ -18,7 +20,9 @@ type Estimator struct {
 	scales       []float64
 	floor        float64
 	pseudocount  float64
-	pooledNarrow int // variances that the data itself puts on the floor
+	pooledNarrow int       // variances that the data itself puts on the floor
+	memory       []float64 // for each state, or nil
+	trials       float64
 }
 
 // NewEstimator measures the data and fits the pooled state, or says why the data cannot be fitted.
@@ -36,8 +40,8 @@ func NewEstimator(data *series.Data, rows *Rows, regularization, pseudocount flo
 				return nil, err
 			}
 		}
-		p.guess(t.Pooled.state(0, p), &input{columns: rows.parts[i].raw})
 	}
+	t.Pooled.guess(0, rows)
 	free := make([]bool, l.size)
 	if err := t.fitPooled(rows, free); err != nil {
 		return nil, fault.Errorf(fault.Unfittable, "observations: the data is too degenerate for even one state: %v", err)
@@ -71,17 +75,72 @@ func (t *Estimator) fitPooled(rows *Rows, free []bool) error {
 	return t.Pooled.Factor()
 }
 
-func (t *Estimator) rule(k int, p *part, fixed []bool) rule {
-	return rule{fixed[k*t.size+p.params:][:p.size], t.scales[p.column:][:p.columns], t.floor, t.pseudocount}
+// NewUpdater makes an estimator that weighs new rows against a memory of earlier ones for each
+// state, which left e as it is. It takes its floors from e, since the new rows may be few.
+func NewUpdater(e *Emission, rows *Rows, memory []float64) *Estimator {
+	const floor = 1e-6
+	t := &Estimator{Layout: e.Layout, floor: floor, memory: memory, trials: rows.meanTrials()}
+	for _, m := range e.Mixtures() {
+		least := math.Inf(1)
+		for k := 0; !m.whole && k < e.States(); k++ {
+			least = min(least, m.Quantile(indicator(k, e.States()), 0.75)-m.Quantile(indicator(k, e.States()), 0.5))
+		}
+		t.scales = append(t.scales, max(least, 1e-140))
+	}
+	return t.Admitting(e, make([]bool, len(e.Values)))
 }
 
-// Update maximises the expected log-likelihood, from statistics that e accumulated over rows.
+func indicator(k, states int) []float64 {
+	shares := make([]float64, states)
+	shares[k] = 1
+	return shares
+}
+
+func (t *Estimator) rule(k int, p *part, fixed []bool) rule {
+	r := rule{fixed[k*t.size+p.params:][:p.size], t.scales[p.column:][:p.columns], t.floor, t.pseudocount, 0, t.trials}
+	if t.memory != nil {
+		r.memory = t.memory[k]
+	}
+	return r
+}
+
+// Update maximises the expected log-likelihood, from statistics that e accumulated over rows, which it uses up.
 // Here and below, fixed marks entries of e.Values, and e must be factored afterwards.
 func (t *Estimator) Update(e *Emission, rows *Rows, stats []float64, fixed []bool) {
+	if !t.tied() || fixed[t.size-1] {
+		t.update(e, rows, stats, fixed)
+		return
+	}
+	// The floor is for the shared covariance, not for each state's part in it.
+	unfloored := *t
+	unfloored.floor = 0
+	unfloored.update(e, rows, stats, fixed)
+	work := borrow(t.size - t.Columns)
+	defer work.release()
+	clear(work.cells)
+	total := 0.0
+	for k := range e.States() {
+		mass := stats[k*rows.stats] + t.rule(k, &t.parts[0], fixed).memory
+		total += mass
+		floats.AddScaled(work.cells, mass, e.Block(k)[t.Columns:])
+	}
+	if total > simplex.Negligible {
+		floats.ScaleTo(e.Block(0)[t.Columns:], 1/total, work.cells)
+	}
+	square{e.Block(0)[t.Columns:], t.Columns}.floorEigenvalues(t.scales, t.floor)
+	Mirror(t.Layout, e.Values)
+}
+
+// update takes each state on its own. Rows may be nil for a Gaussian.
+func (t *Estimator) update(e *Emission, rows *Rows, stats []float64, fixed []bool) {
 	for k := range e.States() {
 		for i := range t.parts {
 			p := &t.parts[i]
-			p.update(e.state(k, p), &rows.parts[i].input, rows.statsOf(stats, k, i), t.rule(k, p, fixed))
+			if rows == nil {
+				p.update(e.state(k, p), nil, stats[(k*len(t.parts)+i)*p.family.(summarised).statsSize():], t.rule(k, p, fixed))
+			} else {
+				p.update(e.state(k, p), &rows.parts[i].input, rows.statsOf(stats, k, i), t.rule(k, p, fixed))
+			}
 		}
 	}
 }
@@ -150,7 +209,7 @@ func (t *Estimator) Collapsed(e *Emission, k int, rows *Rows, stats []float64, f
 	occupancy, needed := 0.0, 0.0
 	for i := range t.parts {
 		p := &t.parts[i]
-		if _, ok := p.family.(unbounded); !ok || t.rule(k, p, fixed).fixed[p.size-1] {
+		if _, ok := p.family.(unbounded); !ok || t.tied() || t.rule(k, p, fixed).fixed[p.size-1] {
 			continue
 		}
 		occupancy, needed = max(occupancy, p.family.(summarised).mass(rows.statsOf(stats, k, i))), 5
@@ -159,7 +218,7 @@ func (t *Estimator) Collapsed(e *Emission, k int, rows *Rows, stats []float64, f
 		}
 	}
 	count, _ := t.narrow(e, k, fixed)
-	return count > t.pooledNarrow || (occupancy < needed-1e-6 && e.States() > 1)
+	return count > t.pooledNarrow || (occupancy < needed-1e-6 && (e.States() > 1 || t.Latent()))
 }
 
 // Collinear reports whether the data itself puts a variance on the floor.

@@ -21,6 +21,9 @@ func (r *Rows) strip() int {
 // Evaluator applies an emission to rows, in any order of them.
 // Between calls of Reset it is safe for concurrent use.
 type Evaluator struct {
+	// Owners, unless it is nil, gives for each state the one that a label calls it.
+	Owners []int
+
 	emission *Emission
 	tables   []kernel.Table // for each tabulated part, the log-density of each level
 	levels   kernel.Planes
@@ -67,13 +70,13 @@ func (v *Evaluator) logDensities(rows *Rows, from int, out kernel.Planes) {
 	for k := range out.Count() {
 		plane := out.Plane(k)
 		clear(plane)
-		for i := range e.parts {
-			if p, c := &e.parts[i], &rows.parts[i]; c.codes == nil {
-				p.addLogDensity(e.state(k, p), &c.input, from, plane)
-			}
+		e.addDirect(k, rows, from, plane)
+		owner := k
+		if v.Owners != nil {
+			owner = v.Owners[k]
 		}
 		for i := 0; rows.labels != nil && i < len(plane); i++ {
-			if label := rows.labels[from+i]; label != Unlabelled && int(label) != k {
+			if label := rows.labels[from+i]; label != Unlabelled && int(label) != owner {
 				plane[i] = math.Inf(-1)
 			}
 		}
@@ -81,6 +84,15 @@ func (v *Evaluator) logDensities(rows *Rows, from int, out kernel.Planes) {
 	for i := range rows.parts {
 		if codes := rows.parts[i].codes; codes != nil {
 			v.tables[i].AddLookup(out, codes[from:])
+		}
+	}
+}
+
+// addDirect adds the log-densities of a state's parts that are not tabulated.
+func (e *Emission) addDirect(k int, rows *Rows, from int, out []float64) {
+	for i := range e.parts {
+		if p, c := &e.parts[i], &rows.parts[i]; c.codes == nil {
+			p.addLogDensity(e.state(k, p), &c.input, from, out)
 		}
 	}
 }

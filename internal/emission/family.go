@@ -5,6 +5,8 @@
 // cell drops out with its part.
 package emission
 
+import "math/rand/v2"
+
 // family is a kind of distribution over a group of columns. It holds no parameters.
 type family interface {
 	// shape says how much room one state needs.
@@ -49,6 +51,11 @@ type unbounded interface {
 	narrow(s state, r rule, limit float64) (count int, least float64)
 }
 
+// latent is a family with hidden structure of its own, which EM finds only from an uneven start.
+type latent interface {
+	scatter(s state, random *rand.Rand)
+}
+
 type shape struct {
 	columns int
 	fields  []field // in the order in which they lie in a state's parameters
@@ -68,6 +75,8 @@ const (
 	rate               // a zero that the caller gives stays zero
 	probabilities      // the same, and the entries sum to 1
 	covariance         // a symmetric matrix
+	slopes             // of a regression
+	repeated           // the same values as the first field of that name
 )
 
 // state is one state's share of a part.
@@ -81,6 +90,8 @@ type rule struct {
 	scales      []float64 // for each column, its own unit
 	floor       float64   // on variances, in those units
 	pseudocount float64
+	memory      float64 // earlier rows, whose statistics are taken to be those that the parameters imply
+	trials      float64 // in each of them
 }
 
 // set changes a parameter unless it is fixed.
@@ -90,8 +101,15 @@ func (r rule) set(s state, i int, value float64) {
 	}
 }
 
+// blend weighs an estimate from some mass of rows against the remembered one.
+func (r rule) blend(old, fresh, mass float64) float64 {
+	return fresh + (old-fresh)*(r.memory/(r.memory+mass))
+}
+
 // input is a part's cells, or for a tabulated family their distinct values.
 type input struct {
 	columns [][]float64 // the family may have added some of its own
 	gaps    [][]gap     // for each window of cells, its partly missing rows
+	inner   *Rows       // the same cells, for a family that is made of another
+	centres []float64   // a number from each column, the same in any order of the cells
 }

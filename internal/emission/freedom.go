@@ -1,14 +1,16 @@
 package emission
 
 import (
+	"math"
 	"slices"
 
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/simplex"
 )
 
-// FixZeros marks the given probabilities and rates that are zero as fixed.
+// FixZeros marks the given probabilities and rates that are zero as fixed, and the copies of what is fixed.
 func (e *Emission) FixZeros(given, fixed []bool) {
+	defer Mirror(e.Layout, fixed)
 	e.eachField(func(f field, position int) {
 		for k := 0; (f.kind == rate || f.kind == probabilities) && k < e.States(); k++ {
 			for i := k*e.size + position; i < k*e.size+position+f.size; i++ {
@@ -24,16 +26,20 @@ func (l *Layout) FreeParameters(fixed []bool) (count int, err error) {
 		for k := range len(fixed) / l.size {
 			marks := fixed[k*l.size+position:][:f.size]
 			switch {
-			case !slices.Contains(marks, false):
+			case !slices.Contains(marks, false), f.kind == repeated, k > 0 && l.tied() && position > 0:
 			case f.kind == probabilities:
 				count += simplex.Free(marks)
-			case f.kind != covariance:
+			case f.kind == number || f.kind == rate:
 				count += simplex.Free(marks) + 1
 			case slices.Contains(marks, true):
 				err = fault.Errorf(fault.InvalidField,
-					"fixed: a full covariance is held whole, as in emission.%s[%d], not entry by entry", f.name, k)
+					"fixed: a state's matrix is held whole, as in emission.%s[%d], not entry by entry", f.name, k)
+			case f.kind == covariance:
+				count += (f.size + int(math.Sqrt(float64(f.size)))) / 2
+			case slices.ContainsFunc(l.Fields[0].Positions, func(at int) bool { return fixed[k*l.size+at] }):
+				err = fault.Errorf(fault.InvalidField, "fixed: emission.intercepts[%d] can be held only with its coefficients", k)
 			default:
-				count += (f.size + l.Columns) / 2
+				count += f.size
 			}
 		}
 	})

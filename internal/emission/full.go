@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hmmd/hmmd/internal/kernel"
 	"github.com/hmmd/hmmd/internal/simplex"
 )
@@ -113,12 +115,13 @@ func (f full) addMoments(columns [][]float64, from int, centres, weights, stats 
 }
 
 func (f full) update(s state, _ *input, stats []float64, r rule) {
-	mass := stats[0]
+	mass := stats[0] + r.memory
 	if !(mass > simplex.Negligible) {
 		return
 	}
 	means, sigma := f.split(s.params)
 	firsts, seconds := f.split(stats[1:])
+	floats.AddScaled(seconds.cells, r.memory, sigma.cells)
 	work := borrow(f.columns)
 	defer work.release()
 	shifts := work.cells

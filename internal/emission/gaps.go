@@ -133,21 +133,25 @@ func (f full) addGapDensities(s state, x *input, from int, out []float64) {
 	kernel.AddWhitened(out, columns, 0, s.derived, work.origin(n), s.derived[n*n])
 }
 
-// accumulateGaps adds the conditional covariance of missing cells to the moments of the completed rows.
 func (f full) accumulateGaps(s state, x *input, from int, weights, stats []float64) {
-	_, seconds := f.split(stats[1:])
-	work := borrow(len(seconds.cells))
+	work := borrow(f.columns * f.columns)
 	defer work.release()
 	columns := f.complete(s, x, from, from+len(weights), work, func(g *gap, cells []int, lower square) {
-		mass := 0.0
-		for _, cell := range cells {
-			mass += weights[cell-from]
-		}
-		for a := g.observed; a < f.columns; a++ {
-			for b := g.observed; b <= a; b++ {
-				seconds.row(g.order[a])[g.order[b]] += mass * dot(lower.row(b)[g.observed:b+1], lower.row(a)[g.observed:])
-			}
-		}
+		f.addUnseenSpread(g, cells, lower, from, weights, stats)
 	})
 	f.addMoments(columns, 0, work.origin(f.columns), weights, stats)
+}
+
+// addUnseenSpread adds the conditional covariance of missing cells, which completed rows lack.
+func (f full) addUnseenSpread(g *gap, cells []int, lower square, from int, weights, stats []float64) {
+	_, seconds := f.split(stats[1:])
+	mass := 0.0
+	for _, cell := range cells {
+		mass += weights[cell-from]
+	}
+	for a := g.observed; a < f.columns; a++ {
+		for b := g.observed; b <= a; b++ {
+			seconds.row(g.order[a])[g.order[b]] += mass * dot(lower.row(b)[g.observed:b+1], lower.row(a)[g.observed:])
+		}
+	}
 }

@@ -7,36 +7,6 @@ import (
 	"github.com/hmmd/hmmd/internal/fault"
 )
 
-// Type names a family of emissions.
-type Type string
-
-// The types.
-const (
-	Gaussian         Type = "gaussian"
-	Discrete         Type = "discrete"
-	Poisson          Type = "poisson"
-	NegativeBinomial Type = "negative_binomial"
-	Multinomial      Type = "multinomial"
-)
-
-// Covariance names the form of a Gaussian's covariance.
-type Covariance string
-
-// The forms.
-const (
-	Full      Covariance = "full"
-	Diagonal  Covariance = "diagonal"
-	Spherical Covariance = "spherical"
-)
-
-// Spec is all there is to know of an emission but its parameters.
-type Spec struct {
-	Type       Type
-	Covariance Covariance
-	Columns    int
-	Symbols    []string
-}
-
 // Layout says where a Spec's parameters lie in the flat block of each state.
 type Layout struct {
 	Spec
@@ -44,109 +14,97 @@ type Layout struct {
 
 	parts         []part
 	size, derived int // for one state
-	alphabet      map[string]int32
+	copies        []copied
 }
 
 // Field is a named array of parameters.
 type Field struct {
 	Name      string
 	Shape     []int // for one state
+	Shared    bool  // all states have the same values, which are given once
 	Positions []int // of its entries in a state's block
 }
+
+// copied is values of a block that repeat those at an earlier place in it.
+type copied struct{ from, to, size int }
 
 type part struct {
 	family
 	shape
 	column             int // the first
 	params, size, rest int // where its parameters begin, how many they are, and where the derived ones begin
+	prefix             string
+	alphabet           map[string]int32
 }
 
 // NewLayout validates a Spec.
 func NewLayout(spec Spec) (*Layout, error) {
-	if spec.Type == Gaussian && spec.Covariance == "" {
-		spec.Covariance = Full
-	}
-	if spec.Type != Gaussian && spec.Covariance != "" {
-		return nil, fault.Errorf(fault.InvalidField, "covariance_type is only for emission_type gaussian")
-	}
-	if spec.Type != Discrete && spec.Symbols != nil {
-		return nil, fault.Errorf(fault.InvalidField, "symbols is only for emission_type discrete")
-	}
-	l := &Layout{Spec: spec}
-	each, err := l.describe()
-	if err != nil {
+	if err := spec.validate(); err != nil {
 		return nil, err
 	}
-	for column := 0; column < spec.Columns; column += each.shape().columns {
-		l.add(each, column)
+	l := &Layout{Spec: spec}
+	if spec.Type != Mixed {
+		return l, l.addGroup(spec, 0, "")
+	}
+	for column, c := range spec.ColumnTypes {
+		own, err := c.spec(column)
+		if err == nil {
+			err = l.addGroup(own, column, ColumnField(column, ""))
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
 	return l, nil
 }
 
-// describe sets the fields, and returns the family that is repeated across the columns.
-func (l *Layout) describe() (family, error) {
-	d := l.Columns
-	fields := func(shapes ...Field) { l.Fields = shapes }
-	row := func(name string) Field { return Field{Name: name, Shape: []int{d}} }
-	switch l.Type {
-	case Gaussian:
-		switch l.Covariance {
-		case Full:
-			fields(row("means"), Field{Name: "covariances", Shape: []int{d, d}})
-			if d == 1 {
-				return spherical{1}, nil
-			}
-			return full{d}, nil
-		case Diagonal:
-			fields(row("means"), row("covariances"))
-			return spherical{1}, nil
-		case Spherical:
-			fields(row("means"), Field{Name: "covariances"})
-			return spherical{d}, nil
+// addGroup adds the parts of some columns that are alike.
+func (l *Layout) addGroup(spec Spec, first int, prefix string) error {
+	fields, each, err := spec.describe()
+	if err != nil {
+		return err
+	}
+	p, before := part{family: each, shape: each.shape(), prefix: prefix}, len(l.Fields)
+	if spec.Type == Discrete {
+		if p.alphabet, err = indexSymbols(spec.Symbols, prefix); err != nil {
+			return err
 		}
-		return nil, fault.Errorf(fault.InvalidField, "covariance_type %q is not full, diagonal or spherical", l.Covariance)
-	case Discrete:
-		fields(Field{Name: "probabilities", Shape: []int{len(l.Symbols)}})
-		return categorical{len(l.Symbols)}, l.indexSymbols()
-	case Poisson:
-		fields(row("rates"))
-		return poisson{}, nil
-	case NegativeBinomial:
-		fields(row("means"), row("sizes"))
-		return negativeBinomial{}, nil
-	case Multinomial:
-		fields(row("probabilities"))
-		return multinomial{categorical{d}}, nil
 	}
-	return nil, fault.Errorf(fault.InvalidField,
-		"emission_type %q is not gaussian, discrete, poisson, negative_binomial or multinomial", l.Type)
-}
-
-func (l *Layout) indexSymbols() error {
-	if len(l.Symbols) == 0 {
-		return fault.Errorf(fault.InvalidModel, "symbols must list the alphabet of a discrete model")
+	l.Fields = append(l.Fields, fields...)
+	for p.column = first; p.column < first+spec.Columns; p.column += p.columns {
+		l.add(p, l.Fields[before:])
 	}
-	if l.Columns != 1 {
-		return fault.Errorf(fault.InvalidData, "observations: discrete data has one column, not %d", l.Columns)
-	}
-	l.alphabet = make(map[string]int32, len(l.Symbols))
-	for i, symbol := range l.Symbols {
-		if _, twice := l.alphabet[symbol]; twice {
-			return fault.Errorf(fault.InvalidModel, "symbols lists %q twice", symbol)
-		}
-		l.alphabet[symbol] = int32(i)
+	for i := before; i < len(l.Fields); i++ {
+		l.Fields[i].Name = prefix + l.Fields[i].Name
 	}
 	return nil
 }
 
-func (l *Layout) add(f family, column int) {
-	p := part{family: f, shape: f.shape(), column: column, params: l.size, rest: l.derived}
-	for _, own := range p.fields {
-		named := l.Field(own.name)
-		for range own.size {
-			named.Positions = append(named.Positions, l.size)
-			l.size++
+func indexSymbols(symbols []string, prefix string) (map[string]int32, error) {
+	if len(symbols) == 0 {
+		return nil, fault.Errorf(fault.InvalidModel, "%ssymbols must list the alphabet of a discrete model", prefix)
+	}
+	alphabet := make(map[string]int32, len(symbols))
+	for i, symbol := range symbols {
+		if _, twice := alphabet[symbol]; twice {
+			return nil, fault.Errorf(fault.InvalidModel, "%ssymbols lists %q twice", prefix, symbol)
 		}
+		alphabet[symbol] = int32(i)
+	}
+	return alphabet, nil
+}
+
+func (l *Layout) add(p part, fields []Field) {
+	p.params, p.rest = l.size, l.derived
+	for _, own := range p.fields {
+		named := &fields[slices.IndexFunc(fields, func(f Field) bool { return f.Name == own.name })]
+		if own.kind == repeated {
+			l.copies = append(l.copies, copied{named.Positions[0], l.size, own.size})
+		}
+		for i := 0; own.kind != repeated && i < own.size; i++ {
+			named.Positions = append(named.Positions, l.size+i)
+		}
+		l.size += own.size
 	}
 	p.size = l.size - p.params
 	l.derived += p.derived
@@ -166,19 +124,34 @@ func (l *Layout) Field(name string) *Field {
 
 // eachField visits the fields of every part, with where each begins in a state's block.
 func (l *Layout) eachField(visit func(f field, position int)) {
-	for _, p := range l.parts {
-		position := p.params
-		for _, f := range p.fields {
+	for i := range l.parts {
+		position := l.parts[i].params
+		for _, f := range l.parts[i].fields {
 			visit(f, position)
 			position += f.size
 		}
 	}
 }
 
+// tied reports whether the states share their covariance.
+func (l *Layout) tied() bool { return l.Covariance == Tied && l.Components == 0 }
+
+// Mirror fills in the shared entries of anything that is laid out like an emission's values, from the first of each.
+func Mirror[T any](l *Layout, values []T) {
+	for at := 0; at < len(values) && l.Covariance == Tied; at += l.size {
+		if l.tied() {
+			copy(values[at+l.Columns:at+l.size], values[l.Columns:l.size])
+		}
+		for _, c := range l.copies {
+			copy(values[at+c.to:][:c.size], values[at+c.from:])
+		}
+	}
+}
+
+// Code is the place of a symbol in the alphabet of a discrete column.
+func (l *Layout) Code(column int, symbol string) int { return int(l.parts[column].alphabet[symbol]) }
+
 // paramError says that a state's field is not valid.
 type paramError struct{ field, problem string }
 
 func (e paramError) Error() string { return fmt.Sprintf("%s %s", e.field, e.problem) }
-
-// Code is the place of a symbol in the alphabet.
-func (l *Layout) Code(symbol string) int { return int(l.alphabet[symbol]) }

@@ -35,23 +35,27 @@ func normalTails(z float64) (lower, upper float64) {
 type Mixture struct {
 	states []law
 	whole  bool // its values are whole numbers
+	// Shifts moves each state's distribution, for tails and quantiles.
+	Shifts []float64
 }
 
 // Mixtures gives the mixture of each column.
 func (e *Emission) Mixtures() []Mixture {
-	mixtures := make([]Mixture, 0, e.Columns)
-	for i := range e.parts {
-		p := &e.parts[i]
-		_, continuous := p.family.(unbounded)
-		for d := range p.columns {
-			m := Mixture{make([]law, e.States()), !continuous}
-			for k := range m.states {
-				m.states[k] = p.marginal(e.state(k, p), d)
-			}
-			mixtures = append(mixtures, m)
-		}
+	mixtures := make([]Mixture, e.Columns)
+	for d := range mixtures {
+		mixtures[d] = e.mixture(d)
 	}
 	return mixtures
+}
+
+func (e *Emission) mixture(column int) Mixture {
+	p := &e.parts[column/e.parts[0].columns] // all parts are equally wide
+	_, continuous := p.family.(unbounded)
+	m := Mixture{make([]law, e.States()), !continuous, make([]float64, e.States())}
+	for k := range m.states {
+		m.states[k] = p.marginal(e.state(k, p), column-p.column)
+	}
+	return m
 }
 
 // Variance is that of one state.
@@ -80,7 +84,7 @@ func (m Mixture) Moments(shares []float64) (mean, variance float64) {
 func (m Mixture) tails(shares []float64, x float64) (lower, upper float64) {
 	for k, share := range shares {
 		if share > 0 {
-			below, above := m.states[k].tails(x, 0)
+			below, above := m.states[k].tails(x-m.Shifts[k], 0)
 			lower, upper = lower+share*below, upper+share*above
 		}
 	}

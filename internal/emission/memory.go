@@ -30,15 +30,19 @@ func (l *Layout) Footprint(data *series.Data) Footprint {
 		columns, prepared := data.Columns[p.column:][:p.columns], 0
 		family, ok := p.family.(summarised)
 		if !ok {
-			levels := 1 + max(len(l.Symbols), mostLevels(columns[0]))
+			levels := 1 + max(len(p.alphabet), mostLevels(columns[0]))
 			f.Stats, f.Levels = f.Stats+levels, f.Levels+levels
 			f.Bound, f.Interleaved = f.Bound+4*rows+80*levels, f.Interleaved+4*rows
 			continue
 		}
 		switch family.(type) {
-		case full:
-			prepared = gapBytes(columns, rows)
-			f.Scratch += 8 * p.columns * (3*min(rows, gapWindow) + 6*p.columns)
+		case autoregression:
+			width := p.columns * (1 + l.Order)
+			prepared = 8 * rows * width
+			f.Scratch += 8 * width * (3*min(rows, gapWindow) + 6*width)
+		case full, student, gaussianMixture:
+			prepared = gapBytes(columns, rows) + 8*rows*min(l.Components, 1)
+			f.Scratch += 8 * (p.columns + 1 + l.Components) * (3*min(rows, gapWindow) + 6*p.columns)
 		case preparer:
 			prepared = 16 * rows
 		}

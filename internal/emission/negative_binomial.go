@@ -67,9 +67,13 @@ func (negativeBinomial) update(s state, x *input, weights []float64, r rule) {
 	if !(mass > simplex.Negligible) {
 		return
 	}
-	r.set(s, 0, mean)
+	r.set(s, 0, r.blend(s.params[0], mean, mass))
 	if s.params[0] > 0 && !r.fixed[1] {
-		s.params[1] = likeliestSize(x.columns[0], weights, mass, s.params[0], s.params[1])
+		size := likeliestSize(x.columns[0], weights, mass, s.params[0], s.params[1])
+		if r.memory > 0 { // the size has no statistic to remember, but the variance is linear in its reciprocal
+			size = 1 / r.blend(1/s.params[1], 1/size, mass)
+		}
+		s.params[1] = size
 	}
 }
 

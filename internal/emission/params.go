@@ -1,6 +1,7 @@
 package emission
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -11,7 +12,7 @@ import (
 	"github.com/hmmd/hmmd/internal/simplex"
 )
 
-// Tensor is an array in row-major order. Its first dimension is the state.
+// Tensor is an array in row-major order. Its first dimension is the state, unless the states share it.
 type Tensor struct {
 	Shape  []int
 	Values []float64
@@ -19,15 +20,17 @@ type Tensor struct {
 
 // Params is an emission as plain data.
 type Params struct {
-	Type       Type
-	Covariance Covariance
-	Symbols    []string
-	Fields     map[string]Tensor
+	Type              Type
+	Covariance        Covariance
+	Symbols           []string
+	Fields            map[string]Tensor
+	Components, Order int
+	ColumnTypes       []ColumnType
 }
 
 // Layout works out the layout that the fields imply, and checks that all of them are there.
 func (p Params) Layout() (*Layout, error) {
-	spec := Spec{p.Type, p.Covariance, 1, p.Symbols}
+	spec := Spec{p.Type, p.Covariance, max(1, len(p.ColumnTypes)), p.Symbols, p.Components, p.Order, p.ColumnTypes}
 	l, err := NewLayout(spec)
 	if err != nil {
 		return nil, err
@@ -37,12 +40,13 @@ func (p Params) Layout() (*Layout, error) {
 			return nil, fault.Errorf(fault.InvalidModel, "emission.%s is required in a %s model", f.Name, p.Type)
 		}
 	}
-	if shape := p.Fields[l.Fields[0].Name].Shape; p.Type != Discrete && len(shape) == 2 && shape[1] > 1 {
-		spec.Columns = shape[1]
-		// The layout of a full covariance is quadratic in the columns: build none that the input does not bear out.
-		if l.Covariance == Full && len(p.Fields["covariances"].Values) < spec.Columns*spec.Columns {
-			return nil, shapeError("covariances", p.Fields["covariances"].Shape, []int{shape[0], shape[1], shape[1]})
-		}
+	if shape := p.Fields[l.Fields[0].Name].Shape; p.Type != Discrete && p.Type != Mixed && len(shape) == 1+len(l.Fields[0].Shape) {
+		spec.Columns = max(1, shape[len(shape)-1])
+	}
+	// A layout may be quadratic in the columns: build none that the input does not bear out.
+	if matrix := cmp.Or(l.Field("covariances"), l.Field("scales")); (l.Covariance == Full || l.Covariance == Tied) &&
+		len(p.Fields[matrix.Name].Values) < spec.Columns*spec.Columns {
+		return nil, fault.Errorf(fault.InvalidModel, "emission.%s has too few numbers for the shape %d×%[2]d of a matrix", matrix.Name, spec.Columns)
 	}
 	return NewLayout(spec)
 }
@@ -54,7 +58,7 @@ func (l *Layout) CheckShapes(fields map[string]Tensor, states int) error {
 		if f == nil {
 			return fault.Errorf(fault.InvalidModel, "emission.%s is not a field of a %s model", name, l.Type)
 		}
-		if want := append([]int{states}, f.Shape...); !slices.Equal(tensor.Shape, want) {
+		if want := f.shape(states); !slices.Equal(tensor.Shape, want) {
 			return shapeError(name, tensor.Shape, want)
 		}
 		if i := slices.IndexFunc(tensor.Values, func(x float64) bool { return !(math.Abs(x) <= 1e300) }); i >= 0 {
@@ -73,6 +77,7 @@ func (e *Emission) Load(fields map[string]Tensor, given []bool) (warnings []faul
 			e.Values[position], given[position] = value, true
 		}
 	}
+	Mirror(e.Layout, given)
 	e.eachField(func(f field, position int) {
 		for k := 0; f.kind == probabilities && given[position] && k < e.States() && err == nil; k++ {
 			var found []fault.Warning
@@ -83,6 +88,13 @@ func (e *Emission) Load(fields map[string]Tensor, given []bool) (warnings []faul
 	return warnings, err
 }
 
+func (f *Field) shape(states int) []int {
+	if f.Shared {
+		return f.Shape
+	}
+	return append([]int{states}, f.Shape...)
+}
+
 func shapeError(name string, got, want []int) error {
 	text := strings.NewReplacer(" ", "×", "[", "", "]", "")
 	return fault.Errorf(fault.InvalidModel, "emission.%s has the shape %s, not %s",
@@ -91,10 +103,10 @@ func shapeError(name string, got, want []int) error {
 
 // Params returns a copy of e as plain data.
 func (e *Emission) Params() Params {
-	p := Params{e.Type, e.Covariance, e.Symbols, map[string]Tensor{}}
+	p := Params{e.Type, e.Covariance, e.Symbols, map[string]Tensor{}, e.Components, e.Order, e.ColumnTypes}
 	for _, f := range e.Fields {
-		tensor := Tensor{Shape: append([]int{e.States()}, f.Shape...)}
-		for k := range e.States() {
+		tensor := Tensor{Shape: f.shape(e.States())}
+		for k := 0; k < e.States() && (k == 0 || !f.Shared); k++ {
 			for _, position := range f.Positions {
 				tensor.Values = append(tensor.Values, e.Block(k)[position])
 			}

@@ -58,7 +58,7 @@ func (poisson) guess(s state, _ *input) { s.params[0] = 1 }
 
 func (poisson) update(s state, x *input, weights []float64, r rule) {
 	if mass, mean := weightedMean(x.columns[0], weights); mass > simplex.Negligible {
-		r.set(s, 0, mean)
+		r.set(s, 0, r.blend(s.params[0], mean, mass))
 	}
 }
 

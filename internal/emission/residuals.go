@@ -16,6 +16,7 @@ type Residuals struct {
 	random   *rand.Rand
 	places   map[level]int // in steps
 	steps    []step        // for each level that has been seen, one a state
+	past     []float64
 }
 
 type level struct {
@@ -29,7 +30,7 @@ type step struct{ before, after [2]float64 }
 // NewResiduals prepares the residuals of some rows.
 func (e *Emission) NewResiduals(rows *Rows, seed int64) *Residuals {
 	const stream = 0x7265736964 // unlike that of samples, so that one seed can serve both
-	return &Residuals{e, rows, e.Mixtures(), rand.New(rand.NewPCG(uint64(seed), stream)), map[level]int{}, nil}
+	return &Residuals{e, rows, e.Mixtures(), rand.New(rand.NewPCG(uint64(seed), stream)), map[level]int{}, nil, nil}
 }
 
 // Cost estimates the nanoseconds that a row takes, when only some hundreds of them are asked for.
@@ -39,8 +40,8 @@ func (r *Residuals) Cost() (cost int) {
 		each := count
 		if c := &r.rows.parts[i]; c.codes != nil {
 			each = count * min(c.size, manyLevels) / manyLevels
-		} else if !r.mixtures[p.column].whole {
-			each = normal
+		} else if _, heavy := p.family.(student); !heavy && !r.mixtures[p.column].whole {
+			each = normal * max(1, r.emission.Components)
 		}
 		cost += p.columns * (cell + each*r.emission.States())
 	}
@@ -52,6 +53,9 @@ func (r *Residuals) At(row int, shares, out []float64) {
 	const farthest = 1e-300 // keeps a residual finite, at about ±37
 	r.rows.read(row, out)
 	trials := r.rows.layout.trials(out)
+	if r.emission.Order > 0 {
+		r.shift(row)
+	}
 	for d, x := range out {
 		var lower, upper float64
 		switch {
@@ -63,6 +67,19 @@ func (r *Residuals) At(row int, shares, out []float64) {
 			lower, upper = r.mixtures[d].tails(shares, x)
 		}
 		out[d] = math.Copysign(mathext.NormalQuantile(max(min(lower, upper), farthest)), lower-upper)
+	}
+}
+
+// shift moves the states of an autoregression by what the rows before predict.
+func (r *Residuals) shift(row int) {
+	r.past = r.past[:0]
+	for _, column := range r.rows.parts[0].raw[len(r.mixtures):] {
+		r.past = append(r.past, column[row])
+	}
+	for d, m := range r.mixtures {
+		for k := range m.Shifts {
+			m.Shifts[k] = r.emission.Pull(k, d, r.past)
+		}
 	}
 }
 
@@ -102,12 +119,12 @@ func (r *Rows) read(row int, out []float64) {
 		c, cells := &r.parts[i], out[r.layout.parts[i].column:]
 		switch {
 		case c.codes == nil:
-			for d, column := range c.raw {
+			for d, column := range c.raw[:r.layout.parts[i].columns] {
 				cells[d] = column[row]
 			}
 		case int(c.codes[row]) == c.size-1:
 			cells[0] = math.NaN()
-		case r.layout.alphabet != nil:
+		case r.layout.parts[i].alphabet != nil:
 			cells[0] = float64(c.codes[row])
 		default:
 			cells[0] = c.raw[0][c.codes[row]]

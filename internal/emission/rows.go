@@ -3,6 +3,8 @@ package emission
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/kernel"
 	"github.com/hmmd/hmmd/internal/series"
@@ -31,6 +33,15 @@ type cells struct {
 
 // Bind checks data against the layout. Labels may be nil.
 func (l *Layout) Bind(data *series.Data, labels []int32) (*Rows, error) {
+	return l.bind(data, labels, nil)
+}
+
+// BindAfter is Bind for sequences of an autoregression that go on from earlier rows: for each, nil or those rows, the latest first.
+func (l *Layout) BindAfter(data *series.Data, pasts [][]float64) (*Rows, error) {
+	return l.bind(data, nil, pasts)
+}
+
+func (l *Layout) bind(data *series.Data, labels []int32, pasts [][]float64) (*Rows, error) {
 	if len(data.Columns) == 0 {
 		data = blank(data, l.Columns)
 	}
@@ -45,10 +56,16 @@ func (l *Layout) Bind(data *series.Data, labels []int32) (*Rows, error) {
 			c.size = f.statsSize()
 			err = c.bindColumns(p, data)
 		} else {
-			err = c.bindLevels(p, data, l.alphabet)
+			err = c.bindLevels(p, data, p.alphabet)
 		}
 		if err != nil {
 			return nil, err
+		}
+		if f, ok := p.family.(autoregression); ok {
+			c.raw = f.lagged(c.raw, data, pasts)
+			for _, column := range c.raw {
+				c.centres = append(c.centres, firstNumber(column))
+			}
 		}
 		if c.prepare(p); c.codes != nil {
 			c.frequencies = make([]int32, c.size)
@@ -59,6 +76,29 @@ func (l *Layout) Bind(data *series.Data, labels []int32) (*Rows, error) {
 		c.stats, rows.stats = rows.stats, rows.stats+c.size
 	}
 	return rows, nil
+}
+
+// over makes rows of checked columns, for a layout with no tabulated part.
+func (l *Layout) over(columns [][]float64) *Rows {
+	rows := &Rows{layout: l, length: len(columns[0]), parts: make([]cells, len(l.parts))}
+	for i := range l.parts {
+		p, c := &l.parts[i], &rows.parts[i]
+		c.raw, c.stats, c.size = columns[p.column:][:p.columns], rows.stats, p.family.(summarised).statsSize()
+		c.prepare(p)
+		rows.stats += c.size
+	}
+	return rows
+}
+
+// statsSize is that of the rows that over makes.
+func (l *Layout) statsSize() int { return len(l.parts) * l.parts[0].family.(summarised).statsSize() }
+
+// Observed counts the rows of the bound data that bear on the likelihood.
+func (r *Rows) Observed(data *series.Data) int {
+	if r.layout.Order > 0 {
+		return r.length - floats.Count(math.IsNaN, r.parts[0].raw[0])
+	}
+	return data.Observed()
 }
 
 func blank(data *series.Data, columns int) *series.Data {
@@ -74,7 +114,7 @@ func blank(data *series.Data, columns int) *series.Data {
 }
 
 func (c *cells) prepare(p *part) {
-	c.input = input{columns: c.raw}
+	c.input = input{columns: c.raw, centres: c.centres}
 	if f, ok := p.family.(preparer); ok {
 		f.prepare(&c.input)
 	}

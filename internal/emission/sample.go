@@ -11,9 +11,11 @@ import (
 type draw func(random *rand.Rand, trials int, cells []float64)
 
 // Sampler returns a function that draws a row from a state. A symbol is its place in the alphabet.
-func (e *Emission) Sampler(random *rand.Rand, trials int) func(k int, row []float64) {
+// First says that the row begins a sequence.
+func (e *Emission) Sampler(random *rand.Rand, trials int) func(k int, row []float64, first bool) {
+	var past []float64
 	draws := make([][]draw, e.States())
-	return func(k int, row []float64) {
+	return func(k int, row []float64, first bool) {
 		for i := range e.parts {
 			p := &e.parts[i]
 			if len(draws[k]) == i {
@@ -21,7 +23,23 @@ func (e *Emission) Sampler(random *rand.Rand, trials int) func(k int, row []floa
 			}
 			draws[k][i](random, trials, row[p.column:][:p.columns])
 		}
+		if first && e.Order > 0 {
+			past = e.restingPast(k)
+		}
+		e.Continue(k, row, past)
 	}
+}
+
+// Continue turns the noise of an autoregression into the row that follows a past, and adds that to the past.
+func (e *Emission) Continue(k int, row, past []float64) {
+	if len(past) == 0 {
+		return
+	}
+	for d := range row {
+		row[d] += e.Pull(k, d, past)
+	}
+	copy(past[len(row):], past)
+	copy(past, row)
 }
 
 // Lottery is the running sums of some probabilities.

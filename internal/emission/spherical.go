@@ -89,7 +89,7 @@ const cancellation = 1e-13
 func (f spherical) update(s state, _ *input, stats []float64, r rule) {
 	cells, squares := 0.0, 0.0
 	for d := range f.columns {
-		mass, first, second := stats[3*d], stats[3*d+1], stats[3*d+2]
+		mass, first, second := stats[3*d]+r.memory, stats[3*d+1], stats[3*d+2]+r.memory*s.params[f.columns]
 		if mass > simplex.Negligible && !r.fixed[d] {
 			moved := s.params[d] + first/mass
 			shift := moved - s.params[d] // as rounded, which matters far from the origin

@@ -127,6 +127,7 @@ func dot(x, y []float64) (sum float64) {
 type scratch struct {
 	cells                      []float64
 	plain, weighted, completed kernel.Planes
+	input                      input
 	columns                    [][]float64
 }
 

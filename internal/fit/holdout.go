@@ -132,7 +132,7 @@ func (p *Plan) bindHeld(held *series.Data, layout *emission.Layout) (err error) 
 			return err
 		}
 	}
-	if h.observations = h.stream.Data.Observed(); h.tailFrom > 0 {
+	if h.observations = h.stream.Rows.Observed(h.stream.Data); h.tailFrom > 0 {
 		h.observations -= p.training.observations
 	}
 	return nil

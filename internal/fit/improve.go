@@ -37,6 +37,11 @@ func (s *search) improve(w *pool.Worker) error {
 				return s.move(leaders[number%len(leaders)], random)
 			})
 		}
+		if err == nil && s.estimator.Latent() {
+			err = s.contest(w, max(4, s.scaled(4*states)), 2, func(number int, random *rand.Rand) *run {
+				return s.rescatter(s.ended[0], number%states, random)
+			})
+		}
 		if err == nil && len(s.stream.Data.Ends) <= states {
 			err = s.tryStartStates(w)
 		}

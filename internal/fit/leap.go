@@ -39,6 +39,7 @@ func (l *leap) propose(space *hmm.Space, current, next *hmm.Model) *hmm.Model {
 	for i := range l.a {
 		l.a[i] += l.step * (2*l.b[i] + l.step*l.c[i])
 	}
+	l.trial.Sizes = next.Sizes
 	if l.phase = 2; !(l.step > 1.1) || space.Decode(l.trial, l.a) != nil {
 		return next
 	}

@@ -34,6 +34,12 @@ func memory(data *series.Data, o Options, workers int, delegated bool) int {
 		bytes += o.validationMemory(data, f, hmm.NewFootprint(layout, f.States, cmp.Or(o.Validation, data), workers))
 	}
 
+	if o.Dwell == NegativeBinomial { // the passes and the decoding of its phases
+		phases := f
+		phases.States = MostFittedPhases(f.States)
+		bytes += workers*(phases.Expect()+phases.Sweep()+phases.Model()) + phases.Decode() - phases.Stream() + f.Stays(f.States)
+	}
+
 	// Every count keeps its runs to the end, and as many counts as there are workers search at once.
 	searching := 0
 	for rank, states := range o.possibleCounts() {

@@ -69,7 +69,7 @@ func (s *search) move(l leader, random *rand.Rand) *run {
 		m.Row(pair[0])[pair[0]], m.Row(pair[0])[pair[1]] = stay*share, stay*(1-share)
 	}
 	loosen(m, 0.3)
-	if !s.fitToSketch(m, weights) {
+	if !s.fitToSketch(m, weights, random) {
 		return nil
 	}
 	for k := range states {
@@ -155,4 +155,13 @@ func (s *search) divide(weights, other []float64, random *rand.Rand) {
 		}
 		weights[i] -= other[i]
 	}
+}
+
+// rescatter draws the components of one state anew.
+func (s *search) rescatter(from *run, state int, random *rand.Rand) *run {
+	m := s.space.New()
+	m.CopyFrom(from.current)
+	m.Emission.Scatter(state, random)
+	s.space.Estimator.Soften(&m.Emission, 0.3)
+	return s.admit("new_components", m, false)
 }

@@ -3,6 +3,7 @@ package fit
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
@@ -12,9 +13,13 @@ import (
 
 // Options says what to fit. Begin with Defaults.
 type Options struct {
-	Emission   emission.Type
-	Covariance emission.Covariance // full, if empty
-	Symbols    []string            // those in the data, sorted, if nil
+	Emission    emission.Type
+	Covariance  emission.Covariance // full, if empty
+	Symbols     []string            // those in the data, sorted, if nil
+	ColumnTypes []emission.Type     // of mixed columns
+	Components  int                 // of a Gaussian mixture
+	Order       int                 // of an autoregression
+	Dwell       DwellLaw            // geometric, if empty
 
 	States      int   // 0 if there is only a range
 	StateRange  []int // counts to compare; States joins them
@@ -69,6 +74,15 @@ const (
 	LeftToRightSkips Topology = "left_to_right_skips" // stay, or move to any later state
 )
 
+// DwellLaw is the distribution of the length of a stay.
+type DwellLaw string
+
+// The laws.
+const (
+	Geometric        DwellLaw = "geometric"
+	NegativeBinomial DwellLaw = "negative_binomial"
+)
+
 const defaultRestarts = 10
 
 // Defaults returns the options of a request that names none.
@@ -103,6 +117,7 @@ func (o *Options) hasInitial() bool {
 func (o *Options) validate(data *series.Data) error {
 	const most = 1e12
 	counts, priors := o.counts(), o.Pseudocounts
+	semiMarkov, holdsTransitions := o.Dwell == NegativeBinomial, func(name string) bool { return strings.HasPrefix(name, "transition") }
 	within := func(x float64) bool { return x >= 0 && x <= most }
 	for _, rule := range []struct {
 		holds  bool
@@ -126,6 +141,12 @@ func (o *Options) validate(data *series.Data) error {
 		{o.Labels == nil || len(o.Labels) == data.Len(), "labels must have one entry for each row of the observations"},
 		{slices.Contains([]Topology{Ergodic, LeftToRight, LeftToRightSkips}, o.Topology), "topology must be ergodic, left_to_right or left_to_right_skips"},
 		{within(priors.Start) && within(priors.Transition) && within(priors.Emission), "pseudocounts must be from 0 to 1e12"},
+		{o.Dwell == "" || o.Dwell == Geometric || semiMarkov, "dwell must be geometric or negative_binomial"},
+		{!semiMarkov || slices.Max(append(counts, 0)) > 1, "dwell negative_binomial needs two or more states"},
+		{!semiMarkov || o.Topology == Ergodic, "dwell negative_binomial cannot go with a topology, whose last state is never left"},
+		{!semiMarkov || priors.Transition+o.Stickiness == 0, "dwell negative_binomial cannot go with stickiness or pseudocounts.transition"},
+		{!semiMarkov || !slices.ContainsFunc(o.Fixed, holdsTransitions), "dwell negative_binomial cannot go with fixed transitions"},
+		{(o.Initial.Dwell != nil) == (semiMarkov && o.Initial.Transition != nil), "initial_params: dwell and transition go together, in a fit with dwell negative_binomial"},
 		{within(o.Stickiness), "stickiness must be from 0 to 1e12"},
 	} {
 		if !rule.holds {

@@ -32,6 +32,9 @@ func newProblem(data *series.Data, labels []int32, layout *emission.Layout, o *O
 	if p.stream, err = hmm.NewStream(layout, data, labels); err != nil {
 		return nil, err
 	}
+	if p.observations = p.stream.Rows.Observed(data); p.observations == 0 {
+		return nil, fault.Errorf(fault.Unfittable, "observations: no whole row follows %d whole rows, as ar_order needs", layout.Order)
+	}
 	if p.estimator, err = emission.NewEstimator(data, p.stream.Rows, o.Regularization, o.Pseudocounts.Emission); err != nil {
 		return nil, err
 	}
@@ -58,6 +61,9 @@ func (p *problem) newSpace(states int) (*hmm.Space, []fault.Warning, error) {
 		return nil, nil, err
 	}
 	space, warnings, err := hmm.NewSpace(p.estimator, states, initial, o.Fixed)
+	if err == nil && o.Dwell == NegativeBinomial {
+		space.MakeSemiMarkov()
+	}
 	if err == nil {
 		space.Prior = hmm.Prior{Start: o.Pseudocounts.Start, Transition: o.Pseudocounts.Transition, Stickiness: o.Stickiness}
 	}

@@ -75,6 +75,16 @@ func (s *search) conclude(w *pool.Worker) (err error) {
 	return err
 }
 
+// countAgreeing counts the restarts that reached the best optimum.
+func (s *search) countAgreeing() (count int) {
+	for _, r := range s.ended[:min(s.restarts, len(s.ended))] {
+		if best := s.ended[0]; r.collapsed == best.collapsed && r.objective() >= best.objective()-sameOptimum {
+			count++
+		}
+	}
+	return count
+}
+
 func (s *search) criteria() Criteria {
 	p, n, fit := float64(s.space.Free), float64(s.observations), -2*s.logLikelihood
 	c := Criteria{s.space.States(), s.space.Free, s.logLikelihood, fit + 2*p, fit + p*math.Log(n), math.NaN()}
@@ -88,13 +98,10 @@ func (s *search) result(w *pool.Worker) (*Result, error) {
 	best := s.ended[0]
 	r := &Result{
 		Model: s.model, Criteria: s.criteria(), Observations: s.observations,
-		Iterations: best.iterations(), Converged: best.stop == Converged, StopReason: best.stop, History: best.history,
+		Iterations: best.iterations(), Converged: best.stop == Converged, StopReason: best.stop, History: best.history, Agreeing: s.agreeing,
 	}
 	for _, run := range s.ended {
 		r.Restarts = append(r.Restarts, Restart{run.start, run.logLikelihood, run.objective(), run.iterations(), run.stop, run.collapsed})
-		if run.collapsed == best.collapsed && run.objective() >= best.objective()-sameOptimum {
-			r.Agreeing++
-		}
 	}
 	if r.Agreeing == 1 && s.restarts > 1 {
 		r.Warnings = append(r.Warnings, fault.Warnf("optimum_found_once",
@@ -118,6 +125,10 @@ func (s *search) result(w *pool.Worker) (*Result, error) {
 	r.Diagnostics, err = diagnose.Run(w, inference, diagnose.Options{Parameters: s.space.Free, Fitted: true, Brief: true, Seed: s.options.Seed})
 	if err != nil {
 		return nil, err
+	}
+	r.Model.Evidence = &hmm.Evidence{Sequences: float64(len(s.stream.Data.Ends))}
+	for _, state := range r.Diagnostics.States {
+		r.Model.Evidence.Rows = append(r.Model.Evidence.Rows, state.Occupancy*float64(s.observations))
 	}
 	r.Warnings = append(r.Warnings, r.Diagnostics.Warnings...)
 	return r, nil

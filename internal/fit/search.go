@@ -20,6 +20,7 @@ type search struct {
 	firstRound int    // passes before the first halving
 	drawn      int    // starts so far; each has its own random stream
 	ended      []*run // best first
+	agreeing   int
 
 	model         *hmm.Model // the best, with its states in their final order
 	logLikelihood float64    // of the data alone under it
@@ -33,13 +34,17 @@ func (p *problem) find(w *pool.Worker, states int, e execution, hint *hmm.Model)
 	}
 	s := &search{problem: p, space: space, execution: e, restarts: p.options.Restarts, hint: hint}
 	switch {
-	case states == 1, p.fullyLabelled(), s.restarts == 0 && space.Whole():
+	case (states == 1 || p.fullyLabelled()) && !p.estimator.Latent(), s.restarts == 0 && space.Whole():
 		s.restarts = 1
 	case s.restarts == 0:
 		s.restarts = defaultRestarts
 	}
 	s.progress.addRestarts(0, s.restarts)
 	if err := s.explore(w); err != nil {
+		return nil, err
+	}
+	s.agreeing = s.countAgreeing()
+	if err := s.findSizes(w); err != nil {
 		return nil, err
 	}
 	s.progress.addRestarts(s.restarts, 0)

@@ -37,7 +37,7 @@ func spread(rows, size, length int) []series.Span {
 // newSketch samples data that the layout has accepted.
 func newSketch(all *series.Data, layout *emission.Layout, labels []int32, mostStates int) *sketch {
 	const leastRows, rowsPerState, runLength = 2048, 256, 32
-	s := &sketch{spans: spread(all.Len(), max(leastRows, rowsPerState*mostStates), runLength)}
+	s := &sketch{spans: spread(all.Len(), max(leastRows, rowsPerState*mostStates), max(runLength, 4*layout.Order))}
 	data := all.Select(s.spans)
 	s.labels, s.stretch = series.Pick(labels, s.spans), float64(all.Len())/float64(data.Len())
 	sequence := 0
@@ -65,9 +65,9 @@ func describe(data *series.Data, layout *emission.Layout) (features [][]float64)
 	for _, column := range data.Columns {
 		floats.Add(totals, column.Values)
 	}
-	for _, column := range data.Columns {
+	for d, column := range data.Columns {
 		if column.Symbols != nil {
-			features = append(features, embed(column, layout)...)
+			features = append(features, embed(column, layout, d)...)
 			continue
 		}
 		feature := append([]float64(nil), column.Values...)
@@ -79,13 +79,17 @@ func describe(data *series.Data, layout *emission.Layout) (features [][]float64)
 	for _, feature := range features {
 		standardise(feature)
 	}
+	for d := 0; layout.Order > 0 && d < layout.Columns; d++ {
+		features = append(features, dynamics(features[d])...)
+	}
 	return features
 }
 
 // embed describes symbols by indicators or, in a large alphabet, by random signs.
-func embed(column series.Column, layout *emission.Layout) [][]float64 {
+func embed(column series.Column, layout *emission.Layout, d int) [][]float64 {
 	const mostFeatures = 12
-	features := make([][]float64, min(len(layout.Symbols), mostFeatures))
+	symbols := len(layout.SymbolsOf(d))
+	features := make([][]float64, min(symbols, mostFeatures))
 	for f := range features {
 		features[f] = make([]float64, len(column.Values))
 	}
@@ -96,9 +100,9 @@ func embed(column series.Column, layout *emission.Layout) [][]float64 {
 			}
 			continue
 		}
-		code := layout.Code(column.Symbols[int(value)])
+		code := layout.Code(d, column.Symbols[int(value)])
 		signs := uint64(1) << code
-		if len(layout.Symbols) > mostFeatures {
+		if symbols > mostFeatures {
 			signs = rand.NewPCG(uint64(code), 1).Uint64()
 		}
 		for f, feature := range features {
@@ -161,4 +165,15 @@ func (s *sketch) direction(random *rand.Rand) []float64 {
 		floats.AddScaled(blend, random.NormFloat64(), feature)
 	}
 	return blend
+}
+
+// dynamics describes how rows follow each other: by their steps, and by their products.
+func dynamics(values []float64) [][]float64 {
+	steps, products := make([]float64, len(values)), make([]float64, len(values))
+	for i := 1; i < len(values); i++ {
+		steps[i], products[i] = values[i]-values[i-1], values[i]*values[i-1]
+	}
+	standardise(steps)
+	standardise(products)
+	return [][]float64{steps, products}
 }

@@ -24,16 +24,30 @@ func (o *Options) layout(data *series.Data) (*emission.Layout, error) {
 		}
 		spec.Symbols = initial.Symbols
 	}
+	spec.Components, spec.Order = cmp.Or(o.Components, initial.Components), cmp.Or(o.Order, initial.Order)
 	if spec.Type == emission.Discrete && spec.Symbols == nil {
-		seen := map[string]bool{}
-		for _, set := range []*series.Data{data, cmp.Or(o.Validation, data)} {
-			for _, column := range set.Columns {
-				for _, symbol := range column.Symbols {
-					seen[symbol] = true
-				}
-			}
+		spec.Symbols = o.alphabet(data, 0)
+	}
+	for d, family := range o.ColumnTypes {
+		column := emission.ColumnType{Type: family}
+		if d < len(initial.ColumnTypes) {
+			column.Symbols = initial.ColumnTypes[d].Symbols
 		}
-		spec.Symbols = emission.SortSymbols(slices.Collect(maps.Keys(seen)))
+		if family == emission.Discrete && column.Symbols == nil {
+			column.Symbols = o.alphabet(data, d)
+		}
+		spec.ColumnTypes = append(spec.ColumnTypes, column)
 	}
 	return emission.NewLayout(spec)
+}
+
+// alphabet lists the symbols of a column, in the data and in any that is held out.
+func (o *Options) alphabet(data *series.Data, column int) []string {
+	seen := map[string]bool{}
+	for _, set := range []*series.Data{data, cmp.Or(o.Validation, data)} {
+		for i := 0; column < len(set.Columns) && i < len(set.Columns[column].Symbols); i++ {
+			seen[set.Columns[column].Symbols[i]] = true
+		}
+	}
+	return emission.SortSymbols(slices.Collect(maps.Keys(seen)))
 }

@@ -18,10 +18,10 @@ func (s *search) newStart(number int, random *rand.Rand) *run {
 	if number == 0 && s.space.Whole() {
 		return s.newRun("initial_params", m)
 	}
-	if states == 1 {
+	if states == 1 && !m.Emission.Latent() {
 		return s.newRun("pooled", m)
 	}
-	if s.fullyLabelled() {
+	if s.fullyLabelled() && !m.Emission.Latent() {
 		return s.newRun("labels", m)
 	}
 	if number == 1 && s.hint != nil {
@@ -44,7 +44,7 @@ func (s *search) newStart(number int, random *rand.Rand) *run {
 	for k := range m.Start {
 		m.Start[k] = 1 / float64(states)
 	}
-	if !s.fitToSketch(m, weights) {
+	if !s.fitToSketch(m, weights, random) {
 		return nil
 	}
 	// What is given in part guides every start; a whole model is one start among the others.
@@ -72,7 +72,7 @@ func (s *search) admit(name string, m *hmm.Model, withGiven bool) *run {
 }
 
 // fitToSketch sets the emissions of m from weights on the sketch, and reports whether it could.
-func (s *search) fitToSketch(m *hmm.Model, weights kernel.Planes) bool {
+func (s *search) fitToSketch(m *hmm.Model, weights kernel.Planes, random *rand.Rand) bool {
 	const softening = 0.05
 	rows, estimator := s.sketch().rows, s.space.Estimator
 	// A little of everything keeps an empty or narrow state alive; less where states are many and so close.
@@ -88,6 +88,9 @@ func (s *search) fitToSketch(m *hmm.Model, weights kernel.Planes) bool {
 	m.Emission.Accumulate(rows, 0, weights, stats)
 	estimator.Update(&m.Emission, rows, stats, make([]bool, len(m.Emission.Values)))
 	estimator.Soften(&m.Emission, softening)
+	for k := range m.States() {
+		m.Emission.Scatter(k, random)
+	}
 	return true
 }
 

@@ -39,6 +39,7 @@ type runState struct {
 	Stop                   StopReason
 	ImpossibleAt           int
 	Memory                 hmm.Memory
+	Sizes                  []int
 	Anchor                 []float64
 	Phase                  int
 	Reach                  float64
@@ -133,7 +134,7 @@ func (p *Plan) RunTask(w *pool.Worker, input []byte) ([]byte, error) {
 
 func (r *run) state() runState {
 	state := runState{
-		Current: r.current.Values(), History: r.history, LogLikelihood: r.logLikelihood, Collapsed: r.collapsed,
+		Current: r.current.Values(), Sizes: r.next.Sizes, History: r.history, LogLikelihood: r.logLikelihood, Collapsed: r.collapsed,
 		Stop: r.stop, ImpossibleAt: r.impossibleAt, Memory: r.memory, Anchor: r.leap.a, Phase: r.leap.phase, Reach: r.leap.reach,
 	}
 	if r.stop == "" { // a failed update leaves no valid model
@@ -145,6 +146,7 @@ func (r *run) state() runState {
 func (r *run) restore(state *runState) error {
 	r.history, r.logLikelihood, r.collapsed = state.History, state.LogLikelihood, state.Collapsed
 	r.stop, r.impossibleAt, r.memory = state.Stop, state.ImpossibleAt, state.Memory
+	r.current.Sizes, r.next.Sizes = state.Sizes, state.Sizes
 	if state.Anchor != nil {
 		r.leap.allocate(r.space)
 		copy(r.leap.a, state.Anchor)

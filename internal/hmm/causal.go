@@ -16,7 +16,7 @@ type Filtered struct {
 	Probabilities  []float64   // rows × states, if they were asked for; zero from an impossible row on
 	LogDensities   []float64   // of each row given those before; 0 if it is missing, −Inf from an impossible row on
 	LogLikelihoods []float64   // for each sequence
-	Ends           [][]float64 // for each sequence, the logs of the states' shares at its last row; nil if it is impossible
+	Ends           [][]float64 // for each sequence, what carries it on from its last row (see CarrySize); nil if it is impossible
 }
 
 // Filter runs the forward recursion alone. Resume is nil, or holds for each sequence nil or the
@@ -31,18 +31,41 @@ func (in *Inference) Filter(w *pool.Worker, resume [][]float64, keepProbabilitie
 	if keepProbabilities {
 		out.Probabilities = make([]float64, in.Data.Len()*in.Model.States())
 	}
-	groups, shared := min(sequences, ceilDiv(in.Data.Len(), blockRows), mostGroups), in.newDensities()
-	err := w.Each(groups, func(w *pool.Worker, group int) (err error) {
-		r := reader{model: in.Model, densities: shared.fork()}
+	chain, pasts := in.Model.markov(), make([][]float64, sequences)
+	in, err := in.after(resume, pasts)
+	if err != nil {
+		return Filtered{}, err
+	}
+	groups, shared := min(sequences, ceilDiv(in.Data.Len(), blockRows), mostGroups), in.newDensities(chain)
+	err = w.Each(groups, func(w *pool.Worker, group int) (err error) {
+		r := reader{model: chain, densities: shared.fork()}
 		for sequence := group * sequences / groups; sequence < (group+1)*sequences/groups && err == nil; sequence++ {
 			if r.begin(); resume != nil && resume[sequence] != nil {
-				r.resume(resume[sequence])
+				r.resume(resume[sequence][:chain.States()])
 			}
-			err = out.record(w, &r, in.Data, sequence)
+			if err = out.record(w, &r, in.Data, sequence); out.Ends[sequence] != nil {
+				out.Ends[sequence] = append(out.Ends[sequence], in.pastAt(sequence, pasts[sequence])...)
+			}
 		}
 		return err
 	})
 	return out, err
+}
+
+// CarrySize is the length of what carries a filter from one chunk to the next: the logs of the
+// shares of the states, or of their phases; and then the rows that an autoregression looks back on.
+func (m *Model) CarrySize() int { return m.markov().States() + m.Emission.Order*m.Emission.Columns }
+
+// after fills in the rows before each sequence, and returns an inference that knows them.
+func (in *Inference) after(resume, pasts [][]float64) (*Inference, error) {
+	if resume == nil || in.Model.Emission.Order == 0 {
+		return in, nil
+	}
+	for sequence, carry := range resume {
+		pasts[sequence] = carry[min(len(carry), in.Model.markov().States()):]
+	}
+	rows, err := in.Model.Emission.BindAfter(in.Data, pasts)
+	return &Inference{Model: in.Model, Stream: &Stream{Data: in.Data, Rows: rows}}, err
 }
 
 func (f *Filtered) record(w *pool.Worker, r *reader, data *series.Data, sequence int) error {
@@ -52,7 +75,7 @@ func (f *Filtered) record(w *pool.Worker, r *reader, data *series.Data, sequence
 			f.LogDensities[row] = logDensity
 		}
 		if f.Probabilities != nil {
-			copy(f.Probabilities[row*len(r.shares):], r.shares)
+			r.model.fold(f.Probabilities[row*(len(f.Probabilities)/data.Len()):], r.shares)
 		}
 	})
 	for row := reached; row < to; row++ {
@@ -88,10 +111,10 @@ func (in *Inference) checkResume(resume [][]float64) error {
 }
 
 func (m *Model) checkLogShares(logs []float64) error {
-	if len(logs) != m.States() {
-		return fault.Errorf(fault.InvalidField, "continuation has %d states, but the model has %d", len(logs), m.States())
+	if len(logs) != m.CarrySize() {
+		return fault.Errorf(fault.InvalidField, "continuation has %d states, but the model has %d", len(logs), m.CarrySize())
 	}
-	if floats.HasNaN(logs) || !(math.Abs(floats.LogSumExp(logs)) < 1e-9) {
+	if logs = logs[:m.markov().States()]; floats.HasNaN(logs) || !(math.Abs(floats.LogSumExp(logs)) < 1e-9) {
 		return fault.Errorf(fault.InvalidField, "continuation holds shares of the states that do not sum to 1")
 	}
 	return nil
@@ -101,7 +124,8 @@ func (m *Model) checkLogShares(logs []float64) error {
 // rows before. Each span lies within a sequence, and is cut short at an impossible row. One that
 // begins in the middle knows only the rows of a lead-in, before which all states are equally likely.
 func (in *Inference) Predict(w *pool.Worker, spans []series.Span, leadIn int, visit func(row int, shares []float64)) error {
-	m, densities := in.Model, in.newDensities()
+	m := in.Model.markov()
+	densities := in.newDensities(m)
 	r, ahead := reader{model: m, densities: &densities}, make([]float64, m.States())
 	uniform := slices.Repeat([]float64{1 / float64(m.States())}, m.States())
 	for _, span := range spans {
@@ -113,7 +137,7 @@ func (in *Inference) Predict(w *pool.Worker, spans []series.Span, leadIn int, vi
 		copy(ahead, r.start)
 		_, err := r.read(w, from, span.To, func(row int, _ float64) {
 			if row >= span.From {
-				visit(row, ahead)
+				visit(row, m.fold(ahead, ahead))
 			}
 			m.advance(ahead, r.shares)
 		})

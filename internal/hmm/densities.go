@@ -15,10 +15,10 @@ type densities struct {
 	first     int
 }
 
-func (in *Inference) newDensities() densities {
+func (in *Inference) newDensities(m *Model) densities {
 	d := densities{rows: in.Rows, evaluator: new(emission.Evaluator), first: -1}
-	d.evaluator.Reset(&in.Model.Emission, in.Rows)
-	d.block.Resize(in.Model.States(), 0)
+	d.evaluator.Reset(&m.Emission, in.Rows)
+	d.block.Resize(m.States(), 0)
 	return d
 }
 

@@ -2,7 +2,7 @@ package hmm
 
 // ViterbiInSpans decodes a lone sequence in stretches of so many rows.
 func (in *Inference) ViterbiInSpans(span int) (path []uint16, logProbability float64, err error) {
-	densities := in.newDensities()
+	densities := in.newDensities(in.Model)
 	path = make([]uint16, in.Data.Len())
 	logProbability, err = newViterbi(in.Model, &densities).decode(nil, 0, path, span)
 	return path, logProbability, err

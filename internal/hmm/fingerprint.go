@@ -12,8 +12,11 @@ func (m *Model) Fingerprint() uint64 { return m.chain.fingerprint() }
 
 func (m *Model) hash() uint64 {
 	e := &m.Emission
-	text := fmt.Appendf(nil, "%s %s %d %d %q", e.Type, e.Covariance, m.States(), e.Columns, e.Symbols)
-	for _, value := range m.values {
+	text := fmt.Appendf(nil, "%#v %d %v", e.Spec, m.States(), m.Sizes)
+	for i, value := range m.values {
+		if m.Sizes != nil && i < m.States()*(1+m.States()) {
+			value = float64(float32(value)) // export and import round these
+		}
 		if value == 0 {
 			value = 0 // a negative zero may not survive export
 		}

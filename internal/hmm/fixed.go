@@ -8,7 +8,7 @@ import (
 	"github.com/hmmd/hmmd/internal/fault"
 )
 
-var partName = regexp.MustCompile(`^(start|transition|emission)(?:\.(\w+))?((?:\[\d{1,9}\])*)$`)
+var partName = regexp.MustCompile(`^(start|transition|emission)(?:\.((?:columns\[\d{1,9}\]\.)?\w+))?((?:\[\d{1,9}\])*)$`)
 
 // fix holds a part of the initial model: "transition", "emission.means[1]", "transition[0][2]".
 func (s *Space) fix(name string) error {
@@ -47,7 +47,9 @@ func (s *Space) locate(name string) (positions []int, problem string) {
 	case field == nil:
 		return nil, "is not a field of a " + string(layout.Type) + " emission"
 	default:
-		shape = append(shape, field.Shape...)
+		if shape = append(shape, field.Shape...); field.Shared {
+			shape, states = field.Shape, 1
+		}
 		for k := range states {
 			for _, position := range field.Positions {
 				positions = append(positions, blocks[k*layout.Size()+position])

@@ -1,7 +1,6 @@
 package hmm
 
 import (
-	"math"
 	"sync/atomic"
 
 	"github.com/hmmd/hmmd/internal/fault"
@@ -100,19 +99,17 @@ func (in *Inference) impossible(row int) error {
 
 func (in *Inference) pathLogProbabilities(w *pool.Worker, path []uint16) ([]float64, error) {
 	sums, m := make([]float64, len(in.Data.Ends)), in.Model
-	densities := in.newDensities()
+	densities := in.newDensities(m)
 	for sequence := range sums {
 		from, to := in.Data.Bounds(sequence)
-		sum := math.Log(m.Start[path[from]])
+		sum := m.logPrior(path[from:to])
 		for row := from; row < to; {
 			block, err := densities.from(w, row, to)
 			if err != nil {
 				return nil, err
 			}
 			for t := range block.Len() {
-				if sum += block.Plane(int(path[row]))[t]; row > from {
-					sum += m.chain.logTransition[int(path[row-1])*m.States()+int(path[row])]
-				}
+				sum += block.Plane(int(path[row]))[t]
 				row++
 			}
 		}

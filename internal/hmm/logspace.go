@@ -118,11 +118,8 @@ func (s *logSmoother) smoothBlock(from int, beginsSequence bool, stats []float64
 		for k, share := range s.posterior {
 			s.posteriors.Plane(k)[t] = share
 		}
-		if s.wants.posteriorOf != nil {
-			s.wants.posteriorOf(from+t, s.posterior)
-		}
+		s.visit(from+t, s.posterior, s.next)
 		if s.wants.path != nil {
-			s.wants.path[from+t] = uint16(likeliest(s.posterior))
 			floats.Add(stats, s.posterior)
 		}
 		if t > 0 || !beginsSequence {

@@ -6,6 +6,7 @@
 package hmm
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -27,7 +28,9 @@ type Params struct {
 	Transition [][]float64
 	Emission   emission.Params
 	StateNames []string      // optional
-	Recipe     series.Recipe `cbor:",omitzero"` // optional
+	Recipe     series.Recipe // optional
+	Dwell      *Dwell        // nil in a plain Markov chain
+	Evidence   *Evidence     // optional
 }
 
 // Model is a hidden Markov model. One that New returns never changes and is safe for concurrent use.
@@ -37,9 +40,13 @@ type Model struct {
 	Emission   emission.Emission
 	Names      []string      // of the states, or nil
 	Recipe     series.Recipe // by which a file becomes observations
+	Sizes      []int         // of semi-Markov dwell times, or nil; replace it rather than change it
+	Evidence   *Evidence
 
 	values []float64 // the three above, end to end
 	chain  *chain    // of a finished model
+	phases *Model    // of a finished semi-Markov model
+	owners []int     // if its states are phases, the state that each belongs to
 }
 
 // chain is the transition matrix in the forms that the recursions want.
@@ -84,11 +91,11 @@ func New(p Params) (*Model, []fault.Warning, error) {
 	if err := layout.CheckShapes(p.Emission.Fields, states); err != nil {
 		return nil, nil, err
 	}
-	if err := CheckNames(p.StateNames, states); err != nil {
+	if err := cmp.Or(CheckNames(p.StateNames, states), p.Evidence.check(states)); err != nil {
 		return nil, nil, err
 	}
 	m := allocate(layout, states)
-	m.Names, m.Recipe = p.StateNames, p.Recipe
+	m.Names, m.Recipe, m.Evidence = p.StateNames, p.Recipe, p.Evidence
 	warnings, err := m.load(p, make([]bool, len(m.values)))
 	if err != nil {
 		return nil, nil, err
@@ -129,6 +136,11 @@ func (m *Model) load(p Params, given []bool) ([]fault.Warning, error) {
 		}
 		warnings = append(warnings, found...)
 	}
+	if p.Dwell != nil {
+		if err := m.withDwell(p.Dwell); err != nil {
+			return nil, err
+		}
+	}
 	_, _, givenEmission := split(given, m.States())
 	found, err := m.Emission.Load(p.Emission.Fields, givenEmission)
 	if err != nil {
@@ -138,6 +150,10 @@ func (m *Model) load(p Params, given []bool) ([]fault.Warning, error) {
 }
 
 func (m *Model) finish() {
+	if m.hasPhases() {
+		m.phases = m.expand(nil)
+		m.phases.finish()
+	}
 	m.chain = &chain{fingerprint: sync.OnceValue(m.hash)}
 	m.chain.pack(m)
 	m.chain.arrivals.set(m)
@@ -157,9 +173,12 @@ func (m *Model) Row(from int) []float64 { return m.Transition[from*m.States():][
 
 // Params returns a copy of the model as plain data.
 func (m *Model) Params() Params {
-	p := Params{Start: slices.Clone(m.Start), Emission: m.Emission.Params(), StateNames: m.Names, Recipe: m.Recipe}
+	p := Params{Start: slices.Clone(m.Start), Emission: m.Emission.Params(), StateNames: m.Names, Recipe: m.Recipe, Evidence: m.Evidence}
 	for from := range m.States() {
 		p.Transition = append(p.Transition, slices.Clone(m.Row(from)))
+	}
+	if m.Sizes != nil {
+		p.Dwell = m.exportDwell(p.Transition)
 	}
 	return p
 }
@@ -169,6 +188,7 @@ func (m *Model) CopyFrom(source *Model) {
 	copy(m.Start, source.Start)
 	copy(m.Transition, source.Transition)
 	m.Emission.CopyFrom(&source.Emission)
+	m.Sizes = source.Sizes
 }
 
 // Values gives all the parameters, in memory that the model keeps using.
@@ -189,7 +209,11 @@ func (m *Model) Reordered(order []int) (*Model, error) {
 			out.Row(k)[j] = m.Row(source)[target]
 		}
 		copy(out.Emission.Block(k), m.Emission.Block(source))
+		if m.Sizes != nil {
+			out.Sizes = append(out.Sizes, m.Sizes[source])
+		}
 	}
+	err := out.Emission.Factor()
 	out.finish()
-	return out, out.Emission.Factor()
+	return out, err
 }

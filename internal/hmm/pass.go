@@ -23,7 +23,9 @@ type Pass struct {
 	wants           wants
 	evaluator       emission.Evaluator
 	chain           *chain
-	ownChain        chain // for a model that is being fitted
+	ownChain        chain  // for a model that is being fitted
+	ownPhases       *Model // likewise
+	folded          []float64
 	seams           seams
 	runUp           int
 	leastTransition float64 // if the pass can do without backward sweeps; else 0
@@ -82,7 +84,25 @@ func (p *Pass) Smooth(w *pool.Worker, m *Model, s *Stream, visit func(row int, p
 }
 
 func (p *Pass) run(w *pool.Worker, m *Model, s *Stream, memory *Memory, wanted wants) error {
-	p.stream, p.model, p.wants, p.chain = s, m, wanted, m.chain
+	if !m.hasPhases() {
+		return p.runPlain(w, m, s, memory, wanted)
+	}
+	phases := m.phases
+	if phases == nil {
+		p.ownPhases = m.expand(p.ownPhases)
+		phases = p.ownPhases
+	}
+	if err := p.runPlain(w, phases, s, memory, wanted); err != nil || !wanted.stats {
+		return err
+	}
+	p.folded = kernel.Aligned(p.folded, m.States()*(1+m.States()+s.Rows.StatsSize()))
+	m.foldStats(p.folded, phases, p.Stats())
+	p.model, p.shards[0].stats, p.folded = m, p.folded, p.Stats()
+	return nil
+}
+
+func (p *Pass) runPlain(w *pool.Worker, m *Model, s *Stream, memory *Memory, wanted wants) error {
+	p.stream, p.model, p.wants, p.chain, p.evaluator.Owners = s, m, wanted, m.chain, m.owners
 	if m.chain == nil {
 		p.chain = &p.ownChain
 		p.chain.pack(m)
@@ -101,7 +121,9 @@ func (p *Pass) run(w *pool.Worker, m *Model, s *Stream, memory *Memory, wanted w
 		p.LogLikelihood += p.shards[i].logLikelihood
 		floats.Add(p.shards[0].stats, p.shards[i].stats)
 	}
-	copy(wanted.occupancy, p.Stats())
+	if wanted.path != nil {
+		m.fold(wanted.occupancy, p.Stats())
+	}
 	if wanted.stats && sound {
 		_, counts, _ := split(p.Stats(), m.States())
 		floats.Mul(counts, m.Transition)
@@ -112,7 +134,10 @@ func (p *Pass) run(w *pool.Worker, m *Model, s *Stream, memory *Memory, wanted w
 func (p *Pass) makeShards() {
 	// Clearing and adding up the shards must cost little beside the pass.
 	const mostShards, mostCells = 32, 1 << 22
-	states, size := p.model.States(), len(p.wants.occupancy)
+	states, size := p.model.States(), 0
+	if p.wants.path != nil {
+		size = states
+	}
 	if p.wants.stats {
 		size = states * (1 + states + p.stream.Rows.StatsSize())
 	}
@@ -130,6 +155,19 @@ func (s *shard) reset() {
 // span gives a shard's part of a number of items.
 func (p *Pass) span(shard, items int) (from, to int) {
 	return shard * items / len(p.shards), (shard + 1) * items / len(p.shards)
+}
+
+// visit reports a row's posterior, by states and not phases. It may use spare, which may be the posterior.
+func (p *Pass) visit(row int, posterior, spare []float64) {
+	if p.model.owners != nil {
+		posterior = p.model.fold(spare, posterior)
+	}
+	if p.wants.path != nil {
+		p.wants.path[row] = uint16(likeliest(posterior))
+	}
+	if p.wants.posteriorOf != nil {
+		p.wants.posteriorOf(row, posterior)
+	}
 }
 
 // Stats is the statistics of the last Expect, laid out like a model's values.

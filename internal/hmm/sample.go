@@ -23,7 +23,8 @@ func (m *Model) Sample(w *pool.Worker, lengths []int, trials int, seed int64) (*
 	}
 	random := rand.New(rand.NewPCG(uint64(seed), stream))
 	emit, cells := m.Emission.Sampler(random, trials), make([]float64, len(data.Columns))
-	start, moves := emission.NewLottery(m.Start), make([]emission.Lottery, m.States())
+	chain := m.markov()
+	start, moves := emission.NewLottery(chain.Start), make([]emission.Lottery, chain.States())
 	states, between := make([]uint16, data.Len()), ceilDiv(blockRows, len(cells))
 	for _, span := range data.Spans() {
 		for row, next := span.From, start; row < span.To; row++ {
@@ -34,12 +35,17 @@ func (m *Model) Sample(w *pool.Worker, lengths []int, trials int, seed int64) (*
 			}
 			k := next.Draw(random)
 			if moves[k] == nil {
-				moves[k] = emission.NewLottery(m.Row(k))
+				moves[k] = emission.NewLottery(chain.Row(k))
 			}
-			states[row], next = uint16(k), moves[k]
-			emit(k, cells)
+			if next = moves[k]; chain.owners != nil {
+				k = chain.owners[k]
+			}
+			states[row] = uint16(k)
+			emit(k, cells, row == span.From)
 			for d, x := range cells {
-				data.Columns[d].Values[row] = x
+				if data.Columns[d].Values[row] = x; math.IsNaN(x - x) {
+					return nil, nil, fault.Errorf(fault.InvalidField, "lengths: the model's values overflow at %s", data.Row(row))
+				}
 			}
 		}
 	}
@@ -70,7 +76,7 @@ func (m *Model) emptyData(lengths []int) (*series.Data, error) {
 		data.Ends = append(data.Ends, rows)
 	}
 	for d := range data.Columns {
-		data.Columns[d] = series.Column{Values: make([]float64, rows), Symbols: m.Emission.Symbols}
+		data.Columns[d] = series.Column{Values: make([]float64, rows), Symbols: m.Emission.SymbolsOf(d)}
 	}
 	return data, nil
 }

@@ -119,11 +119,11 @@ func (p *Pass) smoothLoaded(work *workspace, sums *shard, tile int) {
 	if p.wants.stats {
 		p.accumulate(work, tile, sums.stats)
 	}
-	if p.wants.posteriorOf != nil {
-		p.visitPosteriors(work, tile, risk)
-	}
 	if p.wants.path != nil {
 		p.decodeTile(work, tile, sums.stats)
+	}
+	if p.wants.posteriorOf != nil || (p.wants.path != nil && p.model.owners != nil) {
+		p.visitPosteriors(work, tile, risk)
 	}
 }
 

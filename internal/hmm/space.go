@@ -61,6 +61,9 @@ func NewSpace(estimator *emission.Estimator, states int, initial Params, fixed [
 
 func (s *Space) load(initial Params) ([]fault.Warning, error) {
 	m := s.initial
+	if initial.Transition == nil && initial.Dwell != nil {
+		return nil, fault.Errorf(fault.InvalidModel, "dwell needs transition")
+	}
 	if initial.Transition != nil {
 		if err := checkSquare(initial.Transition, m.States()); err != nil {
 			return nil, err
@@ -76,6 +79,14 @@ func (s *Space) load(initial Params) ([]fault.Warning, error) {
 		copy(m.Emission.Block(k), s.Estimator.Pooled.Values)
 	}
 	return m.load(initial, s.given)
+}
+
+// MakeSemiMarkov gives the models dwell times, whose sizes are not for EM to find: they begin at 1 unless they were given.
+func (s *Space) MakeSemiMarkov() {
+	if s.States() > 1 && s.initial.Sizes == nil {
+		s.initial.Sizes = slices.Repeat([]int{1}, s.States())
+		s.Free += s.States()
+	}
 }
 
 // States is the number of states of the models.

@@ -14,7 +14,7 @@ import (
 func (in *Inference) Viterbi(w *pool.Worker) (Path, error) {
 	const mostGroups, leastSpan, mostPointers = 16, 4096, 1 << 20
 	span := max(min(in.Data.Len()/mostGroups, mostPointers/in.Model.States()), leastSpan)
-	sequences, shared := len(in.Data.Ends), in.newDensities()
+	sequences, shared := len(in.Data.Ends), in.newDensities(in.Model)
 	path := Path{make([]uint16, in.Data.Len()), make([]float64, sequences)}
 	groups := min(sequences, in.tiles, mostGroups)
 	err := w.Each(groups, func(w *pool.Worker, group int) (err error) {
@@ -49,6 +49,9 @@ func newViterbi(m *Model, shared *densities) *viterbi {
 // decode fills in the path of the sequence that begins at a row, and returns its log-probability.
 // It holds back-pointers for about a span of rows at a time.
 func (v *viterbi) decode(w *pool.Worker, from int, path []uint16, span int) (float64, error) {
+	if v.model.phases != nil {
+		return v.decodeStays(w, from, path)
+	}
 	to := from + len(path)
 	first, err := v.densities.from(w, from, to)
 	if err != nil {

@@ -52,7 +52,7 @@ func (p *Pass) visitPosteriors(work *workspace, tile int, risk float64) {
 			for k := range work.vector {
 				work.vector[k] /= total
 			}
-			p.wants.posteriorOf(from+t, work.vector)
+			p.visit(from+t, work.vector, work.vector)
 		}
 	}
 }

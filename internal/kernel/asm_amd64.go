@@ -66,6 +66,9 @@ func raiseAVX2(peaks []float64, x []float64, y []float64)
 func expAVX2(x []float64, peaks []float64)
 
 //go:noescape
+func logAVX2(x []float64)
+
+//go:noescape
 func addLinearAVX2(out []float64, columns [][]float64, from int, weights []float64)
 
 //go:noescape
@@ -133,6 +136,9 @@ func raiseAVX512(peaks []float64, x []float64, y []float64)
 
 //go:noescape
 func expAVX512(x []float64, peaks []float64)
+
+//go:noescape
+func logAVX512(x []float64)
 
 //go:noescape
 func addLinearAVX512(out []float64, columns [][]float64, from int, weights []float64)

@@ -2746,6 +2746,367 @@ DATA row3e928b3c3f13e5ff<>+48(SB)/8, $0x3e928b3c3f13e5ff
 DATA row3e928b3c3f13e5ff<>+56(SB)/8, $0x3e928b3c3f13e5ff
 GLOBL row3e928b3c3f13e5ff<>(SB), RODATA|NOPTR, $64
 
+// func logAVX2(x []float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·logAVX2(SB), NOSPLIT, $0-24
+	MOVQ x_base+0(FP), AX
+	MOVQ x_len+8(FP), CX
+	XORQ DX, DX
+
+label58:
+	LEAQ         16(DX), BX
+	CMPQ         BX, CX
+	JG           label59
+	VMOVUPD      (AX)(DX*8), Y0
+	VPADDQ       row00095f619980c433<>+0(SB), Y0, Y0
+	VANDPD       row000fffffffffffff<>+0(SB), Y0, Y1
+	VPADDQ       row3fe6a09e667f3bcd<>+0(SB), Y1, Y1
+	VPSRLQ       $0x34, Y0, Y0
+	VORPD        row4330000000000000<>+0(SB), Y0, Y0
+	VSUBPD       row43300000000003ff<>+0(SB), Y0, Y0
+	VADDPD       row3ff0000000000000<>+0(SB), Y1, Y2
+	VSUBPD       row3ff0000000000000<>+0(SB), Y1, Y1
+	VDIVPD       Y2, Y1, Y1
+	VMULPD       Y1, Y1, Y2
+	VMOVUPD      row3fb8618618618618<>+0(SB), Y3
+	VBROADCASTSD row3fbaf286bca1af28<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fbe1e1e1e1e1e1e<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fc1111111111111<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fc3b13b13b13b14<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fc745d1745d1746<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fcc71c71c71c71c<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fd2492492492492<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fd999999999999a<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fe5555555555555<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row4000000000000000<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VMULPD       Y1, Y3, Y3
+	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Y0, Y3
+	VMOVUPD      Y3, (AX)(DX*8)
+	VMOVUPD      32(AX)(DX*8), Y0
+	VPADDQ       row00095f619980c433<>+0(SB), Y0, Y0
+	VANDPD       row000fffffffffffff<>+0(SB), Y0, Y1
+	VPADDQ       row3fe6a09e667f3bcd<>+0(SB), Y1, Y1
+	VPSRLQ       $0x34, Y0, Y0
+	VORPD        row4330000000000000<>+0(SB), Y0, Y0
+	VSUBPD       row43300000000003ff<>+0(SB), Y0, Y0
+	VADDPD       row3ff0000000000000<>+0(SB), Y1, Y2
+	VSUBPD       row3ff0000000000000<>+0(SB), Y1, Y1
+	VDIVPD       Y2, Y1, Y1
+	VMULPD       Y1, Y1, Y2
+	VMOVUPD      row3fb8618618618618<>+0(SB), Y3
+	VBROADCASTSD row3fbaf286bca1af28<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fbe1e1e1e1e1e1e<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fc1111111111111<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fc3b13b13b13b14<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fc745d1745d1746<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fcc71c71c71c71c<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fd2492492492492<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fd999999999999a<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fe5555555555555<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row4000000000000000<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VMULPD       Y1, Y3, Y3
+	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Y0, Y3
+	VMOVUPD      Y3, 32(AX)(DX*8)
+	VMOVUPD      64(AX)(DX*8), Y0
+	VPADDQ       row00095f619980c433<>+0(SB), Y0, Y0
+	VANDPD       row000fffffffffffff<>+0(SB), Y0, Y1
+	VPADDQ       row3fe6a09e667f3bcd<>+0(SB), Y1, Y1
+	VPSRLQ       $0x34, Y0, Y0
+	VORPD        row4330000000000000<>+0(SB), Y0, Y0
+	VSUBPD       row43300000000003ff<>+0(SB), Y0, Y0
+	VADDPD       row3ff0000000000000<>+0(SB), Y1, Y2
+	VSUBPD       row3ff0000000000000<>+0(SB), Y1, Y1
+	VDIVPD       Y2, Y1, Y1
+	VMULPD       Y1, Y1, Y2
+	VMOVUPD      row3fb8618618618618<>+0(SB), Y3
+	VBROADCASTSD row3fbaf286bca1af28<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fbe1e1e1e1e1e1e<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fc1111111111111<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fc3b13b13b13b14<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fc745d1745d1746<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fcc71c71c71c71c<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fd2492492492492<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fd999999999999a<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fe5555555555555<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row4000000000000000<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VMULPD       Y1, Y3, Y3
+	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Y0, Y3
+	VMOVUPD      Y3, 64(AX)(DX*8)
+	VMOVUPD      96(AX)(DX*8), Y0
+	VPADDQ       row00095f619980c433<>+0(SB), Y0, Y0
+	VANDPD       row000fffffffffffff<>+0(SB), Y0, Y1
+	VPADDQ       row3fe6a09e667f3bcd<>+0(SB), Y1, Y1
+	VPSRLQ       $0x34, Y0, Y0
+	VORPD        row4330000000000000<>+0(SB), Y0, Y0
+	VSUBPD       row43300000000003ff<>+0(SB), Y0, Y0
+	VADDPD       row3ff0000000000000<>+0(SB), Y1, Y2
+	VSUBPD       row3ff0000000000000<>+0(SB), Y1, Y1
+	VDIVPD       Y2, Y1, Y1
+	VMULPD       Y1, Y1, Y2
+	VMOVUPD      row3fb8618618618618<>+0(SB), Y3
+	VBROADCASTSD row3fbaf286bca1af28<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fbe1e1e1e1e1e1e<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fc1111111111111<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fc3b13b13b13b14<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fc745d1745d1746<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fcc71c71c71c71c<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fd2492492492492<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fd999999999999a<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fe5555555555555<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row4000000000000000<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VMULPD       Y1, Y3, Y3
+	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Y0, Y3
+	VMOVUPD      Y3, 96(AX)(DX*8)
+	MOVQ         BX, DX
+	JMP          label58
+
+label59:
+label60:
+	LEAQ         4(DX), BX
+	CMPQ         BX, CX
+	JG           label61
+	VMOVUPD      (AX)(DX*8), Y0
+	VPADDQ       row00095f619980c433<>+0(SB), Y0, Y0
+	VANDPD       row000fffffffffffff<>+0(SB), Y0, Y1
+	VPADDQ       row3fe6a09e667f3bcd<>+0(SB), Y1, Y1
+	VPSRLQ       $0x34, Y0, Y0
+	VORPD        row4330000000000000<>+0(SB), Y0, Y0
+	VSUBPD       row43300000000003ff<>+0(SB), Y0, Y0
+	VADDPD       row3ff0000000000000<>+0(SB), Y1, Y2
+	VSUBPD       row3ff0000000000000<>+0(SB), Y1, Y1
+	VDIVPD       Y2, Y1, Y1
+	VMULPD       Y1, Y1, Y2
+	VMOVUPD      row3fb8618618618618<>+0(SB), Y3
+	VBROADCASTSD row3fbaf286bca1af28<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fbe1e1e1e1e1e1e<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fc1111111111111<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fc3b13b13b13b14<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fc745d1745d1746<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fcc71c71c71c71c<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fd2492492492492<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fd999999999999a<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row3fe5555555555555<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD row4000000000000000<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	VMULPD       Y1, Y3, Y3
+	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Y0, Y3
+	VMOVUPD      Y3, (AX)(DX*8)
+	MOVQ         BX, DX
+	JMP          label60
+
+label61:
+	VZEROUPPER
+	RET
+
+DATA row00095f619980c433<>+0(SB)/8, $0x00095f619980c433
+DATA row00095f619980c433<>+8(SB)/8, $0x00095f619980c433
+DATA row00095f619980c433<>+16(SB)/8, $0x00095f619980c433
+DATA row00095f619980c433<>+24(SB)/8, $0x00095f619980c433
+DATA row00095f619980c433<>+32(SB)/8, $0x00095f619980c433
+DATA row00095f619980c433<>+40(SB)/8, $0x00095f619980c433
+DATA row00095f619980c433<>+48(SB)/8, $0x00095f619980c433
+DATA row00095f619980c433<>+56(SB)/8, $0x00095f619980c433
+GLOBL row00095f619980c433<>(SB), RODATA|NOPTR, $64
+
+DATA row3fe6a09e667f3bcd<>+0(SB)/8, $0x3fe6a09e667f3bcd
+DATA row3fe6a09e667f3bcd<>+8(SB)/8, $0x3fe6a09e667f3bcd
+DATA row3fe6a09e667f3bcd<>+16(SB)/8, $0x3fe6a09e667f3bcd
+DATA row3fe6a09e667f3bcd<>+24(SB)/8, $0x3fe6a09e667f3bcd
+DATA row3fe6a09e667f3bcd<>+32(SB)/8, $0x3fe6a09e667f3bcd
+DATA row3fe6a09e667f3bcd<>+40(SB)/8, $0x3fe6a09e667f3bcd
+DATA row3fe6a09e667f3bcd<>+48(SB)/8, $0x3fe6a09e667f3bcd
+DATA row3fe6a09e667f3bcd<>+56(SB)/8, $0x3fe6a09e667f3bcd
+GLOBL row3fe6a09e667f3bcd<>(SB), RODATA|NOPTR, $64
+
+DATA row000fffffffffffff<>+0(SB)/8, $0x000fffffffffffff
+DATA row000fffffffffffff<>+8(SB)/8, $0x000fffffffffffff
+DATA row000fffffffffffff<>+16(SB)/8, $0x000fffffffffffff
+DATA row000fffffffffffff<>+24(SB)/8, $0x000fffffffffffff
+DATA row000fffffffffffff<>+32(SB)/8, $0x000fffffffffffff
+DATA row000fffffffffffff<>+40(SB)/8, $0x000fffffffffffff
+DATA row000fffffffffffff<>+48(SB)/8, $0x000fffffffffffff
+DATA row000fffffffffffff<>+56(SB)/8, $0x000fffffffffffff
+GLOBL row000fffffffffffff<>(SB), RODATA|NOPTR, $64
+
+DATA row43300000000003ff<>+0(SB)/8, $0x43300000000003ff
+DATA row43300000000003ff<>+8(SB)/8, $0x43300000000003ff
+DATA row43300000000003ff<>+16(SB)/8, $0x43300000000003ff
+DATA row43300000000003ff<>+24(SB)/8, $0x43300000000003ff
+DATA row43300000000003ff<>+32(SB)/8, $0x43300000000003ff
+DATA row43300000000003ff<>+40(SB)/8, $0x43300000000003ff
+DATA row43300000000003ff<>+48(SB)/8, $0x43300000000003ff
+DATA row43300000000003ff<>+56(SB)/8, $0x43300000000003ff
+GLOBL row43300000000003ff<>(SB), RODATA|NOPTR, $64
+
+DATA row4330000000000000<>+0(SB)/8, $0x4330000000000000
+DATA row4330000000000000<>+8(SB)/8, $0x4330000000000000
+DATA row4330000000000000<>+16(SB)/8, $0x4330000000000000
+DATA row4330000000000000<>+24(SB)/8, $0x4330000000000000
+DATA row4330000000000000<>+32(SB)/8, $0x4330000000000000
+DATA row4330000000000000<>+40(SB)/8, $0x4330000000000000
+DATA row4330000000000000<>+48(SB)/8, $0x4330000000000000
+DATA row4330000000000000<>+56(SB)/8, $0x4330000000000000
+GLOBL row4330000000000000<>(SB), RODATA|NOPTR, $64
+
+DATA row3fb8618618618618<>+0(SB)/8, $0x3fb8618618618618
+DATA row3fb8618618618618<>+8(SB)/8, $0x3fb8618618618618
+DATA row3fb8618618618618<>+16(SB)/8, $0x3fb8618618618618
+DATA row3fb8618618618618<>+24(SB)/8, $0x3fb8618618618618
+DATA row3fb8618618618618<>+32(SB)/8, $0x3fb8618618618618
+DATA row3fb8618618618618<>+40(SB)/8, $0x3fb8618618618618
+DATA row3fb8618618618618<>+48(SB)/8, $0x3fb8618618618618
+DATA row3fb8618618618618<>+56(SB)/8, $0x3fb8618618618618
+GLOBL row3fb8618618618618<>(SB), RODATA|NOPTR, $64
+
+DATA row3fbaf286bca1af28<>+0(SB)/8, $0x3fbaf286bca1af28
+DATA row3fbaf286bca1af28<>+8(SB)/8, $0x3fbaf286bca1af28
+DATA row3fbaf286bca1af28<>+16(SB)/8, $0x3fbaf286bca1af28
+DATA row3fbaf286bca1af28<>+24(SB)/8, $0x3fbaf286bca1af28
+DATA row3fbaf286bca1af28<>+32(SB)/8, $0x3fbaf286bca1af28
+DATA row3fbaf286bca1af28<>+40(SB)/8, $0x3fbaf286bca1af28
+DATA row3fbaf286bca1af28<>+48(SB)/8, $0x3fbaf286bca1af28
+DATA row3fbaf286bca1af28<>+56(SB)/8, $0x3fbaf286bca1af28
+GLOBL row3fbaf286bca1af28<>(SB), RODATA|NOPTR, $64
+
+DATA row3fbe1e1e1e1e1e1e<>+0(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA row3fbe1e1e1e1e1e1e<>+8(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA row3fbe1e1e1e1e1e1e<>+16(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA row3fbe1e1e1e1e1e1e<>+24(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA row3fbe1e1e1e1e1e1e<>+32(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA row3fbe1e1e1e1e1e1e<>+40(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA row3fbe1e1e1e1e1e1e<>+48(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA row3fbe1e1e1e1e1e1e<>+56(SB)/8, $0x3fbe1e1e1e1e1e1e
+GLOBL row3fbe1e1e1e1e1e1e<>(SB), RODATA|NOPTR, $64
+
+DATA row3fc1111111111111<>+0(SB)/8, $0x3fc1111111111111
+DATA row3fc1111111111111<>+8(SB)/8, $0x3fc1111111111111
+DATA row3fc1111111111111<>+16(SB)/8, $0x3fc1111111111111
+DATA row3fc1111111111111<>+24(SB)/8, $0x3fc1111111111111
+DATA row3fc1111111111111<>+32(SB)/8, $0x3fc1111111111111
+DATA row3fc1111111111111<>+40(SB)/8, $0x3fc1111111111111
+DATA row3fc1111111111111<>+48(SB)/8, $0x3fc1111111111111
+DATA row3fc1111111111111<>+56(SB)/8, $0x3fc1111111111111
+GLOBL row3fc1111111111111<>(SB), RODATA|NOPTR, $64
+
+DATA row3fc3b13b13b13b14<>+0(SB)/8, $0x3fc3b13b13b13b14
+DATA row3fc3b13b13b13b14<>+8(SB)/8, $0x3fc3b13b13b13b14
+DATA row3fc3b13b13b13b14<>+16(SB)/8, $0x3fc3b13b13b13b14
+DATA row3fc3b13b13b13b14<>+24(SB)/8, $0x3fc3b13b13b13b14
+DATA row3fc3b13b13b13b14<>+32(SB)/8, $0x3fc3b13b13b13b14
+DATA row3fc3b13b13b13b14<>+40(SB)/8, $0x3fc3b13b13b13b14
+DATA row3fc3b13b13b13b14<>+48(SB)/8, $0x3fc3b13b13b13b14
+DATA row3fc3b13b13b13b14<>+56(SB)/8, $0x3fc3b13b13b13b14
+GLOBL row3fc3b13b13b13b14<>(SB), RODATA|NOPTR, $64
+
+DATA row3fc745d1745d1746<>+0(SB)/8, $0x3fc745d1745d1746
+DATA row3fc745d1745d1746<>+8(SB)/8, $0x3fc745d1745d1746
+DATA row3fc745d1745d1746<>+16(SB)/8, $0x3fc745d1745d1746
+DATA row3fc745d1745d1746<>+24(SB)/8, $0x3fc745d1745d1746
+DATA row3fc745d1745d1746<>+32(SB)/8, $0x3fc745d1745d1746
+DATA row3fc745d1745d1746<>+40(SB)/8, $0x3fc745d1745d1746
+DATA row3fc745d1745d1746<>+48(SB)/8, $0x3fc745d1745d1746
+DATA row3fc745d1745d1746<>+56(SB)/8, $0x3fc745d1745d1746
+GLOBL row3fc745d1745d1746<>(SB), RODATA|NOPTR, $64
+
+DATA row3fcc71c71c71c71c<>+0(SB)/8, $0x3fcc71c71c71c71c
+DATA row3fcc71c71c71c71c<>+8(SB)/8, $0x3fcc71c71c71c71c
+DATA row3fcc71c71c71c71c<>+16(SB)/8, $0x3fcc71c71c71c71c
+DATA row3fcc71c71c71c71c<>+24(SB)/8, $0x3fcc71c71c71c71c
+DATA row3fcc71c71c71c71c<>+32(SB)/8, $0x3fcc71c71c71c71c
+DATA row3fcc71c71c71c71c<>+40(SB)/8, $0x3fcc71c71c71c71c
+DATA row3fcc71c71c71c71c<>+48(SB)/8, $0x3fcc71c71c71c71c
+DATA row3fcc71c71c71c71c<>+56(SB)/8, $0x3fcc71c71c71c71c
+GLOBL row3fcc71c71c71c71c<>(SB), RODATA|NOPTR, $64
+
+DATA row3fd2492492492492<>+0(SB)/8, $0x3fd2492492492492
+DATA row3fd2492492492492<>+8(SB)/8, $0x3fd2492492492492
+DATA row3fd2492492492492<>+16(SB)/8, $0x3fd2492492492492
+DATA row3fd2492492492492<>+24(SB)/8, $0x3fd2492492492492
+DATA row3fd2492492492492<>+32(SB)/8, $0x3fd2492492492492
+DATA row3fd2492492492492<>+40(SB)/8, $0x3fd2492492492492
+DATA row3fd2492492492492<>+48(SB)/8, $0x3fd2492492492492
+DATA row3fd2492492492492<>+56(SB)/8, $0x3fd2492492492492
+GLOBL row3fd2492492492492<>(SB), RODATA|NOPTR, $64
+
+DATA row3fd999999999999a<>+0(SB)/8, $0x3fd999999999999a
+DATA row3fd999999999999a<>+8(SB)/8, $0x3fd999999999999a
+DATA row3fd999999999999a<>+16(SB)/8, $0x3fd999999999999a
+DATA row3fd999999999999a<>+24(SB)/8, $0x3fd999999999999a
+DATA row3fd999999999999a<>+32(SB)/8, $0x3fd999999999999a
+DATA row3fd999999999999a<>+40(SB)/8, $0x3fd999999999999a
+DATA row3fd999999999999a<>+48(SB)/8, $0x3fd999999999999a
+DATA row3fd999999999999a<>+56(SB)/8, $0x3fd999999999999a
+GLOBL row3fd999999999999a<>(SB), RODATA|NOPTR, $64
+
+DATA row3fe5555555555555<>+0(SB)/8, $0x3fe5555555555555
+DATA row3fe5555555555555<>+8(SB)/8, $0x3fe5555555555555
+DATA row3fe5555555555555<>+16(SB)/8, $0x3fe5555555555555
+DATA row3fe5555555555555<>+24(SB)/8, $0x3fe5555555555555
+DATA row3fe5555555555555<>+32(SB)/8, $0x3fe5555555555555
+DATA row3fe5555555555555<>+40(SB)/8, $0x3fe5555555555555
+DATA row3fe5555555555555<>+48(SB)/8, $0x3fe5555555555555
+DATA row3fe5555555555555<>+56(SB)/8, $0x3fe5555555555555
+GLOBL row3fe5555555555555<>(SB), RODATA|NOPTR, $64
+
+DATA row4000000000000000<>+0(SB)/8, $0x4000000000000000
+DATA row4000000000000000<>+8(SB)/8, $0x4000000000000000
+DATA row4000000000000000<>+16(SB)/8, $0x4000000000000000
+DATA row4000000000000000<>+24(SB)/8, $0x4000000000000000
+DATA row4000000000000000<>+32(SB)/8, $0x4000000000000000
+DATA row4000000000000000<>+40(SB)/8, $0x4000000000000000
+DATA row4000000000000000<>+48(SB)/8, $0x4000000000000000
+DATA row4000000000000000<>+56(SB)/8, $0x4000000000000000
+GLOBL row4000000000000000<>(SB), RODATA|NOPTR, $64
+
 // func addLinearAVX2(out []float64, columns [][]float64, from int, weights []float64)
 // Requires: AVX, FMA3
 TEXT ·addLinearAVX2(SB), NOSPLIT, $0-80
@@ -2755,10 +3116,10 @@ TEXT ·addLinearAVX2(SB), NOSPLIT, $0-80
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label58:
+label62:
 	LEAQ   16(SI), DI
 	CMPQ   DI, BX
-	JG     label59
+	JG     label63
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -2766,7 +3127,7 @@ label58:
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label60:
+label64:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -2778,7 +3139,7 @@ label60:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label60
+	JL           label64
 	VCMPPD       $0x07, Y0, Y0, Y4
 	VMOVUPD      (AX)(SI*8), Y5
 	VANDPD       Y0, Y4, Y0
@@ -2800,18 +3161,18 @@ label60:
 	VADDPD       Y0, Y1, Y1
 	VMOVUPD      Y1, 96(AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label58
+	JMP          label62
 
-label59:
-label61:
+label63:
+label65:
 	LEAQ   4(SI), DI
 	CMPQ   DI, BX
-	JG     label62
+	JG     label66
 	VXORPD Y0, Y0, Y0
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label63:
+label67:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -2820,16 +3181,16 @@ label63:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label63
+	JL           label67
 	VCMPPD       $0x07, Y0, Y0, Y1
 	VMOVUPD      (AX)(SI*8), Y2
 	VANDPD       Y0, Y1, Y0
 	VADDPD       Y0, Y2, Y2
 	VMOVUPD      Y2, (AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label61
+	JMP          label65
 
-label62:
+label66:
 	VZEROUPPER
 	RET
 
@@ -2844,10 +3205,10 @@ TEXT ·addNormalAVX2(SB), NOSPLIT, $0-72
 	MOVQ         out_len+8(FP), DX
 	XORQ         BX, BX
 
-label64:
+label68:
 	LEAQ         16(BX), SI
 	CMPQ         SI, DX
-	JG           label65
+	JG           label69
 	VSUBPD       (CX)(BX*8), Y1, Y3
 	VCMPPD       $0x07, Y3, Y3, Y4
 	VMULPD       Y0, Y3, Y3
@@ -2881,13 +3242,13 @@ label64:
 	VADDPD       Y3, Y5, Y5
 	VMOVUPD      Y5, 96(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label64
+	JMP          label68
 
-label65:
-label66:
+label69:
+label70:
 	LEAQ         4(BX), SI
 	CMPQ         SI, DX
-	JG           label67
+	JG           label71
 	VSUBPD       (CX)(BX*8), Y1, Y3
 	VCMPPD       $0x07, Y3, Y3, Y4
 	VMULPD       Y0, Y3, Y3
@@ -2897,9 +3258,9 @@ label66:
 	VADDPD       Y3, Y5, Y5
 	VMOVUPD      Y5, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label66
+	JMP          label70
 
-label67:
+label71:
 	VZEROUPPER
 	RET
 
@@ -2912,10 +3273,10 @@ TEXT ·addWhitenedAVX2(SB), NOSPLIT, $0-112
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label68:
+label72:
 	LEAQ         16(SI), DI
 	CMPQ         DI, BX
-	JG           label69
+	JG           label73
 	VBROADCASTSD offset+104(FP), Y0
 	VBROADCASTSD offset+104(FP), Y1
 	VBROADCASTSD offset+104(FP), Y2
@@ -2924,7 +3285,7 @@ label68:
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label70:
+label74:
 	INCQ   R9
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
@@ -2933,7 +3294,7 @@ label70:
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label71:
+label75:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -2950,19 +3311,19 @@ label71:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label71
+	JL           label75
 	VFNMADD231PD Y4, Y4, Y0
 	VFNMADD231PD Y5, Y5, Y1
 	VFNMADD231PD Y6, Y6, Y2
 	VFNMADD231PD Y7, Y7, Y3
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label70
+	JNZ          label74
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label72:
+label76:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -2997,27 +3358,27 @@ label72:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label72
+	JL      label76
 	MOVQ    DI, SI
-	JMP     label68
+	JMP     label72
 
-label69:
 label73:
+label77:
 	LEAQ         4(SI), DI
 	CMPQ         DI, BX
-	JG           label74
+	JG           label78
 	VBROADCASTSD offset+104(FP), Y0
 	MOVQ         lower_base+56(FP), R8
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label75:
+label79:
 	INCQ   R9
 	VXORPD Y1, Y1, Y1
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label76:
+label80:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -3028,16 +3389,16 @@ label76:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label76
+	JL           label80
 	VFNMADD231PD Y1, Y1, Y0
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label75
+	JNZ          label79
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label77:
+label81:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -3051,11 +3412,11 @@ label77:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label77
+	JL      label81
 	MOVQ    DI, SI
-	JMP     label73
+	JMP     label77
 
-label74:
+label78:
 	VZEROUPPER
 	RET
 
@@ -3074,10 +3435,10 @@ TEXT ·momentsAVX2(SB), NOSPLIT, $0-80
 	MOVQ         weights_len+8(FP), DX
 	XORQ         BX, BX
 
-label78:
+label82:
 	LEAQ        16(BX), SI
 	CMPQ        SI, DX
-	JG          label79
+	JG          label83
 	VMOVUPD     (CX)(BX*8), Y7
 	VMOVUPD     (AX)(BX*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -3119,13 +3480,13 @@ label78:
 	VADDPD      Y10, Y4, Y4
 	VFMADD231PD Y10, Y7, Y6
 	MOVQ        SI, BX
-	JMP         label78
+	JMP         label82
 
-label79:
-label80:
+label83:
+label84:
 	LEAQ        4(BX), SI
 	CMPQ        SI, DX
-	JG          label81
+	JG          label85
 	VMOVUPD     (CX)(BX*8), Y7
 	VMOVUPD     (AX)(BX*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -3137,9 +3498,9 @@ label80:
 	VADDPD      Y10, Y3, Y3
 	VFMADD231PD Y10, Y7, Y5
 	MOVQ        SI, BX
-	JMP         label80
+	JMP         label84
 
-label81:
+label85:
 	VADDPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X0, X1, X1
@@ -3178,10 +3539,10 @@ TEXT ·deviateAVX2(SB), NOSPLIT, $0-128
 	MOVQ         weights_len+56(FP), SI
 	XORQ         DI, DI
 
-label82:
+label86:
 	LEAQ        16(DI), R8
 	CMPQ        R8, SI
-	JG          label83
+	JG          label87
 	VMOVUPD     (CX)(DI*8), Y7
 	VMOVUPD     (AX)(DI*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -3231,13 +3592,13 @@ label82:
 	VMOVUPD     Y7, 96(DX)(DI*8)
 	VMOVUPD     Y10, 96(BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label82
+	JMP         label86
 
-label83:
-label84:
+label87:
+label88:
 	LEAQ        4(DI), R8
 	CMPQ        R8, SI
-	JG          label85
+	JG          label89
 	VMOVUPD     (CX)(DI*8), Y7
 	VMOVUPD     (AX)(DI*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -3251,9 +3612,9 @@ label84:
 	VMOVUPD     Y7, (DX)(DI*8)
 	VMOVUPD     Y10, (BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label84
+	JMP         label88
 
-label85:
+label89:
 	VADDPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X0, X1, X1
@@ -3293,21 +3654,21 @@ TEXT ·forward0AVX512(SB), NOSPLIT, $0-112
 	XORQ         R9, R9
 	MOVQ         states+80(FP), R10
 
-label86:
+label90:
 	VMOVUPD (SI)(R8*1), Z5
 	VMOVUPD Z5, (CX)(R9*8)
 	VADDPD  Z5, Z0, Z0
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label86
+	JNZ     label90
 
-label87:
+label91:
 	MOVQ DX, R8
 	MOVQ terms+64(FP), R9
 	MOVQ weights+56(FP), R10
 
-label88:
+label92:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
@@ -3318,7 +3679,7 @@ label88:
 	VXORPD Z12, Z12, Z12
 	MOVQ   (R9), R11
 
-label89:
+label93:
 	ADDQ             $0x08, R9
 	MOVQ             (R9), R12
 	SHLQ             $0x06, R12
@@ -3333,7 +3694,7 @@ label89:
 	VFMADD231PD.BCST 56(R10), Z13, Z12
 	ADDQ             $0x40, R10
 	DECQ             R11
-	JNZ              label89
+	JNZ              label93
 	VMOVUPD          Z5, (R8)
 	VMOVUPD          Z6, 64(R8)
 	VMOVUPD          Z7, 128(R8)
@@ -3345,13 +3706,13 @@ label89:
 	ADDQ             $0x00000200, R8
 	ADDQ             $0x08, R9
 	CMPQ             (R9), $0x00
-	JNE              label88
+	JNE              label92
 	MOVQ             AX, R8
 	SHRQ             $0x06, R8
 	ADDQ             resets+72(FP), R8
 	MOVBQZX          (R8), R8
 	SHLQ             $0x06, R8
-	JZ               label90
+	JZ               label94
 	ADDQ             keep+32(FP), R8
 	MOVQ             start+24(FP), R9
 	VMOVUPD          Z0, Z5
@@ -3360,7 +3721,7 @@ label89:
 	XORQ             R11, R11
 	MOVQ             states+80(FP), R12
 
-label91:
+label95:
 	VBROADCASTSD (R9)(R11*1), Z6
 	VMULPD       Z5, Z6, Z6
 	VMOVUPD      (DX)(R11*8), Z7
@@ -3369,9 +3730,9 @@ label91:
 	ADDQ         pitch+88(FP), R10
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          label91
+	JNZ          label95
 
-label90:
+label94:
 	VANDPD  Z3, Z0, Z0
 	VMOVUPD Z4, Z5
 	VPSUBQ  Z0, Z5, Z5
@@ -3383,7 +3744,7 @@ label90:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label92:
+label96:
 	VMOVUPD     (DX)(R9*8), Z6
 	VFMADD213PD Z2, Z5, Z6
 	VMULPD      (BX)(R8*1), Z6, Z6
@@ -3393,10 +3754,10 @@ label92:
 	ADDQ        pitch+88(FP), R8
 	ADDQ        $0x08, R9
 	DECQ        R10
-	JNZ         label92
+	JNZ         label96
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label87
+	JNZ         label91
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z1, (AX)
 	VZEROUPPER
@@ -3417,17 +3778,17 @@ TEXT ·backward0AVX512(SB), NOSPLIT, $0-128
 	XORQ         R9, R9
 	MOVQ         states+80(FP), R10
 
-label93:
+label97:
 	VMOVUPD (R8)(R9*8), Z2
 	VMOVUPD Z2, (DX)(R9*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label93
+	JNZ     label97
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label94:
+label98:
 	SUBQ    $0x40, AX
 	MOVQ    scales+16(FP), R8
 	VMOVUPD (R8)(AX*1), Z2
@@ -3435,7 +3796,7 @@ label94:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label95:
+label99:
 	VMOVUPD (DX)(R9*8), Z3
 	VADDPD  Z1, Z3, Z3
 	VADDPD  Z3, Z0, Z0
@@ -3448,12 +3809,12 @@ label95:
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label95
+	JNZ     label99
 	MOVQ    DX, R8
 	MOVQ    terms+64(FP), R9
 	MOVQ    weights+56(FP), R10
 
-label96:
+label100:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
@@ -3464,7 +3825,7 @@ label96:
 	VXORPD Z9, Z9, Z9
 	MOVQ   (R9), R11
 
-label97:
+label101:
 	ADDQ             $0x08, R9
 	MOVQ             (R9), R12
 	SHLQ             $0x06, R12
@@ -3479,7 +3840,7 @@ label97:
 	VFMADD231PD.BCST 56(R10), Z10, Z9
 	ADDQ             $0x40, R10
 	DECQ             R11
-	JNZ              label97
+	JNZ              label101
 	VMOVUPD          Z2, (R8)
 	VMOVUPD          Z3, 64(R8)
 	VMOVUPD          Z4, 128(R8)
@@ -3491,13 +3852,13 @@ label97:
 	ADDQ             $0x00000200, R8
 	ADDQ             $0x08, R9
 	CMPQ             (R9), $0x00
-	JNE              label96
+	JNE              label100
 	MOVQ             AX, R8
 	SHRQ             $0x06, R8
 	ADDQ             resets+72(FP), R8
 	MOVBQZX          (R8), R8
 	SHLQ             $0x06, R8
-	JZ               label98
+	JZ               label102
 	ADDQ             keep+32(FP), R8
 	MOVQ             start+24(FP), R9
 	VXORPD           Z2, Z2, Z2
@@ -3505,7 +3866,7 @@ label97:
 	XORQ             R11, R11
 	MOVQ             states+80(FP), R12
 
-label99:
+label103:
 	VMOVUPD          (CX)(R11*8), Z3
 	VFMADD231PD.BCST (R9)(R11*1), Z3, Z2
 	VMULPD           (R8), Z3, Z3
@@ -3513,35 +3874,35 @@ label99:
 	ADDQ             pitch+88(FP), R10
 	ADDQ             $0x08, R11
 	DECQ             R12
-	JNZ              label99
+	JNZ              label103
 	VFNMADD231PD     (R8), Z2, Z2
 	MOVQ             AX, R9
 	XORQ             R10, R10
 	MOVQ             states+80(FP), R11
 
-label100:
+label104:
 	VMOVUPD     (DX)(R10*8), Z3
 	VFMADD132PD (R8), Z2, Z3
 	VMOVUPD     Z3, (DX)(R10*8)
 	ADDQ        pitch+88(FP), R9
 	ADDQ        $0x08, R10
 	DECQ        R11
-	JNZ         label100
+	JNZ         label104
 
-label98:
+label102:
 	DECQ steps+96(FP)
-	JNZ  label94
+	JNZ  label98
 	MOVQ backward+112(FP), CX
 	XORQ BX, BX
 	MOVQ states+80(FP), SI
 
-label101:
+label105:
 	VMOVUPD (DX)(BX*8), Z1
 	VMOVUPD Z1, (CX)(BX*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, BX
 	DECQ    SI
-	JNZ     label101
+	JNZ     label105
 	MOVQ    exposure+120(FP), AX
 	VMOVUPD Z0, (AX)
 	VZEROUPPER
@@ -3565,7 +3926,7 @@ TEXT ·forward1AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z0
 	VMOVUPD      Z1, Z1
 
-label102:
+label106:
 	VBROADCASTSD (CX), Z6
 	VMULPD       Z6, Z0, Z0
 	MOVQ         AX, DI
@@ -3573,7 +3934,7 @@ label102:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label103
+	JZ           label107
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VMOVUPD      Z1, Z6
@@ -3585,7 +3946,7 @@ label102:
 	VFMADD231PD  (DI), Z0, Z6
 	VMOVUPD      Z6, Z0
 
-label103:
+label107:
 	VANDPD      Z4, Z1, Z1
 	VMOVUPD     Z5, Z6
 	VPSUBQ      Z1, Z6, Z6
@@ -3602,7 +3963,7 @@ label103:
 	VMOVUPD     Z1, Z1
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label102
+	JNZ         label106
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z2, (AX)
 	VZEROUPPER
@@ -3624,7 +3985,7 @@ TEXT ·backward1AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label104:
+label108:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z0
@@ -3645,7 +4006,7 @@ label104:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label105
+	JZ               label109
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z4, Z4, Z4
@@ -3660,9 +4021,9 @@ label104:
 	VFMADD132PD      (DI), Z4, Z0
 	VMOVUPD          Z0, Z1
 
-label105:
+label109:
 	DECQ    steps+96(FP)
-	JNZ     label104
+	JNZ     label108
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -3693,7 +4054,7 @@ TEXT ·forward2AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z2
 	VADDPD       Z1, Z4, Z4
 
-label106:
+label110:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -3705,7 +4066,7 @@ label106:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label107
+	JZ               label111
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z4, Z0
@@ -3723,7 +4084,7 @@ label106:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z3
 
-label107:
+label111:
 	VANDPD      Z7, Z4, Z4
 	VMOVUPD     Z8, Z0
 	VPSUBQ      Z4, Z0, Z2
@@ -3747,7 +4108,7 @@ label107:
 	VADDPD      Z1, Z4, Z4
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label106
+	JNZ         label110
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z5, (AX)
 	VZEROUPPER
@@ -3772,7 +4133,7 @@ TEXT ·backward2AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label108:
+label112:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z2
@@ -3807,7 +4168,7 @@ label108:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label109
+	JZ               label113
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z6, Z6, Z6
@@ -3831,9 +4192,9 @@ label108:
 	VFMADD132PD      (DI), Z6, Z0
 	VMOVUPD          Z0, Z3
 
-label109:
+label113:
 	DECQ    steps+96(FP)
-	JNZ     label108
+	JNZ     label112
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -3871,7 +4232,7 @@ TEXT ·forward3AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z4
 	VADDPD       Z1, Z6, Z6
 
-label110:
+label114:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -3889,7 +4250,7 @@ label110:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label111
+	JZ               label115
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z6, Z0
@@ -3913,7 +4274,7 @@ label110:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z5
 
-label111:
+label115:
 	VANDPD      Z9, Z6, Z6
 	VMOVUPD     Z10, Z0
 	VPSUBQ      Z6, Z0, Z4
@@ -3944,7 +4305,7 @@ label111:
 	VADDPD      Z1, Z6, Z6
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label110
+	JNZ         label114
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z7, (AX)
 	VZEROUPPER
@@ -3972,7 +4333,7 @@ TEXT ·backward3AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label112:
+label116:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z4
@@ -4023,7 +4384,7 @@ label112:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label113
+	JZ               label117
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z8, Z8, Z8
@@ -4056,9 +4417,9 @@ label112:
 	VFMADD132PD      (DI), Z8, Z0
 	VMOVUPD          Z0, Z5
 
-label113:
+label117:
 	DECQ    steps+96(FP)
-	JNZ     label112
+	JNZ     label116
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -4103,7 +4464,7 @@ TEXT ·forward4AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z6
 	VADDPD       Z1, Z8, Z8
 
-label114:
+label118:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -4129,7 +4490,7 @@ label114:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label115
+	JZ               label119
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z8, Z0
@@ -4159,7 +4520,7 @@ label114:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z7
 
-label115:
+label119:
 	VANDPD      Z11, Z8, Z8
 	VMOVUPD     Z12, Z0
 	VPSUBQ      Z8, Z0, Z6
@@ -4197,7 +4558,7 @@ label115:
 	VADDPD      Z1, Z8, Z8
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label114
+	JNZ         label118
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z9, (AX)
 	VZEROUPPER
@@ -4228,7 +4589,7 @@ TEXT ·backward4AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label116:
+label120:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z6
@@ -4297,7 +4658,7 @@ label116:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label117
+	JZ               label121
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z10, Z10, Z10
@@ -4339,9 +4700,9 @@ label116:
 	VFMADD132PD      (DI), Z10, Z0
 	VMOVUPD          Z0, Z7
 
-label117:
+label121:
 	DECQ    steps+96(FP)
-	JNZ     label116
+	JNZ     label120
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -4393,7 +4754,7 @@ TEXT ·forward5AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z8
 	VADDPD       Z1, Z10, Z10
 
-label118:
+label122:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -4429,7 +4790,7 @@ label118:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label119
+	JZ               label123
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z10, Z0
@@ -4465,7 +4826,7 @@ label118:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z9
 
-label119:
+label123:
 	VANDPD      Z13, Z10, Z10
 	VMOVUPD     Z14, Z0
 	VPSUBQ      Z10, Z0, Z8
@@ -4510,7 +4871,7 @@ label119:
 	VADDPD      Z1, Z10, Z10
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label118
+	JNZ         label122
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z11, (AX)
 	VZEROUPPER
@@ -4544,7 +4905,7 @@ TEXT ·backward5AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label120:
+label124:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z8
@@ -4633,7 +4994,7 @@ label120:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label121
+	JZ               label125
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z12, Z12, Z12
@@ -4684,9 +5045,9 @@ label120:
 	VFMADD132PD      (DI), Z12, Z0
 	VMOVUPD          Z0, Z9
 
-label121:
+label125:
 	DECQ    steps+96(FP)
-	JNZ     label120
+	JNZ     label124
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -4745,7 +5106,7 @@ TEXT ·forward6AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z10
 	VADDPD       Z1, Z12, Z12
 
-label122:
+label126:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -4793,7 +5154,7 @@ label122:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label123
+	JZ               label127
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z12, Z0
@@ -4835,7 +5196,7 @@ label122:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z11
 
-label123:
+label127:
 	VANDPD      Z15, Z12, Z12
 	VMOVUPD     Z16, Z0
 	VPSUBQ      Z12, Z0, Z10
@@ -4887,7 +5248,7 @@ label123:
 	VADDPD      Z1, Z12, Z12
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label122
+	JNZ         label126
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z13, (AX)
 	VZEROUPPER
@@ -4924,7 +5285,7 @@ TEXT ·backward6AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label124:
+label128:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z10
@@ -5035,7 +5396,7 @@ label124:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label125
+	JZ               label129
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z14, Z14, Z14
@@ -5095,9 +5456,9 @@ label124:
 	VFMADD132PD      (DI), Z14, Z0
 	VMOVUPD          Z0, Z11
 
-label125:
+label129:
 	DECQ    steps+96(FP)
-	JNZ     label124
+	JNZ     label128
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -5130,18 +5491,18 @@ TEXT ·viterbiAVX512(SB), NOSPLIT, $0-80
 	MOVQ from+24(FP), BX
 	MOVQ back+32(FP), SI
 
-label126:
+label130:
 	XORQ DI, DI
 	MOVQ terms+48(FP), R8
 	MOVQ weights+40(FP), R9
 
-label127:
+label131:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VMOVUPD rowfff0000000000000<>+0(SB), Z0
 	MOVQ    (R8), R10
 
-label128:
+label132:
 	ADDQ         $0x08, R8
 	MOVQ         (R8), R11
 	VBROADCASTSD (CX)(R11*8), Z2
@@ -5152,18 +5513,18 @@ label128:
 	VMAXPD       Z2, Z0, Z0
 	ADDQ         $0x40, R9
 	DECQ         R10
-	JNZ          label128
+	JNZ          label132
 	VMOVUPD      Z0, (DX)(DI*8)
 	VMOVUPD      Z1, (BX)(DI*8)
 	ADDQ         $0x08, DI
 	ADDQ         $0x08, R8
 	CMPQ         (R8), $0x00
-	JNE          label127
+	JNE          label131
 	XORQ         DI, DI
 	MOVQ         AX, R8
 	MOVQ         states+56(FP), R9
 
-label129:
+label133:
 	MOVQ   (BX)(DI*8), R10
 	VMOVSD (DX)(DI*8), X0
 	VADDSD (R8), X0, X0
@@ -5173,10 +5534,10 @@ label129:
 	ADDQ   pitch+64(FP), R8
 	INCQ   DI
 	DECQ   R9
-	JNZ    label129
+	JNZ    label133
 	ADDQ   $0x08, AX
 	DECQ   steps+72(FP)
-	JNZ    label126
+	JNZ    label130
 	VZEROUPPER
 	RET
 
@@ -5209,7 +5570,7 @@ TEXT ·dotsAVX512(SB), NOSPLIT, $0-200
 	VXORPD Z15, Z15, Z15
 	XORQ   R10, R10
 
-label130:
+label134:
 	VMOVUPD       (SI)(R10*8), Z16
 	VMOVUPD       (DI)(R10*8), Z17
 	VMOVUPD       (R8)(R10*8), Z18
@@ -5236,7 +5597,7 @@ label130:
 	VFMADD231PD   Z20, Z19, Z15
 	ADDQ          $0x08, R10
 	CMPQ          R10, count+64(FP)
-	JL            label130
+	JL            label134
 	VEXTRACTF64X4 $0x01, Z0, Y16
 	VADDPD        Y16, Y0, Y0
 	VEXTRACTF64X2 $0x01, Y0, X16
@@ -5361,10 +5722,10 @@ TEXT ·raiseAVX512(SB), NOSPLIT, $0-72
 	MOVQ peaks_len+8(FP), BX
 	XORQ SI, SI
 
-label131:
+label135:
 	LEAQ    32(SI), DI
 	CMPQ    DI, BX
-	JG      label132
+	JG      label136
 	VMOVUPD (CX)(SI*8), Z0
 	VMAXPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
@@ -5378,20 +5739,20 @@ label131:
 	VMAXPD  192(DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, 192(AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label131
+	JMP     label135
 
-label132:
-label133:
+label136:
+label137:
 	LEAQ    8(SI), DI
 	CMPQ    DI, BX
-	JG      label134
+	JG      label138
 	VMOVUPD (CX)(SI*8), Z0
 	VMAXPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label133
+	JMP     label137
 
-label134:
+label138:
 	VZEROUPPER
 	RET
 
@@ -5418,10 +5779,10 @@ TEXT ·expAVX512(SB), NOSPLIT, $0-48
 	MOVQ         x_len+8(FP), DX
 	XORQ         BX, BX
 
-label135:
+label139:
 	LEAQ         32(BX), SI
 	CMPQ         SI, DX
-	JG           label136
+	JG           label140
 	VMOVUPD      (AX)(BX*8), Z15
 	VSUBPD       (CX)(BX*8), Z15, Z15
 	VMAXPD       Z0, Z15, Z15
@@ -5507,13 +5868,13 @@ label135:
 	VPADDQ       Z25, Z26, Z15
 	VMOVUPD      Z15, 192(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label135
+	JMP          label139
 
-label136:
-label137:
+label140:
+label141:
 	LEAQ         8(BX), SI
 	CMPQ         SI, DX
-	JG           label138
+	JG           label142
 	VMOVUPD      (AX)(BX*8), Z15
 	VSUBPD       (CX)(BX*8), Z15, Z15
 	VMAXPD       Z0, Z15, Z15
@@ -5536,9 +5897,211 @@ label137:
 	VPADDQ       Z16, Z17, Z15
 	VMOVUPD      Z15, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label137
+	JMP          label141
 
-label138:
+label142:
+	VZEROUPPER
+	RET
+
+// func logAVX512(x []float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·logAVX512(SB), NOSPLIT, $0-24
+	MOVQ         x_base+0(FP), AX
+	VBROADCASTSD row3ff0000000000000<>+0(SB), Z0
+	MOVQ         x_len+8(FP), CX
+	XORQ         DX, DX
+
+label143:
+	LEAQ         32(DX), BX
+	CMPQ         BX, CX
+	JG           label144
+	VMOVUPD      (AX)(DX*8), Z1
+	VPADDQ       row00095f619980c433<>+0(SB), Z1, Z1
+	VANDPD       row000fffffffffffff<>+0(SB), Z1, Z2
+	VPADDQ       row3fe6a09e667f3bcd<>+0(SB), Z2, Z2
+	VPSRLQ       $0x34, Z1, Z1
+	VORPD        row4330000000000000<>+0(SB), Z1, Z1
+	VSUBPD       row43300000000003ff<>+0(SB), Z1, Z1
+	VADDPD       Z0, Z2, Z3
+	VSUBPD       Z0, Z2, Z2
+	VDIVPD       Z3, Z2, Z2
+	VMULPD       Z2, Z2, Z3
+	VMOVUPD      row3fb8618618618618<>+0(SB), Z4
+	VBROADCASTSD row3fbaf286bca1af28<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fbe1e1e1e1e1e1e<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fc1111111111111<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fc3b13b13b13b14<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fc745d1745d1746<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fcc71c71c71c71c<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fd2492492492492<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fd999999999999a<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fe5555555555555<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row4000000000000000<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VMULPD       Z2, Z4, Z4
+	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Z1, Z4
+	VMOVUPD      Z4, (AX)(DX*8)
+	VMOVUPD      64(AX)(DX*8), Z1
+	VPADDQ       row00095f619980c433<>+0(SB), Z1, Z1
+	VANDPD       row000fffffffffffff<>+0(SB), Z1, Z2
+	VPADDQ       row3fe6a09e667f3bcd<>+0(SB), Z2, Z2
+	VPSRLQ       $0x34, Z1, Z1
+	VORPD        row4330000000000000<>+0(SB), Z1, Z1
+	VSUBPD       row43300000000003ff<>+0(SB), Z1, Z1
+	VADDPD       Z0, Z2, Z3
+	VSUBPD       Z0, Z2, Z2
+	VDIVPD       Z3, Z2, Z2
+	VMULPD       Z2, Z2, Z3
+	VMOVUPD      row3fb8618618618618<>+0(SB), Z4
+	VBROADCASTSD row3fbaf286bca1af28<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fbe1e1e1e1e1e1e<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fc1111111111111<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fc3b13b13b13b14<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fc745d1745d1746<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fcc71c71c71c71c<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fd2492492492492<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fd999999999999a<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fe5555555555555<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row4000000000000000<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VMULPD       Z2, Z4, Z4
+	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Z1, Z4
+	VMOVUPD      Z4, 64(AX)(DX*8)
+	VMOVUPD      128(AX)(DX*8), Z1
+	VPADDQ       row00095f619980c433<>+0(SB), Z1, Z1
+	VANDPD       row000fffffffffffff<>+0(SB), Z1, Z2
+	VPADDQ       row3fe6a09e667f3bcd<>+0(SB), Z2, Z2
+	VPSRLQ       $0x34, Z1, Z1
+	VORPD        row4330000000000000<>+0(SB), Z1, Z1
+	VSUBPD       row43300000000003ff<>+0(SB), Z1, Z1
+	VADDPD       Z0, Z2, Z3
+	VSUBPD       Z0, Z2, Z2
+	VDIVPD       Z3, Z2, Z2
+	VMULPD       Z2, Z2, Z3
+	VMOVUPD      row3fb8618618618618<>+0(SB), Z4
+	VBROADCASTSD row3fbaf286bca1af28<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fbe1e1e1e1e1e1e<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fc1111111111111<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fc3b13b13b13b14<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fc745d1745d1746<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fcc71c71c71c71c<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fd2492492492492<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fd999999999999a<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fe5555555555555<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row4000000000000000<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VMULPD       Z2, Z4, Z4
+	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Z1, Z4
+	VMOVUPD      Z4, 128(AX)(DX*8)
+	VMOVUPD      192(AX)(DX*8), Z1
+	VPADDQ       row00095f619980c433<>+0(SB), Z1, Z1
+	VANDPD       row000fffffffffffff<>+0(SB), Z1, Z2
+	VPADDQ       row3fe6a09e667f3bcd<>+0(SB), Z2, Z2
+	VPSRLQ       $0x34, Z1, Z1
+	VORPD        row4330000000000000<>+0(SB), Z1, Z1
+	VSUBPD       row43300000000003ff<>+0(SB), Z1, Z1
+	VADDPD       Z0, Z2, Z3
+	VSUBPD       Z0, Z2, Z2
+	VDIVPD       Z3, Z2, Z2
+	VMULPD       Z2, Z2, Z3
+	VMOVUPD      row3fb8618618618618<>+0(SB), Z4
+	VBROADCASTSD row3fbaf286bca1af28<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fbe1e1e1e1e1e1e<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fc1111111111111<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fc3b13b13b13b14<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fc745d1745d1746<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fcc71c71c71c71c<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fd2492492492492<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fd999999999999a<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fe5555555555555<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row4000000000000000<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VMULPD       Z2, Z4, Z4
+	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Z1, Z4
+	VMOVUPD      Z4, 192(AX)(DX*8)
+	MOVQ         BX, DX
+	JMP          label143
+
+label144:
+label145:
+	LEAQ         8(DX), BX
+	CMPQ         BX, CX
+	JG           label146
+	VMOVUPD      (AX)(DX*8), Z1
+	VPADDQ       row00095f619980c433<>+0(SB), Z1, Z1
+	VANDPD       row000fffffffffffff<>+0(SB), Z1, Z2
+	VPADDQ       row3fe6a09e667f3bcd<>+0(SB), Z2, Z2
+	VPSRLQ       $0x34, Z1, Z1
+	VORPD        row4330000000000000<>+0(SB), Z1, Z1
+	VSUBPD       row43300000000003ff<>+0(SB), Z1, Z1
+	VADDPD       Z0, Z2, Z3
+	VSUBPD       Z0, Z2, Z2
+	VDIVPD       Z3, Z2, Z2
+	VMULPD       Z2, Z2, Z3
+	VMOVUPD      row3fb8618618618618<>+0(SB), Z4
+	VBROADCASTSD row3fbaf286bca1af28<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fbe1e1e1e1e1e1e<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fc1111111111111<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fc3b13b13b13b14<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fc745d1745d1746<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fcc71c71c71c71c<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fd2492492492492<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fd999999999999a<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row3fe5555555555555<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD row4000000000000000<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VMULPD       Z2, Z4, Z4
+	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Z1, Z4
+	VMOVUPD      Z4, (AX)(DX*8)
+	MOVQ         BX, DX
+	JMP          label145
+
+label146:
 	VZEROUPPER
 	RET
 
@@ -5551,10 +6114,10 @@ TEXT ·addLinearAVX512(SB), NOSPLIT, $0-80
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label139:
+label147:
 	LEAQ   32(SI), DI
 	CMPQ   DI, BX
-	JG     label140
+	JG     label148
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5562,7 +6125,7 @@ label139:
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label141:
+label149:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -5574,7 +6137,7 @@ label141:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label141
+	JL           label149
 	VCMPPD       $0x07, Z0, Z0, K1
 	VMOVUPD      (AX)(SI*8), Z4
 	VADDPD       Z0, Z4, K1, Z4
@@ -5592,18 +6155,18 @@ label141:
 	VADDPD       Z3, Z0, K1, Z0
 	VMOVUPD      Z0, 192(AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label139
+	JMP          label147
 
-label140:
-label142:
+label148:
+label150:
 	LEAQ   8(SI), DI
 	CMPQ   DI, BX
-	JG     label143
+	JG     label151
 	VXORPD Z0, Z0, Z0
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label144:
+label152:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -5612,15 +6175,15 @@ label144:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label144
+	JL           label152
 	VCMPPD       $0x07, Z0, Z0, K1
 	VMOVUPD      (AX)(SI*8), Z1
 	VADDPD       Z0, Z1, K1, Z1
 	VMOVUPD      Z1, (AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label142
+	JMP          label150
 
-label143:
+label151:
 	VZEROUPPER
 	RET
 
@@ -5635,10 +6198,10 @@ TEXT ·addNormalAVX512(SB), NOSPLIT, $0-72
 	MOVQ         out_len+8(FP), DX
 	XORQ         BX, BX
 
-label145:
+label153:
 	LEAQ         32(BX), SI
 	CMPQ         SI, DX
-	JG           label146
+	JG           label154
 	VSUBPD       (CX)(BX*8), Z1, Z3
 	VCMPPD       $0x07, Z3, Z3, K1
 	VMULPD       Z0, Z3, Z3
@@ -5668,13 +6231,13 @@ label145:
 	VADDPD       Z3, Z4, K1, Z4
 	VMOVUPD      Z4, 192(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label145
+	JMP          label153
 
-label146:
-label147:
+label154:
+label155:
 	LEAQ         8(BX), SI
 	CMPQ         SI, DX
-	JG           label148
+	JG           label156
 	VSUBPD       (CX)(BX*8), Z1, Z3
 	VCMPPD       $0x07, Z3, Z3, K1
 	VMULPD       Z0, Z3, Z3
@@ -5683,9 +6246,9 @@ label147:
 	VADDPD       Z3, Z4, K1, Z4
 	VMOVUPD      Z4, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label147
+	JMP          label155
 
-label148:
+label156:
 	VZEROUPPER
 	RET
 
@@ -5698,10 +6261,10 @@ TEXT ·addWhitenedAVX512(SB), NOSPLIT, $0-112
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label149:
+label157:
 	LEAQ         32(SI), DI
 	CMPQ         DI, BX
-	JG           label150
+	JG           label158
 	VBROADCASTSD offset+104(FP), Z0
 	VBROADCASTSD offset+104(FP), Z1
 	VBROADCASTSD offset+104(FP), Z2
@@ -5710,7 +6273,7 @@ label149:
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label151:
+label159:
 	INCQ   R9
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
@@ -5719,7 +6282,7 @@ label151:
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label152:
+label160:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -5736,19 +6299,19 @@ label152:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label152
+	JL           label160
 	VFNMADD231PD Z4, Z4, Z0
 	VFNMADD231PD Z5, Z5, Z1
 	VFNMADD231PD Z6, Z6, Z2
 	VFNMADD231PD Z7, Z7, Z3
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label151
+	JNZ          label159
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label153:
+label161:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -5779,27 +6342,27 @@ label153:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label153
+	JL      label161
 	MOVQ    DI, SI
-	JMP     label149
+	JMP     label157
 
-label150:
-label154:
+label158:
+label162:
 	LEAQ         8(SI), DI
 	CMPQ         DI, BX
-	JG           label155
+	JG           label163
 	VBROADCASTSD offset+104(FP), Z0
 	MOVQ         lower_base+56(FP), R8
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label156:
+label164:
 	INCQ   R9
 	VXORPD Z1, Z1, Z1
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label157:
+label165:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -5810,16 +6373,16 @@ label157:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label157
+	JL           label165
 	VFNMADD231PD Z1, Z1, Z0
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label156
+	JNZ          label164
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label158:
+label166:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -5832,11 +6395,11 @@ label158:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label158
+	JL      label166
 	MOVQ    DI, SI
-	JMP     label154
+	JMP     label162
 
-label155:
+label163:
 	VZEROUPPER
 	RET
 
@@ -5855,10 +6418,10 @@ TEXT ·momentsAVX512(SB), NOSPLIT, $0-80
 	MOVQ         weights_len+8(FP), DX
 	XORQ         BX, BX
 
-label159:
+label167:
 	LEAQ        32(BX), SI
 	CMPQ        SI, DX
-	JG          label160
+	JG          label168
 	VMOVUPD     (CX)(BX*8), Z7
 	VMOVUPD     (AX)(BX*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -5892,13 +6455,13 @@ label159:
 	VADDPD      Z9, Z4, Z4
 	VFMADD231PD Z9, Z7, Z6
 	MOVQ        SI, BX
-	JMP         label159
+	JMP         label167
 
-label160:
-label161:
+label168:
+label169:
 	LEAQ        8(BX), SI
 	CMPQ        SI, DX
-	JG          label162
+	JG          label170
 	VMOVUPD     (CX)(BX*8), Z7
 	VMOVUPD     (AX)(BX*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -5908,9 +6471,9 @@ label161:
 	VADDPD      Z9, Z3, Z3
 	VFMADD231PD Z9, Z7, Z5
 	MOVQ        SI, BX
-	JMP         label161
+	JMP         label169
 
-label162:
+label170:
 	VADDPD        Z2, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPD        Y0, Y1, Y1
@@ -5955,10 +6518,10 @@ TEXT ·deviateAVX512(SB), NOSPLIT, $0-128
 	MOVQ         weights_len+56(FP), SI
 	XORQ         DI, DI
 
-label163:
+label171:
 	LEAQ        32(DI), R8
 	CMPQ        R8, SI
-	JG          label164
+	JG          label172
 	VMOVUPD     (CX)(DI*8), Z7
 	VMOVUPD     (AX)(DI*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -6000,13 +6563,13 @@ label163:
 	VMOVUPD     Z7, 192(DX)(DI*8)
 	VMOVUPD     Z9, 192(BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label163
+	JMP         label171
 
-label164:
-label165:
+label172:
+label173:
 	LEAQ        8(DI), R8
 	CMPQ        R8, SI
-	JG          label166
+	JG          label174
 	VMOVUPD     (CX)(DI*8), Z7
 	VMOVUPD     (AX)(DI*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -6018,9 +6581,9 @@ label165:
 	VMOVUPD     Z7, (DX)(DI*8)
 	VMOVUPD     Z9, (BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label165
+	JMP         label173
 
-label166:
+label174:
 	VADDPD        Z2, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPD        Y0, Y1, Y1

@@ -48,3 +48,16 @@ func exp(x, peaks []float64) {
 		}
 	}
 }
+
+// Log replaces numbers of at least Epsilon with their logs. +Inf counts as the largest number.
+func Log(x []float64) {
+	n := whole(len(x))
+	active.log(x[:n])
+	log(x[n:])
+}
+
+func log(x []float64) {
+	for i, value := range x {
+		x[i] = math.Log(min(value, math.MaxFloat64))
+	}
+}

@@ -103,3 +103,15 @@ func TestTablesMatchPlainIndexing(t *testing.T) {
 		}
 	})
 }
+
+func TestLogMatchesItsTwin(t *testing.T) {
+	eachKernel(t, func(t *testing.T, random *rand.Rand) {
+		for _, length := range lengths {
+			twins(t, random, length, 1e-15, func(random *rand.Rand) [][]float64 {
+				x := guarded(t, draw(random, length, 1, 1+1e-12, 0.3, Epsilon, 7e200, math.Inf(1)))
+				Log(x)
+				return [][]float64{x}
+			})
+		}
+	})
+}

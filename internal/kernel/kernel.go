@@ -37,6 +37,7 @@ type implementation struct {
 type flat struct {
 	raise       func(peaks, x, y []float64)
 	exp         func(x, peaks []float64)
+	log         func(x []float64)
 	addLinear   func(out []float64, columns [][]float64, from int, weights []float64)
 	addNormal   func(out, x []float64, scale, centre, offset float64)
 	addWhitened func(out []float64, columns [][]float64, from int, lower, centres []float64, offset float64)
@@ -47,7 +48,7 @@ type flat struct {
 var (
 	plain = implementation{
 		"go", forward, backward, viterbi, dots,
-		flat{raise, exp, addLinear, addNormal, addWhitened, moments, deviate},
+		flat{raise, exp, log, addLinear, addNormal, addWhitened, moments, deviate},
 		lookup, addLookup, tally,
 	}
 

@@ -8,7 +8,7 @@ var assemblyAVX2 = assembly{
 	[]backwardFunc{backward0AVX2, backward1AVX2, backward2AVX2, backward3AVX2, backward4AVX2, backward5AVX2, backward6AVX2},
 	viterbiAVX2,
 	dotsAVX2,
-	flat{raiseAVX2, expAVX2, addLinearAVX2, addNormalAVX2, addWhitenedAVX2, momentsAVX2, deviateAVX2},
+	flat{raiseAVX2, expAVX2, logAVX2, addLinearAVX2, addNormalAVX2, addWhitenedAVX2, momentsAVX2, deviateAVX2},
 	lookupAVX2, addLookupAVX2, tallyAVX2,
 }
 
@@ -18,6 +18,6 @@ var assemblyAVX512 = assembly{
 	[]backwardFunc{backward0AVX512, backward1AVX512, backward2AVX512, backward3AVX512, backward4AVX512, backward5AVX512, backward6AVX512},
 	viterbiAVX512,
 	dotsAVX512,
-	flat{raiseAVX512, expAVX512, addLinearAVX512, addNormalAVX512, addWhitenedAVX512, momentsAVX512, deviateAVX512},
+	flat{raiseAVX512, expAVX512, logAVX512, addLinearAVX512, addNormalAVX512, addWhitenedAVX512, momentsAVX512, deviateAVX512},
 	lookupAVX2, addLookupAVX2, tallyAVX2,
 }

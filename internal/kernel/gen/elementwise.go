@@ -111,6 +111,32 @@ func (v isa) exp() string {
 	return name
 }
 
+// log writes x as m·2ⁿ with m near 1, and sums log m = 2·(s + s³/3 + …), where s = (m−1)/(m+1).
+func (v isa) log() string {
+	const terms, mantissa, integers = 11, 1<<52 - 1, 1 << 52
+	least := math.Float64bits(math.Sqrt2 / 2)
+	name := v.function("log", "func(x []float64)")
+	x, one := base("x"), v.hold(constant(1))
+	v.walk("x", func(g group) {
+		for i := range g.size {
+			raised := v.apply(VPADDQ, bits(math.Float64bits(1)-least), v.load(g.at(x, i)))
+			m := v.apply(VPADDQ, bits(least), v.apply(VANDPD, bits(mantissa), raised))
+			VPSRLQ(U8(52), raised, raised)
+			n := v.apply(VSUBPD, constant(integers+1023), v.apply(VORPD, constant(integers), raised))
+			s := v.apply(VDIVPD, v.apply(VADDPD, one, m), v.apply(VSUBPD, one, m))
+			square, sum := v.apply(VMULPD, s, s), v.load(constant(2.0/(2*terms-1)))
+			for term := terms - 1; term > 0; term-- {
+				VFMADD213PD(v.broadcast(constant(2/float64(2*term-1))), square, sum)
+			}
+			VMULPD(s, sum, sum)
+			VFMADD231PD(constant(math.Ln2), n, sum)
+			VMOVUPD(sum, g.at(x, i))
+		}
+	})
+	finish()
+	return name
+}
+
 // dots takes the 4×4 products in one walk, or in two where the registers are too few.
 func (v isa) dots() string {
 	name := v.function("dots", "func(x0, x1, x2, x3, y0, y1, y2, y3 *float64, count int) [16]float64")

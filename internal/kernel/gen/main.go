@@ -29,7 +29,7 @@ func main() {
 			"[]backwardFunc{" + strings.Join(backwards, ", ") + "}",
 			v.viterbi(), v.dots(),
 			"flat{" + strings.Join([]string{
-				v.raise(), v.exp(), v.addLinear(), v.addNormal(), v.addWhitened(), v.moments(false), v.moments(true),
+				v.raise(), v.exp(), v.log(), v.addLinear(), v.addNormal(), v.addWhitened(), v.moments(false), v.moments(true),
 			}, ", ") + "}",
 			tables,
 		}, ",\n\t"))

@@ -1,0 +1,226 @@
+package emission
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hmmd/hmmd/internal/kernel"
+	"github.com/hmmd/hmmd/internal/series"
+	"github.com/hmmd/hmmd/internal/simplex"
+)
+
+// autoregression makes x(t) − Σ coefficients(j)·x(t−j) a Gaussian, the noise, whose means are the
+// intercepts. Its parameters are, for each column, the coefficients of every column at lag 1,
+// at lag 2 and so on; and then the noise's. Its input is the row and then the rows before it.
+type autoregression struct {
+	noise *Layout
+	order int
+}
+
+func (f autoregression) regressors() int { return f.order * f.noise.Columns }
+
+func (f autoregression) fields() []Field {
+	d := f.noise.Columns
+	return []Field{{Name: "intercepts", Shape: []int{d}}, {Name: "coefficients", Shape: []int{d, f.order, d}}, {Name: "covariances", Shape: f.noise.Fields[1].Shape}}
+}
+
+func (f autoregression) shape() shape {
+	fields := []field{{"coefficients", f.noise.Columns * f.regressors(), slopes}}
+	f.noise.eachField(func(own field, _ int) {
+		if own.name == "means" {
+			own.name = "intercepts"
+		}
+		fields = append(fields, own)
+	})
+	return shape{f.noise.Columns, fields, f.noise.derived}
+}
+
+func (f autoregression) split(s state) (coefficients []float64, noise Emission) {
+	n := f.noise.Columns * f.regressors()
+	return s.params[:n], Emission{f.noise, s.params[n:], s.derived}
+}
+
+func (f autoregression) estimator(r rule) (Estimator, []bool) {
+	return Estimator{Layout: f.noise, scales: r.scales, floor: r.floor}, r.fixed[f.noise.Columns*f.regressors():]
+}
+
+func (autoregression) check(columns [][]float64) (int, int, string) { return checkMagnitude(columns) }
+
+// lagged sets each row beside those before it, and blanks it unless all of them are whole. Pasts
+// is nil, or gives for each sequence nil or the rows before it, the latest first.
+func (f autoregression) lagged(columns [][]float64, data *series.Data, pasts [][]float64) [][]float64 {
+	d := len(columns)
+	out, window := make([][]float64, d+f.regressors()), make([]float64, d+f.regressors())
+	for i := range out {
+		out[i] = slices.Repeat([]float64{math.NaN()}, data.Len())
+	}
+	for sequence, span := range data.Spans() {
+		if floats.AddConst(math.NaN(), window); pasts != nil {
+			copy(window, pasts[sequence])
+		}
+		for row := span.From; row < span.To; row++ {
+			copy(window[d:], window)
+			for i, column := range columns {
+				window[i] = column[row]
+			}
+			for i, whole := 0, !floats.HasNaN(window); whole && i < len(window); i++ {
+				out[i][row] = window[i]
+			}
+		}
+	}
+	return out
+}
+
+func (f autoregression) factor(s state) error {
+	coefficients, noise := f.split(s)
+	if !(floats.Norm(coefficients, math.Inf(1)) < 1e100) {
+		return paramError{"coefficients", "is beyond ±1e100"}
+	}
+	_, _, err := noise.factor()
+	return err
+}
+
+// innovations gives each column less what the rows before predict of it.
+func (f autoregression) innovations(s state, x *input, from, count int, work *scratch) [][]float64 {
+	coefficients, _ := f.split(s)
+	work.completed.Resize(f.noise.Columns, count)
+	work.columns = work.columns[:0]
+	for d := range f.noise.Columns {
+		plane := work.completed.Plane(d)
+		copy(plane, x.columns[d][from:])
+		negated := floats.ScaleTo(work.cells[:f.regressors()], -1, coefficients[d*f.regressors():][:f.regressors()])
+		kernel.AddLinear(plane, x.columns[f.noise.Columns:], from, negated)
+		work.columns = append(work.columns, plane)
+	}
+	return work.columns
+}
+
+func (f autoregression) addLogDensity(s state, x *input, from int, out []float64) {
+	work := borrow(f.regressors())
+	defer work.release()
+	_, noise := f.split(s)
+	innovations := f.innovations(s, x, from, len(out), work)
+	for i := range f.noise.parts {
+		p := &f.noise.parts[i]
+		work.input.columns = innovations[p.column:][:p.columns]
+		p.addLogDensity(noise.state(0, p), &work.input, 0, out)
+	}
+}
+
+func (f autoregression) guess(s state, x *input) {
+	_, noise := f.split(s)
+	noise.guess(0, f.noise.over(x.columns[:f.noise.Columns]))
+}
+
+// The statistics are a full Gaussian's, of the innovations and the regressors together.
+func (f autoregression) joint() full { return full{f.noise.Columns + f.regressors()} }
+
+func (f autoregression) statsSize() int { return f.joint().statsSize() }
+
+// mass leaves out the rows that the coefficients can fit exactly.
+func (f autoregression) mass(stats []float64) float64 { return stats[0] - float64(f.regressors()) }
+
+func (f autoregression) accumulate(s state, x *input, from int, weights, stats []float64) {
+	work := borrow(f.joint().columns)
+	defer work.release()
+	f.innovations(s, x, from, len(weights), work)
+	_, noise := f.split(s)
+	for d, column := range x.columns {
+		if d < f.noise.Columns {
+			work.cells[d] = noise.Values[f.noise.Fields[0].Positions[d]]
+		} else {
+			work.cells[d], work.columns = x.centres[d], append(work.columns, column[from:])
+		}
+	}
+	f.joint().addMoments(work.columns, 0, work.cells, weights, stats)
+}
+
+// update is least squares: it regresses the innovations on the regressors, and corrects the coefficients by that.
+func (f autoregression) update(s state, x *input, stats []float64, r rule) {
+	mass, d := stats[0], f.noise.Columns
+	if !(mass > simplex.Negligible) {
+		return
+	}
+	coefficients, noise := f.split(s)
+	firsts, seconds := f.joint().split(stats[1:])
+	work := borrow(len(coefficients) + f.noise.statsSize())
+	defer work.release()
+	changes, noiseStats := work.cells[:len(coefficients)], work.cells[len(coefficients):]
+	if clear(changes); !r.fixed[0] {
+		// Earlier rows are taken to have had regressors like these, and no innovation that they explain.
+		regress(changes, mass, firsts, seconds, d, mass/(mass+r.memory))
+	}
+	floats.Add(coefficients, changes)
+	for i, position := range f.noise.Fields[0].Positions {
+		change := changes[i*f.regressors():][:f.regressors()]
+		noise.Values[position] -= dot(change, x.centres[d:])
+		// The earlier rows have moved with the coefficients too, by this much on average.
+		firsts[i] -= dot(change, firsts[d:]) * r.memory / mass
+		subtractRegressors(firsts, seconds, i, d, change)
+	}
+	f.noise.restate(noiseStats, mass, firsts, seconds)
+	estimator, fixed := f.estimator(r)
+	if r.memory > 0 {
+		estimator.memory = []float64{r.memory}
+	}
+	estimator.update(&noise, nil, noiseStats, fixed)
+}
+
+// coordinates are the coefficients in the columns' units, and the noise's.
+func (f autoregression) encode(s state, coordinates []float64, r rule) {
+	coefficients, noise := f.split(s)
+	for i, coefficient := range coefficients {
+		coordinates[i] = coefficient * f.unit(i, r)
+	}
+	estimator, fixed := f.estimator(r)
+	estimator.Encode(&noise, coordinates[len(coefficients):], fixed)
+}
+
+func (f autoregression) decode(s state, coordinates []float64, r rule) {
+	coefficients, noise := f.split(s)
+	for i := range coefficients {
+		r.set(s, i, coordinates[i]/f.unit(i, r))
+	}
+	estimator, fixed := f.estimator(r)
+	estimator.Decode(&noise, coordinates[len(coefficients):], fixed)
+}
+
+func (f autoregression) unit(i int, r rule) float64 {
+	return r.scales[i%f.noise.Columns] / r.scales[i/f.regressors()]
+}
+
+func (f autoregression) narrow(s state, r rule, _ float64) (int, float64) {
+	_, noise := f.split(s)
+	estimator, fixed := f.estimator(r)
+	return estimator.narrow(&noise, 0, fixed)
+}
+
+func (f autoregression) distance(a, b state) float64 {
+	ofA, noiseA := f.split(a)
+	ofB, noiseB := f.split(b)
+	apart := floats.Distance(ofA, ofB, 2)
+	for d := range f.noise.Columns {
+		apart += math.Sqrt(8 * max(0, normalDistance(noiseA.mixture(d).states[0], noiseB.mixture(d).states[0])))
+	}
+	return apart * apart / 8
+}
+
+// marginal and sampler give the noise, to which Emission.Pull adds what the rows before predict.
+func (f autoregression) marginal(s state, d int) law {
+	_, noise := f.split(s)
+	return noise.mixture(d).states[0]
+}
+
+func (f autoregression) sampler(s state) draw {
+	_, noise := f.split(s)
+	var emit func(int, []float64, bool)
+	return func(random *rand.Rand, _ int, cells []float64) {
+		if emit == nil {
+			emit = noise.Sampler(random, 0)
+		}
+		emit(0, cells, false)
+	}
+}

@@ -1,0 +1,214 @@
+package emission
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mathext"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/hmmd/hmmd/internal/kernel"
+	"github.com/hmmd/hmmd/internal/simplex"
+)
+
+// student is Student's t with ν degrees of freedom: a Gaussian whose covariance, the scale, is
+// divided at each row by a Gamma(ν/2, ν/2) weight. Over p observed cells at squared distance δ,
+//
+//	log p(x) = the Gaussian's constant + log Γ((ν+p)/2) − log Γ(ν/2) − (p/2)·log(ν/2) − (ν+p)/2 · log(1 + δ/ν)
+//
+// Its parameters are ν and then the Gaussian's.
+type student struct{ gaussian full }
+
+// The range of a fitted ν. At the top the distribution is Gaussian for any practical purpose.
+const leastFreedom, greatestFreedom = 1, 200
+
+func (f student) shape() shape {
+	s := f.gaussian.shape()
+	s.fields[1].name = "scales"
+	return shape{s.columns, append([]field{{"degrees_of_freedom", 1, number}}, s.fields...), s.derived + 2*(s.columns+1)}
+}
+
+func (student) inner(s state) state { return state{s.params[1:], s.derived} }
+
+func (student) innerRule(r rule) rule {
+	r.fixed = r.fixed[1:]
+	return r
+}
+
+// byCells gives, for each number of observed cells, the terms of the log-density and of the
+// expected log of the weight that depend on nothing else.
+func (f student) byCells(s state) (constants, digammas []float64) {
+	n := f.gaussian.columns
+	return s.derived[n*n+1:][:n+1], s.derived[n*n+n+2:]
+}
+
+func (student) check(columns [][]float64) (int, int, string) { return checkMagnitude(columns) }
+
+func (f student) prepare(x *input) { f.gaussian.prepare(x) }
+
+func (f student) factor(s state) error {
+	half := s.params[0] / 2
+	if !(half >= 0.005 && half <= 5e5) {
+		return paramError{"degrees_of_freedom", "is not between 0.01 and 1e6"}
+	}
+	constants, digammas := f.byCells(s)
+	for p := range constants {
+		shape := half + float64(p)/2
+		rest, _ := digammaRest(shape)
+		constants[p] = logFactorial(shape-1) - logFactorial(half-1) - float64(p)/2*math.Log(half)
+		digammas[p] = rest + math.Log(shape/half)
+	}
+	if cause, failed := errors.AsType[paramError](f.gaussian.factor(f.inner(s))); failed {
+		return paramError{"scales", cause.problem}
+	}
+	return nil
+}
+
+// measured is some rows as a state sees them.
+type measured struct {
+	columns                        [][]float64
+	from                           int
+	centres                        []float64
+	cells, constants, spread, logs []float64 // how many are observed, the Gaussian's constant, 1 + δ/ν and its log
+}
+
+func (f student) measure(s state, x *input, from, count int, work *scratch, visit func(*gap, []int, square)) measured {
+	g, n := f.inner(s), f.gaussian.columns
+	work.plain.Resize(4, count)
+	m := measured{x.columns, from, g.params, work.plain.Plane(0), work.plain.Plane(1), work.plain.Plane(2), work.plain.Plane(3)}
+	for i, first := range x.columns[0][from:][:count] {
+		if m.cells[i], m.constants[i] = float64(n), g.derived[n*n]; math.IsNaN(first) {
+			m.cells[i], m.constants[i] = 0, 0
+		}
+	}
+	if x.gaps != nil {
+		m.columns = f.gaussian.complete(g, x, from, from+count, work, func(gap *gap, cells []int, lower square) {
+			constant := lower.logNormaliser(gap.observed)
+			for _, cell := range cells {
+				m.cells[cell-from], m.constants[cell-from] = float64(gap.observed), constant
+			}
+			visit(gap, cells, lower)
+		})
+		m.from, m.centres = 0, work.origin(n)
+	}
+	clear(m.spread)
+	kernel.AddWhitened(m.spread, m.columns, m.from, g.derived, m.centres, 0)
+	floats.Scale(-2/s.params[0], m.spread)
+	floats.AddConst(1, m.spread)
+	copy(m.logs, m.spread)
+	kernel.Log(m.logs)
+	return m
+}
+
+func (f student) addLogDensity(s state, x *input, from int, out []float64) {
+	work := borrow(f.gaussian.columns * f.gaussian.columns)
+	defer work.release()
+	m := f.measure(s, x, from, len(out), work, func(*gap, []int, square) {})
+	constants, _ := f.byCells(s)
+	for i, cells := range m.cells {
+		out[i] += m.constants[i] + constants[int(cells)] - (s.params[0]+cells)/2*m.logs[i]
+	}
+}
+
+func (f student) guess(s state, x *input) {
+	const moderate = 10
+	s.params[0] = moderate
+	f.gaussian.guess(f.inner(s), x)
+}
+
+// The statistics are the mass, its sum of E[log weight − weight], and the Gaussian's under the weights.
+func (f student) statsSize() int { return 2 + f.gaussian.statsSize() }
+
+func (student) mass(stats []float64) float64 { return stats[0] }
+
+func (f student) accumulate(s state, x *input, from int, weights, stats []float64) {
+	work := borrow(f.gaussian.columns * f.gaussian.columns)
+	defer work.release()
+	m := f.measure(s, x, from, len(weights), work, func(g *gap, cells []int, lower square) {
+		f.gaussian.addUnseenSpread(g, cells, lower, from, weights, stats[2:])
+	})
+	_, digammas := f.byCells(s)
+	var mass, shape float64
+	for i, cells := range m.cells {
+		if cells > 0 {
+			weight := (s.params[0] + cells) / (s.params[0] * m.spread[i])
+			mass, shape = mass+weights[i], shape+weights[i]*(digammas[int(cells)]-m.logs[i]-weight)
+			m.spread[i] = weights[i] * weight
+		}
+	}
+	stats[0], stats[1] = stats[0]+mass, stats[1]+shape
+	f.gaussian.addMoments(m.columns, m.from, m.centres, m.spread, stats[2:])
+}
+
+func (f student) update(s state, x *input, stats []float64, r rule) {
+	rest, _ := digammaRest(s.params[0] / 2)
+	mass, shape := stats[0]+r.memory, stats[1]+r.memory*(rest-1)
+	if !(mass > simplex.Negligible && stats[2]+r.memory > simplex.Negligible) {
+		return
+	}
+	// The Gaussian's update divides by the sum of the weights, where the scale wants the mass.
+	meanWeight, inner := (stats[2]+r.memory)/mass, f.innerRule(r)
+	inner.floor /= meanWeight
+	f.gaussian.update(f.inner(s), x, stats[2:], inner)
+	if _, scale := f.gaussian.split(s.params[1:]); !inner.fixed[f.gaussian.columns] {
+		floats.Scale(meanWeight, scale.cells)
+	}
+	// ψ(ν/2) − log(ν/2) is nearly −1/ν, so Newton's method runs on the reciprocal.
+	target, half := min(shape/mass+1, -1e-12), s.params[0]/2
+	for range 6 {
+		rest, slope := digammaRest(half)
+		half = 1 / max(1/half+(rest-target)/(slope*half*half), 1e-7)
+	}
+	r.set(s, 0, max(min(leastFreedom, s.params[0]), min(2*half, max(greatestFreedom, s.params[0]))))
+}
+
+func (f student) encode(s state, coordinates []float64, r rule) {
+	coordinates[0] = math.Log(s.params[0])
+	f.gaussian.encode(f.inner(s), coordinates[1:], r)
+}
+
+func (f student) decode(s state, coordinates []float64, r rule) {
+	r.set(s, 0, max(leastFreedom, min(math.Exp(coordinates[0]), greatestFreedom)))
+	f.gaussian.decode(f.inner(s), coordinates[1:], f.innerRule(r))
+}
+
+func (f student) narrow(s state, r rule, limit float64) (int, float64) {
+	return f.gaussian.narrow(f.inner(s), r, limit)
+}
+
+func (f student) distance(a, b state) float64 {
+	tails := 1/math.Sqrt(a.params[0]) - 1/math.Sqrt(b.params[0])
+	return f.gaussian.distance(f.inner(a), f.inner(b)) + tails*tails/8
+}
+
+func (f student) marginal(s state, d int) law {
+	mean, scale := f.gaussian.marginal(f.inner(s), d).moments()
+	return heavyTailed{mean, scale, s.params[0]}
+}
+
+type heavyTailed struct{ mean, scale, freedom float64 }
+
+func (t heavyTailed) moments() (float64, float64) {
+	return t.mean, t.scale * t.freedom / max(t.freedom-2, 0)
+}
+
+func (t heavyTailed) tails(x, _ float64) (float64, float64) {
+	small := mathext.RegIncBeta(t.freedom/2, 0.5, t.freedom/(t.freedom+(x-t.mean)*(x-t.mean)/t.scale)) / 2
+	if x < t.mean {
+		return small, 1 - small
+	}
+	return 1 - small, small
+}
+
+func (f student) sampler(s state) draw {
+	gaussian := f.gaussian.sampler(f.inner(s))
+	return func(random *rand.Rand, _ int, cells []float64) {
+		gaussian(random, 0, cells)
+		stretch := 1 / math.Sqrt(distuv.Gamma{Alpha: s.params[0] / 2, Beta: s.params[0] / 2, Src: random}.Rand())
+		for d, mean := range s.params[1:][:len(cells)] {
+			cells[d] = mean + (cells[d]-mean)*stretch
+		}
+	}
+}

@@ -1,0 +1,60 @@
+package fit
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/hmmd/hmmd/internal/hmm"
+	"github.com/hmmd/hmmd/internal/pool"
+)
+
+// findSizes climbs from the best plain chain through the sizes of semi-Markov dwell times, which
+// are whole numbers and so beyond EM. It changes all together at first, and then one at a time.
+func (s *search) findSizes(w *pool.Worker) error {
+	const firstRound = 4
+	if len(s.ended) == 0 || s.ended[0].current.Sizes == nil || s.options.Initial.Dwell != nil || len(s.ended[0].history) == 0 {
+		return nil
+	}
+	s.firstRound = firstRound
+	tried := map[string]bool{fmt.Sprint(s.ended[0].current.Sizes): true}
+	for best := (*run)(nil); best == nil || s.ended[0].beats(best); {
+		best = s.ended[0]
+		candidates := slices.DeleteFunc(neighbours(best.current.Sizes, len(tried) == 1), func(sizes []int) bool {
+			key, phases := fmt.Sprint(sizes), 0
+			for _, size := range sizes {
+				phases += size
+			}
+			seen := tried[key]
+			tried[key] = true
+			return seen || slices.Min(sizes) < 1 || slices.Max(sizes) > hmm.MostDwellSize || phases > MostFittedPhases(len(sizes))
+		})
+		first := s.drawn
+		err := s.contest(w, len(candidates), 2, func(number int, _ *rand.Rand) *run {
+			m := s.space.New()
+			m.CopyFrom(best.current)
+			m.Sizes = candidates[number-first]
+			return s.admit("dwell_sizes", m, false)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// MostFittedPhases bounds the sum of the sizes that a fit tries, and so its cost.
+func MostFittedPhases(states int) int { return min(max(128, 8*states), hmm.MostPhases) }
+
+func neighbours(sizes []int, together bool) (found [][]int) {
+	for size := 2; together && size <= 16; size *= 2 {
+		found = append(found, slices.Repeat([]int{size}, len(sizes)))
+	}
+	for k, size := range sizes {
+		for _, other := range []int{2 * size, size / 2, size + max(1, size/4), size - max(1, size/4)} {
+			found = append(found, slices.Clone(sizes))
+			found[len(found)-1][k] = other
+		}
+	}
+	return found
+}

@@ -1,0 +1,102 @@
+package hmm
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hmmd/hmmd/internal/emission"
+	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/pool"
+	"github.com/hmmd/hmmd/internal/simplex"
+)
+
+// Evidence is how much data a model stands on.
+type Evidence struct {
+	Rows      []float64 // for each state
+	Sequences float64
+}
+
+func (e *Evidence) check(states int) error {
+	if e != nil && (len(e.Rows) != states || slices.ContainsFunc(append(slices.Clip(e.Rows), e.Sequences), func(x float64) bool { return !(x >= 0 && x <= 1e18) })) {
+		return fault.Errorf(fault.InvalidModel, "evidence must have rows for each of %d states, and numbers from 0 to 1e18", states)
+	}
+	return nil
+}
+
+// Update is one step of online EM. It returns a new model, and the data's log-likelihood under the old one.
+//
+// The earlier data is stood in for by the statistics that the model implies, weighted by its
+// evidence less the share that is to be forgotten. A lone sequence is taken as the next stretch
+// of a stream: it begins in each state by that state's share of the evidence, and leaves the start vector alone.
+func (in *Inference) Update(w *pool.Worker, forgetting float64) (*Model, float64, error) {
+	old, states, sequences := in.Model, in.Model.States(), float64(len(in.Data.Ends))
+	switch {
+	case !(forgetting >= 0 && forgetting < 1):
+		return nil, 0, fault.Errorf(fault.InvalidField, "forgetting must be at least 0 and below 1")
+	case old.Evidence == nil || floats.Sum(old.Evidence.Rows) == 0:
+		return nil, 0, fault.Errorf(fault.InvalidModel, "the model has no evidence to weigh new rows against; import it with evidence.rows")
+	case in.Rows.Observed(in.Data) == 0:
+		return nil, 0, fault.Errorf(fault.Unfittable, "observations: no row is observed")
+	}
+	current, next := allocate(old.Emission.Layout, states), allocate(old.Emission.Layout, states)
+	current.CopyFrom(old)
+	kept := &Evidence{floats.ScaleTo(make([]float64, states), 1-forgetting, old.Evidence.Rows), (1 - forgetting) * old.Evidence.Sequences}
+	if sequences == 1 {
+		copy(current.Start, kept.Rows)
+		normalise(current.Start, 0)
+	}
+	pass := NewPass()
+	defer pass.Release()
+	if err := pass.Expect(w, current, in.Stream, new(Memory)); err != nil {
+		return nil, 0, err
+	}
+	if !pass.Possible() {
+		return nil, 0, in.impossible(pass.ImpossibleAt())
+	}
+	space := &Space{Estimator: emission.NewUpdater(&old.Emission, in.Rows, slices.Clone(kept.Rows)), initial: old, fixed: old.zeros()}
+	starts, counts, _ := split(pass.Stats(), states)
+	floats.AddScaled(starts, kept.Sequences, old.Start)
+	observed := float64(in.Rows.Observed(in.Data))
+	scale := observed / math.Max(floats.Sum(counts), simplex.Negligible)
+	for k := range states {
+		row := counts[k*states:][:states]
+		fresh := scale * floats.Sum(row)
+		floats.AddScaled(row, kept.Rows[k], old.Row(k))
+		kept.Rows[k] += fresh
+	}
+	if err := space.Maximise(next, pass); err != nil {
+		return nil, 0, fault.Errorf(fault.Unfittable, "observations: the update is degenerate: %v", err)
+	}
+	if sequences == 1 {
+		copy(next.Start, old.Start)
+	} else {
+		kept.Sequences += sequences
+	}
+	next.Names, next.Evidence = old.Names, kept
+	next.finish()
+	return next, pass.LogLikelihood, nil
+}
+
+// zeros marks the values that EM must leave at zero.
+func (m *Model) zeros() []bool {
+	marks := make([]bool, len(m.values))
+	_, _, ofEmission := split(marks, m.States())
+	for i := range len(marks) - len(ofEmission) {
+		marks[i] = m.values[i] == 0
+	}
+	m.Emission.FixZeros(slices.Repeat([]bool{true}, len(ofEmission)), ofEmission)
+	return marks
+}
+
+// FreeParameters counts the parameters of a finished model, leaving out zeros.
+func (m *Model) FreeParameters() int {
+	marks := m.zeros()
+	_, _, ofEmission := split(marks, m.States())
+	count, _ := m.Emission.FreeParameters(ofEmission) // only a partly held matrix is an error
+	for row := range slices.Chunk(marks[:len(marks)-len(ofEmission)], m.States()) {
+		count += simplex.Free(row)
+	}
+	return count + len(m.Sizes)
+}
