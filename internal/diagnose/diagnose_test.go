@@ -136,7 +136,7 @@ func TestWorkersChangeNoFigure(t *testing.T) {
 }
 
 func TestDataThatSaysNothingOrIsImpossible(t *testing.T) {
-	for _, family := range hmmtest.Families {
+	for _, family := range hmmtest.All {
 		r := run(t, hmmtest.Seeded(1).Model(family, 2, 0), &series.Data{Ends: []int{3}}, diagnose.Options{})
 		if got := r.Residuals[0]; got.Count != 0 || !math.IsNaN(got.Mean) {
 			t.Errorf("%v: missing rows have the residuals %+v", family, got)

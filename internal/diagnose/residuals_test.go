@@ -13,15 +13,14 @@ import (
 )
 
 func TestResidualsOfTheTrueModelAreIndependentAndStandardNormal(t *testing.T) {
-	for seed, family := range hmmtest.Families {
+	for seed, family := range hmmtest.All {
 		random := hmmtest.Seeded(seed)
-		p := random.Model(family, 3, 0)
-		p.Transition = hmmtest.Sticky(3, 0.05)
+		p := random.Regimes(family, 3)
 		data := random.Patchy(p, 15000, 5000)
 		report := run(t, p, data, diagnose.Options{KeepResiduals: true})
 		for d, r := range report.Residuals {
 			hmmtest.Near(t, family.String(), []float64{r.Mean, r.Variance / 2, r.Skewness / 2, r.ExcessKurtosis / 5, r.Autocorrelation}, []float64{0, 0.5, 0, 0, 0}, 0.035)
-			if !slices.EqualFunc(report.PseudoResiduals[d], data.Columns[d].Values, func(z, x float64) bool { return math.IsNaN(z) == math.IsNaN(x) }) {
+			if !slices.EqualFunc(report.PseudoResiduals[d], data.Columns[d].Values, func(z, x float64) bool { return math.IsNaN(z) == math.IsNaN(x) || family.Order > 0 && math.IsNaN(z) }) {
 				t.Errorf("%v: residuals are not missing where cells are", family)
 			}
 			sorted := slices.Sorted(slices.Values(slices.DeleteFunc(report.PseudoResiduals[d], math.IsNaN)))

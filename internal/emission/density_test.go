@@ -3,6 +3,7 @@ package emission_test
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/hmmd/hmmd/internal/emission"
@@ -48,7 +49,7 @@ var oneNegativeBinomial = hmmtest.Family{Type: emission.NegativeBinomial, Width:
 
 func TestDensitiesMatchTheirFormulas(t *testing.T) {
 	const from = 37 // off the grid of lanes, and of the windows in which gaps are grouped
-	for _, family := range append(hmmtest.Families, hmmtest.Family{Type: emission.Gaussian, Covariance: emission.Full, Width: 9}) {
+	for _, family := range append(slices.Clip(hmmtest.All), hmmtest.Family{Type: emission.Gaussian, Covariance: emission.Full, Width: 9}) {
 		random := hmmtest.Seeded(1)
 		p := random.Model(family, 2, 0)
 		data := random.Patchy(p, 2300)

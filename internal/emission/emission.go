@@ -1,10 +1,8 @@
 package emission
 
 import (
-	"cmp"
 	"errors"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/hmmd/hmmd/internal/fault"
 )
@@ -90,33 +88,4 @@ func (e *Emission) CopyState(k int, source *Emission, from int) {
 func (e *Emission) CopyFrom(source *Emission) {
 	copy(e.Values, source.Values)
 	copy(e.factored, source.factored)
-}
-
-// CanonicalOrder lists the states by their first parameter, ascending, and ties by the next.
-// A mixture goes by its mean.
-func (e *Emission) CanonicalOrder() []int {
-	order := make([]int, e.States())
-	for k := range order {
-		order[k] = k
-	}
-	var means Mixture
-	if e.Latent() {
-		means = e.mixture(0)
-	}
-	slices.SortStableFunc(order, func(a, b int) int {
-		if e.Latent() {
-			first, _ := means.states[a].moments()
-			second, _ := means.states[b].moments()
-			return cmp.Compare(first, second)
-		}
-		for _, f := range e.Fields {
-			for _, position := range f.Positions {
-				if c := cmp.Compare(e.Block(a)[position], e.Block(b)[position]); c != 0 {
-					return c
-				}
-			}
-		}
-		return 0
-	})
-	return order
 }

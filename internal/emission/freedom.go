@@ -10,6 +10,11 @@ import (
 
 // FixZeros marks the given probabilities and rates that are zero as fixed, and the copies of what is fixed.
 func (e *Emission) FixZeros(given, fixed []bool) {
+	for i := e.size; e.tied() && i < len(fixed); i++ { // to hold a whole state is to hold what it shares
+		if at := i % e.size; at >= e.Columns && fixed[i] {
+			fixed[at] = true
+		}
+	}
 	defer Mirror(e.Layout, fixed)
 	e.eachField(func(f field, position int) {
 		for k := 0; (f.kind == rate || f.kind == probabilities) && k < e.States(); k++ {

@@ -122,11 +122,12 @@ func (l *Layout) Field(name string) *Field {
 	return nil
 }
 
-// eachField visits the fields of every part, with where each begins in a state's block.
+// eachField visits the fields of every part, by their full names, with where each begins in a state's block.
 func (l *Layout) eachField(visit func(f field, position int)) {
 	for i := range l.parts {
 		position := l.parts[i].params
 		for _, f := range l.parts[i].fields {
+			f.name = l.parts[i].prefix + f.name
 			visit(f, position)
 			position += f.size
 		}

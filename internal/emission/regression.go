@@ -1,9 +1,5 @@
 package emission
 
-import (
-	"gonum.org/v1/gonum/mat"
-)
-
 // regress sets changes to a share of the least-squares slopes of the first responses variables on
 // the others, from their moments; of the second moments it reads the lower triangle, and fills in the upper.
 func regress(changes []float64, mass float64, firsts []float64, seconds square, responses int, share float64) {
@@ -62,43 +58,4 @@ func (l *Layout) restate(stats []float64, mass float64, firsts []float64, second
 		stats[0], ownFirsts[d] = mass, firsts[d]
 		copy(ownSeconds.row(d), seconds.row(d))
 	}
-}
-
-// Pull is what the rows before, the latest first, add to the mean of a column in a state of an autoregression.
-func (e *Emission) Pull(k, column int, past []float64) float64 {
-	return dot(past, e.Block(k)[column*len(past):])
-}
-
-// Companion writes a state of an autoregression as past ← transform·past + shift + noise.
-func (e *Emission) Companion(k int) (transform *mat.Dense, shift *mat.VecDense, noise *mat.Dense) {
-	f := e.parts[0].family.(autoregression)
-	n, d := f.regressors(), e.Columns
-	coefficients, gaussian := f.split(e.state(k, &e.parts[0]))
-	transform, shift, noise = mat.NewDense(n, n, nil), mat.NewVecDense(n, nil), mat.NewDense(n, n, nil)
-	copy(transform.RawMatrix().Data, coefficients)
-	for i := d; i < n; i++ {
-		transform.Set(i, i-d, 1)
-	}
-	for i := range d {
-		intercept, variance := gaussian.mixture(i).states[0].moments()
-		shift.SetVec(i, intercept)
-		if noise.Set(i, i, variance); e.Covariance == Full {
-			copy(noise.RawRowView(i), gaussian.Values[d+i*d:][:d])
-		}
-	}
-	return transform, shift, noise
-}
-
-// restingPast is where a state of an autoregression would stay without noise, or 0 if there is no such place.
-func (e *Emission) restingPast(k int) []float64 {
-	transform, shift, _ := e.Companion(k)
-	for i := range shift.Len() {
-		transform.Set(i, i, transform.At(i, i)-1)
-	}
-	var past mat.VecDense
-	if past.SolveVec(transform, shift) != nil {
-		return make([]float64, shift.Len())
-	}
-	past.ScaleVec(-1, &past)
-	return past.RawVector().Data
 }

@@ -2,6 +2,7 @@ package emission
 
 import (
 	"math/rand/v2"
+	"slices"
 	"sort"
 
 	"gonum.org/v1/gonum/floats"
@@ -24,7 +25,7 @@ func (e *Emission) Sampler(random *rand.Rand, trials int) func(k int, row []floa
 			draws[k][i](random, trials, row[p.column:][:p.columns])
 		}
 		if first && e.Order > 0 {
-			past = e.restingPast(k)
+			past = slices.Repeat(e.restingRow(k), e.Order)
 		}
 		e.Continue(k, row, past)
 	}

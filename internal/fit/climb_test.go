@@ -12,7 +12,7 @@ import (
 )
 
 func TestTheLikelihoodNeverFalls(t *testing.T) {
-	for _, family := range hmmtest.Families {
+	for _, family := range hmmtest.All {
 		for seed := range 8 {
 			t.Run(fmt.Sprint(family, "/", seed), func(t *testing.T) {
 				random := hmmtest.Seeded(seed)
@@ -22,6 +22,12 @@ func TestTheLikelihoodNeverFalls(t *testing.T) {
 				o.Restarts, o.MaxIterations, o.Tolerance, o.Accelerate = 1, 30, 0, seed%2 == 0
 				if seed >= 4 {
 					o.Fixed = []string{"transition[1]", "emission[2]", "emission." + firstField(family) + "[0][0]"}
+					if family.Order > 0 {
+						o.Fixed[2] = "emission.coefficients[0]"
+					}
+					if family.Dwell {
+						o.Fixed = o.Fixed[1:]
+					}
 				}
 				r := fitted(t, data, o)
 				hmmtest.Near(t, "first likelihood", r.History[:1], []float64{logLikelihood(o.Initial, data)}, 1e-11)

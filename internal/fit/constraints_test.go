@@ -14,6 +14,8 @@ import (
 // firstField is the one that the canonical order goes by.
 func firstField(family hmmtest.Family) string {
 	switch family.Type {
+	case emission.Mixed:
+		return "columns[0].means"
 	case emission.Poisson:
 		return "rates"
 	case emission.Discrete, emission.Multinomial:
@@ -66,6 +68,23 @@ func TestOnlyFreeParametersAreCounted(t *testing.T) {
 		{hmmtest.Poisson, hold(), chain + 3},
 		{hmmtest.NegativeBinomial, hold(), chain + 3*(2+2)},
 		{hmmtest.Multinomial, hold(), chain + 3*2},
+		{hmmtest.Tied, hold(), chain + 3*3 + 6},
+		{hmmtest.Tied, hold("emission.covariances"), chain + 3*3},
+		{hmmtest.Tied, hold("emission[1]"), chain + 2*3},
+		{hmmtest.Student, hold(), chain + 3*(3+6+1)},
+		{hmmtest.Student, hold("emission.degrees_of_freedom"), chain + 3*(3+6)},
+		{hmmtest.Mixed, hold(), chain + 3*(2+3+1+3+2)},
+		{hmmtest.Mixed, hold("emission.columns[1].probabilities"), chain + 3*(2+1+3+2)},
+		{hmmtest.Full.Mixture(2), hold(), chain + 3*(1+2*(3+6))},
+		{hmmtest.Diagonal.Mixture(3), hold(), chain + 3*(2+3*(2+2))},
+		{hmmtest.Spherical.Mixture(2), hold("emission.weights"), chain + 3*2*(2+1)},
+		{hmmtest.Tied.Mixture(2), hold(), chain + 3*(1+2*3+6)},
+		{hmmtest.Tied.Mixture(2), hold("emission.covariances[1]"), chain + 3*(1+2*3) + 2*6},
+		{hmmtest.Full.Lagged(2), hold(), chain + 3*(3+2*9+6)},
+		{hmmtest.Diagonal.Lagged(1), hold(), chain + 3*(2+4+2)},
+		{hmmtest.Spherical.Lagged(1), hold("emission.coefficients"), chain + 3*(2+1)},
+		{hmmtest.Poisson.SemiMarkov(), hold(), chain + 3}, // sizes that are given are held
+		{hmmtest.Poisson.SemiMarkov(), func(o *fit.Options) { o.Initial = hmm.Params{} }, chain + 3 + 3},
 		{hmmtest.Full, hold("start", "emission.covariances[1]", "emission.means[0][2]"), 3*2 + 8 + 2*6},
 		{hmmtest.Discrete, hold("transition[0]", "emission.probabilities[0][0]"), chain - 2 + 3*3 - 1},
 		{hmmtest.Poisson, hold("start", "transition", "emission"), 0},

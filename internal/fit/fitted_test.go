@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/hmm"
@@ -19,14 +20,19 @@ import (
 func options(family hmmtest.Family, states int) fit.Options {
 	o := fit.Defaults()
 	o.Emission, o.Covariance, o.States, o.Restarts = family.Type, family.Covariance, states, 2
+	if o.Components, o.Order = family.Components, family.Order; family.Type == emission.Mixed {
+		o.ColumnTypes = hmmtest.MixedColumns
+	}
+	if family.Dwell {
+		o.Dwell = fit.NegativeBinomial
+	}
 	return o
 }
 
 // regimes draws a model whose states last, and data from it with cells missing.
 func regimes(family hmmtest.Family, states int, lengths ...int) (hmm.Params, *series.Data) {
 	random := hmmtest.Seeded(1)
-	p := random.Model(family, states, 0)
-	p.Transition = hmmtest.Sticky(states, 0.05)
+	p := random.Regimes(family, states)
 	return p, random.Patchy(p, lengths...)
 }
 

@@ -16,9 +16,15 @@ import (
 )
 
 func TestAChangeOfUnitsChangesNoState(t *testing.T) {
-	for _, family := range []hmmtest.Family{hmmtest.Scalar, hmmtest.Full, hmmtest.Diagonal, hmmtest.Spherical} {
+	for _, family := range []hmmtest.Family{
+		hmmtest.Scalar, hmmtest.Full, hmmtest.Diagonal, hmmtest.Spherical,
+		hmmtest.Tied, hmmtest.Student, hmmtest.Diagonal.Mixture(2), hmmtest.Tied.Mixture(2), hmmtest.Full.Lagged(1), hmmtest.Scalar.SemiMarkov(),
+	} {
 		decode := func(units ...float64) ([]uint16, []float64) {
-			_, data := regimes(family, 3, 300)
+			truth, data := regimes(family, 3, 300)
+			if family.Order > 0 {
+				data, _ = sampled(t, truth, 0, 300) // so that the rows which count are plain to see
+			}
 			jacobian := 0.0
 			for d, column := range data.Columns {
 				unit := units[0]
@@ -27,7 +33,7 @@ func TestAChangeOfUnitsChangesNoState(t *testing.T) {
 				}
 				floats.AddConst(math.Log(unit)*100, column.Values)
 				floats.Scale(unit, column.Values)
-				jacobian += math.Log(unit) * float64(data.Len()-floats.Count(math.IsNaN, column.Values))
+				jacobian += math.Log(unit) * float64(data.Len()-family.Order-floats.Count(math.IsNaN, column.Values))
 			}
 			r := fitted(t, data, options(family, 3))
 			in, err := r.Model.Bind(data)
@@ -91,7 +97,8 @@ func TestTheWorkerCountChangesNoBitOfAValidatedSelection(t *testing.T) {
 	o.ValidationFraction, o.Criterion, o.Refit = 0.3, fit.HeldOut, true
 	describe := func(workers int) string {
 		r := solvedBy(t, workers, data, o)
-		return fmt.Sprint(r.Model.Params(), r.History, r.Restarts, *r.Selection, *r.Validation, r.Warnings)
+		p := r.Model.Params()
+		return fmt.Sprint(p.Start, p.Transition, p.Emission, *p.Evidence, r.History, r.Restarts, *r.Selection, *r.Validation, r.Warnings)
 	}
 	if one, five := describe(1), describe(5); one != five {
 		t.Errorf("one worker gives %s, and five give %s", one, five)

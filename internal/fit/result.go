@@ -60,6 +60,9 @@ func (s *search) conclude(w *pool.Worker) (err error) {
 			s.nameRow(max(best.impossibleAt, 0)))
 	}
 	s.ended, s.logLikelihood = s.ended[:min(s.restarts, len(s.ended))], best.logLikelihood
+	if s.options.Initial.Emission.Fields == nil {
+		best.current.Emission.SortComponents()
+	}
 	if s.model, err = best.current.Reordered(s.order(best.current)); err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ import (
 type Delegate func(tasks [][]byte, states int) (outputs [][]byte, err error)
 
 // A task should be long beside the cost of queueing it, and short beside a replica's life.
-const shortestTask, longestTask = 20 * time.Millisecond, 3 * time.Second
+var shortestTask, longestTask = 20 * time.Millisecond, 3 * time.Second
 
 // task is some runs of one search, and how many passes to take them on by.
 type task struct {

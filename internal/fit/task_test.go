@@ -9,12 +9,28 @@ import (
 	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/hmm/hmmtest"
 	"github.com/hmmd/hmmd/internal/pool"
+	"github.com/hmmd/hmmd/internal/series"
 )
 
 func TestDelegatedTasksGiveTheSameModelAndServeAsCheckpoints(t *testing.T) {
 	data, o := longSeries(), options(hmmtest.Scalar, 0)
 	o.StateRange, o.ExtendRange, o.Restarts, o.MaxIterations = []int{2, 4}, false, 14, 10
 	o.ValidationFraction, o.Refit = 0.02, true
+	checkDelegation(t, data, o)
+}
+
+func TestRicherModelsAreDelegatedWhole(t *testing.T) {
+	defer fit.DelegateEverything()()
+	for _, family := range []hmmtest.Family{hmmtest.Mixed.SemiMarkov(), hmmtest.Tied, hmmtest.Student, hmmtest.Tied.Mixture(2), hmmtest.Full.Lagged(2)} {
+		_, data := regimes(family, 2, 200, 100)
+		o := options(family, 2)
+		o.MaxIterations = 15
+		checkDelegation(t, data, o)
+	}
+}
+
+func checkDelegation(t *testing.T, data *series.Data, o fit.Options) {
+	t.Helper()
 	want := solved(t, data, o)
 
 	elsewhere, err := fit.NewPlan(data, o)

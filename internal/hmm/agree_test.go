@@ -49,9 +49,12 @@ func agree(t testing.TB, p hmm.Params, data *series.Data, solve func(*hmmtest.Re
 			}
 		}
 		hmmtest.OK(t, posteriorErr)
-		hmmtest.Near(t, "posterior", posterior.Probabilities, want.Posterior, 1e-8)
 		hmmtest.Near(t, "posterior score", posterior.LogLikelihoods, want.Scores, 1e-11)
 		hmmtest.Near(t, "posterior path", posterior.LogProbabilities, reference.Joints(posterior.States), 1e-11)
+		if want.Posterior == nil {
+			return
+		}
+		hmmtest.Near(t, "posterior", posterior.Probabilities, want.Posterior, 1e-8)
 		for row, state := range posterior.States {
 			if shares := want.Posterior[row*len(p.Start):][:len(p.Start)]; shares[state] < slices.Max(shares)-1e-8 {
 				t.Fatalf("row %d is decoded as %d from %v", row, state, shares)
@@ -78,7 +81,10 @@ func agreeOnStatistics(t testing.TB, in *hmm.Inference, want hmmtest.Answer) {
 	emissions := make([]float64, states*in.Rows.StatsSize())
 	in.Model.Emission.Accumulate(in.Rows, 0, weights, emissions)
 	got := pass.Stats()
-	hmmtest.Near(t, "chain counts", got[:states+states*states], slices.Concat(want.Starts, want.Transitions), 1e-8)
+	hmmtest.Near(t, "start counts", got[:states], want.Starts, 1e-8)
+	if in.Model.Sizes == nil { // a censored stay counts for more than its rows
+		hmmtest.Near(t, "transition counts", got[states:][:states*states], want.Transitions, 1e-8)
+	}
 	// Tables have a level for missing cells, which no update reads and the padding of the lanes adds to.
 	got = got[states+states*states:]
 	for i, unread := range missingLevels(in) {

@@ -25,7 +25,7 @@ func filtered(t *testing.T, p hmm.Params, data *series.Data, resume [][]float64)
 }
 
 func TestTheFilterAgreesWithEveryPathOfEachPrefix(t *testing.T) {
-	for seed, family := range hmmtest.Families {
+	for seed, family := range hmmtest.All {
 		random := hmmtest.Seeded(seed)
 		p := random.Model(family, 3, 0.3)
 		data := random.Patchy(p, 6, 1, 5)
@@ -40,6 +40,22 @@ func TestTheFilterAgreesWithEveryPathOfEachPrefix(t *testing.T) {
 					t.Errorf("%v: a missing row has the log-density %v", family, f.LogDensities[row])
 				}
 			}
+		}
+	}
+}
+
+func TestChunksGiveWhatTheWholeDoes(t *testing.T) {
+	for seed, family := range hmmtest.All {
+		random := hmmtest.Seeded(seed)
+		p := random.Model(family, 3, 0)
+		data := random.Patchy(p, 90)
+		whole, from := filtered(t, p, data, nil), 0
+		var chunk hmm.Filtered
+		for _, to := range []int{1, 2, 3, 40, 41, 43, 90} {
+			chunk = filtered(t, p, rowsOf(data, from, to), chunk.Ends)
+			hmmtest.Near(t, family.String(), chunk.LogDensities, whole.LogDensities[from:to], 1e-12)
+			hmmtest.Near(t, family.String(), chunk.Probabilities, whole.Probabilities[3*from:3*to], 1e-12)
+			from = to
 		}
 	}
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func TestInferenceAgreesWithEveryPathEnumerated(t *testing.T) {
-	for _, family := range hmmtest.Families {
+	for _, family := range hmmtest.All {
 		for seed := range 24 {
 			t.Run(fmt.Sprint(family, "/", seed), func(t *testing.T) {
 				random := hmmtest.Seeded(seed)

@@ -15,7 +15,7 @@ func (m *Model) hash() uint64 {
 	text := fmt.Appendf(nil, "%#v %d %v", e.Spec, m.States(), m.Sizes)
 	for i, value := range m.values {
 		if m.Sizes != nil && i < m.States()*(1+m.States()) {
-			value = float64(float32(value)) // export and import round these
+			value = math.Round(value * (1 << 24)) // export and import move these by about 1e-16
 		}
 		if value == 0 {
 			value = 0 // a negative zero may not survive export

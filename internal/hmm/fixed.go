@@ -2,10 +2,12 @@ package hmm
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/simplex"
 )
 
 var partName = regexp.MustCompile(`^(start|transition|emission)(?:\.((?:columns\[\d{1,9}\]\.)?\w+))?((?:\[\d{1,9}\])*)$`)
@@ -65,4 +67,26 @@ func (s *Space) locate(name string) (positions []int, problem string) {
 		positions = positions[index*size:][:size]
 	}
 	return positions, ""
+}
+
+// zeros marks the values that EM must leave at zero.
+func (m *Model) zeros() []bool {
+	marks := make([]bool, len(m.values))
+	_, _, ofEmission := split(marks, m.States())
+	for i := range len(marks) - len(ofEmission) {
+		marks[i] = m.values[i] == 0
+	}
+	m.Emission.FixZeros(slices.Repeat([]bool{true}, len(ofEmission)), ofEmission)
+	return marks
+}
+
+// FreeParameters counts the parameters of a finished model, leaving out zeros.
+func (m *Model) FreeParameters() int {
+	marks := m.zeros()
+	_, _, ofEmission := split(marks, m.States())
+	count, _ := m.Emission.FreeParameters(ofEmission) // only a partly held matrix is an error
+	for row := range slices.Chunk(marks[:len(marks)-len(ofEmission)], m.States()) {
+		count += simplex.Free(row)
+	}
+	return count + len(m.Sizes)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/hmm"
 	"github.com/hmmd/hmmd/internal/hmm/hmmtest"
+	"github.com/hmmd/hmmd/internal/series"
 )
 
 func finished(t *testing.T, p hmm.Params) *hmm.Model {
@@ -55,6 +56,61 @@ func TestForecastsAgreeWithMatrixPowersAndWithSamples(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// A filter that has seen nothing but the rows of a past forecasts what sequences that begin with those rows go on to.
+func TestRicherForecastsAgreeWithSamples(t *testing.T) {
+	const draws, horizon = 8000, 3
+	levels := []float64{0.05, 0.5, 0.9}
+	for seed, family := range hmmtest.Richer {
+		random := hmmtest.Seeded(seed)
+		p := random.Model(family, 3, 0.2)
+		p.Start = []float64{0, 1, 0}
+		seen := &series.Data{Ends: []int{1}}
+		if family.Order > 0 { // too few rows to say anything of the state
+			seen = random.Sample(p, family.Order)
+		}
+		steps, err := finished(t, p).Forecast(nil, filtered(t, p, seen, nil).Ends[0], horizon, levels)
+		hmmtest.OK(t, err)
+		sample := random.Following(p, seen, slices.Repeat([]int{seen.Len() + horizon}, draws)...)
+		for ahead, step := range steps {
+			for d, column := range sample.Columns {
+				var values []float64
+				for _, span := range sample.Spans() {
+					values = append(values, column.Values[span.From+seen.Len()+ahead])
+				}
+				checkColumn(t, family, step, d, values, levels)
+			}
+		}
+	}
+}
+
+func checkColumn(t *testing.T, family hmmtest.Family, step hmm.Forecast, d int, values, levels []float64) {
+	t.Helper()
+	slices.Sort(values)
+	upTo := func(x float64) float64 { return stat.CDF(x, stat.Empirical, values, nil) }
+	if step.ColumnProbabilities != nil && step.ColumnProbabilities[d] != nil {
+		hmmtest.Near(t, "symbols", step.ColumnProbabilities[d], []float64{upTo(0), upTo(1) - upTo(0), upTo(2) - upTo(1), 1 - upTo(2)}, 0.02)
+		if !math.IsNaN(step.Means[d]) || !math.IsNaN(step.Variances[d]) {
+			t.Errorf("%v: symbols have the mean %v", family, step.Means[d])
+		}
+		return
+	}
+	mean, spread := stat.MeanStdDev(values, nil)
+	hmmtest.Near(t, family.String()+" moments", []float64{(step.Means[d] - mean) / spread, math.Sqrt(step.Variances[d]) / spread}, []float64{0, 1}, 0.07)
+	for i, x := range step.Quantiles[d] {
+		if upTo(x) < levels[i]-0.03 || upTo(x-1e-9) > levels[i]+0.03 { // simulated ones have an error of 0.008 of their own
+			t.Errorf("%v: the quantile %v at %v has %v of the sample up to it", family, x, levels[i], upTo(x))
+		}
+	}
+}
+
+func TestAnAutoregressionForecastsOnlyFromWholeRows(t *testing.T) {
+	p := hmmtest.Seeded(1).Model(hmmtest.Scalar.Lagged(2), 2, 0)
+	for _, values := range [][]float64{{1}, {1, 2, math.NaN(), 3}} {
+		_, err := finished(t, p).Forecast(nil, filtered(t, p, hmmtest.Table(values), nil).Ends[0], 1, nil)
+		hmmtest.Refused(t, err, fault.InvalidData, "ar_order")
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
@@ -14,7 +15,7 @@ import (
 )
 
 func TestAnExportedModelImportsUnchanged(t *testing.T) {
-	for _, family := range hmmtest.Families {
+	for _, family := range hmmtest.All {
 		random := hmmtest.Seeded(1)
 		p := random.Model(family, 3, 0.3)
 		data := random.Patchy(p, 200, 100)
@@ -23,14 +24,18 @@ func TestAnExportedModelImportsUnchanged(t *testing.T) {
 		original, err := fitted.Bind(data)
 		hmmtest.OK(t, err)
 		imported := bind(t, fitted.Params(), data)
-		if diff := cmp.Diff(fitted.Params(), imported.Model.Params()); diff != "" {
-			t.Errorf("%v: %s", family, diff)
+		rounding := 0.0
+		if family.Dwell { // its transitions are converted each way
+			rounding = 1e-14
+		}
+		if diff := cmp.Diff(fitted.Params(), imported.Model.Params(), cmpopts.EquateApprox(rounding, 0)); diff != "" || fitted.Fingerprint() != imported.Model.Fingerprint() {
+			t.Errorf("%v has changed: %s", family, diff)
 		}
 		want, err := original.Score(nil)
 		hmmtest.OK(t, err)
 		got, err := imported.Score(nil)
 		hmmtest.OK(t, err)
-		hmmtest.Near(t, family.String(), got, want, 0)
+		hmmtest.Near(t, family.String(), got, want, rounding)
 	}
 }
 
@@ -74,6 +79,21 @@ func TestAnInvalidModelIsRefusedByName(t *testing.T) {
 		{hmmtest.NegativeBinomial, set("means", 0, -1), "emission.means[1][0]"},
 		{hmmtest.NegativeBinomial, set("sizes", 1, 0), "emission.sizes[1][1]"},
 		{hmmtest.Multinomial, set("probabilities", 2, -0.1), "emission.probabilities[1][2]"},
+		{hmmtest.Student, set("degrees_of_freedom", 0, 0), "emission.degrees_of_freedom[1]"},
+		{hmmtest.Student, set("scales", 0, -1), "emission.scales[1] is not positive definite"},
+		{hmmtest.Tied, func(p *hmm.Params) { p.Emission.Fields["covariances"].Values[0] = -1 }, "emission.covariances is not positive definite"},
+		{hmmtest.Full.Mixture(2), set("weights", 0, 2), "emission.weights[1] sums to"},
+		{hmmtest.Diagonal.Mixture(2), set("covariances", 3, 0), "emission.covariances[1]"},
+		{hmmtest.Full.Mixture(2), func(p *hmm.Params) { p.Emission.Components = 3 }, "not 2×3×3×3"},
+		{hmmtest.Scalar.Lagged(2), set("coefficients", 1, 1e200), "emission.coefficients[1]"},
+		{hmmtest.Scalar.Lagged(2), func(p *hmm.Params) { p.Emission.Order = 1 }, "emission.coefficients has the shape"},
+		{hmmtest.Mixed, set("columns[2].rates", 0, -1), "emission.columns[2].rates[1]"},
+		{hmmtest.Mixed, set("columns[1].probabilities", 0, 2), "emission.columns[1].probabilities[1] sums to"},
+		{hmmtest.Mixed, func(p *hmm.Params) { p.Emission.ColumnTypes[1].Symbols = nil }, "columns[1].symbols"},
+		{hmmtest.Scalar.SemiMarkov(), func(p *hmm.Params) { p.Dwell.Means[1] = 0.5 }, "dwell.means[1]"},
+		{hmmtest.Scalar.SemiMarkov(), func(p *hmm.Params) { p.Dwell.Sizes[1] = 65 }, "dwell.sizes[1]"},
+		{hmmtest.Scalar.SemiMarkov(), func(p *hmm.Params) { p.Dwell.Sizes = nil }, "dwell needs"},
+		{hmmtest.Scalar.SemiMarkov(), func(p *hmm.Params) { p.Transition[1] = []float64{0.5, 0.5} }, "transition[1][1] must be 0"},
 	} {
 		p := hmmtest.Seeded(1).Model(c.family, 2, 0)
 		c.change(&p)

@@ -1,7 +1,6 @@
 package hmm
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -9,7 +8,6 @@ import (
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/pool"
-	"github.com/hmmd/hmmd/internal/simplex"
 )
 
 // Evidence is how much data a model stands on.
@@ -57,15 +55,14 @@ func (in *Inference) Update(w *pool.Worker, forgetting float64) (*Model, float64
 	}
 	space := &Space{Estimator: emission.NewUpdater(&old.Emission, in.Rows, slices.Clone(kept.Rows)), initial: old, fixed: old.zeros()}
 	starts, counts, _ := split(pass.Stats(), states)
+	visits := slices.Clone(starts) // each row either begins a sequence or is moved into
 	floats.AddScaled(starts, kept.Sequences, old.Start)
-	observed := float64(in.Rows.Observed(in.Data))
-	scale := observed / math.Max(floats.Sum(counts), simplex.Negligible)
 	for k := range states {
 		row := counts[k*states:][:states]
-		fresh := scale * floats.Sum(row)
+		floats.Add(visits, row)
 		floats.AddScaled(row, kept.Rows[k], old.Row(k))
-		kept.Rows[k] += fresh
 	}
+	floats.AddScaled(kept.Rows, float64(in.Rows.Observed(in.Data))/floats.Sum(visits), visits)
 	if err := space.Maximise(next, pass); err != nil {
 		return nil, 0, fault.Errorf(fault.Unfittable, "observations: the update is degenerate: %v", err)
 	}
@@ -77,26 +74,4 @@ func (in *Inference) Update(w *pool.Worker, forgetting float64) (*Model, float64
 	next.Names, next.Evidence = old.Names, kept
 	next.finish()
 	return next, pass.LogLikelihood, nil
-}
-
-// zeros marks the values that EM must leave at zero.
-func (m *Model) zeros() []bool {
-	marks := make([]bool, len(m.values))
-	_, _, ofEmission := split(marks, m.States())
-	for i := range len(marks) - len(ofEmission) {
-		marks[i] = m.values[i] == 0
-	}
-	m.Emission.FixZeros(slices.Repeat([]bool{true}, len(ofEmission)), ofEmission)
-	return marks
-}
-
-// FreeParameters counts the parameters of a finished model, leaving out zeros.
-func (m *Model) FreeParameters() int {
-	marks := m.zeros()
-	_, _, ofEmission := split(marks, m.States())
-	count, _ := m.Emission.FreeParameters(ofEmission) // only a partly held matrix is an error
-	for row := range slices.Chunk(marks[:len(marks)-len(ofEmission)], m.States()) {
-		count += simplex.Free(row)
-	}
-	return count + len(m.Sizes)
 }

@@ -57,11 +57,15 @@ func TestChunkedEqualsUnchunked(t *testing.T) {
 }
 
 func TestEveryFamilyOnLongData(t *testing.T) {
-	for seed, family := range hmmtest.Families {
+	for seed, family := range hmmtest.All {
 		t.Run(family.String(), func(t *testing.T) {
 			random := hmmtest.Seeded(seed)
 			p := random.Model(family, 3, 0)
-			if fallbacks := agree(t, p, random.Patchy(p, 2100, 1, 2500), (*hmmtest.Reference).Recurse); fallbacks > 0 {
+			lengths := []int{2100, 1, 2500}
+			if family.Dwell { // whose reference is quadratic
+				lengths = append(slices.Repeat([]int{300}, 14), 1)
+			}
+			if fallbacks := agree(t, p, random.Patchy(p, lengths...), (*hmmtest.Reference).Recurse); fallbacks > 0 {
 				t.Errorf("%d passes fell back to log space on ordinary data", fallbacks)
 			}
 		})

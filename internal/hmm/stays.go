@@ -8,7 +8,7 @@ import (
 )
 
 // opening is a row at which a stay could have begun, with the score of the best path that begins
-// it there, less the state's log-densities before that row.
+// it there, less the decoder's total before that row.
 type opening struct {
 	row   int
 	score float64
@@ -21,12 +21,13 @@ type stayDecoder struct {
 	stayLaw
 	logLeaving float64
 	lengths    []float64 // exactly, for the short ones
-	total      float64   // of the log-densities since the last row that the state cannot emit
+	total      float64   // of the log-densities that the openings' scores lack
 	openings   []opening // that are or will be the best, in that order
 
-	earliest  int      // row at which a stay can have begun
-	closings  []int32  // for each row, where the best stay that ends with it began
-	preceding []uint16 // for each row, the state before the best stay that begins with it
+	entries   []float64 // for each row, the score of the best path up to a stay that begins with it
+	densities []float64 // of each row
+	closings  []int32   // for each row, where the best stay that ends with it began
+	preceding []uint16  // for each row, the state before the best stay that begins with it
 }
 
 func (d *stayDecoder) value(o opening, row int) float64 {
@@ -59,6 +60,20 @@ func (d *stayDecoder) open(o opening, end int) {
 	}
 }
 
+// emit takes in a row. It moves a large total into the openings, where it cannot swamp the scores of later ones.
+func (d *stayDecoder) emit(row int, logDensity float64) {
+	const large = 1e5
+	d.densities[row] = logDensity
+	if d.total += logDensity; math.IsInf(d.total, -1) {
+		d.total, d.openings = 0, d.openings[:0]
+	} else if math.Abs(d.total) > large {
+		for i := range d.openings {
+			d.openings[i].score += d.total
+		}
+		d.total = 0
+	}
+}
+
 // close gives the score of the best path whose stay in the state ends with a row.
 func (d *stayDecoder) close(row int) float64 {
 	for len(d.openings) > 1 && d.openings[1].from <= row {
@@ -75,7 +90,6 @@ func (d *stayDecoder) close(row int) float64 {
 func (v *viterbi) decodeStays(w *pool.Worker, from int, path []uint16) (float64, error) {
 	m, end := v.model, len(path)
 	decoders, closed := m.newStayDecoders(end), make([]float64, m.States())
-	scores := make([]float64, end*m.States()) // of every opening, by state
 	for row := 0; row < end; {
 		block, err := v.densities.from(w, from+row, from+end)
 		if err != nil {
@@ -92,12 +106,10 @@ func (v *viterbi) decodeStays(w *pool.Worker, from int, path []uint16) (float64,
 						}
 					}
 				}
-				if scores[k*end+row] = entry - d.total; !math.IsInf(entry, -1) {
+				if d.entries[row] = entry; !math.IsInf(entry, -1) {
 					d.open(opening{row, entry - d.total, row}, end)
 				}
-				if d.total += block.Plane(k)[t]; math.IsInf(d.total, -1) {
-					d.total, d.openings, d.earliest = 0, d.openings[:0], row+1
-				}
+				d.emit(row, block.Plane(k)[t])
 			}
 			for k := range decoders { // the plain chain's moves include its chance of leaving
 				closed[k] = decoders[k].close(row) - decoders[k].logLeaving
@@ -105,7 +117,7 @@ func (v *viterbi) decodeStays(w *pool.Worker, from int, path []uint16) (float64,
 			row++
 		}
 	}
-	return traceStays(decoders, scores, path), nil
+	return traceStays(decoders, path), nil
 }
 
 func (m *Model) newStayDecoders(rows int) []stayDecoder {
@@ -113,7 +125,7 @@ func (m *Model) newStayDecoders(rows int) []stayDecoder {
 	for k := range decoders {
 		d := &decoders[k]
 		d.stayLaw, d.logLeaving, d.closings, d.preceding = m.stayLaw(k), math.Log(m.Leaving(k)), make([]int32, rows), make([]uint16, rows)
-		d.lengths = make([]float64, 1+min(rows, 4096))
+		d.entries, d.densities, d.lengths = make([]float64, rows), make([]float64, rows), make([]float64, 1+min(rows, 4096))
 		for length := 1; length < len(d.lengths); length++ {
 			d.lengths[length] = d.exactly(length)
 		}
@@ -122,12 +134,13 @@ func (m *Model) newStayDecoders(rows int) []stayDecoder {
 }
 
 // traceStays finds the best unfinished stay at the end, and follows the stays back from it.
-func traceStays(decoders []stayDecoder, scores []float64, path []uint16) float64 {
+func traceStays(decoders []stayDecoder, path []uint16) float64 {
 	best, state, begin, end := math.Inf(-1), 0, 0, len(path)
 	for k := range decoders {
-		d, survival := &decoders[k], 0.0 // which only falls as the stay grows
-		for row := end - 1; row >= d.earliest; row-- {
-			if score := scores[k*end+row] + d.total; score+survival > best {
+		d, rows, survival := &decoders[k], 0.0, 0.0 // which only falls as the stay grows
+		for row := end - 1; row >= 0; row-- {
+			rows += d.densities[row]
+			if score := d.entries[row] + rows; score+survival > best {
 				if survival = d.atLeast(end - row); score+survival > best {
 					best, state, begin = score+survival, k, row
 				}

@@ -70,7 +70,7 @@ func TestAnUpdateAllocatesNothing(t *testing.T) {
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		t.Skip("under the race detector, sync.Pool drops what it is given")
 	}
-	for _, family := range hmmtest.Families {
+	for _, family := range hmmtest.All {
 		for _, rows := range []int{200, 4200} {
 			random := hmmtest.Seeded(1)
 			p := random.Model(family, 3, 0)

@@ -22,14 +22,37 @@ func Block(p emission.Params, field string, k int) []float64 {
 // LogDensities gives the log-density of the observed cells of each row under one state.
 func LogDensities(p emission.Params, k int, data *series.Data) []float64 {
 	logs := make([]float64, data.Len())
-	if p.Type == emission.Gaussian && len(data.Columns) > 1 {
+	switch {
+	case p.Type == emission.Mixed:
+		for d := range data.Columns {
+			floats.Add(logs, LogDensities(columnOf(p, d), k, &series.Data{Ends: data.Ends, Columns: data.Columns[d : d+1]}))
+		}
+	case p.Order > 0:
+		return LogDensities(noiseOf(p), k, innovations(p, k, data))
+	case p.Components > 0:
+		floats.AddConst(math.Inf(-1), logs)
+		for c, weight := range Block(p, "weights", k) {
+			for row, log := range LogDensities(componentsOf(p, k), c, data) {
+				logs[row] = floats.LogSumExp([]float64{logs[row], math.Log(weight) + log})
+			}
+		}
+	case p.Type == emission.Gaussian, p.Type == emission.StudentT && p.Covariance == emission.Full:
 		means, sigma := Block(p, "means", k), covarianceOf(p, k)
 		for row := range logs {
-			logs[row] = logNormal(means, sigma, data, row)
+			cells, squares, logDeterminant := whiten(means, sigma, data, row)
+			if logs[row] = -(cells*math.Log(2*math.Pi) + logDeterminant + squares) / 2; p.Type == emission.StudentT {
+				nu := Block(p, "degrees_of_freedom", k)[0]
+				logs[row] = logGamma((nu+cells)/2) - logGamma(nu/2) - (cells*math.Log(nu*math.Pi)+logDeterminant+(nu+cells)*math.Log1p(squares/nu))/2
+			}
 		}
-		return logs
+	default:
+		return sumOfCells(p, k, data)
 	}
-	totals := make([]float64, data.Len())
+	return logs
+}
+
+func sumOfCells(p emission.Params, k int, data *series.Data) []float64 {
+	logs, totals := make([]float64, data.Len()), make([]float64, data.Len())
 	for d, column := range data.Columns {
 		density := cellDensity(p, k, d, column.Symbols)
 		for row, x := range column.Values {
@@ -47,8 +70,8 @@ func LogDensities(p emission.Params, k int, data *series.Data) []float64 {
 func cellDensity(p emission.Params, k, d int, symbols []string) func(float64) float64 {
 	of := func(field string) float64 { return Block(p, field, k)[d] }
 	switch p.Type {
-	case emission.Gaussian:
-		return distuv.Normal{Mu: of("means"), Sigma: math.Sqrt(of("covariances"))}.LogProb
+	case emission.StudentT:
+		return distuv.StudentsT{Mu: of("means"), Sigma: math.Sqrt(of("scales")), Nu: of("degrees_of_freedom")}.LogProb
 	case emission.Discrete:
 		probabilities := Block(p, "probabilities", k)
 		return func(x float64) float64 { return math.Log(probabilities[slices.Index(p.Symbols, symbols[int(x)])]) }
@@ -84,7 +107,14 @@ func logGamma(x float64) float64 {
 }
 
 func covarianceOf(p emission.Params, k int) *mat.SymDense {
-	size, values := len(Block(p, "means", k)), Block(p, "covariances", k)
+	size, name := len(Block(p, "means", k)), "covariances"
+	if p.Covariance == emission.Tied {
+		return mat.NewSymDense(size, p.Fields[name].Values)
+	}
+	if p.Type == emission.StudentT {
+		name = "scales"
+	}
+	values := Block(p, name, k)
 	if p.Covariance == emission.Full {
 		return mat.NewSymDense(size, values)
 	}
@@ -95,8 +125,8 @@ func covarianceOf(p emission.Params, k int) *mat.SymDense {
 	return sigma
 }
 
-// logNormal uses the chain rule: it conditions on one observed cell after another.
-func logNormal(means []float64, sigma *mat.SymDense, data *series.Data, row int) (sum float64) {
+// whiten measures a row by the chain rule: it conditions on one observed cell after another.
+func whiten(means []float64, sigma *mat.SymDense, data *series.Data, row int) (cells, squares, logDeterminant float64) {
 	size := len(means)
 	means, left := slices.Clone(means), slices.Clone(sigma.RawSymmetric().Data)
 	for d, column := range data.Columns {
@@ -104,11 +134,11 @@ func logNormal(means []float64, sigma *mat.SymDense, data *series.Data, row int)
 		if math.IsNaN(x) {
 			continue
 		}
-		sum += distuv.Normal{Mu: means[d], Sigma: math.Sqrt(pivot[d])}.LogProb(x)
+		cells, squares, logDeterminant = cells+1, squares+(x-means[d])/pivot[d]*(x-means[d]), logDeterminant+math.Log(pivot[d])
 		for i := d + 1; i < size; i++ {
 			means[i] += pivot[i] / pivot[d] * (x - means[d])
 			floats.AddScaled(left[i*size:][:size], -pivot[i]/pivot[d], pivot)
 		}
 	}
-	return sum
+	return cells, squares, logDeterminant
 }

@@ -3,7 +3,6 @@
 package hmmtest
 
 import (
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -15,30 +14,6 @@ import (
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/hmm"
 )
-
-// Family is a kind of emission with a width: the columns, or the symbols of a discrete one.
-type Family struct {
-	Type       emission.Type
-	Covariance emission.Covariance
-	Width      int
-}
-
-// The families that tests pick by name.
-var (
-	Scalar           = Family{emission.Gaussian, emission.Full, 1}
-	Full             = Family{emission.Gaussian, emission.Full, 3}
-	Diagonal         = Family{emission.Gaussian, emission.Diagonal, 2}
-	Spherical        = Family{emission.Gaussian, emission.Spherical, 2}
-	Discrete         = Family{emission.Discrete, "", 4}
-	Poisson          = Family{emission.Poisson, "", 1}
-	NegativeBinomial = Family{emission.NegativeBinomial, "", 2}
-	Multinomial      = Family{emission.Multinomial, "", 3}
-)
-
-// Families covers every type, every covariance, and both one table of counts and several.
-var Families = []Family{Scalar, Full, Diagonal, Spherical, Discrete, Poisson, {emission.Poisson, "", 2}, NegativeBinomial, Multinomial}
-
-func (f Family) String() string { return fmt.Sprintf("%s%d%s", f.Type, f.Width, f.Covariance) }
 
 // Source draws models and data.
 type Source struct{ *rand.Rand }
@@ -70,6 +45,22 @@ func (s Source) Model(f Family, states int, zeros float64) hmm.Params {
 	p := hmm.Params{Start: s.Simplex(states, zeros), Emission: s.Emission(f, states)}
 	for range states {
 		p.Transition = append(p.Transition, s.Simplex(states, zeros))
+	}
+	if f.Dwell {
+		sizes := make([]int, states)
+		for k := range sizes {
+			sizes[k] = 1 + s.IntN(4)
+		}
+		WithDwell(&p, sizes)
+	}
+	return p
+}
+
+// Regimes draws a model whose states last, and for regular times if it has dwell times.
+func (s Source) Regimes(f Family, states int) hmm.Params {
+	p := s.Model(f, states, 0)
+	if p.Transition = Sticky(states, 0.05); f.Dwell {
+		WithDwell(&p, []int{6, 3, 8, 4}[:states])
 	}
 	return p
 }
@@ -114,17 +105,39 @@ func (s Source) Emission(f Family, states int) emission.Params {
 			return values
 		}
 	}
-	switch f.Type {
-	case emission.Gaussian:
-		field("means", rising(d, -0.5, 0.5, 2.5), d)
+	spread := func(name string) {
 		switch f.Covariance {
 		case emission.Full:
-			field("covariances", func(float64) []float64 { return s.covariance(d) }, d, d)
+			field(name, func(float64) []float64 { return s.covariance(d) }, d, d)
 		case emission.Diagonal:
-			field("covariances", rising(d, 0.5, 1.5, 0), d)
+			field(name, rising(d, 0.5, 1.5, 0), d)
 		case emission.Spherical:
-			field("covariances", rising(1, 0.5, 1.5, 0))
+			field(name, rising(1, 0.5, 1.5, 0))
+		case emission.Tied:
+			p.Fields[name] = emission.Tensor{Shape: []int{d, d}, Values: s.covariance(d)}
 		}
+	}
+	switch f.Type {
+	case emission.Mixed:
+		return s.mixed(states)
+	case emission.StudentT:
+		field("means", rising(d, -0.5, 0.5, 4), d)
+		if spread("scales"); f.Covariance == emission.Full {
+			field("degrees_of_freedom", rising(1, 3, 4, 0))
+		} else {
+			field("degrees_of_freedom", rising(d, 3, 4, 0), d)
+		}
+	case emission.Gaussian:
+		if f.Components > 0 {
+			return s.mixture(f, states)
+		}
+		if p.Order = f.Order; f.Order > 0 {
+			field("intercepts", rising(d, -0.5, 0.5, 2.5), d)
+			field("coefficients", func(float64) []float64 { return s.coefficients(d, f.Order) }, d, f.Order, d)
+		} else {
+			field("means", rising(d, -0.5, 0.5, 2.5), d)
+		}
+		spread("covariances")
 	case emission.Poisson:
 		field("rates", rising(d, 1, 3, 6), d)
 	case emission.NegativeBinomial:
@@ -141,6 +154,51 @@ func (s Source) Emission(f Family, states int) emission.Params {
 		p.Symbols = append(p.Symbols, strconv.Itoa(i))
 	}
 	return p
+}
+
+func (s Source) mixed(states int) emission.Params {
+	p := emission.Params{Type: emission.Mixed, Fields: map[string]emission.Tensor{}}
+	for d, t := range MixedColumns {
+		f := family(t, emission.Diagonal, 1)
+		if t == emission.Discrete {
+			f = Discrete
+		}
+		own := s.Emission(f, states)
+		p.ColumnTypes = append(p.ColumnTypes, emission.ColumnType{Type: t, Symbols: own.Symbols})
+		for name, tensor := range own.Fields {
+			p.Fields[emission.ColumnField(d, name)] = tensor
+		}
+	}
+	return p
+}
+
+// mixture gives each state components that are well apart, in ascending order.
+func (s Source) mixture(f Family, states int) emission.Params {
+	p := emission.Params{Type: f.Type, Covariance: f.Covariance, Components: f.Components, Fields: map[string]emission.Tensor{}}
+	for k := range states {
+		own := s.Emission(f.Mixture(0), f.Components)
+		floats.Scale(2, own.Fields["means"].Values)
+		floats.AddConst(2.5*float64(k), own.Fields["means"].Values)
+		weights := s.Simplex(f.Components, 0)
+		floats.AddConst(1, weights)
+		own.Fields["weights"] = emission.Tensor{Shape: []int{f.Components}, Values: normalised(weights)}
+		for name, tensor := range own.Fields {
+			p.Fields[name] = emission.Tensor{Shape: append([]int{states}, tensor.Shape...), Values: append(p.Fields[name].Values, tensor.Values...)}
+		}
+	}
+	return p
+}
+
+// coefficients are those of a stable autoregression, in which each column follows itself most.
+func (s Source) coefficients(columns, order int) []float64 {
+	values := make([]float64, columns*order*columns)
+	for i := range values {
+		values[i] = s.Between(-0.3, 0.3) / float64(order*columns)
+	}
+	for d := range columns {
+		values[d*order*columns+d] += 0.5
+	}
+	return values
 }
 
 func (s Source) covariance(size int) []float64 {

@@ -22,15 +22,31 @@ func Table(columns ...[]float64) *series.Data {
 
 // Sample draws sequences of some lengths from a model.
 func (s Source) Sample(p hmm.Params, lengths ...int) *series.Data {
+	return s.Following(p, new(series.Data), lengths...)
+}
+
+// Following is Sample for sequences that each begin with the rows of a past, whatever their states.
+func (s Source) Following(p hmm.Params, past *series.Data, lengths ...int) *series.Data {
 	data, rows := new(series.Data), 0
 	for _, length := range lengths {
-		next := p.Start
-		for range length {
-			state := s.pick(next)
-			next = p.Transition[state]
+		next, state, left := p.Start, 0, 0
+		for t := range length {
+			if left == 0 {
+				state = s.pick(next)
+				next, left = p.Transition[state], s.stay(p.Dwell, state)
+			}
+			left--
 			for d, x := range s.emit(p.Emission, state) {
 				if d == len(data.Columns) {
 					data.Columns = append(data.Columns, series.Column{Symbols: p.Emission.Symbols})
+					if p.Emission.Type == emission.Mixed {
+						data.Columns[d].Symbols = p.Emission.ColumnTypes[d].Symbols
+					}
+				}
+				if d < len(past.Columns) && t < past.Len() {
+					x = past.Columns[d].Values[t]
+				} else if p.Emission.Order > 0 && t > 0 {
+					x += pull(p.Emission, state, d, data, rows, rows+t)
 				}
 				data.Columns[d].Values = append(data.Columns[d].Values, x)
 			}
@@ -45,6 +61,9 @@ func (s Source) Sample(p hmm.Params, lengths ...int) *series.Data {
 func (s Source) Patchy(p hmm.Params, lengths ...int) *series.Data {
 	data := s.Sample(p, lengths...)
 	for row := range data.Len() {
+		if p.Emission.Order > 0 && s.IntN(4) > 0 { // one gap costs an autoregression several rows
+			continue
+		}
 		whole := s.IntN(12) == 0
 		for _, column := range data.Columns {
 			if whole || (p.Emission.Type != emission.Multinomial && s.IntN(8) == 0) {
@@ -66,13 +85,27 @@ func (s Source) pick(probabilities []float64) (picked int) {
 }
 
 func (s Source) emit(p emission.Params, k int) (row []float64) {
+	if p.Components > 0 {
+		return s.emit(componentsOf(p, k), s.pick(Block(p, "weights", k)))
+	}
+	if p.Order > 0 {
+		return s.emit(noiseOf(p), k)
+	}
 	switch p.Type {
-	case emission.Gaussian:
+	case emission.Mixed:
+		for d := range p.ColumnTypes {
+			row = append(row, s.emit(columnOf(p, d), k)...)
+		}
+	case emission.Gaussian, emission.StudentT:
 		var factor mat.Cholesky
 		factor.Factorize(covarianceOf(p, k))
 		row = append(row, Block(p, "means", k)...)
-		for i := range row {
-			for j, noise := i, s.NormFloat64(); j < len(row); j++ {
+		for i, stretch := 0, 1.0; i < len(row); i++ {
+			if p.Type == emission.StudentT && (i == 0 || p.Covariance != emission.Full) {
+				nu := Block(p, "degrees_of_freedom", k)[i]
+				stretch = math.Sqrt(nu / distuv.ChiSquared{K: nu, Src: s}.Rand())
+			}
+			for j, noise := i, stretch*s.NormFloat64(); j < len(row); j++ {
 				row[j] += noise * factor.RawU().At(i, j)
 			}
 		}

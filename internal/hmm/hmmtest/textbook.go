@@ -16,6 +16,7 @@ type Reference struct {
 	start      []float64
 	transition [][]float64
 	densities  [][]float64 // by state
+	stays      []stayLaw   // of a semi-Markov model
 }
 
 // Answer is all that inference can say of the data.
@@ -36,6 +37,9 @@ func NewReference(p hmm.Params, data *series.Data) *Reference {
 	r := &Reference{data: data, start: logs(p.Start)}
 	for k, row := range p.Transition {
 		r.transition, r.densities = append(r.transition, logs(row)), append(r.densities, LogDensities(p.Emission, k, data))
+		if p.Dwell != nil {
+			r.stays = append(r.stays, newStayLaw(p.Dwell.Means[k], float64(p.Dwell.Sizes[k]), data.Len()))
+		}
 	}
 	return r
 }
@@ -55,6 +59,9 @@ func (r *Reference) Joints(path []uint16) (joints []float64) {
 }
 
 func (r *Reference) joint(from int, path []uint16) (sum float64) {
+	if r.stays != nil {
+		return r.jointOfStays(from, path)
+	}
 	next := r.start
 	for t, state := range path {
 		sum, next = sum+next[state]+r.densities[state][from+t], r.transition[state]
@@ -93,6 +100,9 @@ func (r *Reference) Enumerate() Answer {
 
 // Recurse answers by the forward, backward and Viterbi recursions in log space.
 func (r *Reference) Recurse() Answer {
+	if r.stays != nil {
+		return r.recurseOverStays()
+	}
 	a, states := r.newAnswer(), len(r.start)
 	terms := make([]float64, states)
 	for sequence := range r.data.Ends {

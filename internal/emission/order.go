@@ -1,0 +1,39 @@
+package emission
+
+import "slices"
+
+// CanonicalOrder lists the states by their first parameter, ascending, and ties by the next. A mixture
+// goes first by its mean, and an autoregression by its resting level, which unlike an intercept moves with the data.
+func (e *Emission) CanonicalOrder() []int {
+	order, keys := make([]int, e.States()), make([][]float64, e.States())
+	for k := range order {
+		order[k] = k
+		if p := &e.parts[0]; e.Latent() {
+			mean, _ := p.marginal(e.state(k, p), 0).moments()
+			keys[k] = []float64{mean}
+		} else if e.Order > 0 {
+			keys[k] = e.restingRow(k)
+		}
+		for _, f := range e.Fields {
+			for _, position := range f.Positions {
+				keys[k] = append(keys[k], e.Block(k)[position])
+			}
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return slices.Compare(keys[a], keys[b]) })
+	return order
+}
+
+// SortComponents puts the components of each state of a mixture in canonical order. Factor e afterwards.
+func (e *Emission) SortComponents() {
+	f, ok := e.parts[0].family.(gaussianMixture)
+	for k := 0; ok && k < e.States(); k++ {
+		s := e.state(k, &e.parts[0])
+		old := state{slices.Clone(s.params), s.derived}
+		from, to := f.gaussians(old), f.gaussians(s)
+		for c, source := range from.CanonicalOrder() {
+			s.params[c] = old.params[source]
+			copy(to.Block(c), from.Block(source))
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package hmmtest
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hmmd/hmmd/internal/emission"
+)
+
+// Family is a kind of model with a width: the columns, or the symbols of a discrete one.
+type Family struct {
+	Type              emission.Type
+	Covariance        emission.Covariance
+	Width             int
+	Components, Order int
+	Dwell             bool
+}
+
+func family(t emission.Type, c emission.Covariance, width int) Family {
+	return Family{Type: t, Covariance: c, Width: width}
+}
+
+// The families that tests pick by name.
+var (
+	Scalar           = family(emission.Gaussian, emission.Full, 1)
+	Full             = family(emission.Gaussian, emission.Full, 3)
+	Diagonal         = family(emission.Gaussian, emission.Diagonal, 2)
+	Spherical        = family(emission.Gaussian, emission.Spherical, 2)
+	Tied             = family(emission.Gaussian, emission.Tied, 3)
+	Student          = family(emission.StudentT, emission.Full, 3)
+	Discrete         = family(emission.Discrete, "", 4)
+	Poisson          = family(emission.Poisson, "", 1)
+	NegativeBinomial = family(emission.NegativeBinomial, "", 2)
+	Multinomial      = family(emission.Multinomial, "", 3)
+	Mixed            = family(emission.Mixed, "", len(MixedColumns))
+)
+
+// MixedColumns is the types of Mixed.
+var MixedColumns = []emission.Type{emission.Gaussian, emission.Discrete, emission.Poisson, emission.StudentT, emission.NegativeBinomial}
+
+// Families covers the plain types, their covariances, and both one table of counts and several.
+var Families = []Family{Scalar, Full, Diagonal, Spherical, Discrete, Poisson, family(emission.Poisson, "", 2), NegativeBinomial, Multinomial}
+
+// Richer covers the other models, each with every covariance that it takes.
+var Richer = []Family{
+	Mixed, Tied, family(emission.Gaussian, emission.Tied, 1),
+	Student, family(emission.StudentT, emission.Full, 1), family(emission.StudentT, emission.Diagonal, 2),
+	Scalar.Mixture(2), Full.Mixture(2), Diagonal.Mixture(2), Spherical.Mixture(2), Tied.Mixture(2),
+	Scalar.Lagged(2), Full.Lagged(2), Diagonal.Lagged(1), Spherical.Lagged(1),
+	Scalar.SemiMarkov(), Poisson.SemiMarkov(), Mixed.SemiMarkov(), Diagonal.Lagged(1).SemiMarkov(), Tied.SemiMarkov(), Spherical.Mixture(2).SemiMarkov(),
+}
+
+// All is Families and Richer.
+var All = slices.Concat(Families, Richer)
+
+// Mixture is f with components in each state.
+func (f Family) Mixture(components int) Family {
+	f.Components = components
+	return f
+}
+
+// Lagged is f as an autoregression.
+func (f Family) Lagged(order int) Family {
+	f.Order = order
+	return f
+}
+
+// SemiMarkov is f with dwell times.
+func (f Family) SemiMarkov() Family {
+	f.Dwell = true
+	return f
+}
+
+func (f Family) String() string {
+	name := fmt.Sprintf("%s%d%s", f.Type, f.Width, f.Covariance)
+	if f.Components > 0 {
+		name += fmt.Sprint("+mixture", f.Components)
+	}
+	if f.Order > 0 {
+		name += fmt.Sprint("+ar", f.Order)
+	}
+	if f.Dwell {
+		name += "+dwell"
+	}
+	return name
+}
