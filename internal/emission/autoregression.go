@@ -140,32 +140,29 @@ func (f autoregression) accumulate(s state, x *input, from int, weights, stats [
 
 // update is least squares: it regresses the innovations on the regressors, and corrects the coefficients by that.
 func (f autoregression) update(s state, x *input, stats []float64, r rule) {
-	mass, d := stats[0], f.noise.Columns
-	if !(mass > simplex.Negligible) {
+	if !(stats[0] > simplex.Negligible) {
 		return
 	}
+	mass, d := stats[0]+r.memory, f.noise.Columns
 	coefficients, noise := f.split(s)
 	firsts, seconds := f.joint().split(stats[1:])
+	if r.memory > 0 {
+		f.remember(s, x.centres[d:], r.memory, firsts, seconds)
+	}
 	work := borrow(len(coefficients) + f.noise.statsSize())
 	defer work.release()
 	changes, noiseStats := work.cells[:len(coefficients)], work.cells[len(coefficients):]
 	if clear(changes); !r.fixed[0] {
-		// Earlier rows are taken to have had regressors like these, and no innovation that they explain.
-		regress(changes, mass, firsts, seconds, d, mass/(mass+r.memory))
+		regress(changes, mass, firsts, seconds, d)
 	}
 	floats.Add(coefficients, changes)
 	for i, position := range f.noise.Fields[0].Positions {
 		change := changes[i*f.regressors():][:f.regressors()]
 		noise.Values[position] -= dot(change, x.centres[d:])
-		// The earlier rows have moved with the coefficients too, by this much on average.
-		firsts[i] -= dot(change, firsts[d:]) * r.memory / mass
 		subtractRegressors(firsts, seconds, i, d, change)
 	}
 	f.noise.restate(noiseStats, mass, firsts, seconds)
 	estimator, fixed := f.estimator(r)
-	if r.memory > 0 {
-		estimator.memory = []float64{r.memory}
-	}
 	estimator.update(&noise, nil, noiseStats, fixed)
 }
 

@@ -2,6 +2,7 @@ package emission
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -14,9 +15,12 @@ func (e *Emission) Pull(k, column int, past []float64) float64 {
 
 // Companion writes a state of an autoregression as past ← transform·past + shift + noise.
 func (e *Emission) Companion(k int) (transform *mat.Dense, shift *mat.VecDense, noise *mat.Dense) {
-	f := e.parts[0].family.(autoregression)
-	n, d := f.regressors(), e.Columns
-	coefficients, gaussian := f.split(e.state(k, &e.parts[0]))
+	return e.parts[0].family.(autoregression).companion(e.state(k, &e.parts[0]))
+}
+
+func (f autoregression) companion(s state) (transform *mat.Dense, shift *mat.VecDense, noise *mat.Dense) {
+	n, d := f.regressors(), f.noise.Columns
+	coefficients, gaussian := f.split(s)
 	transform, shift, noise = mat.NewDense(n, n, nil), mat.NewVecDense(n, nil), mat.NewDense(n, n, nil)
 	copy(transform.RawMatrix().Data, coefficients)
 	for i := d; i < n; i++ {
@@ -25,7 +29,7 @@ func (e *Emission) Companion(k int) (transform *mat.Dense, shift *mat.VecDense, 
 	for i := range d {
 		intercept, variance := gaussian.mixture(i).states[0].moments()
 		shift.SetVec(i, intercept)
-		if noise.Set(i, i, variance); e.Covariance == Full {
+		if noise.Set(i, i, variance); f.noise.Covariance == Full {
 			copy(noise.RawRowView(i), gaussian.Values[d+i*d:][:d])
 		}
 	}
@@ -34,14 +38,18 @@ func (e *Emission) Companion(k int) (transform *mat.Dense, shift *mat.VecDense, 
 
 // restingRow is where a state of an autoregression would stay without noise, or 0 if there is no such place.
 func (e *Emission) restingRow(k int) []float64 {
-	d := e.Columns
-	coefficients, noise := e.parts[0].family.(autoregression).split(e.state(k, &e.parts[0]))
+	return e.parts[0].family.(autoregression).restingRow(e.state(k, &e.parts[0]))
+}
+
+func (f autoregression) restingRow(s state) []float64 {
+	d := f.noise.Columns
+	coefficients, noise := f.split(s)
 	system, intercepts, row := mat.NewDense(d, d, nil), make([]float64, d), make([]float64, d)
 	for i, position := range noise.Fields[0].Positions {
 		intercepts[i] = noise.Values[position]
 		system.Set(i, i, 1)
-		for lag := range e.Order {
-			floats.Sub(system.RawRowView(i), coefficients[(i*e.Order+lag)*d:][:d])
+		for lag := range f.order {
+			floats.Sub(system.RawRowView(i), coefficients[(i*f.order+lag)*d:][:d])
 		}
 	}
 	// Columns in far different units pass for ill-conditioned, and are solved all the same.
@@ -50,4 +58,35 @@ func (e *Emission) restingRow(k int) []float64 {
 		clear(row)
 	}
 	return row
+}
+
+// remember adds the moments that some earlier rows would have had in the state's long run, about
+// the centres of the regressors. It widens them by the way from there to the centres, so that
+// new rows far from the resting row, as in a random walk, do not outweigh them by leverage.
+func (f autoregression) remember(s state, centres []float64, rows float64, firsts []float64, seconds square) {
+	d := f.noise.Columns
+	transform, _, noise := f.companion(s)
+	spread, way := longRunSpread(transform, noise), slices.Repeat(f.restingRow(s), f.order)
+	floats.Sub(way, centres)
+	floats.AddScaled(firsts[d:], rows, way)
+	for i := range d {
+		floats.AddScaled(seconds.row(i)[:d], rows, noise.RawRowView(i)[:d])
+	}
+	for i, far := range way {
+		floats.AddScaled(seconds.row(d + i)[d:], rows, spread.RawRowView(i))
+		floats.AddScaled(seconds.row(d + i)[d:], 2*rows*far, way)
+	}
+}
+
+// longRunSpread sums transformʲ·noise·transformʲᵀ by doubling, to 256 terms or until it explodes.
+func longRunSpread(transform, noise *mat.Dense) *mat.Dense {
+	const doublings, exploded = 8, 1e4
+	spread, power := mat.DenseCopyOf(noise), mat.DenseCopyOf(transform)
+	for i := 0; i < doublings && spread.Trace() < exploded*noise.Trace(); i++ {
+		var later mat.Dense
+		later.Product(power, spread, power.T())
+		spread.Add(spread, &later)
+		power.Mul(power, power)
+	}
+	return spread
 }

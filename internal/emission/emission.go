@@ -2,7 +2,6 @@ package emission
 
 import (
 	"errors"
-	"math/rand/v2"
 
 	"github.com/hmmd/hmmd/internal/fault"
 )
@@ -69,13 +68,6 @@ func (e *Emission) guess(k int, rows *Rows) {
 func (l *Layout) Latent() bool {
 	_, found := l.parts[0].family.(latent)
 	return found
-}
-
-// Scatter draws the hidden structure of a state anew, about where the state lies. Factor e afterwards.
-func (e *Emission) Scatter(k int, random *rand.Rand) {
-	if f, ok := e.parts[0].family.(latent); ok {
-		f.scatter(e.state(k, &e.parts[0]), random)
-	}
 }
 
 // CopyState gives state k the parameters of a state of another emission of the layout, factored.

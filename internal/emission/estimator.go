@@ -2,6 +2,7 @@ package emission
 
 import (
 	"math"
+	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -223,6 +224,20 @@ func (t *Estimator) Collapsed(e *Emission, k int, rows *Rows, stats []float64, f
 
 // Collinear reports whether the data itself puts a variance on the floor.
 func (t *Estimator) Collinear() bool { return t.pooledNarrow > 0 }
+
+// Scatter draws the hidden structure of a state anew, about where the state lies. Factor e afterwards.
+func (t *Estimator) Scatter(e *Emission, k int, random *rand.Rand) {
+	p := &t.parts[0]
+	f, ok := p.family.(latent)
+	if !ok {
+		return
+	}
+	s, r, coordinates := e.state(k, p), t.rule(k, p, make([]bool, len(e.Values))), make([]float64, p.size)
+	f.scatter(s, random)
+	// The round trip applies the floor, from below which the first update could lower the likelihood.
+	p.encode(s, coordinates, r)
+	p.decode(s, coordinates, r)
+}
 
 // Soften moves probabilities and rates a share of the way to the pooled ones, so that none is zero by chance.
 func (t *Estimator) Soften(e *Emission, share float64) {

@@ -68,12 +68,16 @@ func (negativeBinomial) update(s state, x *input, weights []float64, r rule) {
 		return
 	}
 	r.set(s, 0, r.blend(s.params[0], mean, mass))
-	if s.params[0] > 0 && !r.fixed[1] {
-		size := likeliestSize(x.columns[0], weights, mass, s.params[0], s.params[1])
-		if r.memory > 0 { // the size has no statistic to remember, but the variance is linear in its reciprocal
-			size = 1 / r.blend(1/s.params[1], 1/size, mass)
-		}
-		s.params[1] = size
+	switch mean, size := s.params[0], s.params[1]; {
+	case mean == 0 || r.fixed[1]:
+	case r.memory > 0:
+		// The size has no statistic to remember, so take one step of Fisher scoring in its reciprocal.
+		size = min(size, greatestSize)
+		slope, _ := sizeSlope(x.columns[0], weights, mass, mean, size)
+		ratio := (size + mean) / mean // the information of a row is about (size/ratio)²/2
+		s.params[1] = max(leastSize, 1/max(1/size-2*ratio*ratio*slope/(mass+r.memory), 1/greatestSize))
+	default:
+		s.params[1] = likeliestSize(x.columns[0], weights, mass, mean, size)
 	}
 }
 
@@ -88,17 +92,7 @@ func likeliestSize(counts, weights []float64, mass, mean, size float64) float64 
 	}
 	low, high := min(size, leastSize), max(size, greatestSize)
 	for range 100 {
-		base, baseSlope := digammaRest(size)
-		slope, curvature := 0.0, 0.0
-		for i, count := range counts {
-			if weights[i] < 1e-18*mass {
-				continue
-			}
-			rest, restSlope := digammaRest(count + size)
-			growth, excess := (count+size)/(size+mean), (count-mean)/(size+mean)
-			slope += weights[i] * (rest - base - deviance(1, growth, excess))
-			curvature += weights[i] * (restSlope - baseSlope + excess*excess/(count+size))
-		}
+		slope, curvature := sizeSlope(counts, weights, mass, mean, size)
 		step := math.Copysign(3, slope)
 		// Newton's step on size·slope, the slope in the log of the size.
 		if bend := size*curvature + slope; bend < 0 {
@@ -119,6 +113,21 @@ func likeliestSize(counts, weights []float64, mass, mean, size float64) float64 
 		size = next
 	}
 	return size
+}
+
+// sizeSlope gives the first two derivatives of the log-likelihood in the size.
+func sizeSlope(counts, weights []float64, mass, mean, size float64) (slope, curvature float64) {
+	base, baseSlope := digammaRest(size)
+	for i, count := range counts {
+		if weights[i] < 1e-18*mass {
+			continue
+		}
+		rest, restSlope := digammaRest(count + size)
+		growth, excess := (count+size)/(size+mean), (count-mean)/(size+mean)
+		slope += weights[i] * (rest - base - deviance(1, growth, excess))
+		curvature += weights[i] * (restSlope - baseSlope + excess*excess/(count+size))
+	}
+	return slope, curvature
 }
 
 // digammaRest gives ψ(x) − log x and its derivative. Subtracting would cancel them at large x.

@@ -1,8 +1,8 @@
 package emission
 
-// regress sets changes to a share of the least-squares slopes of the first responses variables on
+// regress sets changes to the least-squares slopes of the first responses variables on
 // the others, from their moments; of the second moments it reads the lower triangle, and fills in the upper.
-func regress(changes []float64, mass float64, firsts []float64, seconds square, responses int, share float64) {
+func regress(changes []float64, mass float64, firsts []float64, seconds square, responses int) {
 	const ridge = 1e-13 // on the change alone, so it slows collinear regressors but biases nothing
 	n := seconds.size - responses
 	work := borrow(n * n)
@@ -18,7 +18,7 @@ func regress(changes []float64, mass float64, firsts []float64, seconds square, 
 	for response, solvable := 0, lower.cholesky(); solvable && response < responses; response++ {
 		slopes := changes[response*n:][:n]
 		for i := range slopes {
-			slopes[i] = (share*centred(responses+i, response) - dot(slopes[:i], lower.row(i))) / lower.row(i)[i]
+			slopes[i] = (centred(responses+i, response) - dot(slopes[:i], lower.row(i))) / lower.row(i)[i]
 		}
 		for i := n - 1; i >= 0; i-- {
 			slopes[i] /= lower.row(i)[i]

@@ -161,7 +161,7 @@ func (s *search) divide(weights, other []float64, random *rand.Rand) {
 func (s *search) rescatter(from *run, state int, random *rand.Rand) *run {
 	m := s.space.New()
 	m.CopyFrom(from.current)
-	m.Emission.Scatter(state, random)
+	s.space.Estimator.Scatter(&m.Emission, state, random)
 	s.space.Estimator.Soften(&m.Emission, 0.3)
 	return s.admit("new_components", m, false)
 }

@@ -60,7 +60,8 @@ func TestRicherModelsAreRecoveredFromTheirSamplesAndWinByBIC(t *testing.T) {
 				}
 			}
 			if rival := plainer(family); rival != family {
-				if plain := solved(t, data, options(rival, 2)); plain.BIC <= r.BIC {
+				// By the row, since an autoregression leaves some out.
+				if plain := solved(t, data, options(rival, 2)); plain.BIC/float64(plain.Observations) <= r.BIC/float64(r.Observations) {
 					t.Errorf("BIC is %v, and %v has %v", r.BIC, rival, plain.BIC)
 				}
 			}
@@ -128,6 +129,15 @@ func TestOneStateOfAnAutoregressionIsLeastSquares(t *testing.T) {
 		if r.Observations != n {
 			t.Errorf("%v: %d observations, want %d", family, r.Observations, n)
 		}
+	}
+}
+
+func TestComponentsStartAboveAHighFloor(t *testing.T) {
+	for _, family := range []hmmtest.Family{hmmtest.Scalar.Mixture(2), hmmtest.Tied.Mixture(2)} {
+		_, data := regimes(family, 2, 200)
+		o := options(family, 2)
+		o.Regularization, o.Restarts, o.MaxIterations = 100, 4, 20
+		fitted(t, data, o) // which fails if a restart does
 	}
 }
 

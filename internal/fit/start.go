@@ -89,7 +89,7 @@ func (s *search) fitToSketch(m *hmm.Model, weights kernel.Planes, random *rand.R
 	estimator.Update(&m.Emission, rows, stats, make([]bool, len(m.Emission.Values)))
 	estimator.Soften(&m.Emission, softening)
 	for k := range m.States() {
-		m.Emission.Scatter(k, random)
+		estimator.Scatter(&m.Emission, k, random)
 	}
 	return true
 }

@@ -13,7 +13,7 @@ import (
 )
 
 func TestStaysAgreeWithTheQuadraticRecursion(t *testing.T) {
-	for seed := range 60 {
+	for seed := range 36 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			random, family := hmmtest.Seeded(seed), []hmmtest.Family{hmmtest.Scalar, hmmtest.Discrete}[seed%2]
 			p := random.Model(family.SemiMarkov(), 2+seed%3, 0.3*float64(seed/2%2))

@@ -47,6 +47,8 @@ type Model struct {
 	chain  *chain    // of a finished model
 	phases *Model    // of a finished semi-Markov model
 	owners []int     // if its states are phases, the state that each belongs to
+
+	underway bool // sequences begin at a random row of a stay, not at its first
 }
 
 // chain is the transition matrix in the forms that the recursions want.

@@ -1,6 +1,7 @@
 package hmm
 
 import (
+	"cmp"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -27,7 +28,8 @@ func (e *Evidence) check(states int) error {
 //
 // The earlier data is stood in for by the statistics that the model implies, weighted by its
 // evidence less the share that is to be forgotten. A lone sequence is taken as the next stretch
-// of a stream: it begins in each state by that state's share of the evidence, and leaves the start vector alone.
+// of a stream: it begins in each state by that state's share of the evidence, in the middle of a
+// stay, and leaves the start vector alone.
 func (in *Inference) Update(w *pool.Worker, forgetting float64) (*Model, float64, error) {
 	old, states, sequences := in.Model, in.Model.States(), float64(len(in.Data.Ends))
 	switch {
@@ -41,7 +43,7 @@ func (in *Inference) Update(w *pool.Worker, forgetting float64) (*Model, float64
 	current, next := allocate(old.Emission.Layout, states), allocate(old.Emission.Layout, states)
 	current.CopyFrom(old)
 	kept := &Evidence{floats.ScaleTo(make([]float64, states), 1-forgetting, old.Evidence.Rows), (1 - forgetting) * old.Evidence.Sequences}
-	if sequences == 1 {
+	if current.underway = sequences == 1; current.underway {
 		copy(current.Start, kept.Rows)
 		normalise(current.Start, 0)
 	}
@@ -63,7 +65,8 @@ func (in *Inference) Update(w *pool.Worker, forgetting float64) (*Model, float64
 		floats.AddScaled(row, kept.Rows[k], old.Row(k))
 	}
 	floats.AddScaled(kept.Rows, float64(in.Rows.Observed(in.Data))/floats.Sum(visits), visits)
-	if err := space.Maximise(next, pass); err != nil {
+	// What is stored must be fit to import again.
+	if err := cmp.Or(space.Maximise(next, pass), next.Emission.CheckShapes(next.Emission.Params().Fields, states)); err != nil {
 		return nil, 0, fault.Errorf(fault.Unfittable, "observations: the update is degenerate: %v", err)
 	}
 	if sequences == 1 {

@@ -36,8 +36,9 @@ func withEvidence(p hmm.Params, rows float64) hmm.Params {
 	return p
 }
 
+// Short batches are the hard case: a bias in each does not average out.
 func TestOnlineUpdatesEndCloseToTheBatchFit(t *testing.T) {
-	const first, rows = 300, 6000
+	const first, rows = 200, 5000
 	for seed, family := range hmmtest.All {
 		random := hmmtest.Seeded(seed)
 		truth := random.Regimes(family, 2)
@@ -56,7 +57,7 @@ func TestOnlineUpdatesEndCloseToTheBatchFit(t *testing.T) {
 			return scores[0]
 		}
 		early, batch := withEvidence(fitTo(rowsOf(data, 0, first)), first), score(fitTo(data))
-		online := streamed(t, early, rowsOf(data, first, rows), 150, 0)
+		online := streamed(t, early, rowsOf(data, first, rows), 40, 0)
 		if before, after := batch-score(early), batch-score(online); !(after < before/5) {
 			t.Errorf("%v: the stream took the gap to the batch fit from %v to %v", family, before, after)
 		}

@@ -13,8 +13,9 @@ import (
 // columnOf is one of some mixed columns, as an emission of its own.
 func columnOf(p emission.Params, d int) emission.Params {
 	own := emission.Params{Type: p.ColumnTypes[d].Type, Symbols: p.ColumnTypes[d].Symbols, Fields: map[string]emission.Tensor{}}
+	prefix := emission.ColumnField(d, "")
 	for name, tensor := range p.Fields {
-		if name, found := strings.CutPrefix(name, emission.ColumnField(d, "")); found {
+		if name, found := strings.CutPrefix(name, prefix); found {
 			own.Fields[name] = tensor
 		}
 	}
