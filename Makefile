@@ -10,7 +10,7 @@ test:
 race:
 	go test -race ./cmd/... ./internal/server ./internal/dataset ./internal/local ./internal/postgres ./internal/boltfile ./internal/pool ./internal/budget
 
-SCRIPTS = . ../examples ../internal/dataset/testdata
+SCRIPTS = . ../examples ../internal/dataset/testdata ../internal/server/testdata
 
 # Every Go module that has code; tools only pins a generator.
 MODULES = . internal/kernel/gen deployments/test

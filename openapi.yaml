@@ -358,6 +358,39 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Diagnostics"}
         default: {$ref: "#/components/responses/Refusal"}
+  /models/{id}/update:
+    parameters:
+      - $ref: "#/components/parameters/ID"
+    post:
+      operationId: update
+      tags: [models]
+      summary: Make a new model from this one and a batch of new data
+      description: One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
+      parameters:
+        - $ref: "#/components/parameters/Fields"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/UpdateRequest"}
+          text/csv:
+            schema: {$ref: "#/components/schemas/CSV"}
+          text/x-fasta:
+            schema: {$ref: "#/components/schemas/FASTA"}
+          application/x-npy:
+            schema: {$ref: "#/components/schemas/NPY"}
+      responses:
+        "201":
+          description: The new model as stored.
+          headers:
+            Location:
+              required: true
+              description: The new model's address.
+              schema: {type: string}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/StoredModel"}
+        default: {$ref: "#/components/responses/Refusal"}
   /tables:
     post:
       operationId: describeTable
@@ -467,7 +500,7 @@ components:
       description: |
         One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
         a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
-        or row, and is marginalised out. A multinomial row is whole or missing.
+        or row, and is marginalised out. A multinomial row is whole or missing. A mixed row has numbers and symbols side by side.
       anyOf:
         - {type: string, minLength: 1}
         - type: array
@@ -481,7 +514,7 @@ components:
     NPY:
       description: |
         One sequence as `numpy.save` writes it, of shape T or T×D: floats of up to 64 bits, integers within ±2^53 or
-        booleans, in either byte order and in C or Fortran order. NaN is missing. For a discrete model the integers
+        booleans, in either byte order and in C or Fortran order. NaN is missing. In a discrete column the integers
         are the symbols.
       type: string
       format: binary
@@ -515,7 +548,7 @@ components:
       enum: [nucleotide, protein]
     Transform:
       description: |
-        Applied to every column. `diff` and `log_return` make each sequence's first row missing, unless a continuation
+        Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
         has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
         `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
       type: string
@@ -536,6 +569,7 @@ components:
       additionalProperties: false
       properties:
         emission_type: {$ref: "#/components/schemas/EmissionType", description: "`discrete` reads symbols, and any other numbers. By default, symbols only if no chosen column holds numbers."}
+        column_types: {$ref: "#/components/schemas/ColumnTypes"}
         transform: {$ref: "#/components/schemas/Transform"}
         include: {type: array, items: {$ref: "#/components/schemas/TableInclude"}}
     TableInclude:
@@ -643,10 +677,47 @@ components:
         emission: {type: number, format: double, minimum: 0, description: "Discrete and multinomial only."}
     EmissionType:
       type: string
-      enum: [gaussian, discrete, poisson, negative_binomial, multinomial]
-    CovarianceType:
+      enum: [gaussian, student_t, discrete, poisson, negative_binomial, multinomial, mixed]
+    ColumnTypes:
+      x-go-type-skip-optional-pointer: true
+      description: Mixed only, and required there. The family of each column, which is neither `multinomial` nor `mixed`.
+      type: array
+      minItems: 1
+      items: {$ref: "#/components/schemas/EmissionType"}
+    DwellLaw:
+      description: The distribution of the length of a stay in a state. `negative_binomial` makes the model semi-Markov.
       type: string
-      enum: [full, diagonal, spherical]
+      enum: [geometric, negative_binomial]
+      default: geometric
+    DwellTimes:
+      description: |
+        Makes a model semi-Markov: a stay lasts one row plus a negative binomial number more. `transition` then says
+        where a stay leads, and has a zero diagonal.
+      type: object
+      additionalProperties: false
+      required: [means, sizes]
+      properties:
+        means: {$ref: "#/components/schemas/Vector", description: "For each state, the mean rows of a stay; at least 1."}
+        sizes: {type: array, items: {type: integer, minimum: 1, maximum: 64}, description: "For each state. 1 is geometric, and more is more regular."}
+    Evidence:
+      description: How much data a model stands on, which an update weighs new data against.
+      type: object
+      additionalProperties: false
+      required: [rows, sequences]
+      properties:
+        rows: {$ref: "#/components/schemas/Vector", description: "For each state."}
+        sequences: {type: number, format: double, minimum: 0}
+    CovarianceType:
+      description: A `tied` covariance is a full one that all states share or, in a mixture, all components of a state.
+      type: string
+      enum: [full, diagonal, spherical, tied]
+    Tensor:
+      description: Nested lists of numbers, none of them ragged.
+      type: array
+      items:
+        anyOf:
+          - {type: number, format: double}
+          - {type: array, items: {}}
     Vector:
       x-go-type-skip-optional-pointer: true
       type: array
@@ -656,22 +727,42 @@ components:
       type: array
       items: {$ref: "#/components/schemas/Vector"}
     Emission:
-      description: The parameters of one family, for K states, D columns and M symbols or categories.
+      description: The parameters of one family, for K states, D columns, M symbols or categories, C components and P lags.
       type: object
       additionalProperties: false
       properties:
         covariance_type: {$ref: "#/components/schemas/CovarianceType"}
         symbols: {$ref: "#/components/schemas/Symbols"}
-        means: {$ref: "#/components/schemas/Matrix", description: "Gaussian, negative binomial: K×D."}
+        n_components: {type: integer, minimum: 1, maximum: 64, description: "Gaussian: C, in a mixture."}
+        ar_order: {type: integer, minimum: 0, maximum: 24, description: "Gaussian: P, in an autoregression."}
+        columns: {type: array, items: {$ref: "#/components/schemas/Column"}, description: "Mixed, in place of all other fields."}
+        means: {$ref: "#/components/schemas/Tensor", description: "Gaussian, Student-t, negative binomial: K×D. A mixture: K×C×D."}
         covariances:
-          description: "Gaussian: K×D×D (full), K×D (diagonal) or K (spherical)."
-          anyOf:
-            - {type: array, items: {$ref: "#/components/schemas/Matrix"}}
-            - $ref: "#/components/schemas/Matrix"
-            - $ref: "#/components/schemas/Vector"
+          $ref: "#/components/schemas/Tensor"
+          description: "Gaussian: K×D×D (full), K×D (diagonal), K (spherical) or D×D (tied). A mixture: K×C×D×D, K×C×D, K×C or K×D×D."
+        weights: {$ref: "#/components/schemas/Matrix", description: "A mixture: K×C."}
+        intercepts: {$ref: "#/components/schemas/Matrix", description: "An autoregression, in place of `means`: K×D."}
+        coefficients: {$ref: "#/components/schemas/Tensor", description: "An autoregression: K×D×P×D, by state, column, lag less 1 and lagged column."}
+        scales: {$ref: "#/components/schemas/Tensor", description: "Student-t, in squared units: K×D×D (full) or K×D (diagonal)."}
+        degrees_of_freedom: {$ref: "#/components/schemas/Tensor", description: "Student-t: K (full) or K×D (diagonal)."}
         probabilities: {$ref: "#/components/schemas/Matrix", description: "Discrete, multinomial: K×M."}
         rates: {$ref: "#/components/schemas/Matrix", description: "Poisson: K×D."}
         sizes: {$ref: "#/components/schemas/Matrix", description: "Negative binomial: K×D; variance = mean + mean²/size."}
+    Column:
+      description: One of some mixed columns, with the fields that its family has for one column. Each is K×1, but for `probabilities`.
+      type: object
+      additionalProperties: false
+      required: [emission_type]
+      properties:
+        emission_type: {$ref: "#/components/schemas/EmissionType"}
+        symbols: {$ref: "#/components/schemas/Symbols"}
+        means: {$ref: "#/components/schemas/Matrix"}
+        covariances: {$ref: "#/components/schemas/Matrix"}
+        scales: {$ref: "#/components/schemas/Matrix"}
+        degrees_of_freedom: {$ref: "#/components/schemas/Matrix"}
+        probabilities: {$ref: "#/components/schemas/Matrix"}
+        rates: {$ref: "#/components/schemas/Matrix"}
+        sizes: {$ref: "#/components/schemas/Matrix"}
     Model:
       description: |
         Any model that the service returns is valid input, and scores the same. A probability row that sums
@@ -684,6 +775,8 @@ components:
         start: {$ref: "#/components/schemas/Vector"}
         transition: {$ref: "#/components/schemas/Matrix"}
         emission: {$ref: "#/components/schemas/Emission"}
+        dwell: {$ref: "#/components/schemas/DwellTimes"}
+        evidence: {$ref: "#/components/schemas/Evidence"}
         state_names: {$ref: "#/components/schemas/StateNames"}
         lifetime_seconds: {$ref: "#/components/schemas/Lifetime", description: "For an import; never in a reply."}
         input: {$ref: "#/components/schemas/ModelInput"}
@@ -701,6 +794,7 @@ components:
         start: {$ref: "#/components/schemas/Vector"}
         transition: {$ref: "#/components/schemas/Matrix"}
         emission: {$ref: "#/components/schemas/Emission"}
+        dwell: {$ref: "#/components/schemas/DwellTimes", description: "With `transition`, in a semi-Markov fit. Its sizes are kept."}
     FitRequest:
       description: Give `n_hidden_states`, `state_range` or both.
       type: object
@@ -720,7 +814,11 @@ components:
         validation_sequences: {$ref: "#/components/schemas/Sequences", description: "Or several."}
         lifetime_seconds: {$ref: "#/components/schemas/Lifetime"}
         refit: {type: boolean, default: false, description: "After validation, fit the chosen count again to all the data."}
-        covariance_type: {$ref: "#/components/schemas/CovarianceType", description: "Gaussian only; `full` by default."}
+        covariance_type: {$ref: "#/components/schemas/CovarianceType", description: "Gaussian, or Student-t with `full` or `diagonal`; `full` by default."}
+        column_types: {$ref: "#/components/schemas/ColumnTypes"}
+        n_components: {type: integer, minimum: 1, maximum: 64, default: 1, description: "Gaussian only: the components of a mixture in each state."}
+        ar_order: {type: integer, minimum: 0, maximum: 24, default: 0, description: "Gaussian only: the earlier rows that each state regresses on. The likelihood is conditional on each sequence's first so many."}
+        dwell: {$ref: "#/components/schemas/DwellLaw"}
         symbols: {$ref: "#/components/schemas/Symbols", description: "Discrete only; by default those in the data, sorted."}
         n_restarts:
           description: EM runs, of which the best is kept. By default 10, or 1 if `initial_params` is a whole model.
@@ -797,7 +895,7 @@ components:
         n_hidden_states: {type: integer}
         log_likelihood: {type: number, format: double, description: "Of the returned model, on the data that it was fitted to."}
         n_parameters: {type: integer, description: "Free parameters: neither fixed ones nor structural zeros."}
-        n_observations: {type: integer, description: Rows that are not wholly missing.}
+        n_observations: {type: integer, description: "Rows that are not wholly missing, nor left out by an autoregression."}
         aic: {type: number, format: double}
         bic: {type: number, format: double}
         aicc: {type: [number, "null"], format: double, description: Null where it is undefined.}
@@ -897,8 +995,15 @@ components:
         id: {type: string, format: uuid}
         created_at: {type: string, format: date-time}
         expires_at: {type: string, format: date-time, description: Absent if it has no lifetime.}
-        job_id: {type: string, format: uuid, description: The job that fitted it; absent if it was imported.}
-        result: {$ref: "#/components/schemas/FitResult", description: "The report of its fit, which outlives the job. Absent in a list, and if it was imported."}
+        job_id: {type: string, format: uuid, description: The job that fitted it; absent if it was imported or updated.}
+        parent_id: {type: string, format: uuid, description: "The model that it is an update of, which may since have been deleted."}
+        parent_log_likelihood:
+          description: |
+            Only in the reply to an update: that of the batch under the parent. A lone sequence is taken as part of a stream,
+            and so begins in each state by its share of `evidence.rows`, and not by `start`.
+          type: number
+          format: double
+        result: {$ref: "#/components/schemas/FitResult", description: "The report of its fit, which outlives the job. Absent in a list, and if it was imported or updated."}
         emission_type: {$ref: "#/components/schemas/EmissionType"}
         n_hidden_states: {type: integer}
         model: {$ref: "#/components/schemas/Model", description: Absent in a list.}
@@ -910,6 +1015,15 @@ components:
       properties:
         models: {type: array, items: {$ref: "#/components/schemas/StoredModel"}}
         next_cursor: {type: string, description: Absent on the last page.}
+    UpdateRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        observations: {$ref: "#/components/schemas/Observations"}
+        sequences: {$ref: "#/components/schemas/Sequences"}
+        transform: {$ref: "#/components/schemas/Transform"}
+        forgetting: {type: number, format: double, minimum: 0, exclusiveMaximum: 1, default: 0, description: "The share of the earlier evidence to drop."}
+        lifetime_seconds: {$ref: "#/components/schemas/Lifetime"}
     ScoreRequest:
       type: object
       additionalProperties: false
@@ -939,7 +1053,7 @@ components:
         log_likelihood: {type: [number, "null"], format: double}
         impossible: {type: boolean, description: Whether the sequence has probability zero.}
         log_densities:
-          description: If included, of each row given those before it. Null for a missing row, and from an impossible row on.
+          description: If included, of each row given those before it. Null for a missing row, for one that an autoregression leaves out, and from an impossible row on.
           type: array
           items: {type: [number, "null"], format: double}
     DecodeRequest:
@@ -1058,10 +1172,11 @@ components:
       required: [state_probabilities]
       properties:
         state_probabilities: {$ref: "#/components/schemas/Vector"}
-        means: {type: array, items: {type: [number, "null"], format: double}, description: "For each column; null beyond the range of a float."}
+        means: {type: array, items: {type: [number, "null"], format: double}, description: "For each column; null for one of symbols, or where there is no finite value."}
         variances: {type: array, items: {type: [number, "null"], format: double}, description: "For each column."}
         quantiles: {type: array, items: {type: array, items: {type: [number, "null"], format: double}}, description: "Columns × levels."}
         symbol_probabilities: {$ref: "#/components/schemas/Vector", description: "Discrete and multinomial, in the model's order, in place of the three before."}
+        column_probabilities: {$ref: "#/components/schemas/Matrix", description: "Mixed: for each column, those of its symbols; empty for a column of numbers."}
     SampleRequest:
       type: object
       additionalProperties: false
@@ -1136,7 +1251,7 @@ components:
         expected_dwell: {type: [number, "null"], format: double, description: "The mean rows of a visit, by the model. Null for a state that is never left."}
         dwell: {$ref: "#/components/schemas/Dwell"}
     Dwell:
-      description: The lengths of decoded visits, against the geometric law.
+      description: The lengths of decoded visits, against the model's law.
       type: object
       additionalProperties: false
       required: [n_visits, mean, longest, bins, p_value]

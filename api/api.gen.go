@@ -71,6 +71,7 @@ const (
 	CovarianceTypeDiagonal  CovarianceType = "diagonal"
 	CovarianceTypeFull      CovarianceType = "full"
 	CovarianceTypeSpherical CovarianceType = "spherical"
+	CovarianceTypeTied      CovarianceType = "tied"
 )
 
 // Valid indicates whether the value is a known member of the CovarianceType enum.
@@ -81,6 +82,8 @@ func (e CovarianceType) Valid() bool {
 	case CovarianceTypeFull:
 		return true
 	case CovarianceTypeSpherical:
+		return true
+	case CovarianceTypeTied:
 		return true
 	default:
 		return false
@@ -126,13 +129,33 @@ func (e DiagnoseInclude) Valid() bool {
 	}
 }
 
+// Defines values for DwellLaw.
+const (
+	DwellLawGeometric        DwellLaw = "geometric"
+	DwellLawNegativeBinomial DwellLaw = "negative_binomial"
+)
+
+// Valid indicates whether the value is a known member of the DwellLaw enum.
+func (e DwellLaw) Valid() bool {
+	switch e {
+	case DwellLawGeometric:
+		return true
+	case DwellLawNegativeBinomial:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for EmissionType.
 const (
 	EmissionTypeDiscrete         EmissionType = "discrete"
 	EmissionTypeGaussian         EmissionType = "gaussian"
+	EmissionTypeMixed            EmissionType = "mixed"
 	EmissionTypeMultinomial      EmissionType = "multinomial"
 	EmissionTypeNegativeBinomial EmissionType = "negative_binomial"
 	EmissionTypePoisson          EmissionType = "poisson"
+	EmissionTypeStudentT         EmissionType = "student_t"
 )
 
 // Valid indicates whether the value is a known member of the EmissionType enum.
@@ -142,11 +165,15 @@ func (e EmissionType) Valid() bool {
 		return true
 	case EmissionTypeGaussian:
 		return true
+	case EmissionTypeMixed:
+		return true
 	case EmissionTypeMultinomial:
 		return true
 	case EmissionTypeNegativeBinomial:
 		return true
 	case EmissionTypePoisson:
+		return true
+	case EmissionTypeStudentT:
 		return true
 	default:
 		return false
@@ -386,6 +413,9 @@ type Candidate struct {
 // ColumnKind A `count` holds only whole numbers from 0. A `date` may be a time, and an `id` a row counter.
 type ColumnKind string
 
+// ColumnTypes Mixed only, and required there. The family of each column, which is neither `multinomial` nor `mixed`.
+type ColumnTypes = []EmissionType
+
 // Comparison Viterbi against posterior decoding.
 type Comparison struct {
 	// Agreement The share of rows at which they agree.
@@ -404,7 +434,7 @@ type Comparison struct {
 // Continuation An opaque, URL-safe string from `/filter`. It is valid for any copy of the same model, on any server.
 type Continuation = string
 
-// CovarianceType defines model for CovarianceType.
+// CovarianceType A `tied` covariance is a full one that all states share or, in a mixture, all components of a state.
 type CovarianceType string
 
 // Criterion What the number of states is chosen by. `held_out` needs validation data.
@@ -421,13 +451,13 @@ type DecodeRequest struct {
 
 	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
 	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
-	// or row, and is marginalised out. A multinomial row is whole or missing.
+	// or row, and is marginalised out. A multinomial row is whole or missing. A mixed row has numbers and symbols side by side.
 	Observations Observations `json:"observations,omitempty"`
 
 	// Sequences Independent sequences with the same columns. Give either this or `observations`.
 	Sequences Sequences `json:"sequences,omitempty"`
 
-	// Transform Applied to every column. `diff` and `log_return` make each sequence's first row missing, unless a continuation
+	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
 	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
 	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
 	Transform *Transform `json:"transform,omitempty"`
@@ -452,7 +482,7 @@ type DiagnoseRequest struct {
 
 	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
 	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
-	// or row, and is marginalised out. A multinomial row is whole or missing.
+	// or row, and is marginalised out. A multinomial row is whole or missing. A mixed row has numbers and symbols side by side.
 	Observations Observations `json:"observations,omitempty"`
 
 	// Seed Of the randomised pseudo-residuals of counts and symbols.
@@ -461,7 +491,7 @@ type DiagnoseRequest struct {
 	// Sequences Independent sequences with the same columns. Give either this or `observations`.
 	Sequences Sequences `json:"sequences,omitempty"`
 
-	// Transform Applied to every column. `diff` and `log_return` make each sequence's first row missing, unless a continuation
+	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
 	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
 	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
 	Transform *Transform `json:"transform,omitempty"`
@@ -483,7 +513,7 @@ type Diagnostics struct {
 	Warnings []Warning `json:"warnings,omitempty"`
 }
 
-// Dwell The lengths of decoded visits, against the geometric law.
+// Dwell The lengths of decoded visits, against the model's law.
 type Dwell struct {
 	Bins    []DwellBin `json:"bins"`
 	Longest int        `json:"longest"`
@@ -502,8 +532,28 @@ type DwellBin struct {
 	Shortest int  `json:"shortest"`
 }
 
+// DwellLaw The distribution of the length of a stay in a state. `negative_binomial` makes the model semi-Markov.
+type DwellLaw string
+
+// DwellTimes Makes a model semi-Markov: a stay lasts one row plus a negative binomial number more. `transition` then says
+// where a stay leads, and has a zero diagonal.
+type DwellTimes struct {
+	// Means For each state, the mean rows of a stay; at least 1.
+	Means Vector `json:"means"`
+
+	// Sizes For each state. 1 is geometric, and more is more regular.
+	Sizes []int `json:"sizes"`
+}
+
 // EmissionType defines model for EmissionType.
 type EmissionType string
+
+// Evidence How much data a model stands on, which an update weighs new data against.
+type Evidence struct {
+	// Rows For each state.
+	Rows      Vector  `json:"rows"`
+	Sequences float64 `json:"sequences"`
+}
 
 // FASTA Records, each a sequence of symbols in either case. In nucleotide data, N and the other ambiguity codes are missing.
 type FASTA = string
@@ -558,13 +608,13 @@ type FilterRequest struct {
 
 	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
 	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
-	// or row, and is marginalised out. A multinomial row is whole or missing.
+	// or row, and is marginalised out. A multinomial row is whole or missing. A mixed row has numbers and symbols side by side.
 	Observations Observations `json:"observations,omitempty"`
 
 	// Sequences Independent sequences with the same columns. Give either this or `observations`.
 	Sequences Sequences `json:"sequences,omitempty"`
 
-	// Transform Applied to every column. `diff` and `log_return` make each sequence's first row missing, unless a continuation
+	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
 	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
 	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
 	Transform *Transform `json:"transform,omitempty"`
@@ -583,14 +633,23 @@ type FitRequest struct {
 	// Accelerate False gives textbook Baum-Welch updates, one an iteration.
 	Accelerate *bool `json:"accelerate,omitempty"`
 
+	// AROrder Gaussian only: the earlier rows that each state regresses on. The likelihood is conditional on each sequence's first so many.
+	AROrder *int `json:"ar_order,omitempty"`
+
+	// ColumnTypes Mixed only, and required there. The family of each column, which is neither `multinomial` nor `mixed`.
+	ColumnTypes ColumnTypes `json:"column_types,omitempty"`
+
 	// ConvergenceTol A restart stops when the log-likelihood changes by less. 0 runs exactly `max_iterations`.
 	ConvergenceTol *float64 `json:"convergence_tol,omitempty"`
 
-	// CovarianceType Gaussian only; `full` by default.
+	// CovarianceType Gaussian, or Student-t with `full` or `diagonal`; `full` by default.
 	CovarianceType *CovarianceType `json:"covariance_type,omitempty"`
 
 	// Criterion What the number of states is chosen by. `held_out` needs validation data.
-	Criterion    *Criterion   `json:"criterion,omitempty"`
+	Criterion *Criterion `json:"criterion,omitempty"`
+
+	// Dwell The distribution of the length of a stay in a state. `negative_binomial` makes the model semi-Markov.
+	Dwell        *DwellLaw    `json:"dwell,omitempty"`
 	EmissionType EmissionType `json:"emission_type"`
 
 	// ExtendRange Widen a `state_range` whose best count is at its edge.
@@ -614,6 +673,9 @@ type FitRequest struct {
 	// MaxIterations The most updates in one restart.
 	MaxIterations *int `json:"max_iterations,omitempty"`
 
+	// NComponents Gaussian only: the components of a mixture in each state.
+	NComponents *int `json:"n_components,omitempty"`
+
 	// NHiddenStates With `state_range`, it joins the range.
 	NHiddenStates *int `json:"n_hidden_states,omitempty"`
 
@@ -622,7 +684,7 @@ type FitRequest struct {
 
 	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
 	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
-	// or row, and is marginalised out. A multinomial row is whole or missing.
+	// or row, and is marginalised out. A multinomial row is whole or missing. A mixed row has numbers and symbols side by side.
 	Observations Observations `json:"observations,omitempty"`
 
 	// Pseudocounts Added to each expected count of a part.
@@ -655,7 +717,7 @@ type FitRequest struct {
 	// Topology A left-to-right chain begins in state 0, and stays or moves to the next state, or with skips to any later one.
 	Topology *Topology `json:"topology,omitempty"`
 
-	// Transform Applied to every column. `diff` and `log_return` make each sequence's first row missing, unless a continuation
+	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
 	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
 	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
 	Transform *Transform `json:"transform,omitempty"`
@@ -706,7 +768,7 @@ type FitResult struct {
 	NAgreeingRestarts int `json:"n_agreeing_restarts"`
 	NHiddenStates     int `json:"n_hidden_states"`
 
-	// NObservations Rows that are not wholly missing.
+	// NObservations Rows that are not wholly missing, nor left out by an autoregression.
 	NObservations int `json:"n_observations"`
 
 	// NParameters Free parameters: neither fixed ones nor structural zeros.
@@ -754,7 +816,7 @@ type ForecastRequest struct {
 
 	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
 	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
-	// or row, and is marginalised out. A multinomial row is whole or missing.
+	// or row, and is marginalised out. A multinomial row is whole or missing. A mixed row has numbers and symbols side by side.
 	Observations Observations `json:"observations,omitempty"`
 
 	// Quantiles Levels; by default 0.05, 0.25, 0.5, 0.75 and 0.95. Not for discrete or multinomial models.
@@ -763,7 +825,7 @@ type ForecastRequest struct {
 	// Sequences Independent sequences with the same columns. Give either this or `observations`.
 	Sequences Sequences `json:"sequences,omitempty"`
 
-	// Transform Applied to every column. `diff` and `log_return` make each sequence's first row missing, unless a continuation
+	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
 	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
 	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
 	Transform *Transform `json:"transform,omitempty"`
@@ -771,7 +833,10 @@ type ForecastRequest struct {
 
 // ForecastStep defines model for ForecastStep.
 type ForecastStep struct {
-	// Means For each column; null beyond the range of a float.
+	// ColumnProbabilities Mixed: for each column, those of its symbols; empty for a column of numbers.
+	ColumnProbabilities Matrix `json:"column_probabilities,omitempty"`
+
+	// Means For each column; null for one of symbols, or where there is no finite value.
 	Means []*float64 `json:"means,omitempty"`
 
 	// Quantiles Columns × levels.
@@ -793,7 +858,10 @@ type Include string
 
 // InitialParams Where fitting starts, whole or in part. Zeros stay zero, and the order of the states is kept.
 type InitialParams struct {
-	// Emission The parameters of one family, for K states, D columns and M symbols or categories.
+	// Dwell With `transition`, in a semi-Markov fit. Its sizes are kept.
+	Dwell *DwellTimes `json:"dwell,omitempty"`
+
+	// Emission The parameters of one family, for K states, D columns, M symbols or categories, C components and P lags.
 	Emission   *Emission `json:"emission,omitempty"`
 	Start      Vector    `json:"start,omitempty"`
 	Transition Matrix    `json:"transition,omitempty"`
@@ -833,9 +901,16 @@ type Matrix = []Vector
 // Model Any model that the service returns is valid input, and scores the same. A probability row that sums
 // to within 0.01 of 1 is renormalised, with a warning; one further off is refused.
 type Model struct {
-	// Emission The parameters of one family, for K states, D columns and M symbols or categories.
+	// Dwell Makes a model semi-Markov: a stay lasts one row plus a negative binomial number more. `transition` then says
+	// where a stay leads, and has a zero diagonal.
+	Dwell *DwellTimes `json:"dwell,omitempty"`
+
+	// Emission The parameters of one family, for K states, D columns, M symbols or categories, C components and P lags.
 	Emission     Emission     `json:"emission"`
 	EmissionType EmissionType `json:"emission_type"`
+
+	// Evidence How much data a model stands on, which an update weighs new data against.
+	Evidence *Evidence `json:"evidence,omitempty"`
 
 	// Input How the model's data was read, and so how a file is read for it.
 	Input *ModelInput `json:"input,omitempty"`
@@ -861,7 +936,7 @@ type ModelInput struct {
 	Index   *string  `json:"index,omitempty"`
 	Missing []string `json:"missing,omitempty"`
 
-	// Transform Applied to every column. `diff` and `log_return` make each sequence's first row missing, unless a continuation
+	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
 	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
 	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
 	Transform *Transform `json:"transform,omitempty"`
@@ -876,7 +951,7 @@ type ModelList struct {
 }
 
 // NPY One sequence as `numpy.save` writes it, of shape T or T×D: floats of up to 64 bits, integers within ±2^53 or
-// booleans, in either byte order and in C or Fortran order. NaN is missing. For a discrete model the integers
+// booleans, in either byte order and in C or Fortran order. NaN is missing. In a discrete column the integers
 // are the symbols.
 type NPY = openapi_types.File
 
@@ -978,13 +1053,13 @@ type ScoreRequest struct {
 
 	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
 	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
-	// or row, and is marginalised out. A multinomial row is whole or missing.
+	// or row, and is marginalised out. A multinomial row is whole or missing. A mixed row has numbers and symbols side by side.
 	Observations Observations `json:"observations,omitempty"`
 
 	// Sequences Independent sequences with the same columns. Give either this or `observations`.
 	Sequences Sequences `json:"sequences,omitempty"`
 
-	// Transform Applied to every column. `diff` and `log_return` make each sequence's first row missing, unless a continuation
+	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
 	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
 	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
 	Transform *Transform `json:"transform,omitempty"`
@@ -1102,7 +1177,7 @@ type SequenceScore struct {
 	// Impossible Whether the sequence has probability zero.
 	Impossible bool `json:"impossible"`
 
-	// LogDensities If included, of each row given those before it. Null for a missing row, and from an impossible row on.
+	// LogDensities If included, of each row given those before it. Null for a missing row, for one that an autoregression leaves out, and from an impossible row on.
 	LogDensities  []*float64 `json:"log_densities,omitempty"`
 	LogLikelihood *float64   `json:"log_likelihood"`
 
@@ -1115,7 +1190,7 @@ type Sequences = []Observations
 
 // StateDiagnostics defines model for StateDiagnostics.
 type StateDiagnostics struct {
-	// Dwell The lengths of decoded visits, against the geometric law.
+	// Dwell The lengths of decoded visits, against the model's law.
 	Dwell Dwell `json:"dwell"`
 
 	// ExpectedDwell The mean rows of a visit, by the model. Null for a state that is never left.
@@ -1143,14 +1218,21 @@ type StoredModel struct {
 	ExpiresAt *time.Time         `json:"expires_at,omitempty"`
 	ID        openapi_types.UUID `json:"id"`
 
-	// JobID The job that fitted it; absent if it was imported.
+	// JobID The job that fitted it; absent if it was imported or updated.
 	JobID *openapi_types.UUID `json:"job_id,omitempty"`
 
 	// Model Absent in a list.
 	Model         *Model `json:"model,omitempty"`
 	NHiddenStates int    `json:"n_hidden_states"`
 
-	// Result The report of its fit, which outlives the job. Absent in a list, and if it was imported.
+	// ParentID The model that it is an update of, which may since have been deleted.
+	ParentID *openapi_types.UUID `json:"parent_id,omitempty"`
+
+	// ParentLogLikelihood Only in the reply to an update: that of the batch under the parent. A lone sequence is taken as part of a stream,
+	// and so begins in each state by its share of `evidence.rows`, and not by `start`.
+	ParentLogLikelihood *float64 `json:"parent_log_likelihood,omitempty"`
+
+	// Result The report of its fit, which outlives the job. Absent in a list, and if it was imported or updated.
 	Result   *FitResult `json:"result,omitempty"`
 	Warnings []Warning  `json:"warnings,omitempty"`
 }
@@ -1208,11 +1290,14 @@ type TableInclude string
 
 // TableRequest Query parameters of `/tables`, beside those of `FileOptions`.
 type TableRequest struct {
+	// ColumnTypes Mixed only, and required there. The family of each column, which is neither `multinomial` nor `mixed`.
+	ColumnTypes ColumnTypes `json:"column_types,omitempty"`
+
 	// EmissionType `discrete` reads symbols, and any other numbers. By default, symbols only if no chosen column holds numbers.
 	EmissionType *EmissionType  `json:"emission_type,omitempty"`
 	Include      []TableInclude `json:"include,omitempty"`
 
-	// Transform Applied to every column. `diff` and `log_return` make each sequence's first row missing, unless a continuation
+	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
 	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
 	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
 	Transform *Transform `json:"transform,omitempty"`
@@ -1234,10 +1319,32 @@ type TableSequence struct {
 // Topology A left-to-right chain begins in state 0, and stays or moves to the next state, or with skips to any later one.
 type Topology string
 
-// Transform Applied to every column. `diff` and `log_return` make each sequence's first row missing, unless a continuation
+// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
 // has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
 // `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
 type Transform string
+
+// UpdateRequest defines model for UpdateRequest.
+type UpdateRequest struct {
+	// Forgetting The share of the earlier evidence to drop.
+	Forgetting *float64 `json:"forgetting,omitempty"`
+
+	// LifetimeSeconds Seconds after which the model is deleted, from when it is made. Without it, the model stays until it is deleted.
+	LifetimeSeconds *Lifetime `json:"lifetime_seconds,omitempty"`
+
+	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
+	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
+	// or row, and is marginalised out. A multinomial row is whole or missing. A mixed row has numbers and symbols side by side.
+	Observations Observations `json:"observations,omitempty"`
+
+	// Sequences Independent sequences with the same columns. Give either this or `observations`.
+	Sequences Sequences `json:"sequences,omitempty"`
+
+	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
+	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
+	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
+	Transform *Transform `json:"transform,omitempty"`
+}
 
 // Validation How the chosen count did on held-out data, before any refit.
 type Validation struct {
@@ -1352,6 +1459,13 @@ type ScoreParams struct {
 	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
 }
 
+// UpdateParams defines parameters for Update.
+type UpdateParams struct {
+	// Fields Only with a CSV, FASTA or `.npy` body: the other fields of the JSON request and those of `FileOptions`,
+	// each a query parameter of its own name. A list is one CSV record, and an object is JSON text.
+	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
+}
+
 // DescribeTableParams defines parameters for DescribeTable.
 type DescribeTableParams struct {
 	// Fields Only with a CSV, FASTA or `.npy` body: the other fields of the JSON request and those of `FileOptions`,
@@ -1382,6 +1496,9 @@ type SampleJSONRequestBody = SampleRequest
 
 // ScoreJSONRequestBody defines body for Score for application/json ContentType.
 type ScoreJSONRequestBody = ScoreRequest
+
+// UpdateJSONRequestBody defines body for Update for application/json ContentType.
+type UpdateJSONRequestBody = UpdateRequest
 
 // RequestEditorFn is the function signature for the RequestEditor callback function
 type RequestEditorFn func(ctx context.Context, req *http.Request) error
@@ -1637,6 +1754,24 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /models/{id}/score (the `Score` operationId).
 	Score(ctx context.Context, id ID, params *ScoreParams, body ScoreJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// UpdateWithBody Make a new model from this one and a batch of new data
+	//
+	// One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /models/{id}/update (the `Update` operationId).
+	UpdateWithBody(ctx context.Context, id ID, params *UpdateParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// Update Make a new model from this one and a batch of new data
+	//
+	// One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /models/{id}/update (the `Update` operationId).
+	Update(ctx context.Context, id ID, params *UpdateParams, body UpdateJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// Specification This document
 	//
@@ -2079,6 +2214,44 @@ func (c *Client) ScoreWithBody(ctx context.Context, id ID, params *ScoreParams, 
 // Corresponds with POST /models/{id}/score (the `Score` operationId).
 func (c *Client) Score(ctx context.Context, id ID, params *ScoreParams, body ScoreJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewScoreRequest(c.Server, id, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// UpdateWithBody Make a new model from this one and a batch of new data
+//
+// One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /models/{id}/update (the `Update` operationId).
+func (c *Client) UpdateWithBody(ctx context.Context, id ID, params *UpdateParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewUpdateRequestWithBody(c.Server, id, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// Update Make a new model from this one and a batch of new data
+//
+// One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /models/{id}/update (the `Update` operationId).
+func (c *Client) Update(ctx context.Context, id ID, params *UpdateParams, body UpdateJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewUpdateRequest(c.Server, id, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -3048,6 +3221,76 @@ func NewScoreRequestWithBody(server string, id ID, params *ScoreParams, contentT
 	return req, nil
 }
 
+// NewUpdateRequest calls the generic Update builder with application/json body
+func NewUpdateRequest(server string, id ID, params *UpdateParams, body UpdateJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewUpdateRequestWithBody(server, id, params, "application/json", bodyReader)
+}
+
+// NewUpdateRequestWithBody constructs an http.Request for the Update method, with any body, and a specified content type
+func NewUpdateRequestWithBody(server string, id ID, params *UpdateParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: "uuid"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/models/" + pathParam0 + "/update"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "object", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 // NewSpecificationRequest constructs an http.Request for the Specification method
 func NewSpecificationRequest(server string) (*http.Request, error) {
 	var err error
@@ -3396,6 +3639,24 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /models/{id}/score (the `Score` operationId).
 	ScoreWithResponse(ctx context.Context, id ID, params *ScoreParams, body ScoreJSONRequestBody, reqEditors ...RequestEditorFn) (*ScoreResponse, error)
+
+	// UpdateWithBodyWithResponse Make a new model from this one and a batch of new data
+	//
+	// One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /models/{id}/update (the `Update` operationId).
+	UpdateWithBodyWithResponse(ctx context.Context, id ID, params *UpdateParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*UpdateResponse, error)
+
+	// UpdateWithResponse Make a new model from this one and a batch of new data
+	//
+	// One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /models/{id}/update (the `Update` operationId).
+	UpdateWithResponse(ctx context.Context, id ID, params *UpdateParams, body UpdateJSONRequestBody, reqEditors ...RequestEditorFn) (*UpdateResponse, error)
 
 	// SpecificationWithResponse This document
 	//
@@ -4251,6 +4512,61 @@ func (r ScoreResponse) ContentType() string {
 	return ""
 }
 
+// UpdateResponse201Headers the declared response headers of an HTTP 201 response for Update
+type UpdateResponse201Headers struct {
+	Location string
+}
+
+type UpdateResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON201 the response for an HTTP 201 `application/json` response
+	JSON201 *StoredModel
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refusal
+	// Headers201 the parsed response headers for an HTTP 201 response
+	Headers201 *UpdateResponse201Headers
+}
+
+// GetJSON201 returns the response for an HTTP 201 `application/json` response
+func (r UpdateResponse) GetJSON201() *StoredModel {
+	return r.JSON201
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r UpdateResponse) GetApplicationProblemJSONDefault() *Refusal {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r UpdateResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r UpdateResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r UpdateResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r UpdateResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type SpecificationResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -4735,6 +5051,36 @@ func (c *ClientWithResponses) ScoreWithResponse(ctx context.Context, id ID, para
 		return nil, err
 	}
 	return ParseScoreResponse(rsp)
+}
+
+// UpdateWithBodyWithResponse Make a new model from this one and a batch of new data
+//
+// One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /models/{id}/update (the `Update` operationId).
+func (c *ClientWithResponses) UpdateWithBodyWithResponse(ctx context.Context, id ID, params *UpdateParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*UpdateResponse, error) {
+	rsp, err := c.UpdateWithBody(ctx, id, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseUpdateResponse(rsp)
+}
+
+// UpdateWithResponse Make a new model from this one and a batch of new data
+//
+// One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /models/{id}/update (the `Update` operationId).
+func (c *ClientWithResponses) UpdateWithResponse(ctx context.Context, id ID, params *UpdateParams, body UpdateJSONRequestBody, reqEditors ...RequestEditorFn) (*UpdateResponse, error) {
+	rsp, err := c.Update(ctx, id, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseUpdateResponse(rsp)
 }
 
 // SpecificationWithResponse This document
@@ -5375,6 +5721,52 @@ func ParseScoreResponse(rsp *http.Response) (*ScoreResponse, error) {
 		}
 		response.ApplicationProblemJSONDefault = &dest
 
+	}
+
+	return response, nil
+}
+
+// ParseUpdateResponse parses an HTTP response from a UpdateWithResponse call
+func ParseUpdateResponse(rsp *http.Response) (*UpdateResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &UpdateResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
+		var dest StoredModel
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON201 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refusal
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 201:
+		var headers UpdateResponse201Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = value
+		}
+		response.Headers201 = &headers
 	}
 
 	return response, nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 )
 
@@ -12,121 +13,111 @@ import (
 type Emission struct {
 	CovarianceType CovarianceType
 	Symbols        Symbols
+	NComponents    int
+	AROrder        int
 	Fields         map[string]Tensor // by wire name: "means", "rates", ...
+	Columns        []Column          // of a mixed model, which has nothing else
 }
 
-// MarshalJSON writes the fields beside the covariance type and the symbols.
-func (e Emission) MarshalJSON() ([]byte, error) {
-	members := map[string]any{}
-	for name, tensor := range e.Fields {
-		members[name] = tensor
-	}
-	if e.CovarianceType != "" {
-		members["covariance_type"] = e.CovarianceType
-	}
-	if e.Symbols != nil {
-		members["symbols"] = e.Symbols
-	}
-	return json.Marshal(members)
+// Column is the parameters of one of some mixed columns.
+type Column struct {
+	EmissionType EmissionType
+	Symbols      Symbols
+	Fields       map[string]Tensor
 }
+
+// settings points to the members that are not tensors, by wire name.
+type settings map[string]any
+
+func (e *Emission) settings() settings {
+	return settings{"covariance_type": &e.CovarianceType, "symbols": &e.Symbols, "n_components": &e.NComponents, "ar_order": &e.AROrder, "columns": (*columns)(&e.Columns)}
+}
+
+func (c *Column) settings() settings {
+	return settings{"emission_type": &c.EmissionType, "symbols": &c.Symbols}
+}
+
+// MarshalJSON writes the fields beside whatever else is set.
+func (e Emission) MarshalJSON() ([]byte, error) { return e.settings().write(e.Fields) }
 
 // UnmarshalJSON is the inverse of MarshalJSON. Which fields a family has is for the service to check.
-func (e *Emission) UnmarshalJSON(text []byte) error {
-	var members map[string]json.RawMessage
-	if json.Unmarshal(text, &members) != nil {
-		return &ValueError{Reason: "must be an object"}
-	}
+func (e *Emission) UnmarshalJSON(text []byte) (err error) {
 	*e = Emission{}
-	for _, name := range slices.Sorted(maps.Keys(members)) {
-		if err := e.set(name, members[name]); err != nil {
-			return within("."+name, err)
-		}
-	}
-	return nil
+	e.Fields, err = e.settings().read(text)
+	return err
 }
 
-func (e *Emission) set(name string, text []byte) error {
-	switch name {
-	case "covariance_type":
-		if json.Unmarshal(text, &e.CovarianceType) != nil {
-			return &ValueError{Reason: "must be a string"}
-		}
-		return nil
-	case "symbols":
-		return e.Symbols.UnmarshalJSON(text)
-	}
-	var tensor Tensor
-	if err := tensor.UnmarshalJSON(text); err != nil {
-		return err
-	}
-	if e.Fields == nil {
-		e.Fields = map[string]Tensor{}
-	}
-	e.Fields[name] = tensor
-	return nil
+// MarshalJSON writes the fields beside the type and any symbols.
+func (c Column) MarshalJSON() ([]byte, error) { return c.settings().write(c.Fields) }
+
+// UnmarshalJSON is the inverse of MarshalJSON.
+func (c *Column) UnmarshalJSON(text []byte) (err error) {
+	*c = Column{}
+	c.Fields, err = c.settings().read(text)
+	return err
 }
 
-// Tensor is nested lists of numbers, flattened in row-major order. The first dimension is the state.
-type Tensor struct {
-	Shape  []int
-	Values []float64
-}
+// columns is a list whose errors say which entry is at fault.
+type columns []Column
 
-// MarshalJSON writes nested lists.
-func (t Tensor) MarshalJSON() ([]byte, error) {
-	size := 1
-	for _, length := range t.Shape {
-		size *= max(length, 0)
+func (c *columns) UnmarshalJSON(text []byte) error {
+	var items []json.RawMessage
+	if json.Unmarshal(text, &items) != nil || len(items) == 0 {
+		return &ValueError{Reason: "must be a list of one or more objects"}
 	}
-	if len(t.Shape) == 0 || size == 0 || size != len(t.Values) {
-		return nil, fmt.Errorf("%d values do not fill the shape %v", len(t.Values), t.Shape)
-	}
-	return json.Marshal(nest(t.Shape, t.Values))
-}
-
-func nest(shape []int, values []float64) any {
-	if len(shape) == 1 {
-		return values
-	}
-	var parts []any
-	for part := range slices.Chunk(values, len(values)/shape[0]) {
-		parts = append(parts, nest(shape[1:], part))
-	}
-	return parts
-}
-
-// UnmarshalJSON reads nested lists, and refuses ragged ones and null.
-func (t *Tensor) UnmarshalJSON(text []byte) error {
-	var nested []any
-	if json.Unmarshal(text, &nested) != nil || len(nested) == 0 {
-		return &ValueError{Reason: "must be a list that holds finite numbers, or lists of them"}
-	}
-	*t = Tensor{}
-	for list := nested; len(list) > 0; list, _ = list[0].([]any) {
-		t.Shape = append(t.Shape, len(list))
-	}
-	return t.flatten(t.Shape, nested)
-}
-
-func (t *Tensor) flatten(shape []int, value any) error {
-	if len(shape) == 0 {
-		number, ok := value.(float64)
-		if !ok {
-			return &ValueError{Reason: "must be a number"}
-		}
-		t.Values = append(t.Values, number)
-		return nil
-	}
-	list, _ := value.([]any)
-	if len(list) != shape[0] {
-		return &ValueError{Reason: fmt.Sprintf("must be a list of %d, like the first", shape[0])}
-	}
-	for i, item := range list {
-		if err := t.flatten(shape[1:], item); err != nil {
+	for i, item := range items {
+		var column Column
+		if err := column.UnmarshalJSON(item); err != nil {
 			return within(fmt.Sprintf("[%d]", i), err)
 		}
+		*c = append(*c, column)
 	}
 	return nil
+}
+
+func (s settings) write(fields map[string]Tensor) ([]byte, error) {
+	maps.DeleteFunc(s, func(_ string, setting any) bool { return reflect.ValueOf(setting).Elem().IsZero() })
+	for name, tensor := range fields {
+		s[name] = tensor
+	}
+	return json.Marshal(s)
+}
+
+// read fills in the settings, and returns the other members.
+func (s settings) read(text []byte) (fields map[string]Tensor, err error) {
+	var members map[string]json.RawMessage
+	if json.Unmarshal(text, &members) != nil {
+		return nil, &ValueError{Reason: "must be an object"}
+	}
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		if setting, known := s[name]; known {
+			err = readSetting(members[name], setting)
+		} else {
+			if fields == nil {
+				fields = map[string]Tensor{}
+			}
+			var tensor Tensor
+			err = tensor.UnmarshalJSON(members[name])
+			fields[name] = tensor
+		}
+		if err != nil {
+			return nil, within("."+name, err)
+		}
+	}
+	return fields, nil
+}
+
+func readSetting(text []byte, setting any) error {
+	if own, ok := setting.(json.Unmarshaler); ok {
+		return own.UnmarshalJSON(text)
+	}
+	if json.Unmarshal(text, setting) == nil {
+		return nil
+	}
+	if _, isCount := setting.(*int); isCount {
+		return &ValueError{Reason: "must be an integer"}
+	}
+	return &ValueError{Reason: "must be a string"}
 }
 
 // within moves a ValueError one step away from the value being read.

@@ -8,6 +8,6 @@ compatibility:
 output-options:
   name-normalizer: ToCamelCaseWithInitialisms
   prefer-skip-optional-pointer-on-container-types: true
-  additional-initialisms: [AIC, BIC, AICc]
-  exclude-schemas: [Observations, Labels, Symbols, StateRange, Emission] # written out in api
+  additional-initialisms: [AIC, BIC, AICc, AR]
+  exclude-schemas: [Observations, Labels, Symbols, StateRange, Emission, Column, Tensor] # written out in api
   skip-prune: true # TableRequest describes a query, so no operation refers to it

@@ -17,6 +17,8 @@ type Body struct {
 	// Array or File, if one is set, is the observations.
 	Array *Array
 	File  *File
+	// Mixed, if set, marks the columns that hold symbols in data that is otherwise read as numbers.
+	Mixed []bool
 	// Memory, if set, pays for whatever is allocated in proportion to the body.
 	Memory *budget.Reservation
 
@@ -129,7 +131,7 @@ func (b *Body) ReadValidation(symbolic bool, limits Limits) (*series.Data, error
 }
 
 func (b *Body) newReader(symbolic bool, limits Limits) reader {
-	return reader{table: table{limits: limits, memory: b.Memory, symbolic: symbolic, integers: symbolic}, each: b.Each, cellAt: -1}
+	return reader{table: table{limits: limits, memory: b.Memory, symbolic: symbolic, mixed: b.Mixed, integers: symbolic}, each: b.Each, cellAt: -1}
 }
 
 // Release gives up the text, after which nothing more can be read. What has been read stays valid.

@@ -57,6 +57,9 @@ func (r *csvReader) prepare() error {
 	if r.symbolic = s.Symbolic; !r.SkipValues {
 		r.read = s.Chosen
 	}
+	if r.mixed != nil && r.read != nil && len(r.read) != len(r.mixed) {
+		return s.CheckChoice() // now, or a cell would be blamed for another column's type
+	}
 	bytes, labelled := 4*rows, r.KeepLabels && s.Index >= 0
 	if s.Group >= 0 {
 		bytes += groupingBytes * rows
@@ -121,7 +124,7 @@ func (r *csvReader) row(cells []string) error {
 
 func (r *csvReader) cell(column, position int, cell string) error {
 	switch {
-	case !r.symbolic:
+	case !r.holdsSymbols(column):
 		x, ok := r.sheet.Number(cell)
 		if r.set(column, x); !ok {
 			return r.fault(position, r.sheet.NotNumber(cell, position))
@@ -182,7 +185,9 @@ func (r *csvReader) finish() (*series.Data, error) {
 	if err := s.CheckChoice(); err != nil {
 		return nil, err
 	}
-	found.Warnings = append(found.Warnings, lookAlikes(data.Columns[0].Symbols)...)
+	for _, column := range data.Columns {
+		found.Warnings = append(found.Warnings, lookAlikes(column.Symbols)...)
+	}
 	return data, nil
 }
 

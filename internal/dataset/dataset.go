@@ -28,9 +28,10 @@ type Limits struct {
 type table struct {
 	limits    Limits
 	memory    *budget.Reservation
-	symbolic  bool
+	symbolic  bool       // every column holds symbols
+	mixed     []bool     // or else, unless this is nil, those that are marked do
 	integers  bool       // whether it is worth trying to read cells as unsigned integers first
-	alphabets []alphabet // for each column, if symbolic
+	alphabets []alphabet // for each column
 
 	cells             []float64 // column after column, each with room for so many rows
 	width, rows, room int
@@ -49,13 +50,17 @@ func (t *table) open(width, rows int) (err error) {
 	if t.cells, err = spareCells.get(width*t.room, t.memory); err != nil {
 		return err
 	}
-	if t.symbolic {
+	if t.symbolic || t.mixed != nil {
 		t.alphabets = make([]alphabet, width)
 	}
 	for row := range t.rows {
 		t.setMissing(row)
 	}
 	return nil
+}
+
+func (t *table) holdsSymbols(column int) bool {
+	return t.symbolic || column < len(t.mixed) && t.mixed[column]
 }
 
 func (t *table) checkCells(rows, width int) error {
@@ -132,7 +137,7 @@ func (t *table) data() *series.Data {
 	data := &series.Data{Ends: t.ends}
 	for i := range t.width {
 		column := series.Column{Values: t.column(i)[:t.rows:t.rows]}
-		if t.symbolic {
+		if t.holdsSymbols(i) {
 			column.Symbols = append([]string{}, t.alphabets[i].symbols...)
 		}
 		data.Columns = append(data.Columns, column)

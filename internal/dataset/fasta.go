@@ -37,7 +37,7 @@ type fasta struct {
 }
 
 func (f *File) readFASTA(text []byte, t *table) (*series.Data, error) {
-	if f.Cells == sheet.Numbers {
+	if f.Cells == sheet.Numbers || f.Cells == sheet.Both {
 		return nil, fault.Errorf(fault.InvalidField, "FASTA holds symbols, which only the discrete emission_type reads")
 	}
 	records, err := f.scan(text, t)

@@ -71,6 +71,8 @@ func (b *Body) readFile(t *table) (*series.Data, error) {
 	}
 	if t.symbolic {
 		f.Cells = sheet.Symbols
+	} else if t.mixed != nil {
+		f.Cells, f.Width = sheet.Both, len(t.mixed)
 	}
 	if f.FASTA {
 		return f.readFASTA(text, t)

@@ -95,7 +95,7 @@ func (t *table) convert(item itemType, raw []byte, stride, column, row, rows int
 	if done := item.convert(cells, raw, stride); done < rows {
 		return fault.Errorf(fault.InvalidData, "row %d, column %d: %s", row+done, column, item.problem)
 	}
-	if !t.symbolic {
+	if !t.holdsSymbols(column) {
 		return nil
 	}
 	done := t.alphabets[column].indexIntegers(cells, t.limits.Symbols)

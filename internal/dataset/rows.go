@@ -47,7 +47,7 @@ func (r *reader) plainRows() error {
 		}
 	}
 	switch {
-	case next == '"' || r.width != 1 && (!nested || r.symbolic):
+	case next == '"' || r.mixed != nil || r.width != 1 && (!nested || r.symbolic):
 		return nil
 	case len(runs) > 2 && r.each != nil:
 		return r.readRuns(runs, nested)
@@ -105,7 +105,7 @@ func (r *reader) cell(column int) error {
 	next := r.peek()
 	value, end := scanNumber(r.text, r.at)
 	switch {
-	case end > r.at && r.symbolic:
+	case end > r.at && r.holdsSymbols(column):
 		text := r.text[r.at:end]
 		r.at = end
 		return r.setSymbol(column, text)
@@ -121,7 +121,7 @@ func (r *reader) cell(column int) error {
 		if !ok {
 			return errBadString
 		}
-		if !r.symbolic {
+		if !r.holdsSymbols(column) {
 			return fault.Errorf(fault.InvalidData, "%.40q is text, not a number (a missing value is null)", text)
 		}
 		return r.setSymbol(column, text)

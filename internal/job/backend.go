@@ -7,9 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/fit"
-	"github.com/hmmd/hmmd/internal/hmm"
 	"github.com/hmmd/hmmd/internal/series"
 )
 
@@ -42,8 +40,8 @@ type Backend interface {
 	// Cancel returns a job once it has stopped. A job that had ended is unchanged.
 	Cancel(ctx context.Context, id uuid.UUID) (Job, error)
 
-	// AddModel keeps a model for a lifetime, or until it is deleted if that is 0.
-	AddModel(ctx context.Context, model *hmm.Model, warnings []fault.Warning, lifetime time.Duration) (Model, error)
+	// AddModel keeps a model for a lifetime, or until it is deleted if that is 0. It sets the id, owner and times.
+	AddModel(ctx context.Context, model Model, lifetime time.Duration) (Model, error)
 	Model(ctx context.Context, id uuid.UUID) (Model, error)
 	Models(ctx context.Context, page Page) ([]Model, error)
 	DeleteModel(ctx context.Context, id uuid.UUID) error

@@ -52,10 +52,11 @@ type Model struct {
 	Owner    string
 	Created  time.Time
 	Expires  time.Time // zero if it is kept until it is deleted
-	JobID    uuid.UUID // uuid.Nil if it was imported
+	JobID    uuid.UUID // uuid.Nil unless it was fitted
+	ParentID uuid.UUID // uuid.Nil unless it is an update of another
 	HMM      *hmm.Model
 	Warnings []fault.Warning
-	Result   *fit.Result // the report of its fit, which outlives the job; nil if it was imported
+	Result   *fit.Result // the report of its fit, which outlives the job; nil unless it was fitted
 }
 
 // Expired reports whether the model's lifetime is over.

@@ -52,7 +52,7 @@ func writeFixture(t *testing.T) {
 	for _, family := range hmmtest.Families {
 		m, _, err := hmm.New(hmmtest.Seeded(1).Model(family, 3, 0))
 		hmmtest.OK(t, err)
-		_, err = b.AddModel(job.WithOwner(t.Context(), "importer"), m, []fault.Warning{fault.Warnf("score", "%v", scoreOf(t, m))}, 200*365*24*time.Hour)
+		_, err = b.AddModel(job.WithOwner(t.Context(), "importer"), job.Model{HMM: m, Warnings: []fault.Warning{fault.Warnf("score", "%v", scoreOf(t, m))}}, 200*365*24*time.Hour)
 		hmmtest.OK(t, err)
 	}
 	await(t, b, fixtureRequest("finished"), patience)

@@ -7,8 +7,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/hmmd/hmmd/internal/boltfile"
-	"github.com/hmmd/hmmd/internal/fault"
-	"github.com/hmmd/hmmd/internal/hmm"
 	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/record"
 )
@@ -55,8 +53,9 @@ func (b *Backend) refund(owner string, bytes int) {
 }
 
 // AddModel implements job.Backend.
-func (b *Backend) AddModel(ctx context.Context, parameters *hmm.Model, warnings []fault.Warning, lifetime time.Duration) (job.Model, error) {
-	made, encoded, err := record.NewModel(job.Model{Owner: job.Owner(ctx), HMM: parameters, Warnings: warnings}, lifetime)
+func (b *Backend) AddModel(ctx context.Context, given job.Model, lifetime time.Duration) (job.Model, error) {
+	given.Owner = job.Owner(ctx)
+	made, encoded, err := record.NewModel(given, lifetime)
 	if err != nil {
 		return job.Model{}, err
 	}

@@ -125,7 +125,7 @@ func TestWhatCannotBeWrittenIsNotSeen(t *testing.T) {
 	hmmtest.OK(t, b.file.Close())
 
 	_, cancelErr := b.Cancel(t.Context(), running.ID)
-	_, addErr := b.AddModel(t.Context(), done.Result.Model, nil, 0)
+	_, addErr := b.AddModel(t.Context(), job.Model{HMM: done.Result.Model}, 0)
 	short, _ := b.Submit(t.Context(), jobtest.Small())
 	_, shortErr := b.Job(t.Context(), short.ID, patience)
 	long, _ := b.Submit(t.Context(), jobtest.Endless())

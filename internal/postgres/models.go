@@ -8,8 +8,6 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
-	"github.com/hmmd/hmmd/internal/fault"
-	"github.com/hmmd/hmmd/internal/hmm"
 	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/record"
 )
@@ -21,8 +19,9 @@ func modelRow(m job.Model, encoded []byte) []any {
 }
 
 // AddModel implements job.Backend.
-func (b *Backend) AddModel(ctx context.Context, parameters *hmm.Model, warnings []fault.Warning, lifetime time.Duration) (job.Model, error) {
-	m, encoded, err := record.NewModel(job.Model{Owner: job.Owner(ctx), HMM: parameters, Warnings: warnings}, lifetime)
+func (b *Backend) AddModel(ctx context.Context, given job.Model, lifetime time.Duration) (job.Model, error) {
+	given.Owner = job.Owner(ctx)
+	m, encoded, err := record.NewModel(given, lifetime)
 	if err != nil {
 		return job.Model{}, err
 	}

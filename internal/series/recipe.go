@@ -33,11 +33,14 @@ const (
 // LooksBack reports whether a row's value depends on the row before.
 func (t Transform) LooksBack() bool { return t == Diff || t == LogReturn }
 
-// Apply transforms data that is still being built. A difference is missing if either of its rows is, as at the
+// Apply transforms the numbers in data that is still being built. A difference is missing if either of its rows is, as at the
 // start of a sequence, unless before has the row that came before each sequence.
 func (t Transform) Apply(d *Data, before [][]float64) error {
 	for c := 0; c < len(d.Columns) && t != ""; c++ {
 		values := d.Columns[c].Values
+		if d.Columns[c].Symbols != nil {
+			continue
+		}
 		for sequence := range d.Ends {
 			previous := math.NaN()
 			if sequence < len(before) && c < len(before[sequence]) {

@@ -15,7 +15,7 @@ import (
 )
 
 // A continuation is this prefix and then, in URL-safe base 64, the CRC-32 of what follows it,
-// the model's fingerprint, the log share of each state and, after a transform that looks back,
+// the model's fingerprint, what the filter carries (see hmm.Model.CarrySize) and, after a transform that looks back,
 // the last row as it was sent, all little-endian.
 const continuationVersion = "v1."
 
@@ -32,7 +32,7 @@ func appendContinuation(text []byte, fingerprint uint64, numbers []float64) []by
 }
 
 // parseContinuation returns the numbers, or else what is wrong with the text.
-func parseContinuation(text string, fingerprint uint64, states, columns int) (numbers []float64, problem string) {
+func parseContinuation(text string, fingerprint uint64, carried, columns int) (numbers []float64, problem string) {
 	text, known := strings.CutPrefix(text, continuationVersion)
 	if !known {
 		return nil, "is not one that this version of /filter returns"
@@ -42,7 +42,7 @@ func parseContinuation(text string, fingerprint uint64, states, columns int) (nu
 		return nil, "is damaged; send it exactly as /filter returned it"
 	}
 	words := raw[checksumSize+wordSize:]
-	if binary.LittleEndian.Uint64(raw[checksumSize:]) != fingerprint || len(words) != wordSize*states && len(words) != wordSize*(states+columns) {
+	if binary.LittleEndian.Uint64(raw[checksumSize:]) != fingerprint || len(words) != wordSize*carried && len(words) != wordSize*(carried+columns) {
 		return nil, "comes from another model"
 	}
 	numbers = make([]float64, len(words)/wordSize)
@@ -78,9 +78,9 @@ func readContinuations(model *hmm.Model, one *string, many []string) (resume res
 	case len(many) == 0:
 		return resume, fault.Errorf(fault.InvalidField, "continuations is empty")
 	}
-	fingerprint, states := model.Fingerprint(), model.States()
+	fingerprint, carried := model.Fingerprint(), model.CarrySize()
 	for i, text := range many {
-		numbers, problem := parseContinuation(text, fingerprint, states, model.Emission.Columns)
+		numbers, problem := parseContinuation(text, fingerprint, carried, model.Emission.Columns)
 		if problem != "" {
 			field := "continuation"
 			if one == nil {
@@ -88,7 +88,7 @@ func readContinuations(model *hmm.Model, one *string, many []string) (resume res
 			}
 			return resume, fault.Errorf(codeContinuation, "%s %s", field, problem)
 		}
-		resume.logShares, resume.rows = append(resume.logShares, numbers[:states]), append(resume.rows, numbers[states:])
+		resume.logShares, resume.rows = append(resume.logShares, numbers[:carried]), append(resume.rows, numbers[carried:])
 	}
 	return resume, nil
 }

@@ -55,7 +55,7 @@ func (s *server) decode(w http.ResponseWriter, r *http.Request, memory *budget.R
 			return err
 		}
 	}
-	if err := s.infer(r.Context(), q, d.need, d.compute); err != nil {
+	if err := s.infer(r.Context(), q, decodingNeed(model, d.need), d.compute); err != nil {
 		return err
 	}
 	if w.Header().Add("Vary", "Accept"); format == api.FormatJSON {

@@ -40,7 +40,7 @@ func (s *server) diagnose(w http.ResponseWriter, r *http.Request, memory *budget
 		}
 		return f.Diagnose()
 	}
-	err = s.infer(r.Context(), q, need, func(inference *hmm.Inference, worker *pool.Worker) (err error) {
+	err = s.infer(r.Context(), q, decodingNeed(model, need), func(inference *hmm.Inference, worker *pool.Worker) (err error) {
 		report, err = diagnose.Run(worker, inference, options)
 		return err
 	})

@@ -40,10 +40,14 @@ func (s *server) filter(w http.ResponseWriter, r *http.Request, memory *budget.R
 // runFilter refuses a sequence of probability zero, after which there is no state to speak of.
 func (s *server) runFilter(ctx context.Context, q question, keepProbabilities bool) (filtered hmm.Filtered, err error) {
 	need := func(f hmm.Footprint) int {
-		if keepProbabilities {
-			return f.Filter() + f.Probabilities()
+		bytes := filterNeed(q.model, f)
+		if q.resume.logShares != nil && q.model.Emission.Order > 0 {
+			bytes += f.Emission.Bound // the rows are bound again, after those that are carried
 		}
-		return f.Filter()
+		if keepProbabilities {
+			bytes += f.Probabilities()
+		}
+		return bytes
 	}
 	err = s.infer(ctx, q, need, func(inference *hmm.Inference, worker *pool.Worker) (err error) {
 		if filtered, err = inference.Filter(worker, q.resume.logShares, keepProbabilities); err != nil {
@@ -52,6 +56,11 @@ func (s *server) runFilter(ctx context.Context, q question, keepProbabilities bo
 		return inference.Impossible(filtered)
 	})
 	return filtered, err
+}
+
+// filterNeed includes the rows that an autoregression carries on from each sequence.
+func filterNeed(model *hmm.Model, f hmm.Footprint) int {
+	return f.Filter() + 32*f.Sequences*model.Emission.Order*f.Columns
 }
 
 // writeFiltering writes an api.Filtering.

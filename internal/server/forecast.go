@@ -38,7 +38,7 @@ func (s *server) forecast(w http.ResponseWriter, r *http.Request, memory *budget
 	if err != nil {
 		return err
 	}
-	width := model.States() + len(model.Emission.Symbols) + model.Emission.Columns*(2+len(levels))
+	width := phases(model.Sizes, model.States()) + len(alphabetsOf(model)) + model.Emission.Columns*(2+len(levels))
 	if err := s.checkForecastSize(request.Horizon*len(origins), width); err != nil {
 		return err
 	}
@@ -67,8 +67,14 @@ func (s *server) checkForecastSize(steps, width int) error {
 }
 
 // forecastBytes covers the steps, with their slices, and each worker's marginal distributions.
+// An autoregression also has simulated futures, and the moments of its past in each state.
 func forecastBytes(model *hmm.Model, steps, width, workers int) int {
-	return steps*(160+10*width+64*model.Emission.Columns) + workers*64*model.States()*model.Emission.Columns
+	e, states := &model.Emission, phases(model.Sizes, model.States())
+	each := 64 * states * e.Columns * max(1, e.Components)
+	if past := e.Order * e.Columns; past > 0 {
+		each += 4096*(80+16*(past+e.Columns)) + 64*(states+1)*(past+1)*(past+1) + 8*states*states
+	}
+	return steps*(192+10*width+96*e.Columns) + workers*each
 }
 
 func quantileLevels(model *hmm.Model, levels []float64) ([]float64, error) {
@@ -96,7 +102,7 @@ func (s *server) forecastOrigins(ctx context.Context, model *hmm.Model, observat
 	}
 	defer q.body.Recycle()
 	// Checked before the filter as well, since it keeps a row of shares for each sequence.
-	if err := s.checkForecastSize(request.Horizon*len(q.data.Ends), model.States()); err != nil {
+	if err := s.checkForecastSize(request.Horizon*len(q.data.Ends), phases(model.Sizes, model.States())); err != nil {
 		return nil, err
 	}
 	filtered, err := s.runFilter(ctx, q, false)
@@ -130,6 +136,10 @@ func writeForecastStep(out *stream, step *hmm.Forecast) {
 		out.numbers(step.Variances)
 		out.text(`,"quantiles":`)
 		out.list(0, len(step.Quantiles), func(column int) { out.numbers(step.Quantiles[column]) })
+	}
+	if step.ColumnProbabilities != nil {
+		out.text(`,"column_probabilities":`)
+		out.list(0, len(step.ColumnProbabilities), func(column int) { out.numbers(step.ColumnProbabilities[column]) })
 	}
 	out.text("}")
 }

@@ -51,8 +51,9 @@ func (s *server) ask(model *hmm.Model, observations *dataset.Body, asked *api.Tr
 	}
 	if file := observations.File; file != nil {
 		file.Recall(model.Recipe)
-		file.Symbols, file.Width = model.Emission.Symbols, model.Emission.Columns
+		file.Symbols, file.Width = alphabetsOf(model), model.Emission.Columns
 	}
+	observations.Mixed = symbolColumns(typesOf(model.Emission.ColumnTypes))
 	q.data, err = observations.Read(isSymbolic(model.Emission.Type), s.Limits.Limits)
 	if observations.Release(); err != nil {
 		return q, err
@@ -82,7 +83,8 @@ func (q question) reply(w http.ResponseWriter, write func(*stream)) {
 
 // infer reserves the bytes that compute needs, and runs it: here if the question is small, and otherwise on the pool.
 func (s *server) infer(ctx context.Context, q question, need func(hmm.Footprint) int, compute func(*hmm.Inference, *pool.Worker) error) error {
-	if err := q.body.Memory.Grow(need(hmm.NewFootprint(q.model.Emission.Layout, q.model.States(), q.data, s.Pool.Size()))); err != nil {
+	e, states := &q.model.Emission, phases(q.model.Sizes, q.model.States())
+	if err := q.body.Memory.Grow(need(hmm.NewFootprint(e.Layout, states, q.data, s.Pool.Size()))); err != nil {
 		return err
 	}
 	run := func(w *pool.Worker) error {
@@ -94,8 +96,8 @@ func (s *server) infer(ctx context.Context, q question, need func(hmm.Footprint)
 		s.Metrics.ObserveFallbacks(inference.LogSpaceFallbacks())
 		return err
 	}
-	states, columns := q.model.States(), len(q.data.Columns)
-	if !q.heavy && (q.data.Len()*(states+columns*columns)+len(q.model.Emission.Symbols))*states <= inlineWork {
+	density := e.Columns * e.Columns * (1 + e.Order) * max(1, e.Components)
+	if !q.heavy && (q.data.Len()*(states+density)+e.Size())*states <= inlineWork {
 		return run(nil)
 	}
 	return s.compute(ctx, run)

@@ -85,9 +85,11 @@ func (s *server) readTraining(observations *dataset.Body, asked *api.Transform, 
 	}
 	if file := observations.File; file != nil {
 		if file.Symbols = options.Symbols; file.Symbols == nil {
-			file.Symbols = options.Initial.Emission.Symbols
+			file.Symbols = allSymbols(options.Initial.Emission.Symbols, options.Initial.Emission.ColumnTypes)
 		}
+		file.Width = len(options.ColumnTypes)
 	}
+	observations.Mixed = symbolColumns(options.ColumnTypes)
 	if data, err = observations.Read(symbolic, s.Limits.Limits); err != nil {
 		return nil, err
 	}

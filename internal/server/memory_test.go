@@ -102,6 +102,7 @@ func TestEstimatesCoverThePeak(t *testing.T) {
 	symbols := 2000 * n
 	discrete := modelOf("discrete", 16, `"symbols": `+listOf(symbols, func(i int) string { return fmt.Sprint(i) })+
 		`, "probabilities": `+listOf(16, func(int) string { return uniform(symbols) }))
+	regular := strings.Replace(richerModels["dwell"].model(), "[6, 1]", "[64, 64]", 1)
 
 	for _, c := range []struct{ name, model, path, body string }{
 		{"long", "", "/fit", fit("gaussian", 2, long)},
@@ -115,6 +116,12 @@ func TestEstimatesCoverThePeak(t *testing.T) {
 		{"alphabet", "", "/fit", fit("discrete", 4, some(10_000, upTo(5000*n)))},
 		{"distinct counts", "", "/fit", fit("poisson", 4, some(10_000, upTo(1e9))+`, "n_restarts": 2`)},
 		{"multinomial", "", "/fit", fit("multinomial", 4, some(10_000, rows(8, upTo(9))))},
+		{"mixture", "", "/fit", fit("gaussian", 2, some(10_000, rows(2, number))+`, "n_components": 16, "n_restarts": 1`)},
+		{"lags", "", "/fit", fit("gaussian", 2, some(10_000, rows(4, number))+`, "ar_order": 12, "n_restarts": 1`)},
+		{"import of phases", "", "/models", regular},
+		{"decode phases", regular, "/decode", "{" + some(2000, upTo(9)) + `, "include": ["comparison"]}`},
+		{"update phases", regular, "/update", "{" + some(2000, upTo(9)) + "}"},
+		{"forecast lags", richerModels["autoregression"].model(), "/forecast", `{"horizon": 100, "observations": [1, 2]}`},
 		{"import", "", "/models", discrete},
 		{"import of zeros", "", "/models", modelOf("poisson", 100, `"rates": `+listOf(100, rows(100*n, upTo(2))))},
 		{"score", gaussian, "/score", "{" + long + "}"},

@@ -24,9 +24,8 @@ func (s *server) importModel(w http.ResponseWriter, r *http.Request, memory *bud
 		checkEmissionType(request.EmissionType),
 		require("start", request.Start != nil),
 		require("transition", request.Transition != nil),
-		require("emission", request.Emission.Fields != nil),
+		require("emission", request.Emission.Fields != nil || request.Emission.Columns != nil),
 		checkLimit("the number of states in start", len(request.Start), s.Limits.States),
-		checkLimit("the number of symbols", len(request.Emission.Symbols), s.Limits.Symbols),
 	); err != nil {
 		return err
 	}
@@ -34,13 +33,22 @@ func (s *server) importModel(w http.ResponseWriter, r *http.Request, memory *bud
 	if err != nil {
 		return err
 	}
-	model, warnings, err := hmm.New(hmm.Params{
+	params := hmm.Params{
 		Start:      request.Start,
 		Transition: request.Transition,
 		Emission:   emissionParams(request.EmissionType, request.Emission),
 		StateNames: request.StateNames,
 		Recipe:     recipe,
-	})
+		Dwell:      (*hmm.Dwell)(request.Dwell),
+		Evidence:   (*hmm.Evidence)(request.Evidence),
+	}
+	if err := s.Limits.checkParams(params, s.Limits.States); err != nil {
+		return err
+	}
+	if err := memory.Grow(buildingBytes(params)); err != nil {
+		return err
+	}
+	model, warnings, err := hmm.New(params)
 	if err != nil {
 		return err
 	}
@@ -50,12 +58,16 @@ func (s *server) importModel(w http.ResponseWriter, r *http.Request, memory *bud
 	if err := cmp.Or(checkLimit("the number of columns", model.Emission.Columns, s.Limits.Columns), memory.Grow(encodingBytes(model, nil))); err != nil {
 		return err
 	}
-	stored, err := s.Backend.AddModel(r.Context(), model, warnings, lifetime)
+	stored, err := s.Backend.AddModel(r.Context(), job.Model{HMM: model, Warnings: warnings}, lifetime)
 	if err != nil {
 		return err
 	}
+	return replyCreated(w, wireStoredModel(stored))
+}
+
+func replyCreated(w http.ResponseWriter, stored api.StoredModel) error {
 	w.Header().Set("Location", "/models/"+stored.ID.String())
-	return reply(w, http.StatusCreated, wireStoredModel(stored))
+	return reply(w, http.StatusCreated, stored)
 }
 
 // lifetimeOf gives 0, which is for ever, only if no lifetime was asked for.

@@ -3,11 +3,14 @@ package server
 import (
 	"cmp"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/hmmd/hmmd/api"
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/fit"
+	"github.com/hmmd/hmmd/internal/hmm"
 )
 
 // fitOptions holds a request to the server's limits. Whether the options make sense is for package fit to say.
@@ -25,8 +28,28 @@ func (s *server) fitOptions(request *api.FitRequest) (o fit.Options, err error) 
 		err,
 		checkOptionalCount("n_restarts", request.NRestarts, s.Limits.Restarts),
 		checkLimit("max_iterations", o.MaxIterations, s.Limits.Iterations),
-		checkLimit("the number of symbols", max(len(o.Symbols), len(o.Initial.Emission.Symbols)), s.Limits.Symbols),
+		checkLimit("the number of symbols", len(o.Symbols), s.Limits.Symbols),
+		checkLimit("the length of column_types", len(o.ColumnTypes), s.Limits.Columns),
+		checkOptionalCount("n_components", request.NComponents, math.MaxInt),
+		checkColumnTypes(o.Emission, o.ColumnTypes, typesOf(o.Initial.Emission.ColumnTypes)),
+		s.Limits.checkParams(o.Initial, o.States),
 	)
+}
+
+// checkColumnTypes comes before the observations are read, since the types say how to read them.
+func checkColumnTypes(family emission.Type, types, initial []emission.Type) error {
+	if initial != nil && types != nil && !slices.Equal(types, initial) {
+		return fault.Errorf(fault.InvalidField, "column_types differs from the types of initial_params.emission.columns")
+	}
+	for d, own := range types {
+		if !api.EmissionType(own).Valid() {
+			return fault.Errorf(fault.InvalidField, "column_types[%d] is %.40q, which is not a family", d, own)
+		}
+	}
+	if (family == emission.Mixed) != (types != nil) {
+		return fault.Errorf(fault.InvalidField, "column_types goes with emission_type mixed, and each needs the other")
+	}
+	return nil
 }
 
 func optionsOf(request *api.FitRequest) fit.Options {
@@ -34,6 +57,10 @@ func optionsOf(request *api.FitRequest) fit.Options {
 	o.Emission, o.Symbols = emission.Type(request.EmissionType), request.Symbols
 	o.Fixed, o.StateNames = request.Fixed, request.StateNames
 	override(&o.Covariance, (*emission.Covariance)(request.CovarianceType))
+	o.ColumnTypes = columnTypes(request.ColumnTypes)
+	override(&o.Components, request.NComponents)
+	override(&o.Order, request.AROrder)
+	override(&o.Dwell, (*fit.DwellLaw)(request.Dwell))
 	override(&o.States, request.NHiddenStates)
 	override(&o.Criterion, (*fit.Criterion)(request.Criterion))
 	override(&o.ExtendRange, request.ExtendRange)
@@ -53,7 +80,7 @@ func optionsOf(request *api.FitRequest) fit.Options {
 		override(&o.Pseudocounts.Emission, priors.Emission)
 	}
 	if initial := request.InitialParams; initial != nil {
-		o.Initial.Start, o.Initial.Transition = initial.Start, initial.Transition
+		o.Initial.Start, o.Initial.Transition, o.Initial.Dwell = initial.Start, initial.Transition, (*hmm.Dwell)(initial.Dwell)
 		if initial.Emission != nil {
 			o.Initial.Emission = emissionParams(request.EmissionType, *initial.Emission)
 		}

@@ -38,9 +38,11 @@ func (s *server) sample(w http.ResponseWriter, r *http.Request, memory *budget.R
 	if err != nil {
 		return err
 	}
-	symbols, err := encodeSymbols(data.Columns[0].Symbols)
-	if err != nil {
-		return err
+	symbols := make([][]jsontext.Value, len(data.Columns))
+	for d, column := range data.Columns {
+		if symbols[d], err = encodeSymbols(column.Symbols); err != nil {
+			return err
+		}
 	}
 	replyStream(w, func(out *stream) { writeSample(out, data, symbols, states) })
 	return nil
@@ -73,7 +75,8 @@ func (s *server) sampleLengths(model *hmm.Model, memory *budget.Reservation, req
 
 // samplerBytes covers the tables from which states and symbols are drawn, and the symbols' text.
 func samplerBytes(model *hmm.Model) int {
-	return encodingBytes(model, nil)/8 + 128*len(model.Emission.Symbols)
+	count := phases(model.Sizes, 0)
+	return encodingBytes(model, nil)/8 + 128*len(alphabetsOf(model)) + 16*count*count
 }
 
 // encodeSymbols gives the JSON of each symbol, as a model's alphabet has it.
@@ -87,19 +90,12 @@ func encodeSymbols(symbols api.Symbols) (encoded []jsontext.Value, err error) {
 }
 
 // writeSample writes an api.Sample.
-func writeSample(out *stream, data *series.Data, symbols []jsontext.Value, states []uint16) {
+func writeSample(out *stream, data *series.Data, symbols [][]jsontext.Value, states []uint16) {
 	out.sequences(len(data.Ends), func(sequence int) {
 		from, to := data.Bounds(sequence)
 		out.text(`"observations":`)
 		out.list(from, to, func(row int) {
-			switch first := data.Columns[0].Values[row]; {
-			case len(symbols) > 0:
-				out.buffer = append(out.buffer, symbols[int(first)]...)
-			case len(data.Columns) == 1:
-				out.observation(first)
-			default:
-				out.list(0, len(data.Columns), func(column int) { out.observation(data.Columns[column].Values[row]) })
-			}
+			writeRow(out, data.Columns, row, func(column, code int) { out.buffer = append(out.buffer, symbols[column][code]...) })
 		})
 		out.text(`,"states":`)
 		out.states(states[from:to])

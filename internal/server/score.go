@@ -11,7 +11,6 @@ import (
 	"github.com/hmmd/hmmd/internal/budget"
 	"github.com/hmmd/hmmd/internal/hmm"
 	"github.com/hmmd/hmmd/internal/pool"
-	"github.com/hmmd/hmmd/internal/series"
 )
 
 func (s *server) score(w http.ResponseWriter, r *http.Request, memory *budget.Reservation) error {
@@ -31,7 +30,7 @@ func (s *server) score(w http.ResponseWriter, r *http.Request, memory *budget.Re
 	var scores hmm.Filtered
 	densities, need := slices.Contains(request.Include, api.ScoreIncludeLogDensities), hmm.Footprint.Score
 	if densities {
-		need = hmm.Footprint.Filter
+		need = func(f hmm.Footprint) int { return filterNeed(model, f) }
 	}
 	err = s.infer(r.Context(), q, need, func(inference *hmm.Inference, worker *pool.Worker) (err error) {
 		if densities {
@@ -44,12 +43,13 @@ func (s *server) score(w http.ResponseWriter, r *http.Request, memory *budget.Re
 	if err != nil {
 		return err
 	}
-	q.reply(w, func(out *stream) { writeScores(out, q.data, &scores) })
+	q.reply(w, func(out *stream) { writeScores(out, q, &scores) })
 	return nil
 }
 
 // writeScores writes an api.Scores.
-func writeScores(out *stream, data *series.Data, scores *hmm.Filtered) {
+func writeScores(out *stream, q question, scores *hmm.Filtered) {
+	data, regresses := q.data, q.model.Emission.Order > 0
 	write := func(score float64) {
 		out.text(`"log_likelihood":`)
 		out.number(score)
@@ -66,7 +66,7 @@ func writeScores(out *stream, data *series.Data, scores *hmm.Filtered) {
 		from, to := data.Bounds(sequence)
 		out.text(`,"log_densities":`)
 		out.list(from, to, func(row int) {
-			if data.Missing(row) {
+			if data.Missing(row) || regresses && scores.LogDensities[row] == 0 { // the row is left out
 				out.text("null")
 			} else {
 				out.number(scores.LogDensities[row])

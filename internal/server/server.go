@@ -60,6 +60,7 @@ func New(config Config) http.Handler {
 	keyed.Post("/models/{id}/forecast", s.handle(s.reserving(s.forecast)))
 	keyed.Post("/models/{id}/sample", s.handle(s.reserving(s.sample)))
 	keyed.Post("/models/{id}/diagnose", s.handle(s.reserving(s.diagnose)))
+	keyed.Post("/models/{id}/update", s.handle(s.reserving(s.update)))
 
 	keyed.Post("/tables", s.handle(s.reserving(s.describeTable)))
 

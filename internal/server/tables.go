@@ -9,6 +9,7 @@ import (
 	"github.com/hmmd/hmmd/api"
 	"github.com/hmmd/hmmd/internal/budget"
 	"github.com/hmmd/hmmd/internal/dataset"
+	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/series"
 	"github.com/hmmd/hmmd/internal/sheet"
@@ -26,13 +27,16 @@ func (s *server) describeTable(w http.ResponseWriter, r *http.Request, memory *b
 	defer body.Recycle()
 	file, values, symbolic := body.File, slices.Contains(request.Include, api.TableIncludeValues), false
 	file.Survey, file.KeepLabels, file.SkipValues, file.Cells = true, values, !values, sheet.Either
-	if family := request.EmissionType; family != nil {
-		file.Cells, symbolic, err = sheet.Numbers, *family == api.EmissionTypeDiscrete, checkEmissionType(*family)
+	family, types := emission.Type(""), columnTypes(request.ColumnTypes)
+	if asked := request.EmissionType; asked != nil {
+		family = emission.Type(*asked)
+		file.Cells, symbolic, err = sheet.Numbers, isSymbolic(family), checkEmissionType(*asked)
 	}
-	if err := cmp.Or(err, checkInclude(request.Include, api.TableIncludeValues)); err != nil {
+	if err := cmp.Or(err, checkColumnTypes(family, types, nil), checkInclude(request.Include, api.TableIncludeValues)); err != nil {
 		return err
 	}
 	q := question{found: file.Found}
+	body.Mixed = symbolColumns(types)
 	if q.data, err = body.Read(symbolic, s.Limits.Limits); err != nil {
 		return err
 	}
@@ -47,6 +51,7 @@ func (s *server) describeTable(w http.ResponseWriter, r *http.Request, memory *b
 
 // writeTable writes an api.Table.
 func writeTable(out *stream, data *series.Data, found *dataset.Found, values bool) {
+	symbol := func(column, code int) { out.quoted(data.Columns[column].Symbols[code]) }
 	out.text(`"n_rows":`)
 	out.integer(data.Len())
 	out.text(`,"dialect":`)
@@ -64,7 +69,7 @@ func writeTable(out *stream, data *series.Data, found *dataset.Found, values boo
 		out.integer(to - from)
 		if values {
 			out.text(`,"observations":`)
-			out.list(from, to, func(row int) { writeRow(out, data.Columns, row) })
+			out.list(from, to, func(row int) { writeRow(out, data.Columns, row, symbol) })
 		}
 		if found.Labels != nil {
 			out.text(`,"labels":`)
@@ -73,14 +78,19 @@ func writeTable(out *stream, data *series.Data, found *dataset.Found, values boo
 	})
 }
 
-func writeRow(out *stream, columns []series.Column, row int) {
-	switch first := columns[0].Values[row]; {
-	case len(columns) > 1:
-		out.list(0, len(columns), func(column int) { out.observation(columns[column].Values[row]) })
-	case columns[0].Symbols != nil && !math.IsNaN(first):
-		out.quoted(columns[0].Symbols[int(first)])
-	default:
-		out.observation(first)
+// writeRow writes a lone cell, or a list of them. The caller knows how to write a symbol.
+func writeRow(out *stream, columns []series.Column, row int, symbol func(column, code int)) {
+	cell := func(column int) {
+		if x := columns[column].Values[row]; columns[column].Symbols != nil && !math.IsNaN(x) {
+			symbol(column, int(x))
+		} else {
+			out.observation(x)
+		}
+	}
+	if len(columns) == 1 {
+		cell(0)
+	} else {
+		out.list(0, len(columns), cell)
 	}
 }
 

@@ -6,40 +6,9 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/hmmd/hmmd/api"
-	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
-	"github.com/hmmd/hmmd/internal/hmm"
 	"github.com/hmmd/hmmd/internal/job"
 )
-
-func isSymbolic(t emission.Type) bool { return t == emission.Discrete }
-
-func emissionParams(t api.EmissionType, e api.Emission) emission.Params {
-	fields := map[string]emission.Tensor{}
-	for name, tensor := range e.Fields {
-		fields[name] = emission.Tensor(tensor)
-	}
-	return emission.Params{Type: emission.Type(t), Covariance: emission.Covariance(e.CovarianceType), Symbols: e.Symbols, Fields: fields}
-}
-
-func wireModel(model *hmm.Model) api.Model {
-	params, fields := model.Params(), map[string]api.Tensor{}
-	for name, tensor := range params.Emission.Fields {
-		fields[name] = api.Tensor(tensor)
-	}
-	return api.Model{
-		EmissionType: api.EmissionType(params.Emission.Type),
-		Start:        params.Start,
-		Transition:   params.Transition,
-		StateNames:   params.StateNames,
-		Input:        wireRecipe(params.Recipe),
-		Emission: api.Emission{
-			CovarianceType: api.CovarianceType(params.Emission.Covariance),
-			Symbols:        params.Emission.Symbols,
-			Fields:         fields,
-		},
-	}
-}
 
 func wireModelSummary(m job.Model) api.StoredModel {
 	summary := api.StoredModel{
@@ -51,6 +20,9 @@ func wireModelSummary(m job.Model) api.StoredModel {
 	}
 	if m.JobID != uuid.Nil {
 		summary.JobID = &m.JobID
+	}
+	if m.ParentID != uuid.Nil {
+		summary.ParentID = &m.ParentID
 	}
 	return summary
 }

@@ -22,7 +22,7 @@ func (s *Sheet) choose() error {
 		s.Group = -1
 	}
 	holdsNumbers := func(position int) bool { return s.Columns[position].form == numeric }
-	usual := s.usualColumns(o.Cells == Symbols)
+	usual := s.usualColumns(o.Cells == Symbols || o.Cells == Both)
 	switch {
 	case o.Cells != Either:
 		s.Symbolic = o.Cells == Symbols

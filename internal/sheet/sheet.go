@@ -36,11 +36,12 @@ type Options struct {
 // Cells is what the chosen columns must hold.
 type Cells int
 
-// Either is numbers if the chosen columns have any, and otherwise symbols.
+// Either is numbers if the chosen columns have any, and otherwise symbols. Both is some columns of each.
 const (
 	Numbers Cells = iota
 	Symbols
 	Either
+	Both
 )
 
 // Sheet is a table whose layout is known, and whose rows are still to be read.

@@ -130,8 +130,11 @@ func (s suite) fullQueue() {
 
 func (s suite) paging() {
 	first, second := s.fitSmall(), s.fitSmall()
-	imported, err := s.backend.AddModel(s.Context(), first.Result.Model, nil, 0)
+	imported, err := s.backend.AddModel(s.Context(), job.Model{HMM: first.Result.Model, ParentID: first.ModelID}, 0)
 	s.expect(err, nil)
+	if kept, err := s.backend.Model(s.Context(), imported.ID); err != nil || kept.ParentID != first.ModelID {
+		s.Errorf("the parent is %v (%v)", kept.ParentID, err)
+	}
 
 	jobs, err := s.backend.Jobs(s.Context(), job.Page{Before: second.ID, Limit: 5})
 	s.expect(err, nil)

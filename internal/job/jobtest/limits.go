@@ -21,7 +21,7 @@ func keyed(request job.Request) job.Request {
 func (s suite) addModel(lifetime time.Duration) (job.Model, error) {
 	model, _, err := hmm.New(hmmtest.Seeded(1).Model(hmmtest.Scalar, 2, 0))
 	s.expect(err, nil)
-	return s.backend.AddModel(s.Context(), model, nil, lifetime)
+	return s.backend.AddModel(s.Context(), job.Model{HMM: model}, lifetime)
 }
 
 func (s suite) expectListed(jobs, models int) {
