@@ -1,15 +1,16 @@
 /** @import { Analysis, Cell, Decoding, Diagnostics, Model, Row, Table, Upload } from "./types.js" */
 import { post } from "./api.js";
-import { columnNames } from "./families.js";
+import { columnNames, partOf } from "./families.js";
 
 // At about 20 characters each, more would pass the longest string that a browser can parse.
 const MOST_PROBABILITIES = 20e6;
 
 /**
  * Joins sequences of rows into one array for each column.
- * @param {(Row[] | undefined)[]} sequences @param {number} width @param {(cell: Cell) => number} read a cell that is not missing
+ * @param {(Row[] | undefined)[]} sequences @param {number} width
+ * @param {(cell: Cell, column: number) => number} read a cell that is not missing
  */
-function joinColumns(sequences, width, read = Number) {
+function joinColumns(sequences, width, read = (cell) => Number(cell)) {
   const rows = sequences.reduce((sum, sequence) => sum + (sequence?.length ?? 0), 0);
   return Array.from({ length: width }, (_, column) => {
     const values = new Float64Array(rows);
@@ -17,7 +18,7 @@ function joinColumns(sequences, width, read = Number) {
     for (const sequence of sequences) {
       for (const row of sequence ?? []) {
         const cell = Array.isArray(row) ? row[column] : row;
-        values[at++] = cell === null ? NaN : read(cell);
+        values[at++] = cell === null ? NaN : read(cell, column);
       }
     }
     return values;
@@ -44,20 +45,25 @@ export async function analyse(id, model, upload, signal) {
   );
 
   const withProbabilities = residuals[0].length * model.start.length <= MOST_PROBABILITIES;
+  const column_types = model.emission.columns?.map(({ emission_type }) => emission_type).join() ?? "";
   /** @type {[Table, Decoding]} */
   const [table, { sequences: decoded }] = await Promise.all([
-    post("tables", upload, { include: "values", emission_type: model.emission_type }, signal),
+    post("tables", upload, { include: "values", emission_type: model.emission_type, column_types }, signal),
     post(`models/${id}/decode`, upload, { include: withProbabilities ? "probabilities" : "" }, signal),
   ]);
 
-  const codes = new Map(model.emission.symbols?.map((symbol, code) => [String(symbol), code]));
+  const codes = residuals.map(
+    (_, column) => new Map(partOf(model, column).emission.symbols?.map((symbol, code) => [String(symbol), code])),
+  );
   const observations = table.sequences.map(({ observations }) =>
     typeof observations === "string" ? [...observations] : observations,
   );
   let rows = 0;
   return {
     model,
-    columns: joinColumns(observations, width, codes.size ? (cell) => codes.get(String(cell)) ?? NaN : Number),
+    columns: joinColumns(observations, width, (cell, column) =>
+      codes[column].size ? (codes[column].get(String(cell)) ?? NaN) : Number(cell),
+    ),
     labels: table.sequences[0].labels && table.sequences.flatMap(({ labels }) => labels ?? []),
     starts: table.sequences.map(({ n_rows }) => (rows += n_rows) - n_rows),
     sequenceNames: table.sequences.map(({ name }, at) => name ?? `Sequence ${at}`),

@@ -3,7 +3,7 @@ import { chart, named, WHOLE_STEPS } from "./chart.js";
 import { DATA, INK, statesOf } from "./colours.js";
 import { sorted, tally } from "./decimate.js";
 import { card, el, menu } from "./dom.js";
-import { categoryNames, columnNames, FAMILIES, lawsOf, mainCategories } from "./families.js";
+import { categoryNames, columnNames, FAMILIES, lawsOf, mainCategories, partOf } from "./families.js";
 import { shortened } from "./format.js";
 
 const TITLE = "Distributions";
@@ -20,59 +20,88 @@ const steps = (from, step, length) => Array.from({ length }, (_, i) => from + i 
  * @param {Model} model @param {number[]} weights each state's share of the rows @param {Analysis} [analysis]
  */
 export function distributionCard(model, weights, analysis) {
-  const { law, counts = false } = FAMILIES[model.emission_type];
-  if (!law) return shareCard(model, analysis);
-  const names = columnNames(model);
-  const box = el("div");
-  const columnMenu = menu("Column", names, (column) => {
-    const laws = lawsOf(model, column) ?? [];
-    const values = analysis && sorted(analysis.columns[column]);
-    const bins = binsFor(laws, values, counts);
-    const x = counts ? bins.centres : curvePoints(laws, bins);
-    const curves = laws.map((law, state) =>
-      x.map((at) => weights[state] * (counts ? meanMass(law, at, bins.width) : law.density(at))),
+  const { emission } = model;
+  if (emission.probabilities) {
+    const { note, plot } = shareChart(model, analysis?.columns);
+    return card(TITLE, note, [plot]);
+  }
+  if (emission.ar_order && !analysis)
+    return card(
+      TITLE,
+      "In an autoregression they depend on the rows before. Apply the model to a file to see its rows by state.",
+      [],
     );
-    /** @type {Trace[]} */
-    const traces = statesOf(model).map((state, k) => ({
-      ...state,
-      x,
-      y: curves[k],
-      line: 2,
-      dots: counts && x.length < 30 ? 5 : 0,
-    }));
-    if (laws.length > 1)
-      traces.unshift({
-        label: "All states",
-        colour: INK,
-        x,
-        y: x.map((_, i) => total(curves.map((curve) => curve[i]))),
-        line: 1,
-        dashed: true,
-      });
-    if (values?.length)
-      traces.unshift({ label: "Data", colour: DATA, x: bins.centres, y: histogram(values, bins), bars: 0.92 });
+  const box = el("div");
+  const columnMenu = menu("Column", columnNames(model), (column) => {
+    const part = partOf(model, column);
     box.replaceChildren(
-      chart(traces, {
-        x: { label: shortened(names[column], 48), ...(counts && { incrs: WHOLE_STEPS }) },
-        y: { label: counts ? "Probability" : "Density" },
-        margin: bins.width / 2,
-        fromZero: true,
-      }),
+      part.emission.symbols
+        ? shareChart(part, analysis && [analysis.columns[column]]).plot
+        : numberChart(model, column, weights, analysis),
     );
   });
-  return card(TITLE, "Each state’s curve is scaled by its share of the rows.", [box], [columnMenu]);
+  const note = emission.ar_order
+    ? "The rows decoded to each state, since in an autoregression no one curve describes a state."
+    : `Each state’s curve is scaled by its share of the rows.${emission.columns?.some(({ symbols }) => symbols) ? " Symbols have each state’s own probabilities." : ""}`;
+  return card(TITLE, note, [box], [columnMenu]);
 }
+
+/** @param {Model} model @param {number} column @param {number[]} weights @param {Analysis} [analysis] */
+function numberChart(model, column, weights, analysis) {
+  const { counts = false } = FAMILIES[partOf(model, column).emission_type];
+  const laws = lawsOf(model, column);
+  const peaks = laws?.flatMap((law) => law.peaks ?? [law]) ?? [];
+  const cells = analysis?.columns[column];
+  const values = cells && sorted(cells);
+  const bins = binsFor(peaks, values, counts);
+  const x = counts || !laws ? bins.centres : curvePoints(peaks, bins);
+  const curves = weights.map((weight, state) => {
+    if (laws) return x.map((at) => weight * (counts ? meanMass(laws[state], at, bins.width) : laws[state].density(at)));
+    return histogram(
+      cells?.filter((_, row) => analysis?.states[row] === state) ?? new Float64Array(),
+      bins,
+      values?.length,
+    );
+  });
+  /** @type {Trace[]} */
+  const traces = statesOf(model).map((state, k) => ({
+    ...state,
+    x,
+    y: curves[k],
+    line: 2,
+    dots: (counts && x.length < 30) || !laws ? 5 : 0,
+  }));
+  if (laws && laws.length > 1)
+    traces.unshift({
+      label: "All states",
+      colour: INK,
+      x,
+      y: x.map((_, i) => total(curves.map((curve) => curve[i]))),
+      line: 1,
+      dashed: true,
+    });
+  if (values?.length)
+    traces.unshift({ label: "Data", colour: DATA, x: bins.centres, y: histogram(values, bins), bars: 0.92 });
+  return chart(traces, {
+    x: { label: shortened(columnNames(model)[column], 48), ...(counts && { incrs: WHOLE_STEPS }) },
+    y: { label: counts ? "Probability" : "Density" },
+    margin: bins.width / 2,
+    fromZero: true,
+  });
+}
+
+/** @typedef {Pick<Law, "mean" | "deviation">} Peak */
 
 /**
  * Bins over all but the farthest thousandth of the data at each end, or with no data over the laws.
- * @param {Law[]} laws @param {Float64Array | undefined} values in order @param {boolean} counts
+ * @param {Peak[]} laws @param {Float64Array | undefined} values in order @param {boolean} counts
  */
 function binsFor(laws, values, counts) {
   const tail = Math.floor((values?.length ?? 0) / 1000);
   let low = values?.[tail] ?? Math.min(...laws.map(({ mean, deviation }) => mean - 4 * deviation));
   const high = values?.at(-1 - tail) ?? Math.max(...laws.map(({ mean, deviation }) => mean + 4 * deviation));
   const count = Math.min(60, Math.ceil(1.5 * Math.sqrt(values?.length || Infinity)) + 2);
-  let width = (high - low) / (count - 1) || laws[0].deviation;
+  let width = (high - low) / (count - 1) || (laws[0]?.deviation ?? 1);
   if (counts) {
     width = Math.max(1, Math.ceil(width));
     low = Math.max(0, Math.floor(low)) + (width - 1) / 2;
@@ -82,17 +111,17 @@ function binsFor(laws, values, counts) {
 
 /** @typedef {ReturnType<typeof binsFor>} Bins */
 
-/** @param {Float64Array} values @param {Bins} bins */
-function histogram(values, { centres, width }) {
+/** @param {Float64Array} values @param {Bins} bins @param {number} among the rows that make an area of 1 */
+function histogram(values, { centres, width }, among = values.length) {
   const counts = tally(
     values.map((value) => Math.min(Math.round((value - centres[0]) / width), centres.length)),
     centres.length + 1,
   );
-  return centres.map((_, bin) => counts[bin] / (values.length * width));
+  return centres.map((_, bin) => counts[bin] / (among * width));
 }
 
 /** An even grid, and more points around each mean, so that a narrow state is not stepped over.
- * @param {Law[]} laws @param {Bins} bins */
+ * @param {Peak[]} laws @param {Bins} bins */
 function curvePoints(laws, { centres, width }) {
   const [low, span] = [centres[0] - width / 2, centres.length * width];
   const near = laws.flatMap(({ mean, deviation }) => steps(mean - 4 * deviation, deviation / 4, 33));
@@ -110,8 +139,8 @@ function meanMass(law, centre, width) {
   );
 }
 
-/** @param {Model} model @param {Analysis} [analysis] */
-function shareCard(model, analysis) {
+/** @param {Model} model @param {Float64Array[]} [columns] of the data */
+function shareChart(model, columns) {
   const names = categoryNames(model);
   const shown = mainCategories(model, MOST_CATEGORIES);
   const states = statesOf(model);
@@ -123,8 +152,8 @@ function shareCard(model, analysis) {
     y: shown.map((category) => model.emission.probabilities[k][category]),
     bars: 0.7 * width,
   }));
-  if (analysis) {
-    const counts = model.emission.symbols ? tally(analysis.columns[0], names.length) : analysis.columns.map(total);
+  if (columns) {
+    const counts = model.emission.symbols ? tally(columns[0], names.length) : columns.map(total);
     const all = total(counts);
     traces.unshift({
       label: "Data",
@@ -137,7 +166,6 @@ function shareCard(model, analysis) {
   const labels = shown.map((category) => shortened(names[category], Math.max(3, Math.floor(44 / shown.length))));
   const which =
     shown.length < names.length ? `the ${shown.length} likeliest of ${names.length} categories` : "each category";
-  return card(TITLE, `Each state’s probability of ${which}.`, [
-    chart(traces, { x: named(labels), y: { label: "Probability" }, margin: 0.4, fromZero: true }),
-  ]);
+  const plot = chart(traces, { x: named(labels), y: { label: "Probability" }, margin: 0.4, fromZero: true });
+  return { plot, note: `Each state’s probability of ${which}.` };
 }

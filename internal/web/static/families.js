@@ -1,77 +1,44 @@
-/** @import { Emission, Law, Model } from "./types.js" */
-
-/** Stirling's series, after a shift to where it is good to 1e-10. @param {number} x @returns {number} */
-function logGamma(x) {
-  if (x < 10) return logGamma(x + 1) - Math.log(x);
-  return (
-    (x - 0.5) * Math.log(x) - x + Math.log(2 * Math.PI) / 2 + 1 / (12 * x) - 1 / (360 * x ** 3) + 1 / (1260 * x ** 5)
-  );
-}
-
-/** With 0·log 0 = 0. @param {number} x @param {number} y */
-const xLogY = (x, y) => (x === 0 ? 0 : x * Math.log(y));
-
-/** @param {Emission} emission @param {number} state @param {number} column @returns {Law} */
-function gaussian({ means, covariances }, state, column) {
-  const mean = means[state][column];
-  let variance = covariances[state];
-  while (Array.isArray(variance)) variance = variance[column]; // once if diagonal, twice if full
-  const deviation = Math.sqrt(variance);
-  return {
-    mean,
-    deviation,
-    density: (x) => Math.exp(-(((x - mean) / deviation) ** 2) / 2) / (deviation * Math.sqrt(2 * Math.PI)),
-  };
-}
-
-/** @param {Emission} emission @param {number} state @param {number} column @returns {Law} */
-function poisson({ rates }, state, column) {
-  const mean = rates[state][column];
-  return { mean, deviation: Math.sqrt(mean), density: (x) => Math.exp(xLogY(x, mean) - mean - logGamma(x + 1)) };
-}
-
-/** @param {Emission} emission @param {number} state @param {number} column @returns {Law} */
-function negativeBinomial({ means, sizes }, state, column) {
-  const mean = means[state][column];
-  const size = sizes[state][column];
-  return {
-    mean,
-    deviation: Math.sqrt(mean + mean ** 2 / size),
-    density: (x) =>
-      Math.exp(
-        logGamma(x + size) -
-          logGamma(size) -
-          logGamma(x + 1) -
-          size * Math.log1p(mean / size) +
-          xLogY(x, mean / (mean + size)),
-      ),
-  };
-}
+/** @import { Model } from "./types.js" */
+import { gaussian, negativeBinomial, poisson, student } from "./laws.js";
 
 /**
- * A family with no law is one of shares, among symbols or among columns.
+ * A family with no law is one of shares, among symbols or among columns, or else mixed.
  * @type {Record<string, {name: string, suits: string, law?: typeof gaussian, counts?: boolean}>}
  */
 export const FAMILIES = {
   gaussian: { name: "Gaussian", suits: "measurements", law: gaussian },
+  student_t: { name: "Student-t", suits: "heavy tails", law: student },
   poisson: { name: "Poisson", suits: "counts", law: poisson, counts: true },
   negative_binomial: { name: "Negative binomial", suits: "wide counts", law: negativeBinomial, counts: true },
   discrete: { name: "Discrete", suits: "symbols" },
   multinomial: { name: "Multinomial", suits: "counts by category" },
+  mixed: { name: "Mixed", suits: "unlike columns" },
 };
 
-/** Each state's distribution of one column. @param {Model} model @param {number} column */
+/** One of some mixed columns as a model of its own. Any other model is itself.
+ * @param {Model} model @param {number} column @returns {Model} */
+export function partOf(model, column) {
+  const emission = model.emission.columns?.[column];
+  return emission ? { ...model, emission_type: emission.emission_type, emission } : model;
+}
+
+/** Each state's distribution of one column. In an autoregression that depends on the rows before, so there is none.
+ * @param {Model} model @param {number} column */
 export function lawsOf(model, column) {
-  const { law } = FAMILIES[model.emission_type];
-  return law && model.start.map((_, state) => law(model.emission, state, column));
+  const { emission_type, emission } = partOf(model, column);
+  const { law } = FAMILIES[emission_type];
+  if (!law || emission.ar_order) return undefined;
+  return model.start.map((_, state) => law(emission, state, model.emission.columns ? 0 : column));
 }
 
 /** @param {Model} model */
 export function columnNames({ input, emission }) {
-  const row = emission.symbols ? [0] : (emission.means ?? emission.rates ?? emission.probabilities)[0];
+  const { symbols, columns, means, intercepts, rates, probabilities } = emission;
+  const first = symbols ? [0] : (columns ?? (means ?? intercepts ?? rates ?? probabilities)[0]);
+  const { length } = Array.isArray(first[0]) ? first[0] : first; // a mixture has a row for each component
   return (
     input?.columns ??
-    row.map((_, column) => (row.length > 1 ? `Column ${column}` : emission.symbols ? "Symbol" : "Value"))
+    Array.from({ length }, (_, column) => (length > 1 ? `Column ${column}` : symbols ? "Symbol" : "Value"))
   );
 }
 

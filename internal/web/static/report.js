@@ -53,7 +53,7 @@ export function reportView({ model, result, analysis, warnings, subject, command
     analysis && timelineCard(analysis),
     el(
       "div",
-      { className: model.start.length > 4 ? "report" : "cards" },
+      { className: model.start.length > 4 || model.emission.ar_order || model.emission.columns ? "report" : "cards" },
       statesCard(model, diagnostics),
       transitionCard(model),
     ),

@@ -5,6 +5,7 @@ import { byId, el } from "./dom.js";
 import { FAMILIES } from "./families.js";
 import { counted, number } from "./format.js";
 import { record } from "./query.js";
+import { offerVariants, variantFields } from "./variants.js";
 
 const FASTA = "text/x-fasta";
 const form = byId("setup", HTMLFormElement);
@@ -86,7 +87,10 @@ function showTable(found) {
   byId("table-fields", HTMLElement).hidden = !table || fasta;
   byId("fit", HTMLButtonElement).disabled = !table;
   validate();
+  followFamily();
 }
+
+const followFamily = () => offerVariants(field("emission_type").value, checkedColumns());
 
 function validate() {
   columnList
@@ -137,6 +141,7 @@ export function fitFields() {
   const counts = Array.from({ length: most - fewest + 1 }, (_, at) => fewest + at);
   return {
     emission_type: field("emission_type").value,
+    ...variantFields(),
     [counts.length > 1 ? "state_range" : "n_hidden_states"]: counts.join(),
   };
 }
@@ -146,5 +151,9 @@ field("emission_type").append(
 );
 form.oninput = validate;
 columnList.onchange = () => {
-  if (checkedColumns().some(({ kind }) => kind === "symbol")) field("emission_type").value = "discrete";
+  const columns = checkedColumns();
+  if (columns.some(({ kind }) => kind === "symbol"))
+    field("emission_type").value = columns.length > 1 ? "mixed" : "discrete";
+  followFamily();
 };
+field("emission_type").onchange = followFamily;

@@ -1,9 +1,10 @@
-/** @import { Diagnostics, Model } from "./types.js" */
+/** @import { Diagnostics, Emission, Law, Model } from "./types.js" */
 /** @import { Child } from "./dom.js" */
 import { statesOf } from "./colours.js";
 import { card, el, swatch } from "./dom.js";
-import { categoryNames, columnNames, lawsOf, mainCategories } from "./families.js";
+import { categoryNames, columnNames, lawsOf, mainCategories, partOf } from "./families.js";
 import { number, percent, tenths } from "./format.js";
+import { entry } from "./laws.js";
 
 /**
  * A row for each state.
@@ -21,19 +22,46 @@ function stateTable(model, corner, headings, cells, className = "") {
   );
 }
 
+/** @param {Model} model */
+const shareColumns = (model, prefix = "") => {
+  const names = categoryNames(model);
+  return mainCategories(model, 8).map((category) => ({
+    heading: prefix + names[category],
+    cells: model.emission.probabilities.map((row) => percent(row[category])),
+  }));
+};
+
+/** @param {Law} law */
+const lawText = ({ mean, deviation, freedom }) =>
+  `${number(mean)} ± ${deviation === Infinity ? "∞" : number(deviation)}${freedom ? ` (${tenths(freedom)} d.f.)` : ""}`;
+
+/** @param {Emission} emission @param {string} name @param {number} column */
+const regressionColumns = ({ intercepts, coefficients, covariances }, name, column) => [
+  {
+    heading: name,
+    cells: intercepts.map(
+      (row, state) => `${number(row[column])} ± ${number(Math.sqrt(entry(covariances[state], column)))}`,
+    ),
+  },
+  { heading: "Own lags", cells: coefficients.map((own) => own[column].map((lag) => number(lag[column])).join(", ")) },
+];
+
 /** @param {Model} model @returns {{heading: string, cells: string[]}[]} */
 function emissionColumns(model) {
-  if (model.emission.probabilities) {
-    const names = categoryNames(model);
-    return mainCategories(model, 8).map((category) => ({
-      heading: names[category],
-      cells: model.emission.probabilities.map((row) => percent(row[category])),
-    }));
-  }
-  return columnNames(model).map((heading, column) => ({
-    heading,
-    cells: lawsOf(model, column)?.map(({ mean, deviation }) => `${number(mean)} ± ${number(deviation)}`) ?? [],
-  }));
+  if (model.emission.probabilities) return shareColumns(model);
+  return columnNames(model).flatMap((heading, column) => {
+    if (model.emission.ar_order) return regressionColumns(model.emission, heading, column);
+    const laws = lawsOf(model, column);
+    return laws ? [{ heading, cells: laws.map(lawText) }] : shareColumns(partOf(model, column), `${heading}: `);
+  });
+}
+
+/** @param {Emission} emission */
+function emissionNote({ probabilities, ar_order }) {
+  if (probabilities) return "Each main category has its probability.";
+  if (ar_order)
+    return "Each column has its intercept ± the noise’s standard deviation, and the coefficients of its own lags.";
+  return "Each column of numbers has its mean ± standard deviation.";
 }
 
 /** @param {Model} model @param {Diagnostics} [diagnostics] */
@@ -44,7 +72,9 @@ export function statesCard(model, diagnostics) {
       : []),
     {
       heading: "Mean stay",
-      cells: model.transition.map((row, state) => (row[state] < 1 ? tenths(1 / (1 - row[state])) : "for good")),
+      cells:
+        model.dwell?.means.map(tenths) ??
+        model.transition.map((row, state) => (row[state] < 1 ? tenths(1 / (1 - row[state])) : "for good")),
     },
     ...emissionColumns(model),
   ];
@@ -54,11 +84,7 @@ export function statesCard(model, diagnostics) {
     columns.map(({ heading }) => heading),
     (state) => columns.map(({ cells }) => el("td", {}, cells[state])),
   );
-  return card(
-    "States",
-    `Stays are in rows. ${model.emission.probabilities ? "Each main category has its probability." : "Each column has its mean ± standard deviation."}`,
-    [table],
-  );
+  return card("States", `Stays are in rows. ${emissionNote(model.emission)}`, [table]);
 }
 
 /** @param {Model} model @param {Diagnostics} diagnostics */
@@ -92,5 +118,6 @@ export function transitionCard(model) {
     (state) => model.transition[state].map(transitionCell),
     "matrix",
   );
-  return card("Transitions", "The probability of each move, from one row to the next.", [table]);
+  const note = `The probability of each move, ${model.dwell ? "when a stay ends" : "from one row to the next"}.`;
+  return card("Transitions", note, [table]);
 }

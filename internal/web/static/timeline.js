@@ -3,7 +3,7 @@ import { axis, mount, WHOLE_STEPS } from "./chart.js";
 import { MUTED, statesOf } from "./colours.js";
 import { bucketEdges } from "./decimate.js";
 import { button, card, el, legend, menu } from "./dom.js";
-import { columnNames } from "./families.js";
+import { columnNames, partOf } from "./families.js";
 import { number, percent, shortened } from "./format.js";
 import { numberStrip, posteriorStrip, symbolStrip } from "./strips.js";
 import { Zoom } from "./zoom.js";
@@ -26,8 +26,11 @@ export function timelineCard(analysis) {
   const zoom = new Zoom(states.length, stack, () => plots.forEach((plot) => plot.redraw()));
 
   const columnMenu = menu("Column", names, (column) => {
+    const part = partOf(model, column);
     const strips = [
-      model.emission.symbols ? symbolStrip(analysis) : numberStrip(analysis, columns[column], names[column], 240),
+      part.emission.symbols
+        ? symbolStrip({ ...analysis, model: part, columns: [columns[column]] })
+        : numberStrip(analysis, columns[column], names[column], 240),
       ...(analysis.posterior.length ? [posteriorStrip(analysis)] : []),
       numberStrip(analysis, residuals[column], "Residual", 120),
     ];
@@ -60,7 +63,7 @@ function describe({ model, columns, states, posterior, labels, starts, sequenceN
   return [
     starts.length > 1 && sequenceNames[sequence],
     labels?.[row] ?? `Row ${number(row - starts[sequence])}`,
-    Number.isNaN(value) ? "missing" : String(model.emission.symbols?.[value] ?? number(value)),
+    Number.isNaN(value) ? "missing" : String(partOf(model, column).emission.symbols?.[value] ?? number(value)),
     statesOf(model)[states[row]].label + (posterior.length ? `, ${percent(posterior[states[row]][row])} likely` : ""),
   ]
     .filter(Boolean)

@@ -17,11 +17,21 @@ export interface Warning {
   message: string;
 }
 
+export type Nested = number | Nested[];
+
 /** Each family has only its own fields. */
 export interface Emission {
+  covariance_type?: string;
+  ar_order?: number;
+  columns?: (Emission & { emission_type: string })[];
+  weights?: number[][];
+  intercepts: number[][];
+  coefficients: number[][][][];
+  scales: Nested[];
+  degrees_of_freedom: Nested[];
   symbols?: (string | number)[];
-  means: number[][];
-  covariances: (number | number[] | number[][])[];
+  means: Nested[][];
+  covariances: Nested[];
   probabilities: number[][];
   rates: number[][];
   sizes: number[][];
@@ -32,6 +42,7 @@ export interface Model {
   start: number[];
   transition: number[][];
   emission: Emission;
+  dwell?: { means: number[] };
   state_names?: string[];
   input?: { columns?: string[]; index?: string; group?: string; missing?: string[]; transform?: string };
 }
@@ -117,7 +128,7 @@ export interface Upload {
 /** A model's reading of a file. The sequences are joined, and NaN is missing. */
 export interface Analysis {
   model: Model;
-  /** For a discrete model, the places of the symbols in its alphabet. */
+  /** In a discrete column, the places of the symbols in its alphabet. */
   columns: Float64Array[];
   labels?: string[];
   starts: number[];
@@ -143,6 +154,9 @@ export interface Report {
 export interface Law {
   mean: number;
   deviation: number;
+  /** The centres and widths of its bumps, where those two do not give them. */
+  peaks?: { mean: number; deviation: number }[];
+  freedom?: number;
   density(x: number): number;
 }
 

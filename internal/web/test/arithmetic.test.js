@@ -32,6 +32,33 @@ for (const [family, emission, variance] of /** @type {[string, any, number][]} *
   ],
   ["gaussian", { means: [[0, 30]], covariances: [[1, 9]] }, 9],
   ["gaussian", { means: [[0, 30]], covariances: [9] }, 9],
+  [
+    "gaussian",
+    {
+      covariance_type: "tied",
+      means: [[0, 30]],
+      covariances: [
+        [1, 2],
+        [2, 9],
+      ],
+    },
+    9,
+  ],
+  [
+    "gaussian",
+    {
+      weights: [[0.5, 0.5]],
+      means: [
+        [
+          [0, 26],
+          [0, 34],
+        ],
+      ],
+      covariances: [[4, 8]],
+    },
+    22,
+  ],
+  ["student_t", { means: [[0, 30]], scales: [[1, 4.75]], degrees_of_freedom: [[3, 40]] }, 5],
   ["poisson", { rates: [[0, 30]] }, 30],
   ["negative_binomial", { means: [[0, 30]], sizes: [[1, 2.5]] }, 390],
 ])) {

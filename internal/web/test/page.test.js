@@ -142,6 +142,47 @@ for (const [family, text] of Object.entries({
   });
 }
 
+for (const [name, family, options] of /** @type {[string, string, Record<string, string>][]} */ ([
+  ["heavy tails", "student_t", {}],
+  ["a tied mixture", "gaussian", { Components: "2", Covariance: "tied" }],
+  ["an autoregression with dwell times", "gaussian", { Lags: "2", Stays: "negative_binomial" }],
+])) {
+  test(`${name} can be chosen, and is plotted`, async (t) => {
+    const { page } = await visit(t);
+    await upload(
+      page,
+      "levels.csv",
+      twoRegimes(400, (state, random) => (9 * state + normal(random)).toFixed(3)),
+    );
+    await page.getByText("More options").click();
+    for (const [label, value] of Object.entries(options)) {
+      const control = page.locator("#variants").getByLabel(label);
+      await (Number(value) ? control.fill(value) : control.selectOption(value));
+    }
+    await startFit(page, family, 2, 2);
+    await assertPlotted(page);
+    const command = await page.locator("#view pre").innerText();
+    for (const value of Object.values(options)) assert.ok(command.includes(`=${value}&`), command);
+  });
+}
+
+test("mixed columns are each plotted in their own way", async (t) => {
+  const { page } = await visit(t);
+  const rows = twoRegimes(
+    400,
+    (state, random) => `${(5 * state + normal(random)).toFixed(3)},${random() < 0.2 + 0.6 * state ? "yes" : "no"}`,
+  );
+  await upload(page, "trials.csv", `speed,answer\n${rows}`);
+  await page.getByRole("checkbox", { name: "answer" }).check();
+  await startFit(page, "mixed", 2, 2);
+  await assertPlotted(page);
+  await page.getByRole("columnheader", { name: "answer: yes" }).waitFor();
+  for (const name of ["Series by state", "Distributions"])
+    await page.getByRole("region", { name }).getByLabel("Column").selectOption("answer");
+  await assertPlotted(page);
+  assert.match(await readoutAt(page, 0.5), /· (yes|no) ·/);
+});
+
 for (const example of ["Nile", "Lambda"]) {
   test(`the ${example} example is plotted`, async (t) => {
     const { page } = await visit(t);
