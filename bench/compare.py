@@ -90,9 +90,17 @@ def least(run: Callable[[], T]) -> tuple[float, T]:
     return min(times), result
 
 
-def check_equal(name: str, ours: float, theirs: float) -> None:
-    if not math.isclose(ours, theirs, rel_tol=1e-7):
+def check_equal(name: str, ours: float, theirs: float, tolerance: float = 1e-7) -> None:
+    if not math.isclose(ours, theirs, rel_tol=tolerance):
         sys.exit(f"{name}: hmmd gives {ours}, and hmmlearn {theirs}")
+
+
+def time_updates(service: Service, problem: Problem, updates: int, tolerance: float = 1e-7) -> Timing:
+    textbook = {"max_iterations": updates, "convergence_tol": 0, "accelerate": False}
+    ours, reached = service.time_fit(problem.fit_request() | textbook | {"initial_params": problem.params()})
+    theirs, peer = least(partial(problem.update_peer, updates))
+    check_equal(str(problem.shape), reached, peer.score(problem.data, problem.lengths), tolerance)
+    return Timing(str(problem.shape), ours, theirs)
 
 
 def em(service: Service, random: np.random.Generator) -> Iterator[Timing]:
@@ -109,12 +117,21 @@ def em(service: Service, random: np.random.Generator) -> Iterator[Timing]:
         Shape("discrete", 3, 4, 80_000),
         Shape("discrete", 8, 50, 40_000),
     ]:
-        problem = Problem(shape, random)
-        textbook = {"max_iterations": UPDATES, "convergence_tol": 0, "accelerate": False}
-        ours, reached = service.time_fit(problem.fit_request() | textbook | {"initial_params": problem.params()})
-        theirs, peer = least(partial(problem.update_peer, UPDATES))
-        check_equal(str(shape), reached, peer.score(problem.data, problem.lengths))
-        yield Timing(str(shape), ours, theirs)
+        yield time_updates(service, Problem(shape, random), UPDATES)
+
+
+def mixtures(service: Service, random: np.random.Generator) -> Iterator[Timing]:
+    """The same 100 updates of tied covariances and of mixtures, from the same start."""
+    for shape in [
+        Shape("tied", 3, 2, 1_000),
+        Shape("tied", 4, 5, 20_000),
+        Shape("diagonal", 2, 1, 1_000, components=2),
+        Shape("diagonal", 4, 4, 10_000, components=3),
+        Shape("full", 3, 3, 10_000, components=2),
+        Shape("tied", 3, 3, 10_000, components=3),
+    ]:
+        # GMMHMM centres a covariance on the means from before the update, so its path differs a little.
+        yield time_updates(service, Problem(shape, random), UPDATES, 1e-5 if shape.components > 1 else 1e-7)
 
 
 def fit(service: Service, random: np.random.Generator) -> Iterator[Timing]:
@@ -178,7 +195,7 @@ def report(timings: Iterator[Timing]) -> None:
 
 
 def main() -> None:
-    sections = {section.__name__: section for section in (em, fit, infer)}
+    sections = {section.__name__: section for section in (em, mixtures, fit, infer)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"of {list(sections)}; by default all")
     parser.add_argument("--kernel", help="avx512, avx2 or go; by default the fastest")

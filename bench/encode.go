@@ -28,12 +28,13 @@ var formats = []format{{"JSON", (*problem).asJSON}, {".npy", (*problem).asNPY}}
 func (p *problem) updates(count int) fields {
 	f := fields{
 		"emission_type": string(p.model.EmissionType), "n_hidden_states": p.states,
-		"initial_params": api.InitialParams{Start: p.model.Start, Transition: p.model.Transition, Emission: &p.model.Emission},
+		"initial_params": api.InitialParams{Start: p.model.Start, Transition: p.model.Transition, Emission: &p.model.Emission, Dwell: p.model.Dwell},
 		"max_iterations": count, "convergence_tol": 0, "accelerate": false,
 	}
 	if covariance := p.model.Emission.CovarianceType; covariance != "" {
 		f["covariance_type"] = string(covariance)
 	}
+	maps.Copy(f, p.options)
 	return f
 }
 

@@ -24,6 +24,7 @@ type section struct {
 
 var sections = []section{
 	{"families", "Families", families},
+	{"richer", "Richer models", richer},
 	{"states", "Number of states", states},
 	{"lengths", "Length", lengths},
 	{"sequences", "One sequence or many", sequences},

@@ -23,12 +23,14 @@ type shape struct {
 	missing      float64 // the share of cells
 	reach        int     // how many of the following states a state leads to; all by default
 	leftToRight  bool    // whether the last states cannot lead round to the first
+	variant      variant // that turns the plain model into a richer one
 }
 
 // problem is a model and data that it could have emitted.
 type problem struct {
 	shape
 	model   api.Model
+	options fields // that a fit of a richer model needs
 	columns int
 	cells   []float64 // row after row
 }
@@ -51,6 +53,9 @@ func newProblem(s shape, seed uint64) *problem {
 				cells[i] = math.NaN()
 			}
 		}
+	}
+	if s.variant != nil {
+		s.variant(p)
 	}
 	return p
 }

@@ -18,14 +18,16 @@ class Shape:
     width: int  # columns, or symbols
     rows: int
     sequences: int = 1
+    components: int = 1
 
     @property
     def emission_type(self) -> str:
-        return "gaussian" if self.family in ("diagonal", "full") else self.family
+        return "gaussian" if self.family in ("diagonal", "full", "tied") else self.family
 
     def __str__(self) -> str:
         parts = f" in {self.sequences}" if self.sequences > 1 else ""
-        return f"{self.family}, width {self.width}, K={self.states}, T={self.rows}{parts}"
+        mixture = f" mixture of {self.components}" if self.components > 1 else ""
+        return f"{self.family}{mixture}, width {self.width}, K={self.states}, T={self.rows}{parts}"
 
 
 class Problem:
@@ -50,9 +52,15 @@ class Problem:
             self.data, self.emission = random.poisson(rates[path]), {"rates": 1.1 * rates}
         else:
             means = 2 * ranks + random.random((states, width))
-            self.data = random.normal(means[path]).round(6)
-            unit = np.eye(width) if shape.family == "full" else np.ones(width)
-            self.emission = {"means": means + 0.3, "covariances": np.stack([unit] * states)}
+            centres, leading, self.emission = means[path], [states], {}
+            if (components := shape.components) > 1:
+                means = components * means[:, None] + 2 * np.arange(components)[:, None]
+                centres, leading = means[path, random.integers(0, components, shape.rows)], [states, components]
+                self.emission["weights"] = np.full(leading, 1 / components)
+            self.data = random.normal(centres).round(6)
+            unit = np.ones(width) if shape.family == "diagonal" else np.eye(width)
+            copies = leading[:-1] if shape.family == "tied" else leading
+            self.emission |= {"means": means + 0.3, "covariances": np.tile(unit, copies + [1] * unit.ndim)}
 
     def sequences(self) -> list[Any]:
         rows = self.data.ravel() if self.data.shape[1] == 1 else self.data
@@ -62,7 +70,8 @@ class Problem:
         """The members that a fit's request and a model's emission have in common."""
         if self.shape.family == "discrete":
             return {"symbols": list(range(self.shape.width))}
-        return {"covariance_type": self.shape.family} if self.shape.emission_type == "gaussian" else {}
+        form = {"covariance_type": self.shape.family, "n_components": self.shape.components}
+        return form if self.shape.emission_type == "gaussian" else {}
 
     def params(self) -> dict[str, Any]:
         emission = self._form() | {name: values.tolist() for name, values in self.emission.items()}
@@ -78,16 +87,21 @@ class Problem:
             return hmm.CategoricalHMM(n_features=self.shape.width, **options)
         if self.shape.family == "poisson":
             return hmm.PoissonHMM(**options)
-        return hmm.GaussianHMM(covariance_type={"diagonal": "diag", "full": "full"}[self.shape.family], **options)
+        options["covariance_type"] = self.shape.family.replace("diagonal", "diag")
+        if self.shape.components > 1:
+            return hmm.GMMHMM(n_mix=self.shape.components, **options)
+        return hmm.GaussianHMM(**options)
 
     def peer(self, **options: Any) -> Any:
         """hmmlearn's copy of the model, without its prior on covariances, so that updates are the textbook's."""
         peer = self._blank_peer(init_params="", **options)
-        peer.startprob_, peer.transmat_, peer.covars_prior = self.start.copy(), self.transition.copy(), 0
+        peer.startprob_, peer.transmat_ = self.start.copy(), self.transition.copy()
+        if self.shape.components == 1:  # a mixture's default is no prior
+            peer.covars_prior = 0
         names = {"probabilities": "emissionprob_", "rates": "lambdas_", "means": "means_", "covariances": "covars_"}
         peer.n_features = self.shape.width
         for name, values in self.emission.items():
-            setattr(peer, names[name], values.copy())
+            setattr(peer, names.get(name, name + "_"), values.copy())
         return peer
 
     def update_peer(self, updates: int) -> Any:
