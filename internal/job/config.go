@@ -70,9 +70,12 @@ func (c *Config) Run(ctx context.Context, compute func(context.Context, *pool.Wo
 func SizeClass(data *series.Data, o fit.Options) int {
 	counts := append([]int{o.States}, o.StateRange...)
 	slices.Sort(counts)
-	pass := 0.0
+	pass, density := 0.0, len(data.Columns)*(1+o.Order)*max(1, o.Components)
 	for _, states := range slices.Compact(counts) {
-		pass += float64(data.Len()) * float64(states) * float64(states+len(data.Columns))
+		if o.Dwell == fit.NegativeBinomial {
+			states = fit.MostFittedPhases(states)
+		}
+		pass += float64(data.Len()) * float64(states) * float64(states+density)
 	}
 	passes := float64(max(o.Restarts, 10)) * float64(max(o.MaxIterations, 1))
 	return int(math.Log2(pass*passes) / 5)
