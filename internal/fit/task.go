@@ -48,7 +48,7 @@ type runState struct {
 
 // advance takes each run on by some passes: here, or elsewhere if that is worth it.
 func (s *search) advance(w *pool.Worker, runs []*run, passes int) error {
-	pass := s.passTime()
+	pass := s.passTime(runs)
 	if s.delegate == nil || pass*time.Duration(passes*len(runs)) < shortestTask {
 		return w.Each(len(runs), func(w *pool.Worker, i int) error {
 			done, fallbacks, err := runs[i].advance(w, passes)
@@ -66,9 +66,17 @@ func (s *search) advance(w *pool.Worker, runs []*run, passes int) error {
 }
 
 // passTime is a rough guess, from sizes alone so that every replica cuts the same tasks.
-func (s *search) passTime() time.Duration {
-	states, data := float64(s.space.States()), s.stream.Data
-	return time.Microsecond + time.Duration(float64(data.Len())*states*(1.5+0.1*states+0.4*float64(len(data.Columns))))
+func (s *search) passTime(runs []*run) time.Duration {
+	phases, layout := s.space.States(), s.estimator.Layout
+	for _, r := range runs {
+		own := 0
+		for _, size := range r.next.Sizes {
+			own += size
+		}
+		phases = max(phases, own)
+	}
+	states, terms := float64(phases), float64(layout.Columns*max(1, layout.Components)*(1+layout.Order))
+	return time.Microsecond + time.Duration(float64(s.stream.Data.Len())*states*(1.5+0.1*states+0.4*terms))
 }
 
 func (s *search) handOver(w *pool.Worker, runs []*run, passes, perTask int) (err error) {
