@@ -93,6 +93,7 @@ func isAway(err error) bool {
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)
 	_, network := errors.AsType[net.Error](err) // which includes a deadline
 	return connecting || network || pgconn.SafeToRetry(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) ||
+		errors.Is(err, pgconn.ErrConnClosed) || // which is not always safe to retry
 		hasState(err, "08", "25", "40", "57") // a lost connection, a standby, a deadlock, a shutdown
 }
 

@@ -1,0 +1,15 @@
+package postgres
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+func TestAConnectionThatClosesInMidCallCountsAsAway(t *testing.T) {
+	if !isAway(fmt.Errorf("reading a reply: %w", pgconn.ErrConnClosed)) || isAway(errors.New("syntax")) {
+		t.Error("a closed connection, and nothing else here, is an outage")
+	}
+}
