@@ -33,7 +33,7 @@ func endpoints(b *bench) error {
 }
 
 func (s *service) timeEndpoints(p *problem) error {
-	id, err := s.store(p.model)
+	id, err := s.storeUpdatable(p)
 	if err != nil {
 		return err
 	}
@@ -52,6 +52,7 @@ func (s *service) timeEndpoints(p *problem) error {
 		{"filter", nil, func(r request) call { return on(s.client.FilterWithBody, id, r) }},
 		{"forecast", fields{"horizon": 10}, func(r request) call { return on(s.client.ForecastWithBody, id, r) }},
 		{"diagnose", nil, func(r request) call { return on(s.client.DiagnoseWithBody, id, r) }},
+		{"online update", nil, func(r request) call { return on(s.client.UpdateWithBody, id, r) }},
 		{"fit, 10 updates", p.updates(10), func(r request) call { return s.fit(r, patience) }},
 	} {
 		var times []float64
@@ -71,13 +72,19 @@ func (s *service) timeEndpoints(p *problem) error {
 	return err
 }
 
+func (s *service) storeUpdatable(p *problem) (api.ID, error) {
+	model := p.model
+	model.Evidence = &api.Evidence{Rows: p.constant(1000).Values}
+	return s.store(model)
+}
+
 // callers is how many connections load the service at once.
 const callers = 8
 
 func small(b *bench) error {
 	p := newProblem(shape{states: 3, rows: 100}, b.seed)
 	return b.serve(func(s *service) error {
-		id, err := s.store(p.model)
+		id, err := s.storeUpdatable(p)
 		if err != nil {
 			return err
 		}
@@ -91,6 +98,7 @@ func small(b *bench) error {
 			{"/healthz", func(ctx context.Context) (*http.Response, error) { return s.client.Health(ctx) }},
 			{"score of 100 rows", score},
 			{"the same as .npy", on(s.client.ScoreWithBody, id, p.asNPY(nil))},
+			{"online update of 100 rows", on(s.client.UpdateWithBody, id, p.asJSON(fields{"lifetime_seconds": 1}))},
 			{"one update of 100 rows", s.fit(p.asJSON(p.updates(1)), patience)},
 			{"default fit of 100 rows", s.fit(p.asJSON(fields{"emission_type": "gaussian", "n_hidden_states": p.states}), patience)},
 		} {
