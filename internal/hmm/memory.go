@@ -60,7 +60,7 @@ func (f Footprint) Expect() int {
 func (f Footprint) Score() int { return f.Stream() + f.Pass() + f.Sweeps() + 8*f.Sequences }
 
 // Stays is what decoding a semi-Markov model adds to Decode, where States counts its phases.
-func (f Footprint) Stays(states int) int { return 22 * f.Rows * states }
+func (f Footprint) Stays(states int) int { return 30 * f.Rows * states }
 
 // Decode is Score with a Viterbi path and a posterior path, found side by side.
 func (f Footprint) Decode() int {

@@ -20,7 +20,7 @@ type opening struct {
 type stayDecoder struct {
 	stayLaw
 	logLeaving float64
-	lengths    []float64 // exactly, for the short ones
+	lengths    []float64 // exactly, for each
 	total      float64   // of the log-densities that the openings' scores lack
 	openings   []opening // that are or will be the best, in that order
 
@@ -31,9 +31,6 @@ type stayDecoder struct {
 }
 
 func (d *stayDecoder) value(o opening, row int) float64 {
-	if length := row - o.row + 1; length >= len(d.lengths) {
-		return o.score + d.exactly(length)
-	}
 	return o.score + d.lengths[row-o.row+1]
 }
 
@@ -44,6 +41,9 @@ func (d *stayDecoder) open(o opening, end int) {
 		from := max(rival.from, o.row)
 		ahead := func(row int) bool {
 			return d.value(o, row) > d.value(rival, row) || math.IsInf(d.value(rival, row), -1)
+		}
+		if !ahead(end - 1) {
+			return
 		}
 		if !ahead(from) {
 			step := 1
@@ -97,9 +97,10 @@ func (v *viterbi) decodeStays(w *pool.Worker, from int, path []uint16) (float64,
 		}
 		for t := range block.Len() {
 			for k := range decoders {
-				d, entry := &decoders[k], math.Log(m.Start[k])
-				if row > 0 {
-					entry = math.Inf(-1)
+				d, entry := &decoders[k], math.Inf(-1)
+				if row == 0 {
+					entry = math.Log(m.Start[k])
+				} else {
 					for _, in := range m.chain.arrivals.into[k] {
 						if score := closed[in.from] + in.log; in.from != k && score > entry {
 							entry, d.preceding[row] = score, uint16(in.from)
@@ -125,7 +126,7 @@ func (m *Model) newStayDecoders(rows int) []stayDecoder {
 	for k := range decoders {
 		d := &decoders[k]
 		d.stayLaw, d.logLeaving, d.closings, d.preceding = m.stayLaw(k), math.Log(m.Leaving(k)), make([]int32, rows), make([]uint16, rows)
-		d.entries, d.densities, d.lengths = make([]float64, rows), make([]float64, rows), make([]float64, 1+min(rows, 4096))
+		d.entries, d.densities, d.lengths = make([]float64, rows), make([]float64, rows), make([]float64, 1+rows)
 		for length := 1; length < len(d.lengths); length++ {
 			d.lengths[length] = d.exactly(length)
 		}
