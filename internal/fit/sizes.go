@@ -21,13 +21,10 @@ func (s *search) findSizes(w *pool.Worker) error {
 	for best := (*run)(nil); best == nil || s.ended[0].beats(best); {
 		best = s.ended[0]
 		candidates := slices.DeleteFunc(neighbours(best.current.Sizes, len(tried) == 1), func(sizes []int) bool {
-			key, phases := fmt.Sprint(sizes), 0
-			for _, size := range sizes {
-				phases += size
-			}
+			key := fmt.Sprint(sizes)
 			seen := tried[key]
 			tried[key] = true
-			return seen || slices.Min(sizes) < 1 || slices.Max(sizes) > hmm.MostDwellSize || phases > MostFittedPhases(len(sizes))
+			return seen || slices.Min(sizes) < 1 || slices.Max(sizes) > hmm.MostDwellSize || hmm.Phases(sizes) > MostFittedPhases(len(sizes))
 		})
 		first := s.drawn
 		err := s.contest(w, len(candidates), 2, func(number int, _ *rand.Rand) *run {

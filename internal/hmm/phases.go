@@ -13,10 +13,7 @@ func (m *Model) hasPhases() bool { return m.Sizes != nil && slices.Max(m.Sizes) 
 // A state of size r becomes phases 0 to r−1. A stay enters at a Binomial(r−1, on) phase, remains
 // in each with probability on, and leaves from phase 0. An unfinished stay is thus censored.
 func (m *Model) expand(old *Model) *Model {
-	phases := 0
-	for _, size := range m.Sizes {
-		phases += size
-	}
+	phases := Phases(m.Sizes)
 	x := old
 	if x == nil || x.States() != phases || x.Emission.Layout != m.Emission.Layout {
 		x = allocate(m.Emission.Layout, phases)
@@ -119,4 +116,12 @@ func (m *Model) foldStats(out []float64, x *Model, stats []float64) {
 		floats.Scale(offs/float64(m.Sizes[k]), row)
 		row[k] = ons
 	}
+}
+
+// Phases is the number of states of the plain chain that has some dwell sizes: their sum.
+func Phases(sizes []int) (sum int) {
+	for _, size := range sizes {
+		sum += size
+	}
+	return sum
 }
