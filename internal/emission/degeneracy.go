@@ -87,7 +87,7 @@ func (t *Estimator) excess(g gaussianPiece, column int) (sum float64) {
 		if variance >= nearFloor*t.floor*floorUnits[d]*floorUnits[d] {
 			continue
 		}
-		width := min(scale.unit, scale.deviation)
+		width := scale.maxWidth()
 		if !g.noise {
 			width = scale.width(mean)
 		}

@@ -49,8 +49,11 @@ func NewEstimator(w *pool.Worker, data *series.Data, rows *Rows, regularization,
 				return nil, err
 			}
 			// A lone column of two values, or nearly, has nothing else to explain, and its rounding would blur them into one.
-			if l.Columns == 1 && scale.deviation < binaryDeviation*scale.resolution {
-				scale.resolution = scale.deviation
+			if l.Columns == 1 && scale.column != nil {
+				limit := binaryDeviation * scale.resolution
+				if deviation := standardDeviation(scale.column, limit); deviation < limit {
+					scale.resolution = deviation
+				}
 			}
 			t.columns, t.scales[d] = append(t.columns, scale), scale.unit
 		}
@@ -96,8 +99,9 @@ func (t *Estimator) converge(pooled *Emission, rows *Rows, free []bool) error {
 	for range passes {
 		clear(stats)
 		for from := 0; from < rows.length; from += strip {
-			pooled.Accumulate(rows, from, weights.Slice(0, min(strip, rows.length-from)), stats)
+			pooled.AddStatistics(rows, from, weights.Slice(0, min(strip, rows.length-from)), stats)
 		}
+		pooled.FinishStatistics(rows, stats)
 		t.Update(pooled, rows, stats, free)
 		if err := pooled.Precompute(); err != nil {
 			return tooDegenerate(err)

@@ -32,8 +32,8 @@ type Evaluator struct {
 	tables   []kernel.Table // for each tabulated part, the log-density of each level
 	levels   kernel.Planes
 	// Where one table is the whole emission, it is exponentiated in place of every row.
-	ratios kernel.Table
-	peaks  []float64
+	logs, ratios kernel.Table
+	peaks        []float64
 }
 
 // Reset points the evaluator at an emission and tabulates it over the levels of rows.
@@ -44,13 +44,21 @@ func (v *Evaluator) Reset(w *pool.Worker, e *Emission, rows *Rows) {
 		if c.codes == nil {
 			continue
 		}
-		v.levels.Resize(e.States(), kernel.Padded(c.size))
+		v.clearLevels(c.size)
 		for k := range e.States() {
 			w.Poll()
-			clear(v.levels.Plane(k))
 			p.addLogDensity(e.state(k, p), &c.input, 0, v.levels.Plane(k)[:c.size-1])
 		}
-		v.tables[i].Set(v.levels)
+		if !e.oneTabulatedPart() {
+			v.tables[i].Set(v.levels)
+		}
+	}
+	if rows.distinct != nil {
+		v.clearLevels(rows.distinct.length)
+		v.LogDensities(w, rows.distinct, 0, v.levels.Slice(0, rows.distinct.length))
+	}
+	if rows.whole.codes != nil {
+		v.logs.Set(v.levels)
 	}
 	if rows.oneTable() {
 		v.peaks = kernel.Aligned(v.peaks, v.levels.Len())
@@ -59,9 +67,14 @@ func (v *Evaluator) Reset(w *pool.Worker, e *Emission, rows *Rows) {
 	}
 }
 
-func (r *Rows) oneTable() bool {
-	return len(r.parts) == 1 && r.parts[0].codes != nil && r.labels == nil
+func (v *Evaluator) clearLevels(count int) {
+	v.levels.Resize(v.emission.States(), kernel.Padded(count))
+	for k := range v.levels.Count() {
+		clear(v.levels.Plane(k))
+	}
 }
+
+func (r *Rows) oneTable() bool { return r.whole.codes != nil && r.labels == nil }
 
 // LogDensities fills out with the log-density of each state at the rows from onward.
 func (v *Evaluator) LogDensities(w *pool.Worker, rows *Rows, from int, out kernel.Planes) {
@@ -71,11 +84,34 @@ func (v *Evaluator) LogDensities(w *pool.Worker, rows *Rows, from int, out kerne
 }
 
 func (v *Evaluator) logDensities(w *pool.Worker, rows *Rows, from int, out kernel.Planes) {
+	if rows.whole.codes != nil {
+		w.Poll()
+		v.logs.Lookup(out, rows.whole.codes[from:])
+	} else {
+		v.sumParts(w, rows, from, out)
+	}
+	if rows.labels != nil {
+		v.applyLabels(rows, from, out)
+	}
+}
+
+func (v *Evaluator) sumParts(w *pool.Worker, rows *Rows, from int, out kernel.Planes) {
 	e := v.emission.On(w)
 	for k := range out.Count() {
-		plane := out.Plane(k)
-		clear(plane)
-		e.addDirect(k, rows, from, plane)
+		clear(out.Plane(k))
+		e.addDirect(k, rows, from, out.Plane(k))
+	}
+	for i := range rows.parts {
+		if codes := rows.parts[i].codes; codes != nil {
+			w.Poll()
+			v.tables[i].AddLookup(out, codes[from:])
+		}
+	}
+}
+
+// applyLabels rules out, in each labelled row, the states that its label does not allow.
+func (v *Evaluator) applyLabels(rows *Rows, from int, out kernel.Planes) {
+	for k := range out.Count() {
 		owner := k
 		if v.Owners != nil {
 			owner = v.Owners[k]
@@ -84,16 +120,11 @@ func (v *Evaluator) logDensities(w *pool.Worker, rows *Rows, from int, out kerne
 		if rows.NameLabels != nil {
 			byName = rows.NameLabels[owner]
 		}
-		for i := 0; rows.labels != nil && i < len(plane); i++ {
-			if label := rows.labels[from+i]; label != series.Unlabelled && int(label) != owner && label != byName {
+		plane := out.Plane(k)
+		for i, label := range rows.labels[from:][:len(plane)] {
+			if label != series.Unlabelled && int(label) != owner && label != byName {
 				plane[i] = math.Inf(-1)
 			}
-		}
-	}
-	for i := range rows.parts {
-		if codes := rows.parts[i].codes; codes != nil {
-			w.Poll()
-			v.tables[i].AddLookup(out, codes[from:])
 		}
 	}
 }
@@ -112,7 +143,7 @@ func (e *Emission) addDirect(k int, rows *Rows, from int, out []float64) {
 // It returns the sum of the peaks, apart from those that CommonPeaks counts.
 func (v *Evaluator) Ratios(w *pool.Worker, rows *Rows, from int, out kernel.Planes, peaks []float64) (sum float64) {
 	if rows.oneTable() {
-		v.ratios.Lookup(out, rows.parts[0].codes[from:])
+		v.ratios.Lookup(out, rows.whole.codes[from:])
 		return 0
 	}
 	for first, strip := 0, rows.strip(); first < out.Len(); first += strip {
@@ -129,7 +160,7 @@ func (v *Evaluator) FillPeaks(rows *Rows, from int, peaks []float64) {
 	if !rows.oneTable() {
 		return
 	}
-	for i, code := range rows.parts[0].codes[from:][:len(peaks)] {
+	for i, code := range rows.whole.codes[from:][:len(peaks)] {
 		peaks[i] = v.peaks[code]
 	}
 }
@@ -139,7 +170,7 @@ func (v *Evaluator) CommonPeaks(rows *Rows) (sum float64) {
 	if !rows.oneTable() {
 		return 0
 	}
-	for level, count := range rows.parts[0].frequencies {
+	for level, count := range rows.whole.frequencies {
 		if count > 0 {
 			sum += float64(count) * v.peaks[level]
 		}
@@ -149,6 +180,33 @@ func (v *Evaluator) CommonPeaks(rows *Rows) (sum float64) {
 
 // Accumulate adds the statistics of the rows from onward, weighted for each state, to stats.
 func (e *Emission) Accumulate(rows *Rows, from int, weights kernel.Planes, stats []float64) {
+	e.AddStatistics(rows, from, weights, stats)
+	e.FinishStatistics(rows, stats)
+}
+
+// AddStatistics is Accumulate for one of many blocks of rows. Their sum still needs FinishStatistics.
+func (e *Emission) AddStatistics(rows *Rows, from int, weights kernel.Planes, stats []float64) {
+	if whole := &rows.whole; whole.codes != nil {
+		e.worker.Poll()
+		kernel.AddHistograms(stats[whole.stats:], rows.stats, whole.size, weights, whole.codes[from:])
+		return
+	}
+	e.addParts(rows, from, weights, stats)
+}
+
+// FinishStatistics turns the weights of distinct rows into the statistics of their parts.
+func (e *Emission) FinishStatistics(rows *Rows, stats []float64) {
+	if rows.distinct == nil {
+		return
+	}
+	weights := kernel.PlanesOver(stats[rows.whole.stats:], e.States(), rows.whole.size, rows.stats)
+	e.addParts(rows.distinct, 0, weights, stats)
+	for k := range weights.Count() {
+		clear(weights.Plane(k))
+	}
+}
+
+func (e *Emission) addParts(rows *Rows, from int, weights kernel.Planes, stats []float64) {
 	for i := range e.parts {
 		if c := &rows.parts[i]; c.codes != nil {
 			e.worker.Poll()

@@ -22,6 +22,11 @@ type Rows struct {
 	hasGaps bool    // some part imputes the missing cells of partly observed rows
 	labels  []int32 // the known state of each row, or series.Unlabelled; nil if none is known
 
+	// whole codes the rows, if one table gives their densities: that of a lone tabulated part, or that of distinct.
+	whole coding
+	// distinct is nil unless Tabulate found few distinct rows. It has each of them once, and then a missing row.
+	distinct *Rows
+
 	// NameLabels is nil, or has for each state a further label that allows it.
 	NameLabels []int32
 }
@@ -29,11 +34,23 @@ type Rows struct {
 // cells is the observations of one part.
 type cells struct {
 	input
-	raw         [][]float64 // the columns before prepare
-	values      []float64   // of a tabulated column of numbers: each row's
-	codes       []int32     // of a tabulated part: each row's level, or one past the last if it is missing
-	frequencies []int32     // of each code
-	stats, size int         // where the part's statistics begin, and how many they are
+	coding
+	raw    [][]float64 // the columns before prepare
+	values []float64   // of a tabulated column of numbers: each row's
+}
+
+// coding places the statistics of a part, or of whole rows, and gives their levels if they are tabulated.
+type coding struct {
+	codes       []int32 // each row's level; the last is for missing cells
+	frequencies []int32 // of each level of whole rows
+	stats, size int     // where the statistics begin, and how many they are: if tabulated, one for each level
+}
+
+func (c *coding) count() {
+	c.frequencies = make([]int32, c.size)
+	for _, code := range c.codes {
+		c.frequencies[code]++
+	}
 }
 
 // Bind checks data against the layout. Labels may be nil.
@@ -76,13 +93,11 @@ func (l *Layout) bind(w *pool.Worker, data *series.Data, labels []int32, pasts [
 		}
 		c.prepare(w, p, 0)
 		rows.hasGaps = rows.hasGaps || c.gaps != nil
-		if p.tabulated {
-			c.frequencies = make([]int32, c.size)
-			for _, code := range c.codes {
-				c.frequencies[code]++
-			}
-		}
 		c.stats, rows.stats = rows.stats, rows.stats+c.size
+	}
+	if l.oneTabulatedPart() {
+		rows.whole = rows.parts[0].coding
+		rows.whole.count()
 	}
 	return rows, nil
 }
@@ -168,16 +183,32 @@ func (r *Rows) Interleave(w *pool.Worker, tiles, steps int, allocate func(length
 	if allocate == nil {
 		allocate = func(length int) []float64 { return kernel.Aligned(nil, length) }
 	}
-	out := *r
-	out.length, out.parts = tiles*steps*kernel.Lanes, make([]cells, len(r.parts))
+	length := tiles * steps * kernel.Lanes
 	integers := func(source []int32, pad int32) []int32 {
-		target := make([]int32, out.length)
+		target := make([]int32, length)
 		interleave(w, target, source, steps, pad)
 		return target
 	}
-	if r.labels != nil {
-		out.labels = integers(r.labels, series.Unlabelled)
+	numbers := func(source []float64) []float64 {
+		target := allocate(length)
+		interleave(w, target, source, steps, math.NaN())
+		return target
 	}
+	out := *r
+	if r.whole.codes == nil {
+		out = *r.rearrange(w, length, min(steps*kernel.Lanes, gapStrip), integers, numbers)
+	} else { // a pass reads no cell of the parts
+		out.length, out.whole.codes = length, integers(r.whole.codes, int32(r.whole.size-1))
+	}
+	if r.labels != nil {
+		out.labels, out.NameLabels = integers(r.labels, series.Unlabelled), r.NameLabels
+	}
+	return &out
+}
+
+// rearrange makes unlabelled rows of the same statistics, from functions that rearrange a column and pad it with missing cells.
+func (r *Rows) rearrange(w *pool.Worker, length, window int, integers func(cells []int32, pad int32) []int32, numbers func([]float64) []float64) *Rows {
+	out := &Rows{layout: r.layout, length: length, parts: make([]cells, len(r.parts)), stats: r.stats, hasGaps: r.hasGaps}
 	for i, c := range r.parts {
 		if c.codes != nil {
 			w.Poll()
@@ -186,16 +217,14 @@ func (r *Rows) Interleave(w *pool.Worker, tiles, steps int, allocate func(length
 			c.raw = nil
 			for _, column := range r.parts[i].raw {
 				w.Poll()
-				target := allocate(out.length)
-				interleave(w, target, column, steps, math.NaN())
-				c.raw = append(c.raw, target)
+				c.raw = append(c.raw, numbers(column))
 			}
-			c.prepare(w, &r.layout.parts[i], min(steps*kernel.Lanes, gapStrip))
+			c.prepare(w, &r.layout.parts[i], window)
 			c.raw = nil
 		}
 		out.parts[i] = c
 	}
-	return &out
+	return out
 }
 
 // interleave is kernel.Interleave on all workers.
@@ -250,7 +279,7 @@ func (r *Rows) numbers(column int) []float64 {
 type Footprint struct {
 	// Numbers for each state: its parameters, what is derived from them, its statistics and its tables.
 	Parameters, Derived, Stats, Levels int
-	// Bytes for all the rows: of Bind, and of Interleave.
+	// Bytes for all the rows: of Bind and Tabulate, and of Interleave.
 	Bound, Interleaved int
 	// Estimator is the bytes of the layout and of what an Estimator measures of the columns.
 	Estimator int
@@ -258,14 +287,17 @@ type Footprint struct {
 	Scratch int
 }
 
+const perPart = 320 // bytes of its cells, apart from the numbers
+
 // Footprint allocates nothing, and takes data that Bind may yet refuse.
 func (l *Layout) Footprint(data *series.Data) Footprint {
 	rows := data.Len()
-	const perPart = 320 // bytes of its cells, apart from the numbers
 	f := Footprint{Parameters: l.size, Derived: l.derived, Bound: perPart * len(l.parts), Interleaved: perPart * len(l.parts)}
 	f.Estimator = 4*perPart*len(l.parts) + 48*l.size + 16*l.derived
 	if len(data.Columns) != l.Columns { // refused, or else blank
 		f.Bound, data = f.Bound+8*rows, &series.Data{Columns: make([]series.Column, l.Columns)}
+	} else {
+		f.addDistinctRows(l, data)
 	}
 	for i := range l.parts {
 		p := &l.parts[i]

@@ -3,6 +3,7 @@ package emission
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/series"
@@ -17,8 +18,11 @@ type columnScale struct {
 	values []float64
 	// resolution is the least distance between two of them: the step to which the column is rounded, if it is.
 	resolution float64
-	// deviation is the standard deviation. It is below the unit only where nearly all rows repeat the one before.
-	deviation float64
+	// column has the cells, unless there is a link.
+	column []float64
+	// maxWidth is the unit, or the standard deviation if that is less, as it is where nearly all rows repeat the one before.
+	// Only a state on the floor needs it.
+	maxWidth func() float64
 	// roundings is nil without a link. With one, it has the length of the interval that rounds to each value.
 	roundings []float64
 }
@@ -34,7 +38,7 @@ func scaleBytes(support *Support, rows int) int {
 	if support.link != nil {
 		lists++
 	}
-	return 128 + lists*16*min(rows+1, 2*maxPairs+4)
+	return 256 + lists*16*min(rows+1, 2*maxPairs+4)
 }
 
 // measure checks that a column can be fitted and, if it is continuous, gives its scale.
@@ -70,22 +74,32 @@ func measure(data *series.Data, d int, support *Support) (columnScale, error) {
 	if support.link != nil {
 		c.applyLink(support)
 	}
-	c.resolution, c.deviation = min(c.unit, leastGap(c.values)), math.Inf(1)
+	unit := c.unit
+	c.resolution = min(unit, leastGap(c.values))
+	c.maxWidth = func() float64 { return unit }
 	if support.link == nil {
-		c.deviation = standardDeviation(column, c.values[0])
+		c.column = column
+		c.maxWidth = sync.OnceValue(func() float64 { return standardDeviation(column, unit) })
 	}
 	return c, nil
 }
 
-// standardDeviation leaves out missing cells. Origin is any value of the column, which keeps an offset from cancelling.
-func standardDeviation(column []float64, origin float64) float64 {
-	var count, sum, squares float64
-	for _, x := range column {
-		if !math.IsNaN(x) {
-			count, sum, squares = count+1, sum+(x-origin), squares+(x-origin)*(x-origin)
+// standardDeviation leaves out missing cells. It gives the limit, as soon as the rows so far show that it is no less.
+func standardDeviation(column []float64, limit float64) float64 {
+	var count, sum, squares, spread float64
+	origin := firstNumber(column) // keeps an offset from cancelling
+	for block := range slices.Chunk(column, cachedStrip) {
+		for _, x := range block {
+			if !math.IsNaN(x) {
+				count, sum, squares = count+1, sum+(x-origin), squares+(x-origin)*(x-origin)
+			}
+		}
+		spread = squares - sum*(sum/count) // which later rows can only raise
+		if spread >= limit*limit*float64(len(column)) {
+			return limit
 		}
 	}
-	return math.Sqrt(max(0, squares-sum*sum/count) / count)
+	return min(limit, math.Sqrt(max(0, spread)/count))
 }
 
 func leastGap(sorted []float64) float64 {
@@ -175,7 +189,7 @@ func (c columnScale) width(value float64) float64 {
 		}
 		return math.Abs(c.values[at+steps] - c.values[at])
 	}
-	width := min(distance(-1), distance(1), c.unit, c.deviation)
+	width := min(distance(-1), distance(1), c.maxWidth())
 	if max(distance(-crowd), distance(crowd)) <= reach*c.unit {
 		width = sqrtTwoPi * c.unit
 	}

@@ -26,12 +26,13 @@ type Chunks struct {
 	resets       []uint8
 }
 
-// NewChunks checks data against a layout. Labels, the known state of each row, may be nil.
+// NewChunks checks data against a layout, and readies it for many passes. Labels, the known state of each row, may be nil.
 func NewChunks(w *pool.Worker, layout *emission.Layout, data *series.Data, labels []int32) (*Chunks, error) {
 	rows, err := layout.Bind(w, data, labels)
 	if err != nil {
 		return nil, err
 	}
+	rows.Tabulate(w, data)
 	return newChunks(data, rows), nil
 }
 

@@ -114,6 +114,10 @@ func (p *Pass) run(w *pool.Worker, m *model.Model, s *Chunks, start Start, burnI
 	if wanted.path != nil {
 		p.markov.Owners.Fold(wanted.occupancy, p.sums())
 	}
+	if wanted.statistics {
+		_, _, emissions := model.Split(p.sums(), p.markov.States())
+		p.markov.Emission.On(w).FinishStatistics(s.Rows, emissions)
+	}
 	if wanted.statistics && accurate {
 		_, counts, _ := model.Split(p.sums(), p.markov.States())
 		p.markov.Chain.FinishCounts(counts)

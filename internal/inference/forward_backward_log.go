@@ -140,6 +140,6 @@ func (s *logSmoother) smoothBlock(w *pool.Worker, from int, beginsSequence bool,
 		}
 	}
 	if s.outputs.statistics {
-		s.markov.Emission.On(w).Accumulate(s.chunks.Rows, from, s.posteriors, emissions)
+		s.markov.Emission.On(w).AddStatistics(s.chunks.Rows, from, s.posteriors, emissions)
 	}
 }

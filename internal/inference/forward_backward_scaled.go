@@ -199,5 +199,5 @@ func (p *Pass) accumulate(work *workspace, tile int, statistics []float64) {
 	}
 	work.worker.Poll()
 	work.chain.AddCounts(transitions, &work.Sweep, work.cell)
-	p.markov.Emission.On(work.worker).Accumulate(s.interleaved(work.worker), work.cell, work.Posterior, emissions)
+	p.markov.Emission.On(work.worker).AddStatistics(s.interleaved(work.worker), work.cell, work.Posterior, emissions)
 }

@@ -56,7 +56,8 @@ func (f Footprint) evaluator() int { return 3 * 8 * (f.States + 4) * f.Emission.
 // Sweep is the workspace of one worker in a pass, scaled or in log space.
 func (f Footprint) Sweep() int {
 	cells := min(f.Rows, lanes*blockRows) + min(f.Rows, blockRows) + 4*lanes
-	return 8*cells*(3*f.States+4) + f.Emission.Scratch
+	histograms := 8 * (f.States + 3) * min(4*f.Emission.Levels, cells)
+	return 8*cells*(3*f.States+4) + histograms + f.Emission.Scratch
 }
 
 // Sweeps is the workspaces of all the workers that one pass can occupy.

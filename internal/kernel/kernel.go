@@ -85,6 +85,12 @@ type Planes struct {
 	pitch         int
 }
 
+// PlanesOver is a view of some planes that begin a pitch apart in cells.
+func PlanesOver(cells []float64, count, length, pitch int) Planes {
+	_ = cells[(count-1)*pitch+length-1]
+	return Planes{cells, count, length, pitch}
+}
+
 // Resize reshapes p, with cells of any value, and allocates only if it must grow.
 func (p *Planes) Resize(count, length int) {
 	// An odd number of cache lines keeps the planes out of each other's cache sets.

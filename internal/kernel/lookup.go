@@ -1,9 +1,10 @@
 package kernel
 
 import (
-	"slices"
 	"sync"
 	"unsafe"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // quad is one level's entries for four states.
@@ -85,24 +86,45 @@ var tallies = sync.Pool{New: func() any { return new(Table) }}
 // AddHistograms adds weights.Plane(k)[i] to out[k*stride+codes[i]]. Codes are under levels.
 func AddHistograms(out []float64, stride, levels int, weights Planes, codes []int32) {
 	const copies = 4 // so that neighbouring cells of one level do not wait for each other
-	if weights.length < 4*copies*levels {
-		for k := range weights.count {
-			histogram := out[k*stride:][:levels]
-			for i, weight := range weights.Plane(k) {
-				histogram[codes[i]] += weight
-			}
-		}
+	if weights.length < copies*levels {
+		addFewToHistograms(out, stride, weights, codes[:weights.length])
 		return
 	}
 	t := tallies.Get().(*Table)
 	defer tallies.Put(t)
 	t.resize(weights.count, copies*levels)
 	t.apply(active.tally, tally, weights, levels, codes)
-	for k := range weights.count {
-		for rows := range slices.Chunk(t.quads(k&^3), levels) {
-			for level := range rows {
-				out[k*stride+level] += rows[level][k&3]
+	for first := 0; first < weights.count; first += 4 {
+		cells, size := t.cells[first*t.levels:], 4*levels
+		floats.Add(cells[:2*size], cells[2*size:4*size])
+		floats.Add(cells[:size], cells[size:2*size])
+		for k := first; k < min(first+4, weights.count); k++ {
+			histogram := out[k*stride:][:levels]
+			for level := range histogram {
+				histogram[level] += cells[4*level+k&3]
 			}
+		}
+	}
+}
+
+// addFewToHistograms is AddHistograms for too few cells to repay a table. It takes four states at a time
+// where it can, so that the additions to a frequent level overlap.
+func addFewToHistograms(out []float64, stride int, weights Planes, codes []int32) {
+	k := 0
+	for ; k+4 <= weights.count; k += 4 {
+		planes, histograms := weights.four(k, 0, len(codes)), out[k*stride:]
+		w0, w1, w2, w3 := planes[0][:len(codes)], planes[1][:len(codes)], planes[2][:len(codes)], planes[3][:len(codes)]
+		for i, code := range codes {
+			histograms[code] += w0[i]
+			histograms[int(code)+stride] += w1[i]
+			histograms[int(code)+2*stride] += w2[i]
+			histograms[int(code)+3*stride] += w3[i]
+		}
+	}
+	for ; k < weights.count; k++ {
+		histogram := out[k*stride:]
+		for i, weight := range weights.Plane(k) {
+			histogram[codes[i]] += weight
 		}
 	}
 }
