@@ -91,8 +91,13 @@ func (s *stream) write(bytes []byte) {
 }
 
 func (s *stream) flushIfFull() {
+	if len(s.buffer) >= StreamChunk {
+		s.makeRoom()
+	}
+}
+
+func (s *stream) makeRoom() {
 	switch {
-	case len(s.buffer) < StreamChunk:
 	case s.out != nil:
 		s.flush()
 	case !s.hasRoom(0):
@@ -154,7 +159,7 @@ func (s *stream) number(x float64) {
 		s.text("null")
 		return
 	}
-	s.buffer = strconv.AppendFloat(s.buffer, x, 'g', -1, 64)
+	s.buffer = appendFloat(s.buffer, x)
 }
 
 // observation writes a count as an integer, where number would give 1e+06.
@@ -168,7 +173,18 @@ func (s *stream) observation(x float64) {
 
 func (s *stream) integer(n int) { s.buffer = strconv.AppendInt(s.buffer, int64(n), 10) }
 
-func (s *stream) numbers(xs []float64) { s.list(0, len(xs), func(i int) { s.number(xs[i]) }) }
+// numbers is list without a call for each item, which would cost a good part of what printing it does.
+func (s *stream) numbers(xs []float64) {
+	s.text("[")
+	for i := 0; i < len(xs) && s.err == nil; i++ {
+		if i > 0 {
+			s.text(",")
+		}
+		s.number(xs[i])
+		s.flushIfFull()
+	}
+	s.text("]")
+}
 
 // perRow writes a list with an item for each row that was sent, in that order. Item gets the row of the data.
 func (s *stream) perRow(rows series.FileRows, item func(row int)) {
