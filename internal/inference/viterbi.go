@@ -3,6 +3,8 @@ package inference
 import (
 	"math"
 	"slices"
+	"sync"
+	"unsafe"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -27,10 +29,11 @@ func (in *Inference) Viterbi(w *pool.Worker) (Path, error) {
 	states := in.Model.States()
 	span := max(min((in.Data.Len()-1)/maxViterbiGroups, maxPointers/(states*copiesToDecode(states))), minSpan)
 	sequences, shared := len(in.Data.Ends), in.newDensities(w, &in.Model.Emission)
-	path := Path{make([]uint16, in.Data.Len()), make([]float64, sequences)}
+	path := Path{in.statePerRow(), make([]float64, sequences)}
 	groups := min(sequences, in.tiles, maxViterbiGroups)
 	err := w.Each(groups, func(w *pool.Worker, group int) (err error) {
 		v := newViterbi(in.Model, shared)
+		defer v.returnPointers()
 		for sequence := group * sequences / groups; sequence < (group+1)*sequences/groups && err == nil; sequence++ {
 			from, to := in.Data.Bounds(sequence)
 			path.LogProbabilities[sequence], err = v.decode(w, from, path.States[from:to], span, &in.Start, sequence)
@@ -45,6 +48,16 @@ func (in *Inference) Viterbi(w *pool.Worker) (Path, error) {
 		}
 	}
 	return path, err
+}
+
+// statePerRow is perRow for a path.
+func (in *Inference) statePerRow() []uint16 {
+	const statesPerNumber = 4
+	if in.Allocate == nil {
+		return make([]uint16, in.Data.Len())
+	}
+	numbers := in.Allocate(ceilDiv(in.Data.Len(), statesPerNumber))
+	return unsafe.Slice((*uint16)(unsafe.Pointer(&numbers[0])), in.Data.Len())
 }
 
 // viterbi is the memory in which one worker decodes.
@@ -62,6 +75,24 @@ func newViterbi(m *model.Model, shared *densities) *viterbi {
 	v := &viterbi{Trellis: m.Markov().Chain.NewTrellis(), model: m, chain: m.Markov().Chain, densities: shared.fork()}
 	v.flat.Resize(m.States(), 1)
 	return v
+}
+
+// Faulting in fresh pages for the back-pointers can take as long as finding them, so their memory is reused.
+var pointerBuffers = sync.Pool{New: func() any { return new([]uint16) }}
+
+// reservePointers makes room for those of some rows, and keeps any that are there.
+func (v *viterbi) reservePointers(rows int) {
+	if v.back == nil {
+		v.back = *pointerBuffers.Get().(*[]uint16)
+	}
+	v.back = resize(v.back, rows*len(v.Scores))
+}
+
+func (v *viterbi) returnPointers() {
+	if v.back != nil {
+		pointerBuffers.Put(new(v.back))
+		v.back = nil
+	}
 }
 
 // decode fills in the path of the sequence that begins at a row, and returns its log-probability.
@@ -86,7 +117,7 @@ func (v *viterbi) decode(w *pool.Worker, from int, path []uint16, span int, star
 		return 0, err
 	}
 	last := floats.MaxIdx(v.Scores)
-	path[0] = uint16(v.backtrack(path[1:], 0, last))
+	path[0] = uint16(v.backtrack(path[1:], 0, 0, last))
 	return firstRow + gain + v.Scores[last], nil
 }
 
@@ -94,7 +125,7 @@ func (v *viterbi) decode(w *pool.Worker, from int, path []uint16, span int, star
 // It returns what it took out of the scores, which end with their largest at 0.
 func (v *viterbi) advance(w *pool.Worker, from, to, earlier int) (gain float64, err error) {
 	states := len(v.Scores)
-	v.back = resize(v.back, (earlier+to-from)*states)
+	v.reservePointers(earlier + to - from)
 	for row := from; row < to; {
 		block, err := v.densities.from(w, row, to)
 		if err != nil {
@@ -139,15 +170,17 @@ func (v *viterbi) rebase() float64 {
 }
 
 // backtrack follows pointers back from the last state of a path, and returns the state before its first.
-func (v *viterbi) backtrack(path []uint16, earlier, state int) int {
+// The path's state 0 is the trellis's state first.
+func (v *viterbi) backtrack(path []uint16, earlier, first, state int) int {
 	states := len(v.Scores)
 	back := v.back[earlier*states:]
+	state += first
 	for t := len(path) - 1; t >= 0; t-- {
-		path[t] = uint16(state)
+		path[t] = uint16(state - first)
 		// Staying is the common case, and a branch lets the processor run ahead of the loads.
 		for before := back[t*states+state]; int(before) != state; {
 			state = int(before)
 		}
 	}
-	return state
+	return state - first
 }

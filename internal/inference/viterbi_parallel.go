@@ -44,6 +44,7 @@ func (v *viterbi) decodeInParallel(w *pool.Worker, from int, path []uint16, span
 		}
 		own := alone.Get().(*viterbi)
 		defer alone.Put(own)
+		defer own.returnPointers()
 		for c := 0; c < len(groups[i]) && err == nil; c++ {
 			err = own.decodeChunk(w, &groups[i][c], margin, end)
 		}
@@ -68,7 +69,7 @@ func (v *viterbi) decodeInParallel(w *pool.Worker, from int, path []uint16, span
 			if _, err := v.advance(w, s.from, s.from+len(s.path), 0); err != nil {
 				return 0, err
 			}
-			s.before = v.backtrack(s.path, 0, state)
+			s.before = v.backtrack(s.path, 0, 0, state)
 		}
 		state = s.before
 	}
@@ -89,6 +90,7 @@ func (v *viterbi) decodeChunk(w *pool.Worker, s *viterbiChunk, margin, end int) 
 	}
 	copy(v.Scores, s.entry)
 	to := s.from + len(s.path)
+	v.reservePointers(len(s.path) + margin)
 	s.gain, err = v.advance(w, s.from, to, 0)
 	if err != nil {
 		return err
@@ -98,7 +100,7 @@ func (v *viterbi) decodeChunk(w *pool.Worker, s *viterbiChunk, margin, end int) 
 	if _, err := v.advance(w, to, to+len(ahead), len(s.path)); err != nil {
 		return err
 	}
-	s.last = v.backtrack(ahead, len(s.path), floats.MaxIdx(v.Scores))
-	s.before = v.backtrack(s.path, 0, s.last)
+	s.last = v.backtrack(ahead, len(s.path), 0, floats.MaxIdx(v.Scores))
+	s.before = v.backtrack(s.path, 0, 0, s.last)
 	return nil
 }

@@ -13,6 +13,9 @@ import (
 // So several chunks advance together, as copies of the chain in one trellis, with no moves between them.
 const sideBySideStates = 2 * lanes // in all the copies; with more, the arithmetic takes longer than the wait
 
+// blockSteps is few enough that the log-densities or pointers of all the copies stay in the nearest cache.
+const blockSteps = 256
+
 // copiesToDecode is how many chunks advance together. It divides maxViterbiGroups.
 func copiesToDecode(states int) int {
 	copies := 4
@@ -53,7 +56,9 @@ func (s *sideBySide) decodeChunks(w *pool.Worker, chunks []viterbiChunk, margin,
 	if s == nil || len(chunks) != len(s.readers) || len(chunks[len(chunks)-1].path) != span {
 		return false, nil
 	}
-	s.chunks, s.back = chunks, resize(s.back, (span+margin)*len(s.Scores))
+	s.chunks = chunks
+	s.reservePointers(span + margin)
+	defer s.returnPointers()
 	clear(s.Scores)
 	if _, ok, err := s.advanceCopies(w, -margin, 0, end); !ok {
 		return false, err
@@ -76,11 +81,13 @@ func (s *sideBySide) decodeChunks(w *pool.Worker, chunks []viterbiChunk, margin,
 	}
 	ahead := make([]uint16, margin)
 	for c := range chunks {
-		chunk, first := &chunks[c], c*s.states
-		chunk.last = s.backtrack(ahead, span, first+floats.MaxIdx(s.scoresOf(c))) - first
-		chunk.before = s.backtrack(chunk.path, 0, first+chunk.last) - first
-		for t := range chunk.path {
-			chunk.path[t] -= uint16(first)
+		chunks[c].last = s.backtrack(ahead, span, c*s.states, floats.MaxIdx(s.scoresOf(c)))
+		chunks[c].before = chunks[c].last
+	}
+	for to := span; to > 0; to -= blockSteps {
+		from := max(to-blockSteps, 0)
+		for c := range chunks {
+			chunks[c].before = s.backtrack(chunks[c].path[from:to], from, c*s.states, chunks[c].before)
 		}
 	}
 	return true, nil
@@ -91,7 +98,6 @@ func (s *sideBySide) scoresOf(c int) []float64 { return s.Scores[c*s.states:][:s
 // advanceCopies runs the steps [from, to), which count from each chunk's first row. It keeps the pointers of
 // those from 0 on, and returns what it took out of each copy's scores.
 func (s *sideBySide) advanceCopies(w *pool.Worker, from, to, end int) (gains []float64, ok bool, err error) {
-	const blockSteps = 256 // so that the log-densities of all the copies stay in the nearest cache
 	gains = make([]float64, len(s.chunks))
 	for step := from; step < to; step += blockSteps {
 		s.block.Resize(len(s.Scores), min(blockSteps, to-step))
