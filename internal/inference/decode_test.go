@@ -28,7 +28,7 @@ func TestCheckpointedViterbiEqualsWhole(t *testing.T) {
 	}
 }
 
-func TestChunksDecodedSideBySideGiveThePathOfTheWhole(t *testing.T) {
+func TestChunksDecodedInLanesGiveThePathOfTheWhole(t *testing.T) {
 	const rows = 4001
 	hmmtest.EachKernel(t, func() {
 		for states := 1; states <= 9; states++ {
@@ -44,7 +44,7 @@ func TestChunksDecodedSideBySideGiveThePathOfTheWhole(t *testing.T) {
 			in := bind(t, p, data)
 			whole, err := in.Viterbi(nil)
 			hmmtest.OK(t, err)
-			for _, span := range []int{3, 250, 333, 500, 1000} {
+			for _, span := range []int{3, 125, 250, 333, 499, 500, 1000} {
 				path, logProbability, err := in.ViterbiInSpans(span)
 				hmmtest.OK(t, err)
 				hmmtest.Near(t, "log-probability", []float64{logProbability}, whole.LogProbabilities, 1e-12)

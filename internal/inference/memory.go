@@ -2,6 +2,7 @@ package inference
 
 import (
 	"github.com/hmmd/hmmd/internal/emission"
+	"github.com/hmmd/hmmd/internal/kernel"
 	"github.com/hmmd/hmmd/internal/model"
 	"github.com/hmmd/hmmd/internal/series"
 	"github.com/hmmd/hmmd/internal/transition"
@@ -86,10 +87,11 @@ func (f Footprint) Update() int { return f.Chunks() + f.Expect() + f.Sweeps() + 
 
 // Decode is Score with a Viterbi path and a posterior path, found side by side.
 func (f Footprint) Decode(probabilities bool) int {
-	pointers := 2 * min(f.Rows*f.States, 1<<20+4096*f.States)
-	sideBySide := 16 * min(f.Rows, blockRows) * sideBySideStates
+	states := kernel.PaddedStates(f.States)
+	pointers := 2 * min(f.Rows*states, maxViterbiPointers+4096*states)
+	laneBlocks := 16 * min(f.Rows, lanes*laneSteps) * min(states, maxLaneStates)
 	paths := f.Rows*(4+30*f.ownStates) + 16*f.Sequences
-	return f.Score() + paths + f.evaluator() + f.Workers*(2*pointers+f.densities()+sideBySide) + f.perRow(probabilities, f.States)
+	return f.Score() + paths + f.evaluator() + f.Workers*(2*pointers+f.densities()+laneBlocks) + f.perRow(probabilities, f.States)
 }
 
 // Filter includes the rows that it reads, and those that an autoregression keeps from the end of each sequence.

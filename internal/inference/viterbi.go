@@ -25,9 +25,6 @@ const maxViterbiGroups = 16
 
 // Viterbi gives the likeliest path through each sequence (Viterbi, 1967). The lowest state wins a tie.
 func (in *Inference) Viterbi(w *pool.Worker) (Path, error) {
-	const minSpan, maxPointers = 4096, 1 << 20
-	states := in.Model.States()
-	span := max(min((in.Data.Len()-1)/maxViterbiGroups, maxPointers/(states*copiesToDecode(states))), minSpan)
 	sequences, shared := len(in.Data.Ends), in.newDensities(w, &in.Model.Emission)
 	path := Path{in.statePerRow(), make([]float64, sequences)}
 	groups := min(sequences, in.tiles, maxViterbiGroups)
@@ -36,7 +33,7 @@ func (in *Inference) Viterbi(w *pool.Worker) (Path, error) {
 		defer v.returnPointers()
 		for sequence := group * sequences / groups; sequence < (group+1)*sequences/groups && err == nil; sequence++ {
 			from, to := in.Data.Bounds(sequence)
-			path.LogProbabilities[sequence], err = v.decode(w, from, path.States[from:to], span, &in.Start, sequence)
+			path.LogProbabilities[sequence], err = v.decode(w, from, path.States[from:to], viterbiSpan(to-from-1, in.Model.States()), &in.Start, sequence)
 		}
 		return err
 	})
@@ -80,12 +77,12 @@ func newViterbi(m *model.Model, shared *densities) *viterbi {
 // Faulting in fresh pages for the back-pointers can take as long as finding them, so their memory is reused.
 var pointerBuffers = sync.Pool{New: func() any { return new([]uint16) }}
 
-// reservePointers makes room for those of some rows, and keeps any that are there.
-func (v *viterbi) reservePointers(rows int) {
+// reservePointers makes room for a number of them, and keeps any that are there.
+func (v *viterbi) reservePointers(count int) {
 	if v.back == nil {
 		v.back = *pointerBuffers.Get().(*[]uint16)
 	}
-	v.back = resize(v.back, rows*len(v.Scores))
+	v.back = resize(v.back, count)
 }
 
 func (v *viterbi) returnPointers() {
@@ -117,7 +114,7 @@ func (v *viterbi) decode(w *pool.Worker, from int, path []uint16, span int, star
 		return 0, err
 	}
 	last := floats.MaxIdx(v.Scores)
-	path[0] = uint16(v.backtrack(path[1:], 0, 0, last))
+	path[0] = uint16(v.backtrack(path[1:], 0, last))
 	return firstRow + gain + v.Scores[last], nil
 }
 
@@ -125,7 +122,7 @@ func (v *viterbi) decode(w *pool.Worker, from int, path []uint16, span int, star
 // It returns what it took out of the scores, which end with their largest at 0.
 func (v *viterbi) advance(w *pool.Worker, from, to, earlier int) (gain float64, err error) {
 	states := len(v.Scores)
-	v.reservePointers(earlier + to - from)
+	v.reservePointers((earlier + to - from) * states)
 	for row := from; row < to; {
 		block, err := v.densities.from(w, row, to)
 		if err != nil {
@@ -170,17 +167,15 @@ func (v *viterbi) rebase() float64 {
 }
 
 // backtrack follows pointers back from the last state of a path, and returns the state before its first.
-// The path's state 0 is the trellis's state first.
-func (v *viterbi) backtrack(path []uint16, earlier, first, state int) int {
+func (v *viterbi) backtrack(path []uint16, earlier, state int) int {
 	states := len(v.Scores)
 	back := v.back[earlier*states:]
-	state += first
 	for t := len(path) - 1; t >= 0; t-- {
-		path[t] = uint16(state - first)
+		path[t] = uint16(state)
 		// Staying is the common case, and a branch lets the processor run ahead of the loads.
 		for before := back[t*states+state]; int(before) != state; {
 			state = int(before)
 		}
 	}
-	return state - first
+	return state
 }

@@ -7,11 +7,34 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/hmmd/hmmd/internal/kernel"
 	"github.com/hmmd/hmmd/internal/pool"
 )
 
 // marginsInSpan sets the length of the burn-in and the look-ahead. Longer ones are wrong less often, but every chunk pays for them.
-const marginsInSpan = 32
+const marginsInSpan = 20
+
+// maxViterbiPointers is about the most that a worker holds, unless there are so many states that a short span has more.
+const maxViterbiPointers = 1 << 20
+
+// viterbiSpan is the length of the chunks into which some steps are cut. Longer ones have longer margins, and
+// shorter ones occupy more workers.
+func viterbiSpan(steps, states int) int {
+	const minSpan, minLaneSpan, ampleLaneGroups = 4096, 2560, 4
+	if chunksTogether(states) == 1 || steps < lanes*minLaneSpan {
+		return max(min(steps/maxViterbiGroups, maxViterbiPointers/states), minSpan)
+	}
+	groups := max(min(steps/(lanes*minLaneSpan), ampleLaneGroups), ceilDiv(steps, maxViterbiPointers/kernel.PaddedStates(states)))
+	return steps / (groups * lanes) // which fills every lane, and leaves a few steps over
+}
+
+// chunksTogether is how many a worker takes at a time.
+func chunksTogether(states int) int {
+	if states > maxLaneStates {
+		return 1
+	}
+	return lanes
+}
 
 // viterbiChunk is some rows of a long sequence, decoded on a guess at what lies on either side.
 type viterbiChunk struct {
@@ -31,20 +54,17 @@ func (v *viterbi) decodeInParallel(w *pool.Worker, from int, path []uint16, span
 		chunks = append(chunks, viterbiChunk{from: from + first, path: path[first:min(first+span, len(path))]})
 	}
 	chunks[0].entry = slices.Clone(v.Scores)
-	copies, margin, end := copiesToDecode(len(v.Scores)), span/marginsInSpan, from+len(path)
-	alone := sync.Pool{New: func() any { return newViterbi(v.model, v.densities) }}
-	together := sync.Pool{New: func() any { return newSideBySide(v, copies) }}
-	groups := slices.Collect(slices.Chunk(chunks, copies))
+	together, margin, end := chunksTogether(len(v.Scores)), span/marginsInSpan, from+len(path)
+	decoders := sync.Pool{New: func() any { return newViterbi(v.model, v.densities) }}
+	groups := slices.Collect(slices.Chunk(chunks, together))
 	err = w.Each(len(groups), func(w *pool.Worker, i int) error {
-		wide := together.Get().(*sideBySide)
-		defer together.Put(wide)
-		done, err := wide.decodeChunks(w, groups[i], margin, end)
-		if done || err != nil {
-			return err
-		}
-		own := alone.Get().(*viterbi)
-		defer alone.Put(own)
+		own := decoders.Get().(*viterbi)
+		defer decoders.Put(own)
 		defer own.returnPointers()
+		done, err := own.decodeInLanes(w, groups[i], margin, end)
+		if done {
+			return nil
+		}
 		for c := 0; c < len(groups[i]) && err == nil; c++ {
 			err = own.decodeChunk(w, &groups[i][c], margin, end)
 		}
@@ -69,7 +89,7 @@ func (v *viterbi) decodeInParallel(w *pool.Worker, from int, path []uint16, span
 			if _, err := v.advance(w, s.from, s.from+len(s.path), 0); err != nil {
 				return 0, err
 			}
-			s.before = v.backtrack(s.path, 0, 0, state)
+			s.before = v.backtrack(s.path, 0, state)
 		}
 		state = s.before
 	}
@@ -90,7 +110,7 @@ func (v *viterbi) decodeChunk(w *pool.Worker, s *viterbiChunk, margin, end int) 
 	}
 	copy(v.Scores, s.entry)
 	to := s.from + len(s.path)
-	v.reservePointers(len(s.path) + margin)
+	v.reservePointers((len(s.path) + margin) * len(v.Scores))
 	s.gain, err = v.advance(w, s.from, to, 0)
 	if err != nil {
 		return err
@@ -100,7 +120,7 @@ func (v *viterbi) decodeChunk(w *pool.Worker, s *viterbiChunk, margin, end int) 
 	if _, err := v.advance(w, to, to+len(ahead), len(s.path)); err != nil {
 		return err
 	}
-	s.last = v.backtrack(ahead, len(s.path), 0, floats.MaxIdx(v.Scores))
-	s.before = v.backtrack(s.path, 0, 0, s.last)
+	s.last = v.backtrack(ahead, len(s.path), floats.MaxIdx(v.Scores))
+	s.before = v.backtrack(s.path, 0, s.last)
 	return nil
 }

@@ -12,6 +12,9 @@ func addLookupAVX2(p0 *float64, p1 *float64, p2 *float64, p3 *float64, table *[4
 func tallyAVX2(p0 *float64, p1 *float64, p2 *float64, p3 *float64, table *[4]float64, apart int, codes []int32)
 
 //go:noescape
+func interleaveAVX2(out []float64, cells []float64)
+
+//go:noescape
 func forward0AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
 
 //go:noescape
@@ -84,6 +87,9 @@ func momentsAVX2(weights []float64, x []float64, centre float64) [3]float64
 func deviateAVX2(plain []float64, weighted []float64, weights []float64, x []float64, centre float64) [3]float64
 
 //go:noescape
+func viterbiLanesAVX2(emission *float64, scores *float64, next *float64, back *uint16, weights *float64, states int, words int, pitch int, steps int)
+
+//go:noescape
 func forward0AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
 
 //go:noescape
@@ -154,3 +160,6 @@ func momentsAVX512(weights []float64, x []float64, centre float64) [3]float64
 
 //go:noescape
 func deviateAVX512(plain []float64, weighted []float64, weights []float64, x []float64, centre float64) [3]float64
+
+//go:noescape
+func viterbiLanesAVX512(emission *float64, scores *float64, next *float64, back *uint16, weights *float64, states int, words int, pitch int, steps int)

@@ -166,6 +166,64 @@ label3:
 	VZEROUPPER
 	RET
 
+// func interleaveAVX2(out []float64, cells []float64)
+// Requires: AVX
+TEXT ·interleaveAVX2(SB), NOSPLIT, $0-48
+	MOVQ out_base+0(FP), AX
+	MOVQ cells_base+24(FP), CX
+	MOVQ cells_len+32(FP), DX
+	MOVQ cells_len+32(FP), BX
+	SHRQ $0x05, BX
+
+label4:
+	MOVQ       CX, SI
+	VMOVUPD    (SI), Y0
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Y1
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Y2
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Y3
+	ADDQ       DX, SI
+	VUNPCKLPD  Y1, Y0, Y4
+	VUNPCKLPD  Y3, Y2, Y5
+	VPERM2F128 $0x20, Y5, Y4, Y6
+	VPERM2F128 $0x31, Y5, Y4, Y4
+	VUNPCKHPD  Y1, Y0, Y0
+	VUNPCKHPD  Y3, Y2, Y1
+	VPERM2F128 $0x20, Y1, Y0, Y2
+	VPERM2F128 $0x31, Y1, Y0, Y0
+	VMOVUPD    Y6, (AX)
+	VMOVUPD    Y2, 64(AX)
+	VMOVUPD    Y4, 128(AX)
+	VMOVUPD    Y0, 192(AX)
+	VMOVUPD    (SI), Y0
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Y1
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Y2
+	ADDQ       DX, SI
+	VMOVUPD    (SI), Y3
+	ADDQ       DX, SI
+	VUNPCKLPD  Y1, Y0, Y4
+	VUNPCKLPD  Y3, Y2, Y5
+	VPERM2F128 $0x20, Y5, Y4, Y6
+	VPERM2F128 $0x31, Y5, Y4, Y4
+	VUNPCKHPD  Y1, Y0, Y0
+	VUNPCKHPD  Y3, Y2, Y1
+	VPERM2F128 $0x20, Y1, Y0, Y2
+	VPERM2F128 $0x31, Y1, Y0, Y0
+	VMOVUPD    Y6, 32(AX)
+	VMOVUPD    Y2, 96(AX)
+	VMOVUPD    Y4, 160(AX)
+	VMOVUPD    Y0, 224(AX)
+	ADDQ       $0x20, CX
+	ADDQ       $0x00000100, AX
+	DECQ       BX
+	JNZ        label4
+	VZEROUPPER
+	RET
+
 // func forward0AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·forward0AVX2(SB), NOSPLIT, $0-112
@@ -181,21 +239,21 @@ TEXT ·forward0AVX2(SB), NOSPLIT, $0-112
 	XORQ   R9, R9
 	MOVQ   states+80(FP), R10
 
-label4:
+label5:
 	VMOVUPD (SI)(R8*1), Y2
 	VMOVUPD Y2, (CX)(R9*8)
 	VADDPD  Y2, Y0, Y0
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label4
+	JNZ     label5
 
-label5:
+label6:
 	MOVQ DX, R8
 	MOVQ terms+64(FP), R9
 	MOVQ weights+56(FP), R10
 
-label6:
+label7:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
@@ -206,7 +264,7 @@ label6:
 	VXORPD Y9, Y9, Y9
 	MOVQ   (R9), R11
 
-label7:
+label8:
 	ADDQ         $0x08, R9
 	MOVQ         (R9), R12
 	SHLQ         $0x06, R12
@@ -229,7 +287,7 @@ label7:
 	VFMADD231PD  Y11, Y10, Y9
 	ADDQ         $0x40, R10
 	DECQ         R11
-	JNZ          label7
+	JNZ          label8
 	VMOVUPD      Y2, (R8)
 	VMOVUPD      Y3, 64(R8)
 	VMOVUPD      Y4, 128(R8)
@@ -241,13 +299,13 @@ label7:
 	ADDQ         $0x00000200, R8
 	ADDQ         $0x08, R9
 	CMPQ         (R9), $0x00
-	JNE          label6
+	JNE          label7
 	MOVQ         AX, R8
 	SHRQ         $0x06, R8
 	ADDQ         resets+72(FP), R8
 	MOVBQZX      (R8), R8
 	SHLQ         $0x06, R8
-	JZ           label8
+	JZ           label9
 	ADDQ         keep+32(FP), R8
 	MOVQ         start+24(FP), R9
 	VMOVUPD      Y0, Y2
@@ -256,7 +314,7 @@ label7:
 	XORQ         R11, R11
 	MOVQ         states+80(FP), R12
 
-label9:
+label10:
 	VBROADCASTSD (R9)(R11*1), Y3
 	VMULPD       Y2, Y3, Y3
 	VMOVUPD      (DX)(R11*8), Y4
@@ -265,9 +323,9 @@ label9:
 	ADDQ         pitch+88(FP), R10
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          label9
+	JNZ          label10
 
-label8:
+label9:
 	VANDPD  row7ff0000000000000<>+0(SB), Y0, Y0
 	VMOVUPD row7fe0000000000000<>+0(SB), Y2
 	VPSUBQ  Y0, Y2, Y2
@@ -279,7 +337,7 @@ label8:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label10:
+label11:
 	VMOVUPD     (DX)(R9*8), Y3
 	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Y2, Y3
 	VMULPD      (BX)(R8*1), Y3, Y3
@@ -289,10 +347,10 @@ label10:
 	ADDQ        pitch+88(FP), R8
 	ADDQ        $0x08, R9
 	DECQ        R10
-	JNZ         label10
+	JNZ         label11
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label5
+	JNZ         label6
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Y1, (AX)
 	VZEROUPPER
@@ -342,17 +400,17 @@ TEXT ·backward0AVX2(SB), NOSPLIT, $0-128
 	XORQ   R9, R9
 	MOVQ   states+80(FP), R10
 
-label11:
+label12:
 	VMOVUPD (R8)(R9*8), Y1
 	VMOVUPD Y1, (DX)(R9*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label11
+	JNZ     label12
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label12:
+label13:
 	SUBQ    $0x40, AX
 	MOVQ    scales+16(FP), R8
 	VMOVUPD (R8)(AX*1), Y1
@@ -360,7 +418,7 @@ label12:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label13:
+label14:
 	VMOVUPD (DX)(R9*8), Y2
 	VADDPD  row2b2bff2ee48e0530<>+0(SB), Y2, Y2
 	VADDPD  Y2, Y0, Y0
@@ -373,12 +431,12 @@ label13:
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label13
+	JNZ     label14
 	MOVQ    DX, R8
 	MOVQ    terms+64(FP), R9
 	MOVQ    weights+56(FP), R10
 
-label14:
+label15:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
@@ -389,7 +447,7 @@ label14:
 	VXORPD Y8, Y8, Y8
 	MOVQ   (R9), R11
 
-label15:
+label16:
 	ADDQ         $0x08, R9
 	MOVQ         (R9), R12
 	SHLQ         $0x06, R12
@@ -412,7 +470,7 @@ label15:
 	VFMADD231PD  Y10, Y9, Y8
 	ADDQ         $0x40, R10
 	DECQ         R11
-	JNZ          label15
+	JNZ          label16
 	VMOVUPD      Y1, (R8)
 	VMOVUPD      Y2, 64(R8)
 	VMOVUPD      Y3, 128(R8)
@@ -424,13 +482,13 @@ label15:
 	ADDQ         $0x00000200, R8
 	ADDQ         $0x08, R9
 	CMPQ         (R9), $0x00
-	JNE          label14
+	JNE          label15
 	MOVQ         AX, R8
 	SHRQ         $0x06, R8
 	ADDQ         resets+72(FP), R8
 	MOVBQZX      (R8), R8
 	SHLQ         $0x06, R8
-	JZ           label16
+	JZ           label17
 	ADDQ         keep+32(FP), R8
 	MOVQ         start+24(FP), R9
 	VXORPD       Y1, Y1, Y1
@@ -438,7 +496,7 @@ label15:
 	XORQ         R11, R11
 	MOVQ         states+80(FP), R12
 
-label17:
+label18:
 	VMOVUPD      (CX)(R11*8), Y2
 	VBROADCASTSD (R9)(R11*1), Y3
 	VFMADD231PD  Y3, Y2, Y1
@@ -447,35 +505,35 @@ label17:
 	ADDQ         pitch+88(FP), R10
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          label17
+	JNZ          label18
 	VFNMADD231PD (R8), Y1, Y1
 	MOVQ         AX, R9
 	XORQ         R10, R10
 	MOVQ         states+80(FP), R11
 
-label18:
+label19:
 	VMOVUPD     (DX)(R10*8), Y2
 	VFMADD132PD (R8), Y1, Y2
 	VMOVUPD     Y2, (DX)(R10*8)
 	ADDQ        pitch+88(FP), R9
 	ADDQ        $0x08, R10
 	DECQ        R11
-	JNZ         label18
+	JNZ         label19
 
-label16:
+label17:
 	DECQ steps+96(FP)
-	JNZ  label12
+	JNZ  label13
 	MOVQ backward+112(FP), CX
 	XORQ BX, BX
 	MOVQ states+80(FP), SI
 
-label19:
+label20:
 	VMOVUPD (DX)(BX*8), Y1
 	VMOVUPD Y1, (CX)(BX*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, BX
 	DECQ    SI
-	JNZ     label19
+	JNZ     label20
 	MOVQ    exposure+120(FP), AX
 	VMOVUPD Y0, (AX)
 	VZEROUPPER
@@ -496,7 +554,7 @@ TEXT ·forward1AVX2(SB), NOSPLIT, $0-112
 	VMOVUPD Y1, Y0
 	VMOVUPD Y1, Y1
 
-label20:
+label21:
 	VBROADCASTSD (CX), Y3
 	VMULPD       Y3, Y0, Y0
 	MOVQ         AX, DI
@@ -504,7 +562,7 @@ label20:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label21
+	JZ           label22
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VMOVUPD      Y1, Y3
@@ -516,7 +574,7 @@ label20:
 	VFMADD231PD  (DI), Y0, Y3
 	VMOVUPD      Y3, Y0
 
-label21:
+label22:
 	VANDPD      row7ff0000000000000<>+0(SB), Y1, Y1
 	VMOVUPD     row7fe0000000000000<>+0(SB), Y3
 	VPSUBQ      Y1, Y3, Y3
@@ -533,7 +591,7 @@ label21:
 	VMOVUPD     Y1, Y1
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label20
+	JNZ         label21
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Y2, (AX)
 	VZEROUPPER
@@ -554,7 +612,7 @@ TEXT ·backward1AVX2(SB), NOSPLIT, $0-128
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label22:
+label23:
 	SUBQ         $0x40, AX
 	MOVQ         scales+16(FP), DI
 	VMOVUPD      (DI)(AX*1), Y0
@@ -575,7 +633,7 @@ label22:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label23
+	JZ           label24
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VXORPD       Y3, Y3, Y3
@@ -591,9 +649,9 @@ label22:
 	VFMADD132PD  (DI), Y3, Y0
 	VMOVUPD      Y0, Y1
 
-label23:
+label24:
 	DECQ    steps+96(FP)
-	JNZ     label22
+	JNZ     label23
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Y1, Y0
 	VMOVUPD Y0, (CX)
@@ -621,7 +679,7 @@ TEXT ·forward2AVX2(SB), NOSPLIT, $0-112
 	VMOVUPD Y1, Y2
 	VADDPD  Y1, Y4, Y4
 
-label24:
+label25:
 	VBROADCASTSD (CX), Y1
 	VMULPD       Y1, Y0, Y1
 	VBROADCASTSD 64(CX), Y3
@@ -635,7 +693,7 @@ label24:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label25
+	JZ           label26
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VMOVUPD      Y4, Y0
@@ -653,7 +711,7 @@ label24:
 	VFMADD231PD  (DI), Y2, Y0
 	VMOVUPD      Y0, Y3
 
-label25:
+label26:
 	VANDPD      row7ff0000000000000<>+0(SB), Y4, Y4
 	VMOVUPD     row7fe0000000000000<>+0(SB), Y0
 	VPSUBQ      Y4, Y0, Y2
@@ -677,7 +735,7 @@ label25:
 	VADDPD      Y1, Y4, Y4
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label24
+	JNZ         label25
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Y5, (AX)
 	VZEROUPPER
@@ -701,7 +759,7 @@ TEXT ·backward2AVX2(SB), NOSPLIT, $0-128
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label26:
+label27:
 	SUBQ         $0x40, AX
 	MOVQ         scales+16(FP), DI
 	VMOVUPD      (DI)(AX*1), Y2
@@ -738,7 +796,7 @@ label26:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label27
+	JZ           label28
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VXORPD       Y5, Y5, Y5
@@ -764,9 +822,9 @@ label26:
 	VFMADD132PD  (DI), Y5, Y0
 	VMOVUPD      Y0, Y3
 
-label27:
+label28:
 	DECQ    steps+96(FP)
-	JNZ     label26
+	JNZ     label27
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Y1, Y0
 	VMOVUPD Y0, (CX)
@@ -801,7 +859,7 @@ TEXT ·forward3AVX2(SB), NOSPLIT, $0-112
 	VMOVUPD Y1, Y4
 	VADDPD  Y1, Y6, Y6
 
-label28:
+label29:
 	VBROADCASTSD (CX), Y1
 	VMULPD       Y1, Y0, Y1
 	VBROADCASTSD 64(CX), Y3
@@ -825,7 +883,7 @@ label28:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label29
+	JZ           label30
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VMOVUPD      Y6, Y0
@@ -849,7 +907,7 @@ label28:
 	VFMADD231PD  (DI), Y2, Y0
 	VMOVUPD      Y0, Y5
 
-label29:
+label30:
 	VANDPD      row7ff0000000000000<>+0(SB), Y6, Y6
 	VMOVUPD     row7fe0000000000000<>+0(SB), Y0
 	VPSUBQ      Y6, Y0, Y4
@@ -880,7 +938,7 @@ label29:
 	VADDPD      Y1, Y6, Y6
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label28
+	JNZ         label29
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Y7, (AX)
 	VZEROUPPER
@@ -907,7 +965,7 @@ TEXT ·backward3AVX2(SB), NOSPLIT, $0-128
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label30:
+label31:
 	SUBQ         $0x40, AX
 	MOVQ         scales+16(FP), DI
 	VMOVUPD      (DI)(AX*1), Y4
@@ -964,7 +1022,7 @@ label30:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label31
+	JZ           label32
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VXORPD       Y7, Y7, Y7
@@ -1000,9 +1058,9 @@ label30:
 	VFMADD132PD  (DI), Y7, Y0
 	VMOVUPD      Y0, Y5
 
-label31:
+label32:
 	DECQ    steps+96(FP)
-	JNZ     label30
+	JNZ     label31
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Y1, Y0
 	VMOVUPD Y0, (CX)
@@ -1044,7 +1102,7 @@ TEXT ·forward4AVX2(SB), NOSPLIT, $0-112
 	VMOVUPD Y1, Y6
 	VADDPD  Y1, Y8, Y8
 
-label32:
+label33:
 	VBROADCASTSD (CX), Y1
 	VMULPD       Y1, Y0, Y1
 	VBROADCASTSD 64(CX), Y3
@@ -1082,7 +1140,7 @@ label32:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label33
+	JZ           label34
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VMOVUPD      Y8, Y0
@@ -1112,7 +1170,7 @@ label32:
 	VFMADD231PD  (DI), Y2, Y0
 	VMOVUPD      Y0, Y7
 
-label33:
+label34:
 	VANDPD      row7ff0000000000000<>+0(SB), Y8, Y8
 	VMOVUPD     row7fe0000000000000<>+0(SB), Y0
 	VPSUBQ      Y8, Y0, Y6
@@ -1150,7 +1208,7 @@ label33:
 	VADDPD      Y1, Y8, Y8
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label32
+	JNZ         label33
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Y9, (AX)
 	VZEROUPPER
@@ -1180,7 +1238,7 @@ TEXT ·backward4AVX2(SB), NOSPLIT, $0-128
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label34:
+label35:
 	SUBQ         $0x40, AX
 	MOVQ         scales+16(FP), DI
 	VMOVUPD      (DI)(AX*1), Y6
@@ -1261,7 +1319,7 @@ label34:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label35
+	JZ           label36
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VXORPD       Y9, Y9, Y9
@@ -1307,9 +1365,9 @@ label34:
 	VFMADD132PD  (DI), Y9, Y0
 	VMOVUPD      Y0, Y7
 
-label35:
+label36:
 	DECQ    steps+96(FP)
-	JNZ     label34
+	JNZ     label35
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Y1, Y0
 	VMOVUPD Y0, (CX)
@@ -1358,7 +1416,7 @@ TEXT ·forward5AVX2(SB), NOSPLIT, $0-112
 	VMOVUPD Y1, Y8
 	VADDPD  Y1, Y10, Y10
 
-label36:
+label37:
 	VBROADCASTSD (CX), Y1
 	VMULPD       Y1, Y0, Y1
 	VBROADCASTSD 64(CX), Y3
@@ -1414,7 +1472,7 @@ label36:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label37
+	JZ           label38
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VMOVUPD      Y10, Y0
@@ -1450,7 +1508,7 @@ label36:
 	VFMADD231PD  (DI), Y2, Y0
 	VMOVUPD      Y0, Y9
 
-label37:
+label38:
 	VANDPD      row7ff0000000000000<>+0(SB), Y10, Y10
 	VMOVUPD     row7fe0000000000000<>+0(SB), Y0
 	VPSUBQ      Y10, Y0, Y8
@@ -1495,7 +1553,7 @@ label37:
 	VADDPD      Y1, Y10, Y10
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label36
+	JNZ         label37
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Y11, (AX)
 	VZEROUPPER
@@ -1528,7 +1586,7 @@ TEXT ·backward5AVX2(SB), NOSPLIT, $0-128
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label38:
+label39:
 	SUBQ         $0x40, AX
 	MOVQ         scales+16(FP), DI
 	VMOVUPD      (DI)(AX*1), Y8
@@ -1637,7 +1695,7 @@ label38:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label39
+	JZ           label40
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VXORPD       Y11, Y11, Y11
@@ -1693,9 +1751,9 @@ label38:
 	VFMADD132PD  (DI), Y11, Y0
 	VMOVUPD      Y0, Y9
 
-label39:
+label40:
 	DECQ    steps+96(FP)
-	JNZ     label38
+	JNZ     label39
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Y1, Y0
 	VMOVUPD Y0, (CX)
@@ -1751,7 +1809,7 @@ TEXT ·forward6AVX2(SB), NOSPLIT, $0-112
 	VMOVUPD Y1, Y10
 	VADDPD  Y1, Y12, Y12
 
-label40:
+label41:
 	VBROADCASTSD (CX), Y1
 	VMULPD       Y1, Y0, Y1
 	VBROADCASTSD 64(CX), Y3
@@ -1829,7 +1887,7 @@ label40:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label41
+	JZ           label42
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VMOVUPD      Y12, Y0
@@ -1871,7 +1929,7 @@ label40:
 	VFMADD231PD  (DI), Y2, Y0
 	VMOVUPD      Y0, Y11
 
-label41:
+label42:
 	VANDPD      row7ff0000000000000<>+0(SB), Y12, Y12
 	VMOVUPD     row7fe0000000000000<>+0(SB), Y0
 	VPSUBQ      Y12, Y0, Y10
@@ -1923,7 +1981,7 @@ label41:
 	VADDPD      Y1, Y12, Y12
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label40
+	JNZ         label41
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Y13, (AX)
 	VZEROUPPER
@@ -1959,7 +2017,7 @@ TEXT ·backward6AVX2(SB), NOSPLIT, $0-128
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label42:
+label43:
 	SUBQ         $0x40, AX
 	MOVQ         scales+16(FP), DI
 	VMOVUPD      (DI)(AX*1), Y10
@@ -2100,7 +2158,7 @@ label42:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label43
+	JZ           label44
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VXORPD       Y13, Y13, Y13
@@ -2166,9 +2224,9 @@ label42:
 	VFMADD132PD  (DI), Y13, Y0
 	VMOVUPD      Y0, Y11
 
-label43:
+label44:
 	DECQ    steps+96(FP)
-	JNZ     label42
+	JNZ     label43
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Y1, Y0
 	VMOVUPD Y0, (CX)
@@ -2201,12 +2259,12 @@ TEXT ·viterbiAVX2(SB), NOSPLIT, $0-80
 	MOVQ from+24(FP), BX
 	MOVQ back+32(FP), SI
 
-label44:
+label45:
 	XORQ DI, DI
 	MOVQ terms+48(FP), R8
 	MOVQ weights+40(FP), R9
 
-label45:
+label46:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -2215,7 +2273,7 @@ label45:
 	VMOVUPD rowfff0000000000000<>+0(SB), Y1
 	MOVQ    (R8), R10
 
-label46:
+label47:
 	ADDQ         $0x08, R8
 	MOVQ         (R8), R11
 	VBROADCASTSD (CX)(R11*8), Y4
@@ -2231,7 +2289,7 @@ label46:
 	VMAXPD       Y4, Y1, Y1
 	ADDQ         $0x40, R9
 	DECQ         R10
-	JNZ          label46
+	JNZ          label47
 	VMOVUPD      Y0, (DX)(DI*8)
 	VMOVUPD      Y2, (BX)(DI*8)
 	VMOVUPD      Y1, 32(DX)(DI*8)
@@ -2239,12 +2297,12 @@ label46:
 	ADDQ         $0x08, DI
 	ADDQ         $0x08, R8
 	CMPQ         (R8), $0x00
-	JNE          label45
+	JNE          label46
 	XORQ         DI, DI
 	MOVQ         AX, R8
 	MOVQ         states+56(FP), R9
 
-label47:
+label48:
 	MOVQ   (BX)(DI*8), R10
 	VMOVSD (DX)(DI*8), X0
 	VADDSD (R8), X0, X0
@@ -2254,10 +2312,10 @@ label47:
 	ADDQ   pitch+64(FP), R8
 	INCQ   DI
 	DECQ   R9
-	JNZ    label47
+	JNZ    label48
 	ADDQ   $0x08, AX
 	DECQ   steps+72(FP)
-	JNZ    label44
+	JNZ    label45
 	VZEROUPPER
 	RET
 
@@ -2290,7 +2348,7 @@ TEXT ·dotsAVX2(SB), NOSPLIT, $0-200
 	VXORPD Y7, Y7, Y7
 	XORQ   R8, R8
 
-label48:
+label49:
 	VMOVUPD      (SI)(R8*8), Y8
 	VMOVUPD      (DI)(R8*8), Y9
 	VMOVUPD      (AX)(R8*8), Y10
@@ -2307,7 +2365,7 @@ label48:
 	VFMADD231PD  Y10, Y9, Y7
 	ADDQ         $0x04, R8
 	CMPQ         R8, count+64(FP)
-	JL           label48
+	JL           label49
 	VEXTRACTF128 $0x01, Y0, X8
 	VADDPD       X8, X0, X0
 	VPERMILPD    $0x01, X0, X8
@@ -2360,7 +2418,7 @@ label48:
 	VXORPD       Y7, Y7, Y7
 	XORQ         R8, R8
 
-label49:
+label50:
 	VMOVUPD      (SI)(R8*8), Y8
 	VMOVUPD      (DI)(R8*8), Y9
 	VMOVUPD      (AX)(R8*8), Y10
@@ -2377,7 +2435,7 @@ label49:
 	VFMADD231PD  Y10, Y9, Y7
 	ADDQ         $0x04, R8
 	CMPQ         R8, count+64(FP)
-	JL           label49
+	JL           label50
 	VEXTRACTF128 $0x01, Y0, X8
 	VADDPD       X8, X0, X0
 	VPERMILPD    $0x01, X0, X8
@@ -2430,10 +2488,10 @@ TEXT ·raiseAVX2(SB), NOSPLIT, $0-72
 	MOVQ peaks_len+8(FP), BX
 	XORQ SI, SI
 
-label50:
+label51:
 	LEAQ    16(SI), DI
 	CMPQ    DI, BX
-	JG      label51
+	JG      label52
 	VMOVUPD (CX)(SI*8), Y0
 	VMAXPD  (DX)(SI*8), Y0, Y0
 	VMOVUPD Y0, (AX)(SI*8)
@@ -2447,20 +2505,20 @@ label50:
 	VMAXPD  96(DX)(SI*8), Y0, Y0
 	VMOVUPD Y0, 96(AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label50
+	JMP     label51
 
-label51:
 label52:
+label53:
 	LEAQ    4(SI), DI
 	CMPQ    DI, BX
-	JG      label53
+	JG      label54
 	VMOVUPD (CX)(SI*8), Y0
 	VMAXPD  (DX)(SI*8), Y0, Y0
 	VMOVUPD Y0, (AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label52
+	JMP     label53
 
-label53:
+label54:
 	VZEROUPPER
 	RET
 
@@ -2472,10 +2530,10 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-48
 	MOVQ x_len+8(FP), DX
 	XORQ BX, BX
 
-label54:
+label55:
 	LEAQ         16(BX), SI
 	CMPQ         SI, DX
-	JG           label55
+	JG           label56
 	VMOVUPD      (AX)(BX*8), Y0
 	VSUBPD       (CX)(BX*8), Y0, Y0
 	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y0, Y0
@@ -2561,13 +2619,13 @@ label54:
 	VPADDQ       Y10, Y11, Y0
 	VMOVUPD      Y0, 96(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label54
+	JMP          label55
 
-label55:
 label56:
+label57:
 	LEAQ         4(BX), SI
 	CMPQ         SI, DX
-	JG           label57
+	JG           label58
 	VMOVUPD      (AX)(BX*8), Y0
 	VSUBPD       (CX)(BX*8), Y0, Y0
 	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y0, Y0
@@ -2590,9 +2648,9 @@ label56:
 	VPADDQ       Y1, Y2, Y0
 	VMOVUPD      Y0, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label56
+	JMP          label57
 
-label57:
+label58:
 	VZEROUPPER
 	RET
 
@@ -2753,10 +2811,10 @@ TEXT ·logAVX2(SB), NOSPLIT, $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 
-label58:
+label59:
 	LEAQ         16(DX), BX
 	CMPQ         BX, CX
-	JG           label59
+	JG           label60
 	VMOVUPD      (AX)(DX*8), Y0
 	VPADDQ       row00095f619980c433<>+0(SB), Y0, Y0
 	VANDPD       row000fffffffffffff<>+0(SB), Y0, Y1
@@ -2898,13 +2956,13 @@ label58:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Y0, Y3
 	VMOVUPD      Y3, 96(AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label58
+	JMP          label59
 
-label59:
 label60:
+label61:
 	LEAQ         4(DX), BX
 	CMPQ         BX, CX
-	JG           label61
+	JG           label62
 	VMOVUPD      (AX)(DX*8), Y0
 	VPADDQ       row00095f619980c433<>+0(SB), Y0, Y0
 	VANDPD       row000fffffffffffff<>+0(SB), Y0, Y1
@@ -2941,9 +2999,9 @@ label60:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Y0, Y3
 	VMOVUPD      Y3, (AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label60
+	JMP          label61
 
-label61:
+label62:
 	VZEROUPPER
 	RET
 
@@ -3116,10 +3174,10 @@ TEXT ·addLinearAVX2(SB), NOSPLIT, $0-80
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label62:
+label63:
 	LEAQ   16(SI), DI
 	CMPQ   DI, BX
-	JG     label63
+	JG     label64
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -3127,7 +3185,7 @@ label62:
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label64:
+label65:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -3139,7 +3197,7 @@ label64:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label64
+	JL           label65
 	VCMPPD       $0x07, Y0, Y0, Y4
 	VMOVUPD      (AX)(SI*8), Y5
 	VANDPD       Y0, Y4, Y0
@@ -3161,18 +3219,18 @@ label64:
 	VADDPD       Y0, Y1, Y1
 	VMOVUPD      Y1, 96(AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label62
+	JMP          label63
 
-label63:
-label65:
+label64:
+label66:
 	LEAQ   4(SI), DI
 	CMPQ   DI, BX
-	JG     label66
+	JG     label67
 	VXORPD Y0, Y0, Y0
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label67:
+label68:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -3181,16 +3239,16 @@ label67:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label67
+	JL           label68
 	VCMPPD       $0x07, Y0, Y0, Y1
 	VMOVUPD      (AX)(SI*8), Y2
 	VANDPD       Y0, Y1, Y0
 	VADDPD       Y0, Y2, Y2
 	VMOVUPD      Y2, (AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label65
+	JMP          label66
 
-label66:
+label67:
 	VZEROUPPER
 	RET
 
@@ -3205,10 +3263,10 @@ TEXT ·addNormalAVX2(SB), NOSPLIT, $0-72
 	MOVQ         out_len+8(FP), DX
 	XORQ         BX, BX
 
-label68:
+label69:
 	LEAQ         16(BX), SI
 	CMPQ         SI, DX
-	JG           label69
+	JG           label70
 	VSUBPD       (CX)(BX*8), Y1, Y3
 	VCMPPD       $0x07, Y3, Y3, Y4
 	VMULPD       Y0, Y3, Y3
@@ -3242,13 +3300,13 @@ label68:
 	VADDPD       Y3, Y5, Y5
 	VMOVUPD      Y5, 96(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label68
+	JMP          label69
 
-label69:
 label70:
+label71:
 	LEAQ         4(BX), SI
 	CMPQ         SI, DX
-	JG           label71
+	JG           label72
 	VSUBPD       (CX)(BX*8), Y1, Y3
 	VCMPPD       $0x07, Y3, Y3, Y4
 	VMULPD       Y0, Y3, Y3
@@ -3258,9 +3316,9 @@ label70:
 	VADDPD       Y3, Y5, Y5
 	VMOVUPD      Y5, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label70
+	JMP          label71
 
-label71:
+label72:
 	VZEROUPPER
 	RET
 
@@ -3273,10 +3331,10 @@ TEXT ·addWhitenedAVX2(SB), NOSPLIT, $0-112
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label72:
+label73:
 	LEAQ         16(SI), DI
 	CMPQ         DI, BX
-	JG           label73
+	JG           label74
 	VBROADCASTSD offset+104(FP), Y0
 	VBROADCASTSD offset+104(FP), Y1
 	VBROADCASTSD offset+104(FP), Y2
@@ -3285,7 +3343,7 @@ label72:
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label74:
+label75:
 	INCQ   R9
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
@@ -3294,7 +3352,7 @@ label74:
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label75:
+label76:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -3311,19 +3369,19 @@ label75:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label75
+	JL           label76
 	VFNMADD231PD Y4, Y4, Y0
 	VFNMADD231PD Y5, Y5, Y1
 	VFNMADD231PD Y6, Y6, Y2
 	VFNMADD231PD Y7, Y7, Y3
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label74
+	JNZ          label75
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label76:
+label77:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -3358,27 +3416,27 @@ label76:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label76
+	JL      label77
 	MOVQ    DI, SI
-	JMP     label72
+	JMP     label73
 
-label73:
-label77:
+label74:
+label78:
 	LEAQ         4(SI), DI
 	CMPQ         DI, BX
-	JG           label78
+	JG           label79
 	VBROADCASTSD offset+104(FP), Y0
 	MOVQ         lower_base+56(FP), R8
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label79:
+label80:
 	INCQ   R9
 	VXORPD Y1, Y1, Y1
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label80:
+label81:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -3389,16 +3447,16 @@ label80:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label80
+	JL           label81
 	VFNMADD231PD Y1, Y1, Y0
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label79
+	JNZ          label80
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label81:
+label82:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -3412,11 +3470,11 @@ label81:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label81
+	JL      label82
 	MOVQ    DI, SI
-	JMP     label77
+	JMP     label78
 
-label78:
+label79:
 	VZEROUPPER
 	RET
 
@@ -3435,10 +3493,10 @@ TEXT ·momentsAVX2(SB), NOSPLIT, $0-80
 	MOVQ         weights_len+8(FP), DX
 	XORQ         BX, BX
 
-label82:
+label83:
 	LEAQ        16(BX), SI
 	CMPQ        SI, DX
-	JG          label83
+	JG          label84
 	VMOVUPD     (CX)(BX*8), Y7
 	VMOVUPD     (AX)(BX*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -3480,13 +3538,13 @@ label82:
 	VADDPD      Y10, Y4, Y4
 	VFMADD231PD Y10, Y7, Y6
 	MOVQ        SI, BX
-	JMP         label82
+	JMP         label83
 
-label83:
 label84:
+label85:
 	LEAQ        4(BX), SI
 	CMPQ        SI, DX
-	JG          label85
+	JG          label86
 	VMOVUPD     (CX)(BX*8), Y7
 	VMOVUPD     (AX)(BX*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -3498,9 +3556,9 @@ label84:
 	VADDPD      Y10, Y3, Y3
 	VFMADD231PD Y10, Y7, Y5
 	MOVQ        SI, BX
-	JMP         label84
+	JMP         label85
 
-label85:
+label86:
 	VADDPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X0, X1, X1
@@ -3539,10 +3597,10 @@ TEXT ·deviateAVX2(SB), NOSPLIT, $0-128
 	MOVQ         weights_len+56(FP), SI
 	XORQ         DI, DI
 
-label86:
+label87:
 	LEAQ        16(DI), R8
 	CMPQ        R8, SI
-	JG          label87
+	JG          label88
 	VMOVUPD     (CX)(DI*8), Y7
 	VMOVUPD     (AX)(DI*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -3592,13 +3650,13 @@ label86:
 	VMOVUPD     Y7, 96(DX)(DI*8)
 	VMOVUPD     Y10, 96(BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label86
+	JMP         label87
 
-label87:
 label88:
+label89:
 	LEAQ        4(DI), R8
 	CMPQ        R8, SI
-	JG          label89
+	JG          label90
 	VMOVUPD     (CX)(DI*8), Y7
 	VMOVUPD     (AX)(DI*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -3612,9 +3670,9 @@ label88:
 	VMOVUPD     Y7, (DX)(DI*8)
 	VMOVUPD     Y10, (BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label88
+	JMP         label89
 
-label89:
+label90:
 	VADDPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X0, X1, X1
@@ -3636,6 +3694,102 @@ label89:
 	VZEROUPPER
 	RET
 
+// func viterbiLanesAVX2(emission *float64, scores *float64, next *float64, back *uint16, weights *float64, states int, words int, pitch int, steps int)
+// Requires: AVX, AVX2
+TEXT ·viterbiLanesAVX2(SB), NOSPLIT, $0-72
+	MOVQ emission+0(FP), AX
+	MOVQ scores+8(FP), CX
+	MOVQ next+16(FP), DX
+	MOVQ back+24(FP), BX
+
+label91:
+	MOVQ weights+32(FP), SI
+	MOVQ AX, DI
+	MOVQ DX, R8
+	MOVQ words+48(FP), R9
+
+label92:
+	VMOVUPD rowfff0000000000000<>+0(SB), Y0
+	VMOVUPD rowfff0000000000000<>+0(SB), Y1
+	VMOVUPD rowfff0000000000000<>+0(SB), Y2
+	VMOVUPD rowfff0000000000000<>+0(SB), Y3
+	VXORPD  Y4, Y4, Y4
+	VXORPD  Y5, Y5, Y5
+	VXORPD  Y6, Y6, Y6
+	VXORPD  Y7, Y7, Y7
+	VXORPD  Y8, Y8, Y8
+	MOVQ    CX, R10
+	MOVQ    states+40(FP), R11
+
+label93:
+	VMOVUPD      (R10), Y9
+	VBROADCASTSD (SI), Y10
+	VADDPD       Y9, Y10, Y10
+	VCMPPD       $0x1e, Y0, Y10, Y11
+	VBLENDVPD    Y11, Y8, Y4, Y4
+	VMAXPD       Y10, Y0, Y0
+	VBROADCASTSD 8(SI), Y10
+	VADDPD       Y9, Y10, Y10
+	VCMPPD       $0x1e, Y1, Y10, Y11
+	VBLENDVPD    Y11, Y8, Y5, Y5
+	VMAXPD       Y10, Y1, Y1
+	VBROADCASTSD 16(SI), Y10
+	VADDPD       Y9, Y10, Y10
+	VCMPPD       $0x1e, Y2, Y10, Y11
+	VBLENDVPD    Y11, Y8, Y6, Y6
+	VMAXPD       Y10, Y2, Y2
+	VBROADCASTSD 24(SI), Y10
+	VADDPD       Y9, Y10, Y9
+	VCMPPD       $0x1e, Y3, Y9, Y10
+	VBLENDVPD    Y10, Y8, Y7, Y7
+	VMAXPD       Y9, Y3, Y3
+	VPADDQ       row0000000000000001<>+0(SB), Y8, Y8
+	ADDQ         $0x40, R10
+	ADDQ         $0x20, SI
+	DECQ         R11
+	JNZ          label93
+	VADDPD       (DI), Y0, Y0
+	VMOVUPD      Y0, (R8)
+	ADDQ         pitch+56(FP), DI
+	VADDPD       (DI), Y1, Y0
+	VMOVUPD      Y0, 64(R8)
+	ADDQ         pitch+56(FP), DI
+	VPSLLQ       $0x10, Y5, Y5
+	VORPD        Y5, Y4, Y4
+	VADDPD       (DI), Y2, Y0
+	VMOVUPD      Y0, 128(R8)
+	ADDQ         pitch+56(FP), DI
+	VPSLLQ       $0x20, Y6, Y6
+	VORPD        Y6, Y4, Y4
+	VADDPD       (DI), Y3, Y0
+	VMOVUPD      Y0, 192(R8)
+	ADDQ         pitch+56(FP), DI
+	VPSLLQ       $0x30, Y7, Y7
+	VORPD        Y7, Y4, Y4
+	VMOVUPD      Y4, (BX)
+	ADDQ         $0x40, BX
+	ADDQ         $0x00000100, R8
+	DECQ         R9
+	JNZ          label92
+	MOVQ         CX, SI
+	MOVQ         DX, CX
+	MOVQ         SI, DX
+	ADDQ         $0x40, AX
+	DECQ         steps+64(FP)
+	JNZ          label91
+	VZEROUPPER
+	RET
+
+DATA row0000000000000001<>+0(SB)/8, $0x0000000000000001
+DATA row0000000000000001<>+8(SB)/8, $0x0000000000000001
+DATA row0000000000000001<>+16(SB)/8, $0x0000000000000001
+DATA row0000000000000001<>+24(SB)/8, $0x0000000000000001
+DATA row0000000000000001<>+32(SB)/8, $0x0000000000000001
+DATA row0000000000000001<>+40(SB)/8, $0x0000000000000001
+DATA row0000000000000001<>+48(SB)/8, $0x0000000000000001
+DATA row0000000000000001<>+56(SB)/8, $0x0000000000000001
+GLOBL row0000000000000001<>(SB), RODATA|NOPTR, $64
+
 // func forward0AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·forward0AVX512(SB), NOSPLIT, $0-112
@@ -3654,21 +3808,21 @@ TEXT ·forward0AVX512(SB), NOSPLIT, $0-112
 	XORQ         R9, R9
 	MOVQ         states+80(FP), R10
 
-label90:
+label94:
 	VMOVUPD (SI)(R8*1), Z5
 	VMOVUPD Z5, (CX)(R9*8)
 	VADDPD  Z5, Z0, Z0
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label90
+	JNZ     label94
 
-label91:
+label95:
 	MOVQ DX, R8
 	MOVQ terms+64(FP), R9
 	MOVQ weights+56(FP), R10
 
-label92:
+label96:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
@@ -3679,7 +3833,7 @@ label92:
 	VXORPD Z12, Z12, Z12
 	MOVQ   (R9), R11
 
-label93:
+label97:
 	ADDQ             $0x08, R9
 	MOVQ             (R9), R12
 	SHLQ             $0x06, R12
@@ -3694,7 +3848,7 @@ label93:
 	VFMADD231PD.BCST 56(R10), Z13, Z12
 	ADDQ             $0x40, R10
 	DECQ             R11
-	JNZ              label93
+	JNZ              label97
 	VMOVUPD          Z5, (R8)
 	VMOVUPD          Z6, 64(R8)
 	VMOVUPD          Z7, 128(R8)
@@ -3706,13 +3860,13 @@ label93:
 	ADDQ             $0x00000200, R8
 	ADDQ             $0x08, R9
 	CMPQ             (R9), $0x00
-	JNE              label92
+	JNE              label96
 	MOVQ             AX, R8
 	SHRQ             $0x06, R8
 	ADDQ             resets+72(FP), R8
 	MOVBQZX          (R8), R8
 	SHLQ             $0x06, R8
-	JZ               label94
+	JZ               label98
 	ADDQ             keep+32(FP), R8
 	MOVQ             start+24(FP), R9
 	VMOVUPD          Z0, Z5
@@ -3721,7 +3875,7 @@ label93:
 	XORQ             R11, R11
 	MOVQ             states+80(FP), R12
 
-label95:
+label99:
 	VBROADCASTSD (R9)(R11*1), Z6
 	VMULPD       Z5, Z6, Z6
 	VMOVUPD      (DX)(R11*8), Z7
@@ -3730,9 +3884,9 @@ label95:
 	ADDQ         pitch+88(FP), R10
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          label95
+	JNZ          label99
 
-label94:
+label98:
 	VANDPD  Z3, Z0, Z0
 	VMOVUPD Z4, Z5
 	VPSUBQ  Z0, Z5, Z5
@@ -3744,7 +3898,7 @@ label94:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label96:
+label100:
 	VMOVUPD     (DX)(R9*8), Z6
 	VFMADD213PD Z2, Z5, Z6
 	VMULPD      (BX)(R8*1), Z6, Z6
@@ -3754,10 +3908,10 @@ label96:
 	ADDQ        pitch+88(FP), R8
 	ADDQ        $0x08, R9
 	DECQ        R10
-	JNZ         label96
+	JNZ         label100
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label91
+	JNZ         label95
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z1, (AX)
 	VZEROUPPER
@@ -3778,17 +3932,17 @@ TEXT ·backward0AVX512(SB), NOSPLIT, $0-128
 	XORQ         R9, R9
 	MOVQ         states+80(FP), R10
 
-label97:
+label101:
 	VMOVUPD (R8)(R9*8), Z2
 	VMOVUPD Z2, (DX)(R9*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label97
+	JNZ     label101
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label98:
+label102:
 	SUBQ    $0x40, AX
 	MOVQ    scales+16(FP), R8
 	VMOVUPD (R8)(AX*1), Z2
@@ -3796,7 +3950,7 @@ label98:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label99:
+label103:
 	VMOVUPD (DX)(R9*8), Z3
 	VADDPD  Z1, Z3, Z3
 	VADDPD  Z3, Z0, Z0
@@ -3809,12 +3963,12 @@ label99:
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label99
+	JNZ     label103
 	MOVQ    DX, R8
 	MOVQ    terms+64(FP), R9
 	MOVQ    weights+56(FP), R10
 
-label100:
+label104:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
@@ -3825,7 +3979,7 @@ label100:
 	VXORPD Z9, Z9, Z9
 	MOVQ   (R9), R11
 
-label101:
+label105:
 	ADDQ             $0x08, R9
 	MOVQ             (R9), R12
 	SHLQ             $0x06, R12
@@ -3840,7 +3994,7 @@ label101:
 	VFMADD231PD.BCST 56(R10), Z10, Z9
 	ADDQ             $0x40, R10
 	DECQ             R11
-	JNZ              label101
+	JNZ              label105
 	VMOVUPD          Z2, (R8)
 	VMOVUPD          Z3, 64(R8)
 	VMOVUPD          Z4, 128(R8)
@@ -3852,13 +4006,13 @@ label101:
 	ADDQ             $0x00000200, R8
 	ADDQ             $0x08, R9
 	CMPQ             (R9), $0x00
-	JNE              label100
+	JNE              label104
 	MOVQ             AX, R8
 	SHRQ             $0x06, R8
 	ADDQ             resets+72(FP), R8
 	MOVBQZX          (R8), R8
 	SHLQ             $0x06, R8
-	JZ               label102
+	JZ               label106
 	ADDQ             keep+32(FP), R8
 	MOVQ             start+24(FP), R9
 	VXORPD           Z2, Z2, Z2
@@ -3866,7 +4020,7 @@ label101:
 	XORQ             R11, R11
 	MOVQ             states+80(FP), R12
 
-label103:
+label107:
 	VMOVUPD          (CX)(R11*8), Z3
 	VFMADD231PD.BCST (R9)(R11*1), Z3, Z2
 	VMULPD           (R8), Z3, Z3
@@ -3874,35 +4028,35 @@ label103:
 	ADDQ             pitch+88(FP), R10
 	ADDQ             $0x08, R11
 	DECQ             R12
-	JNZ              label103
+	JNZ              label107
 	VFNMADD231PD     (R8), Z2, Z2
 	MOVQ             AX, R9
 	XORQ             R10, R10
 	MOVQ             states+80(FP), R11
 
-label104:
+label108:
 	VMOVUPD     (DX)(R10*8), Z3
 	VFMADD132PD (R8), Z2, Z3
 	VMOVUPD     Z3, (DX)(R10*8)
 	ADDQ        pitch+88(FP), R9
 	ADDQ        $0x08, R10
 	DECQ        R11
-	JNZ         label104
+	JNZ         label108
 
-label102:
+label106:
 	DECQ steps+96(FP)
-	JNZ  label98
+	JNZ  label102
 	MOVQ backward+112(FP), CX
 	XORQ BX, BX
 	MOVQ states+80(FP), SI
 
-label105:
+label109:
 	VMOVUPD (DX)(BX*8), Z1
 	VMOVUPD Z1, (CX)(BX*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, BX
 	DECQ    SI
-	JNZ     label105
+	JNZ     label109
 	MOVQ    exposure+120(FP), AX
 	VMOVUPD Z0, (AX)
 	VZEROUPPER
@@ -3926,7 +4080,7 @@ TEXT ·forward1AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z0
 	VMOVUPD      Z1, Z1
 
-label106:
+label110:
 	VBROADCASTSD (CX), Z6
 	VMULPD       Z6, Z0, Z0
 	MOVQ         AX, DI
@@ -3934,7 +4088,7 @@ label106:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label107
+	JZ           label111
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VMOVUPD      Z1, Z6
@@ -3946,7 +4100,7 @@ label106:
 	VFMADD231PD  (DI), Z0, Z6
 	VMOVUPD      Z6, Z0
 
-label107:
+label111:
 	VANDPD      Z4, Z1, Z1
 	VMOVUPD     Z5, Z6
 	VPSUBQ      Z1, Z6, Z6
@@ -3963,7 +4117,7 @@ label107:
 	VMOVUPD     Z1, Z1
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label106
+	JNZ         label110
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z2, (AX)
 	VZEROUPPER
@@ -3985,7 +4139,7 @@ TEXT ·backward1AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label108:
+label112:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z0
@@ -4006,7 +4160,7 @@ label108:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label109
+	JZ               label113
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z4, Z4, Z4
@@ -4021,9 +4175,9 @@ label108:
 	VFMADD132PD      (DI), Z4, Z0
 	VMOVUPD          Z0, Z1
 
-label109:
+label113:
 	DECQ    steps+96(FP)
-	JNZ     label108
+	JNZ     label112
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -4054,7 +4208,7 @@ TEXT ·forward2AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z2
 	VADDPD       Z1, Z4, Z4
 
-label110:
+label114:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -4066,7 +4220,7 @@ label110:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label111
+	JZ               label115
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z4, Z0
@@ -4084,7 +4238,7 @@ label110:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z3
 
-label111:
+label115:
 	VANDPD      Z7, Z4, Z4
 	VMOVUPD     Z8, Z0
 	VPSUBQ      Z4, Z0, Z2
@@ -4108,7 +4262,7 @@ label111:
 	VADDPD      Z1, Z4, Z4
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label110
+	JNZ         label114
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z5, (AX)
 	VZEROUPPER
@@ -4133,7 +4287,7 @@ TEXT ·backward2AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label112:
+label116:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z2
@@ -4168,7 +4322,7 @@ label112:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label113
+	JZ               label117
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z6, Z6, Z6
@@ -4192,9 +4346,9 @@ label112:
 	VFMADD132PD      (DI), Z6, Z0
 	VMOVUPD          Z0, Z3
 
-label113:
+label117:
 	DECQ    steps+96(FP)
-	JNZ     label112
+	JNZ     label116
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -4232,7 +4386,7 @@ TEXT ·forward3AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z4
 	VADDPD       Z1, Z6, Z6
 
-label114:
+label118:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -4250,7 +4404,7 @@ label114:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label115
+	JZ               label119
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z6, Z0
@@ -4274,7 +4428,7 @@ label114:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z5
 
-label115:
+label119:
 	VANDPD      Z9, Z6, Z6
 	VMOVUPD     Z10, Z0
 	VPSUBQ      Z6, Z0, Z4
@@ -4305,7 +4459,7 @@ label115:
 	VADDPD      Z1, Z6, Z6
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label114
+	JNZ         label118
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z7, (AX)
 	VZEROUPPER
@@ -4333,7 +4487,7 @@ TEXT ·backward3AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label116:
+label120:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z4
@@ -4384,7 +4538,7 @@ label116:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label117
+	JZ               label121
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z8, Z8, Z8
@@ -4417,9 +4571,9 @@ label116:
 	VFMADD132PD      (DI), Z8, Z0
 	VMOVUPD          Z0, Z5
 
-label117:
+label121:
 	DECQ    steps+96(FP)
-	JNZ     label116
+	JNZ     label120
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -4464,7 +4618,7 @@ TEXT ·forward4AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z6
 	VADDPD       Z1, Z8, Z8
 
-label118:
+label122:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -4490,7 +4644,7 @@ label118:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label119
+	JZ               label123
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z8, Z0
@@ -4520,7 +4674,7 @@ label118:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z7
 
-label119:
+label123:
 	VANDPD      Z11, Z8, Z8
 	VMOVUPD     Z12, Z0
 	VPSUBQ      Z8, Z0, Z6
@@ -4558,7 +4712,7 @@ label119:
 	VADDPD      Z1, Z8, Z8
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label118
+	JNZ         label122
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z9, (AX)
 	VZEROUPPER
@@ -4589,7 +4743,7 @@ TEXT ·backward4AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label120:
+label124:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z6
@@ -4658,7 +4812,7 @@ label120:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label121
+	JZ               label125
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z10, Z10, Z10
@@ -4700,9 +4854,9 @@ label120:
 	VFMADD132PD      (DI), Z10, Z0
 	VMOVUPD          Z0, Z7
 
-label121:
+label125:
 	DECQ    steps+96(FP)
-	JNZ     label120
+	JNZ     label124
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -4754,7 +4908,7 @@ TEXT ·forward5AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z8
 	VADDPD       Z1, Z10, Z10
 
-label122:
+label126:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -4790,7 +4944,7 @@ label122:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label123
+	JZ               label127
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z10, Z0
@@ -4826,7 +4980,7 @@ label122:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z9
 
-label123:
+label127:
 	VANDPD      Z13, Z10, Z10
 	VMOVUPD     Z14, Z0
 	VPSUBQ      Z10, Z0, Z8
@@ -4871,7 +5025,7 @@ label123:
 	VADDPD      Z1, Z10, Z10
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label122
+	JNZ         label126
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z11, (AX)
 	VZEROUPPER
@@ -4905,7 +5059,7 @@ TEXT ·backward5AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label124:
+label128:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z8
@@ -4994,7 +5148,7 @@ label124:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label125
+	JZ               label129
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z12, Z12, Z12
@@ -5045,9 +5199,9 @@ label124:
 	VFMADD132PD      (DI), Z12, Z0
 	VMOVUPD          Z0, Z9
 
-label125:
+label129:
 	DECQ    steps+96(FP)
-	JNZ     label124
+	JNZ     label128
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -5106,7 +5260,7 @@ TEXT ·forward6AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z10
 	VADDPD       Z1, Z12, Z12
 
-label126:
+label130:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -5154,7 +5308,7 @@ label126:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label127
+	JZ               label131
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z12, Z0
@@ -5196,7 +5350,7 @@ label126:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z11
 
-label127:
+label131:
 	VANDPD      Z15, Z12, Z12
 	VMOVUPD     Z16, Z0
 	VPSUBQ      Z12, Z0, Z10
@@ -5248,7 +5402,7 @@ label127:
 	VADDPD      Z1, Z12, Z12
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label126
+	JNZ         label130
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z13, (AX)
 	VZEROUPPER
@@ -5285,7 +5439,7 @@ TEXT ·backward6AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label128:
+label132:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z10
@@ -5396,7 +5550,7 @@ label128:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label129
+	JZ               label133
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z14, Z14, Z14
@@ -5456,9 +5610,9 @@ label128:
 	VFMADD132PD      (DI), Z14, Z0
 	VMOVUPD          Z0, Z11
 
-label129:
+label133:
 	DECQ    steps+96(FP)
-	JNZ     label128
+	JNZ     label132
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -5491,18 +5645,18 @@ TEXT ·viterbiAVX512(SB), NOSPLIT, $0-80
 	MOVQ from+24(FP), BX
 	MOVQ back+32(FP), SI
 
-label130:
+label134:
 	XORQ DI, DI
 	MOVQ terms+48(FP), R8
 	MOVQ weights+40(FP), R9
 
-label131:
+label135:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VMOVUPD rowfff0000000000000<>+0(SB), Z0
 	MOVQ    (R8), R10
 
-label132:
+label136:
 	ADDQ         $0x08, R8
 	MOVQ         (R8), R11
 	VBROADCASTSD (CX)(R11*8), Z2
@@ -5513,18 +5667,18 @@ label132:
 	VMAXPD       Z2, Z0, Z0
 	ADDQ         $0x40, R9
 	DECQ         R10
-	JNZ          label132
+	JNZ          label136
 	VMOVUPD      Z0, (DX)(DI*8)
 	VMOVUPD      Z1, (BX)(DI*8)
 	ADDQ         $0x08, DI
 	ADDQ         $0x08, R8
 	CMPQ         (R8), $0x00
-	JNE          label131
+	JNE          label135
 	XORQ         DI, DI
 	MOVQ         AX, R8
 	MOVQ         states+56(FP), R9
 
-label133:
+label137:
 	MOVQ   (BX)(DI*8), R10
 	VMOVSD (DX)(DI*8), X0
 	VADDSD (R8), X0, X0
@@ -5534,10 +5688,10 @@ label133:
 	ADDQ   pitch+64(FP), R8
 	INCQ   DI
 	DECQ   R9
-	JNZ    label133
+	JNZ    label137
 	ADDQ   $0x08, AX
 	DECQ   steps+72(FP)
-	JNZ    label130
+	JNZ    label134
 	VZEROUPPER
 	RET
 
@@ -5570,7 +5724,7 @@ TEXT ·dotsAVX512(SB), NOSPLIT, $0-200
 	VXORPD Z15, Z15, Z15
 	XORQ   R10, R10
 
-label134:
+label138:
 	VMOVUPD       (SI)(R10*8), Z16
 	VMOVUPD       (DI)(R10*8), Z17
 	VMOVUPD       (R8)(R10*8), Z18
@@ -5597,7 +5751,7 @@ label134:
 	VFMADD231PD   Z20, Z19, Z15
 	ADDQ          $0x08, R10
 	CMPQ          R10, count+64(FP)
-	JL            label134
+	JL            label138
 	VEXTRACTF64X4 $0x01, Z0, Y16
 	VADDPD        Y16, Y0, Y0
 	VEXTRACTF64X2 $0x01, Y0, X16
@@ -5722,10 +5876,10 @@ TEXT ·raiseAVX512(SB), NOSPLIT, $0-72
 	MOVQ peaks_len+8(FP), BX
 	XORQ SI, SI
 
-label135:
+label139:
 	LEAQ    32(SI), DI
 	CMPQ    DI, BX
-	JG      label136
+	JG      label140
 	VMOVUPD (CX)(SI*8), Z0
 	VMAXPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
@@ -5739,20 +5893,20 @@ label135:
 	VMAXPD  192(DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, 192(AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label135
+	JMP     label139
 
-label136:
-label137:
+label140:
+label141:
 	LEAQ    8(SI), DI
 	CMPQ    DI, BX
-	JG      label138
+	JG      label142
 	VMOVUPD (CX)(SI*8), Z0
 	VMAXPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label137
+	JMP     label141
 
-label138:
+label142:
 	VZEROUPPER
 	RET
 
@@ -5779,10 +5933,10 @@ TEXT ·expAVX512(SB), NOSPLIT, $0-48
 	MOVQ         x_len+8(FP), DX
 	XORQ         BX, BX
 
-label139:
+label143:
 	LEAQ         32(BX), SI
 	CMPQ         SI, DX
-	JG           label140
+	JG           label144
 	VMOVUPD      (AX)(BX*8), Z15
 	VSUBPD       (CX)(BX*8), Z15, Z15
 	VMAXPD       Z0, Z15, Z15
@@ -5868,13 +6022,13 @@ label139:
 	VPADDQ       Z25, Z26, Z15
 	VMOVUPD      Z15, 192(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label139
+	JMP          label143
 
-label140:
-label141:
+label144:
+label145:
 	LEAQ         8(BX), SI
 	CMPQ         SI, DX
-	JG           label142
+	JG           label146
 	VMOVUPD      (AX)(BX*8), Z15
 	VSUBPD       (CX)(BX*8), Z15, Z15
 	VMAXPD       Z0, Z15, Z15
@@ -5897,9 +6051,9 @@ label141:
 	VPADDQ       Z16, Z17, Z15
 	VMOVUPD      Z15, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label141
+	JMP          label145
 
-label142:
+label146:
 	VZEROUPPER
 	RET
 
@@ -5911,10 +6065,10 @@ TEXT ·logAVX512(SB), NOSPLIT, $0-24
 	MOVQ         x_len+8(FP), CX
 	XORQ         DX, DX
 
-label143:
+label147:
 	LEAQ         32(DX), BX
 	CMPQ         BX, CX
-	JG           label144
+	JG           label148
 	VMOVUPD      (AX)(DX*8), Z1
 	VPADDQ       row00095f619980c433<>+0(SB), Z1, Z1
 	VANDPD       row000fffffffffffff<>+0(SB), Z1, Z2
@@ -6056,13 +6210,13 @@ label143:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Z1, Z4
 	VMOVUPD      Z4, 192(AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label143
+	JMP          label147
 
-label144:
-label145:
+label148:
+label149:
 	LEAQ         8(DX), BX
 	CMPQ         BX, CX
-	JG           label146
+	JG           label150
 	VMOVUPD      (AX)(DX*8), Z1
 	VPADDQ       row00095f619980c433<>+0(SB), Z1, Z1
 	VANDPD       row000fffffffffffff<>+0(SB), Z1, Z2
@@ -6099,9 +6253,9 @@ label145:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Z1, Z4
 	VMOVUPD      Z4, (AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label145
+	JMP          label149
 
-label146:
+label150:
 	VZEROUPPER
 	RET
 
@@ -6114,10 +6268,10 @@ TEXT ·addLinearAVX512(SB), NOSPLIT, $0-80
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label147:
+label151:
 	LEAQ   32(SI), DI
 	CMPQ   DI, BX
-	JG     label148
+	JG     label152
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6125,7 +6279,7 @@ label147:
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label149:
+label153:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -6137,7 +6291,7 @@ label149:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label149
+	JL           label153
 	VCMPPD       $0x07, Z0, Z0, K1
 	VMOVUPD      (AX)(SI*8), Z4
 	VADDPD       Z0, Z4, K1, Z4
@@ -6155,18 +6309,18 @@ label149:
 	VADDPD       Z3, Z0, K1, Z0
 	VMOVUPD      Z0, 192(AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label147
+	JMP          label151
 
-label148:
-label150:
+label152:
+label154:
 	LEAQ   8(SI), DI
 	CMPQ   DI, BX
-	JG     label151
+	JG     label155
 	VXORPD Z0, Z0, Z0
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label152:
+label156:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -6175,15 +6329,15 @@ label152:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label152
+	JL           label156
 	VCMPPD       $0x07, Z0, Z0, K1
 	VMOVUPD      (AX)(SI*8), Z1
 	VADDPD       Z0, Z1, K1, Z1
 	VMOVUPD      Z1, (AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label150
+	JMP          label154
 
-label151:
+label155:
 	VZEROUPPER
 	RET
 
@@ -6198,10 +6352,10 @@ TEXT ·addNormalAVX512(SB), NOSPLIT, $0-72
 	MOVQ         out_len+8(FP), DX
 	XORQ         BX, BX
 
-label153:
+label157:
 	LEAQ         32(BX), SI
 	CMPQ         SI, DX
-	JG           label154
+	JG           label158
 	VSUBPD       (CX)(BX*8), Z1, Z3
 	VCMPPD       $0x07, Z3, Z3, K1
 	VMULPD       Z0, Z3, Z3
@@ -6231,13 +6385,13 @@ label153:
 	VADDPD       Z3, Z4, K1, Z4
 	VMOVUPD      Z4, 192(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label153
+	JMP          label157
 
-label154:
-label155:
+label158:
+label159:
 	LEAQ         8(BX), SI
 	CMPQ         SI, DX
-	JG           label156
+	JG           label160
 	VSUBPD       (CX)(BX*8), Z1, Z3
 	VCMPPD       $0x07, Z3, Z3, K1
 	VMULPD       Z0, Z3, Z3
@@ -6246,9 +6400,9 @@ label155:
 	VADDPD       Z3, Z4, K1, Z4
 	VMOVUPD      Z4, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label155
+	JMP          label159
 
-label156:
+label160:
 	VZEROUPPER
 	RET
 
@@ -6261,10 +6415,10 @@ TEXT ·addWhitenedAVX512(SB), NOSPLIT, $0-112
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label157:
+label161:
 	LEAQ         32(SI), DI
 	CMPQ         DI, BX
-	JG           label158
+	JG           label162
 	VBROADCASTSD offset+104(FP), Z0
 	VBROADCASTSD offset+104(FP), Z1
 	VBROADCASTSD offset+104(FP), Z2
@@ -6273,7 +6427,7 @@ label157:
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label159:
+label163:
 	INCQ   R9
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
@@ -6282,7 +6436,7 @@ label159:
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label160:
+label164:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -6299,19 +6453,19 @@ label160:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label160
+	JL           label164
 	VFNMADD231PD Z4, Z4, Z0
 	VFNMADD231PD Z5, Z5, Z1
 	VFNMADD231PD Z6, Z6, Z2
 	VFNMADD231PD Z7, Z7, Z3
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label159
+	JNZ          label163
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label161:
+label165:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -6342,27 +6496,27 @@ label161:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label161
+	JL      label165
 	MOVQ    DI, SI
-	JMP     label157
+	JMP     label161
 
-label158:
 label162:
+label166:
 	LEAQ         8(SI), DI
 	CMPQ         DI, BX
-	JG           label163
+	JG           label167
 	VBROADCASTSD offset+104(FP), Z0
 	MOVQ         lower_base+56(FP), R8
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label164:
+label168:
 	INCQ   R9
 	VXORPD Z1, Z1, Z1
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label165:
+label169:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -6373,16 +6527,16 @@ label165:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label165
+	JL           label169
 	VFNMADD231PD Z1, Z1, Z0
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label164
+	JNZ          label168
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label166:
+label170:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -6395,11 +6549,11 @@ label166:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label166
+	JL      label170
 	MOVQ    DI, SI
-	JMP     label162
+	JMP     label166
 
-label163:
+label167:
 	VZEROUPPER
 	RET
 
@@ -6418,10 +6572,10 @@ TEXT ·momentsAVX512(SB), NOSPLIT, $0-80
 	MOVQ         weights_len+8(FP), DX
 	XORQ         BX, BX
 
-label167:
+label171:
 	LEAQ        32(BX), SI
 	CMPQ        SI, DX
-	JG          label168
+	JG          label172
 	VMOVUPD     (CX)(BX*8), Z7
 	VMOVUPD     (AX)(BX*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -6455,13 +6609,13 @@ label167:
 	VADDPD      Z9, Z4, Z4
 	VFMADD231PD Z9, Z7, Z6
 	MOVQ        SI, BX
-	JMP         label167
+	JMP         label171
 
-label168:
-label169:
+label172:
+label173:
 	LEAQ        8(BX), SI
 	CMPQ        SI, DX
-	JG          label170
+	JG          label174
 	VMOVUPD     (CX)(BX*8), Z7
 	VMOVUPD     (AX)(BX*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -6471,9 +6625,9 @@ label169:
 	VADDPD      Z9, Z3, Z3
 	VFMADD231PD Z9, Z7, Z5
 	MOVQ        SI, BX
-	JMP         label169
+	JMP         label173
 
-label170:
+label174:
 	VADDPD        Z2, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPD        Y0, Y1, Y1
@@ -6518,10 +6672,10 @@ TEXT ·deviateAVX512(SB), NOSPLIT, $0-128
 	MOVQ         weights_len+56(FP), SI
 	XORQ         DI, DI
 
-label171:
+label175:
 	LEAQ        32(DI), R8
 	CMPQ        R8, SI
-	JG          label172
+	JG          label176
 	VMOVUPD     (CX)(DI*8), Z7
 	VMOVUPD     (AX)(DI*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -6563,13 +6717,13 @@ label171:
 	VMOVUPD     Z7, 192(DX)(DI*8)
 	VMOVUPD     Z9, 192(BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label171
+	JMP         label175
 
-label172:
-label173:
+label176:
+label177:
 	LEAQ        8(DI), R8
 	CMPQ        R8, SI
-	JG          label174
+	JG          label178
 	VMOVUPD     (CX)(DI*8), Z7
 	VMOVUPD     (AX)(DI*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -6581,9 +6735,9 @@ label173:
 	VMOVUPD     Z7, (DX)(DI*8)
 	VMOVUPD     Z9, (BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label173
+	JMP         label177
 
-label174:
+label178:
 	VADDPD        Z2, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPD        Y0, Y1, Y1
@@ -6608,5 +6762,93 @@ label174:
 	VPERMILPD     $0x01, X5, X0
 	VADDSD        X0, X5, X5
 	VMOVSD        X5, ret_2+120(FP)
+	VZEROUPPER
+	RET
+
+// func viterbiLanesAVX512(emission *float64, scores *float64, next *float64, back *uint16, weights *float64, states int, words int, pitch int, steps int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·viterbiLanesAVX512(SB), NOSPLIT, $0-72
+	MOVQ         emission+0(FP), AX
+	MOVQ         scores+8(FP), CX
+	MOVQ         next+16(FP), DX
+	MOVQ         back+24(FP), BX
+	VBROADCASTSD row0000000000000001<>+0(SB), Z0
+	VBROADCASTSD rowfff0000000000000<>+0(SB), Z1
+
+label179:
+	MOVQ weights+32(FP), SI
+	MOVQ AX, DI
+	MOVQ DX, R8
+	MOVQ words+48(FP), R9
+
+label180:
+	VMOVUPD Z1, Z2
+	VMOVUPD Z1, Z3
+	VMOVUPD Z1, Z4
+	VMOVUPD Z1, Z5
+	VXORPD  Z6, Z6, Z6
+	VXORPD  Z7, Z7, Z7
+	VXORPD  Z8, Z8, Z8
+	VXORPD  Z9, Z9, Z9
+	VXORPD  Z10, Z10, Z10
+	MOVQ    CX, R10
+	MOVQ    states+40(FP), R11
+
+label181:
+	VMOVUPD      (R10), Z11
+	VBROADCASTSD (SI), Z12
+	VADDPD       Z11, Z12, Z12
+	VCMPPD       $0x1e, Z2, Z12, K1
+	VMOVUPD      Z10, K1, Z6
+	VMAXPD       Z12, Z2, Z2
+	VBROADCASTSD 8(SI), Z12
+	VADDPD       Z11, Z12, Z12
+	VCMPPD       $0x1e, Z3, Z12, K1
+	VMOVUPD      Z10, K1, Z7
+	VMAXPD       Z12, Z3, Z3
+	VBROADCASTSD 16(SI), Z12
+	VADDPD       Z11, Z12, Z12
+	VCMPPD       $0x1e, Z4, Z12, K1
+	VMOVUPD      Z10, K1, Z8
+	VMAXPD       Z12, Z4, Z4
+	VBROADCASTSD 24(SI), Z12
+	VADDPD       Z11, Z12, Z11
+	VCMPPD       $0x1e, Z5, Z11, K1
+	VMOVUPD      Z10, K1, Z9
+	VMAXPD       Z11, Z5, Z5
+	VPADDQ       Z0, Z10, Z10
+	ADDQ         $0x40, R10
+	ADDQ         $0x20, SI
+	DECQ         R11
+	JNZ          label181
+	VADDPD       (DI), Z2, Z2
+	VMOVUPD      Z2, (R8)
+	ADDQ         pitch+56(FP), DI
+	VADDPD       (DI), Z3, Z2
+	VMOVUPD      Z2, 64(R8)
+	ADDQ         pitch+56(FP), DI
+	VPSLLQ       $0x10, Z7, Z7
+	VORPD        Z7, Z6, Z6
+	VADDPD       (DI), Z4, Z2
+	VMOVUPD      Z2, 128(R8)
+	ADDQ         pitch+56(FP), DI
+	VPSLLQ       $0x20, Z8, Z8
+	VORPD        Z8, Z6, Z6
+	VADDPD       (DI), Z5, Z2
+	VMOVUPD      Z2, 192(R8)
+	ADDQ         pitch+56(FP), DI
+	VPSLLQ       $0x30, Z9, Z9
+	VORPD        Z9, Z6, Z6
+	VMOVUPD      Z6, (BX)
+	ADDQ         $0x40, BX
+	ADDQ         $0x00000100, R8
+	DECQ         R9
+	JNZ          label180
+	MOVQ         CX, SI
+	MOVQ         DX, CX
+	MOVQ         SI, DX
+	ADDQ         $0x40, AX
+	DECQ         steps+64(FP)
+	JNZ          label179
 	VZEROUPPER
 	RET

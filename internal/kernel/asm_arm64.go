@@ -10,6 +10,8 @@ var assemblyNEON = assembly{
 	dotsNEON,
 	flat{raiseNEON, expNEON, logNEON, addLinearNEON, addNormalNEON, addWhitenedNEON, momentsNEON, deviateNEON},
 	lookupNEON, addLookupNEON, tallyNEON,
+	viterbiLanesNEON,
+	interleaveNEON,
 }
 
 //go:noescape
@@ -20,6 +22,9 @@ func addLookupNEON(p0 *float64, p1 *float64, p2 *float64, p3 *float64, table *[4
 
 //go:noescape
 func tallyNEON(p0 *float64, p1 *float64, p2 *float64, p3 *float64, table *[4]float64, apart int, codes []int32)
+
+//go:noescape
+func interleaveNEON(out []float64, cells []float64)
 
 //go:noescape
 func forward0NEON(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
@@ -92,3 +97,6 @@ func momentsNEON(weights []float64, x []float64, centre float64) [3]float64
 
 //go:noescape
 func deviateNEON(plain []float64, weighted []float64, weights []float64, x []float64, centre float64) [3]float64
+
+//go:noescape
+func viterbiLanesNEON(emission *float64, scores *float64, next *float64, back *uint16, weights *float64, states int, words int, pitch int, steps int)

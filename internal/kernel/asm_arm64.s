@@ -206,6 +206,62 @@ label3:
 	BLT label3
 	RET
 
+// func interleaveNEON(out []float64, cells []float64)
+TEXT ·interleaveNEON(SB), NOSPLIT, $0-48
+	MOVD out_base+0(FP), R0
+	MOVD cells_base+24(FP), R1
+	MOVD cells_len+32(FP), R2
+	MOVD cells_len+32(FP), R3
+	LSR $5, R3
+
+label4:
+	MOVD R1, R4
+	FLDPQ (R4), (F0, F1)
+	ADD R2, R4
+	FLDPQ (R4), (F2, F3)
+	ADD R2, R4
+	FLDPQ (R4), (F4, F5)
+	ADD R2, R4
+	FLDPQ (R4), (F6, F7)
+	ADD R2, R4
+	VZIP1 V2.D2, V0.D2, V8.D2
+	VZIP1 V3.D2, V1.D2, V9.D2
+	VZIP1 V6.D2, V4.D2, V10.D2
+	VZIP1 V7.D2, V5.D2, V11.D2
+	VZIP2 V2.D2, V0.D2, V0.D2
+	VZIP2 V3.D2, V1.D2, V1.D2
+	VZIP2 V6.D2, V4.D2, V2.D2
+	VZIP2 V7.D2, V5.D2, V3.D2
+	FSTPQ (F8, F10), (R0)
+	FSTPQ (F0, F2), 64(R0)
+	FSTPQ (F9, F11), 128(R0)
+	FSTPQ (F1, F3), 192(R0)
+	FLDPQ (R4), (F0, F1)
+	ADD R2, R4
+	FLDPQ (R4), (F2, F3)
+	ADD R2, R4
+	FLDPQ (R4), (F4, F5)
+	ADD R2, R4
+	FLDPQ (R4), (F6, F7)
+	ADD R2, R4
+	VZIP1 V2.D2, V0.D2, V8.D2
+	VZIP1 V3.D2, V1.D2, V9.D2
+	VZIP1 V6.D2, V4.D2, V10.D2
+	VZIP1 V7.D2, V5.D2, V11.D2
+	VZIP2 V2.D2, V0.D2, V0.D2
+	VZIP2 V3.D2, V1.D2, V1.D2
+	VZIP2 V6.D2, V4.D2, V2.D2
+	VZIP2 V7.D2, V5.D2, V3.D2
+	FSTPQ (F8, F10), 32(R0)
+	FSTPQ (F0, F2), 96(R0)
+	FSTPQ (F9, F11), 160(R0)
+	FSTPQ (F1, F3), 224(R0)
+	ADD $32, R1
+	ADD $256, R0
+	SUB $1, R3
+	CBNZ R3, label4
+	RET
+
 // func forward0NEON(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
 TEXT ·forward0NEON(SB), NOSPLIT, $0-112
 	MOVD pitch+88(FP), R0
@@ -227,7 +283,7 @@ TEXT ·forward0NEON(SB), NOSPLIT, $0-112
 	MOVD ZR, R12
 	MOVD states+80(FP), R13
 
-label4:
+label5:
 	ADD R11<<0, R9, R14
 	FLDPQ (R14), (F4, F5)
 	ADD R12<<3, R6, R14
@@ -237,14 +293,14 @@ label4:
 	ADD R0, R11
 	ADD $8, R12
 	SUB $1, R13
-	CBNZ R13, label4
+	CBNZ R13, label5
 
-label5:
+label6:
 	MOVD R7, R11
 	MOVD terms+64(FP), R12
 	MOVD weights+56(FP), R13
 
-label6:
+label7:
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
@@ -263,7 +319,7 @@ label6:
 	VMOVI $0, V19.B16
 	MOVD (R12), R14
 
-label7:
+label8:
 	ADD $8, R12
 	MOVD (R12), R15
 	LSL $6, R15
@@ -295,7 +351,7 @@ label7:
 	WORD $0x4fd612b3 // FMLA V19.2D, V21.2D, V22.D[0]
 	ADD $64, R13
 	SUB $1, R14
-	CBNZ R14, label7
+	CBNZ R14, label8
 	FSTPQ (F4, F5), (R11)
 	FSTPQ (F6, F7), 64(R11)
 	FSTPQ (F8, F9), 128(R11)
@@ -308,13 +364,13 @@ label7:
 	ADD $8, R12
 	MOVD (R12), R14
 	CMP $0, R14
-	BNE label6
+	BNE label7
 	MOVD R5, R11
 	LSR $6, R11
 	ADD R1, R11
 	MOVBU (R11), R11
 	LSL $6, R11
-	CBZ R11, label8
+	CBZ R11, label9
 	ADD R2, R11
 	MOVD start+24(FP), R12
 	VMOV V0.B16, V4.B16
@@ -326,7 +382,7 @@ label7:
 	MOVD ZR, R14
 	MOVD states+80(FP), R15
 
-label9:
+label10:
 	ADD R14<<0, R12, R19
 	FMOVD (R19), F6
 	WORD $0x4fc69087 // FMUL V7.2D, V4.2D, V6.D[0]
@@ -340,9 +396,9 @@ label9:
 	ADD R0, R13
 	ADD $8, R14
 	SUB $1, R15
-	CBNZ R15, label9
+	CBNZ R15, label10
 
-label8:
+label9:
 	FMOVQ (R4), F4
 	VAND V4.B16, V0.B16, V0.B16
 	VAND V4.B16, V1.B16, V1.B16
@@ -361,7 +417,7 @@ label8:
 	MOVD ZR, R12
 	MOVD states+80(FP), R13
 
-label10:
+label11:
 	ADD R12<<3, R7, R14
 	FLDPQ (R14), (F6, F7)
 	FLDPQ 64(R4), (F8, F9)
@@ -380,10 +436,10 @@ label10:
 	ADD R0, R11
 	ADD $8, R12
 	SUB $1, R13
-	CBNZ R13, label10
+	CBNZ R13, label11
 	ADD $64, R5
 	SUB $1, R3
-	CBNZ R3, label5
+	CBNZ R3, label6
 	MOVD exponents+104(FP), R0
 	FSTPQ (F2, F3), (R0)
 	RET
@@ -421,7 +477,7 @@ TEXT ·backward0NEON(SB), NOSPLIT, $0-128
 	MOVD ZR, R12
 	MOVD states+80(FP), R13
 
-label11:
+label12:
 	ADD R12<<3, R11, R14
 	FLDPQ (R14), (F2, F3)
 	ADD R12<<3, R7, R14
@@ -429,11 +485,11 @@ label11:
 	ADD R0, R5
 	ADD $8, R12
 	SUB $1, R13
-	CBNZ R13, label11
+	CBNZ R13, label12
 	MOVD R3, R5
 	LSL $6, R5
 
-label12:
+label13:
 	SUB $64, R5
 	MOVD scales+16(FP), R11
 	ADD R5<<0, R11, R11
@@ -442,7 +498,7 @@ label12:
 	MOVD ZR, R12
 	MOVD states+80(FP), R13
 
-label13:
+label14:
 	ADD R12<<3, R7, R14
 	FLDPQ (R14), (F4, F5)
 	FMOVQ (R4), F6
@@ -468,12 +524,12 @@ label13:
 	ADD R0, R11
 	ADD $8, R12
 	SUB $1, R13
-	CBNZ R13, label13
+	CBNZ R13, label14
 	MOVD R7, R11
 	MOVD terms+64(FP), R12
 	MOVD weights+56(FP), R13
 
-label14:
+label15:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
@@ -492,7 +548,7 @@ label14:
 	VMOVI $0, V17.B16
 	MOVD (R12), R14
 
-label15:
+label16:
 	ADD $8, R12
 	MOVD (R12), R15
 	LSL $6, R15
@@ -524,7 +580,7 @@ label15:
 	WORD $0x4fd41271 // FMLA V17.2D, V19.2D, V20.D[0]
 	ADD $64, R13
 	SUB $1, R14
-	CBNZ R14, label15
+	CBNZ R14, label16
 	FSTPQ (F2, F3), (R11)
 	FSTPQ (F4, F5), 64(R11)
 	FSTPQ (F6, F7), 128(R11)
@@ -537,13 +593,13 @@ label15:
 	ADD $8, R12
 	MOVD (R12), R14
 	CMP $0, R14
-	BNE label14
+	BNE label15
 	MOVD R5, R11
 	LSR $6, R11
 	ADD R1, R11
 	MOVBU (R11), R11
 	LSL $6, R11
-	CBZ R11, label16
+	CBZ R11, label17
 	ADD R2, R11
 	MOVD start+24(FP), R12
 	VMOVI $0, V2.B16
@@ -552,7 +608,7 @@ label15:
 	MOVD ZR, R14
 	MOVD states+80(FP), R15
 
-label17:
+label18:
 	ADD R14<<3, R6, R19
 	FLDPQ (R19), (F4, F5)
 	ADD R14<<0, R12, R19
@@ -567,7 +623,7 @@ label17:
 	ADD R0, R13
 	ADD $8, R14
 	SUB $1, R15
-	CBNZ R15, label17
+	CBNZ R15, label18
 	FLDPQ (R11), (F4, F5)
 	VFMLS V4.D2, V2.D2, V2.D2
 	VFMLS V5.D2, V3.D2, V3.D2
@@ -575,7 +631,7 @@ label17:
 	MOVD ZR, R13
 	MOVD states+80(FP), R14
 
-label18:
+label19:
 	ADD R13<<3, R7, R15
 	FLDPQ (R15), (F4, F5)
 	FLDPQ (R11), (F6, F7)
@@ -587,16 +643,16 @@ label18:
 	ADD R0, R12
 	ADD $8, R13
 	SUB $1, R14
-	CBNZ R14, label18
+	CBNZ R14, label19
 
-label16:
+label17:
 	SUB $1, R3
-	CBNZ R3, label12
+	CBNZ R3, label13
 	MOVD backward+112(FP), R1
 	MOVD ZR, R2
 	MOVD states+80(FP), R3
 
-label19:
+label20:
 	ADD R2<<3, R7, R4
 	FLDPQ (R4), (F2, F3)
 	ADD R2<<3, R1, R4
@@ -604,7 +660,7 @@ label19:
 	ADD R0, R5
 	ADD $8, R2
 	SUB $1, R3
-	CBNZ R3, label19
+	CBNZ R3, label20
 	MOVD exposure+120(FP), R0
 	FSTPQ (F0, F1), (R0)
 	RET
@@ -635,7 +691,7 @@ TEXT ·forward1NEON(SB), NOSPLIT, $0-112
 	VMOV V4.B16, V0.B16
 	VMOV V5.B16, V1.B16
 
-label20:
+label21:
 	FMOVD (R5), F6
 	WORD $0x4fc69087 // FMUL V7.2D, V4.2D, V6.D[0]
 	WORD $0x4fc690a6 // FMUL V6.2D, V5.2D, V6.D[0]
@@ -644,7 +700,7 @@ label20:
 	ADD R0, R9
 	MOVBU (R9), R9
 	LSL $6, R9
-	CBZ R9, label21
+	CBZ R9, label22
 	ADD R1, R9
 	MOVD start+24(FP), R10
 	VMOV V0.B16, V4.B16
@@ -661,7 +717,7 @@ label20:
 	VMOV V4.B16, V7.B16
 	VMOV V5.B16, V6.B16
 
-label21:
+label22:
 	FMOVQ (R3), F4
 	VAND V4.B16, V0.B16, V0.B16
 	VAND V4.B16, V1.B16, V1.B16
@@ -689,7 +745,7 @@ label21:
 	VMOV V5.B16, V1.B16
 	ADD $64, R4
 	SUB $1, R2
-	CBNZ R2, label20
+	CBNZ R2, label21
 	MOVD exponents+104(FP), R0
 	FSTPQ (F2, F3), (R0)
 	RET
@@ -726,7 +782,7 @@ TEXT ·backward1NEON(SB), NOSPLIT, $0-128
 	MOVD R2, R4
 	LSL $6, R4
 
-label22:
+label23:
 	SUB $64, R4
 	MOVD scales+16(FP), R9
 	ADD R4<<0, R9, R9
@@ -757,7 +813,7 @@ label22:
 	ADD R0, R9
 	MOVBU (R9), R9
 	LSL $6, R9
-	CBZ R9, label23
+	CBZ R9, label24
 	ADD R1, R9
 	MOVD start+24(FP), R10
 	VMOVI $0, V4.B16
@@ -779,9 +835,9 @@ label22:
 	VMOV V4.B16, V2.B16
 	VMOV V5.B16, V3.B16
 
-label23:
+label24:
 	SUB $1, R2
-	CBNZ R2, label22
+	CBNZ R2, label23
 	MOVD backward+112(FP), R0
 	FSTPQ (F2, F3), (R0)
 	MOVD exposure+120(FP), R0
@@ -821,7 +877,7 @@ TEXT ·forward2NEON(SB), NOSPLIT, $0-112
 	WORD $0x4e66d400 // FADD V0.2D, V0.2D, V6.2D
 	WORD $0x4e67d421 // FADD V1.2D, V1.2D, V7.2D
 
-label24:
+label25:
 	FMOVD (R6), F8
 	WORD $0x4fc89089 // FMUL V9.2D, V4.2D, V8.D[0]
 	WORD $0x4fc890a8 // FMUL V8.2D, V5.2D, V8.D[0]
@@ -839,7 +895,7 @@ label24:
 	ADD R1, R10
 	MOVBU (R10), R10
 	LSL $6, R10
-	CBZ R10, label25
+	CBZ R10, label26
 	ADD R2, R10
 	MOVD start+24(FP), R11
 	VMOV V0.B16, V4.B16
@@ -866,7 +922,7 @@ label24:
 	VMOV V4.B16, V11.B16
 	VMOV V5.B16, V10.B16
 
-label25:
+label26:
 	FMOVQ (R4), F4
 	VAND V4.B16, V0.B16, V0.B16
 	VAND V4.B16, V1.B16, V1.B16
@@ -907,7 +963,7 @@ label25:
 	WORD $0x4e67d421 // FADD V1.2D, V1.2D, V7.2D
 	ADD $64, R5
 	SUB $1, R3
-	CBNZ R3, label24
+	CBNZ R3, label25
 	MOVD exponents+104(FP), R0
 	FSTPQ (F2, F3), (R0)
 	RET
@@ -947,7 +1003,7 @@ TEXT ·backward2NEON(SB), NOSPLIT, $0-128
 	MOVD R3, R5
 	LSL $6, R5
 
-label26:
+label27:
 	SUB $64, R5
 	MOVD scales+16(FP), R10
 	ADD R5<<0, R10, R10
@@ -1007,7 +1063,7 @@ label26:
 	ADD R1, R10
 	MOVBU (R10), R10
 	LSL $6, R10
-	CBZ R10, label27
+	CBZ R10, label28
 	ADD R2, R10
 	MOVD start+24(FP), R11
 	VMOVI $0, V6.B16
@@ -1048,9 +1104,9 @@ label26:
 	VMOV V6.B16, V4.B16
 	VMOV V7.B16, V5.B16
 
-label27:
+label28:
 	SUB $1, R3
-	CBNZ R3, label26
+	CBNZ R3, label27
 	MOVD backward+112(FP), R1
 	FSTPQ (F2, F3), (R1)
 	ADD R0, R5
@@ -1097,7 +1153,7 @@ TEXT ·forward3NEON(SB), NOSPLIT, $0-112
 	WORD $0x4e68d400 // FADD V0.2D, V0.2D, V8.2D
 	WORD $0x4e69d421 // FADD V1.2D, V1.2D, V9.2D
 
-label28:
+label29:
 	FMOVD (R6), F10
 	WORD $0x4fca908b // FMUL V11.2D, V4.2D, V10.D[0]
 	WORD $0x4fca90aa // FMUL V10.2D, V5.2D, V10.D[0]
@@ -1130,7 +1186,7 @@ label28:
 	ADD R1, R10
 	MOVBU (R10), R10
 	LSL $6, R10
-	CBZ R10, label29
+	CBZ R10, label30
 	ADD R2, R10
 	MOVD start+24(FP), R11
 	VMOV V0.B16, V4.B16
@@ -1166,7 +1222,7 @@ label28:
 	VMOV V4.B16, V15.B16
 	VMOV V5.B16, V14.B16
 
-label29:
+label30:
 	FMOVQ (R4), F4
 	VAND V4.B16, V0.B16, V0.B16
 	VAND V4.B16, V1.B16, V1.B16
@@ -1219,7 +1275,7 @@ label29:
 	WORD $0x4e69d421 // FADD V1.2D, V1.2D, V9.2D
 	ADD $64, R5
 	SUB $1, R3
-	CBNZ R3, label28
+	CBNZ R3, label29
 	MOVD exponents+104(FP), R0
 	FSTPQ (F2, F3), (R0)
 	RET
@@ -1261,7 +1317,7 @@ TEXT ·backward3NEON(SB), NOSPLIT, $0-128
 	MOVD R3, R5
 	LSL $6, R5
 
-label30:
+label31:
 	SUB $64, R5
 	MOVD scales+16(FP), R10
 	ADD R5<<0, R10, R10
@@ -1355,7 +1411,7 @@ label30:
 	ADD R1, R10
 	MOVBU (R10), R10
 	LSL $6, R10
-	CBZ R10, label31
+	CBZ R10, label32
 	ADD R2, R10
 	MOVD start+24(FP), R11
 	VMOVI $0, V8.B16
@@ -1413,9 +1469,9 @@ label30:
 	VMOV V8.B16, V6.B16
 	VMOV V9.B16, V7.B16
 
-label31:
+label32:
 	SUB $1, R3
-	CBNZ R3, label30
+	CBNZ R3, label31
 	MOVD backward+112(FP), R1
 	FSTPQ (F2, F3), (R1)
 	ADD R0, R5
@@ -1469,7 +1525,7 @@ TEXT ·forward4NEON(SB), NOSPLIT, $0-112
 	WORD $0x4e6ad400 // FADD V0.2D, V0.2D, V10.2D
 	WORD $0x4e6bd421 // FADD V1.2D, V1.2D, V11.2D
 
-label32:
+label33:
 	FMOVD (R6), F12
 	WORD $0x4fcc908d // FMUL V13.2D, V4.2D, V12.D[0]
 	WORD $0x4fcc90ac // FMUL V12.2D, V5.2D, V12.D[0]
@@ -1523,7 +1579,7 @@ label32:
 	ADD R1, R10
 	MOVBU (R10), R10
 	LSL $6, R10
-	CBZ R10, label33
+	CBZ R10, label34
 	ADD R2, R10
 	MOVD start+24(FP), R11
 	VMOV V0.B16, V4.B16
@@ -1568,7 +1624,7 @@ label32:
 	VMOV V4.B16, V19.B16
 	VMOV V5.B16, V18.B16
 
-label33:
+label34:
 	FMOVQ (R4), F4
 	VAND V4.B16, V0.B16, V0.B16
 	VAND V4.B16, V1.B16, V1.B16
@@ -1633,7 +1689,7 @@ label33:
 	WORD $0x4e6bd421 // FADD V1.2D, V1.2D, V11.2D
 	ADD $64, R5
 	SUB $1, R3
-	CBNZ R3, label32
+	CBNZ R3, label33
 	MOVD exponents+104(FP), R0
 	FSTPQ (F2, F3), (R0)
 	RET
@@ -1677,7 +1733,7 @@ TEXT ·backward4NEON(SB), NOSPLIT, $0-128
 	MOVD R3, R5
 	LSL $6, R5
 
-label34:
+label35:
 	SUB $64, R5
 	MOVD scales+16(FP), R10
 	ADD R5<<0, R10, R10
@@ -1811,7 +1867,7 @@ label34:
 	ADD R1, R10
 	MOVBU (R10), R10
 	LSL $6, R10
-	CBZ R10, label35
+	CBZ R10, label36
 	ADD R2, R10
 	MOVD start+24(FP), R11
 	VMOVI $0, V10.B16
@@ -1886,9 +1942,9 @@ label34:
 	VMOV V10.B16, V8.B16
 	VMOV V11.B16, V9.B16
 
-label35:
+label36:
 	SUB $1, R3
-	CBNZ R3, label34
+	CBNZ R3, label35
 	MOVD backward+112(FP), R1
 	FSTPQ (F2, F3), (R1)
 	ADD R0, R5
@@ -1949,7 +2005,7 @@ TEXT ·forward5NEON(SB), NOSPLIT, $0-112
 	WORD $0x4e6cd400 // FADD V0.2D, V0.2D, V12.2D
 	WORD $0x4e6dd421 // FADD V1.2D, V1.2D, V13.2D
 
-label36:
+label37:
 	FMOVD (R6), F14
 	WORD $0x4fce908f // FMUL V15.2D, V4.2D, V14.D[0]
 	WORD $0x4fce90ae // FMUL V14.2D, V5.2D, V14.D[0]
@@ -2030,7 +2086,7 @@ label36:
 	ADD R1, R10
 	MOVBU (R10), R10
 	LSL $6, R10
-	CBZ R10, label37
+	CBZ R10, label38
 	ADD R2, R10
 	MOVD start+24(FP), R11
 	VMOV V0.B16, V4.B16
@@ -2084,7 +2140,7 @@ label36:
 	VMOV V4.B16, V23.B16
 	VMOV V5.B16, V22.B16
 
-label37:
+label38:
 	FMOVQ (R4), F4
 	VAND V4.B16, V0.B16, V0.B16
 	VAND V4.B16, V1.B16, V1.B16
@@ -2161,7 +2217,7 @@ label37:
 	WORD $0x4e6dd421 // FADD V1.2D, V1.2D, V13.2D
 	ADD $64, R5
 	SUB $1, R3
-	CBNZ R3, label36
+	CBNZ R3, label37
 	MOVD exponents+104(FP), R0
 	FSTPQ (F2, F3), (R0)
 	RET
@@ -2207,7 +2263,7 @@ TEXT ·backward5NEON(SB), NOSPLIT, $0-128
 	MOVD R3, R5
 	LSL $6, R5
 
-label38:
+label39:
 	SUB $64, R5
 	MOVD scales+16(FP), R10
 	ADD R5<<0, R10, R10
@@ -2387,7 +2443,7 @@ label38:
 	ADD R1, R10
 	MOVBU (R10), R10
 	LSL $6, R10
-	CBZ R10, label39
+	CBZ R10, label40
 	ADD R2, R10
 	MOVD start+24(FP), R11
 	VMOVI $0, V12.B16
@@ -2479,9 +2535,9 @@ label38:
 	VMOV V12.B16, V10.B16
 	VMOV V13.B16, V11.B16
 
-label39:
+label40:
 	SUB $1, R3
-	CBNZ R3, label38
+	CBNZ R3, label39
 	MOVD backward+112(FP), R1
 	FSTPQ (F2, F3), (R1)
 	ADD R0, R5
@@ -2549,7 +2605,7 @@ TEXT ·forward6NEON(SB), NOSPLIT, $0-112
 	WORD $0x4e6ed400 // FADD V0.2D, V0.2D, V14.2D
 	WORD $0x4e6fd421 // FADD V1.2D, V1.2D, V15.2D
 
-label40:
+label41:
 	FMOVD (R6), F16
 	WORD $0x4fd09091 // FMUL V17.2D, V4.2D, V16.D[0]
 	WORD $0x4fd090b0 // FMUL V16.2D, V5.2D, V16.D[0]
@@ -2663,7 +2719,7 @@ label40:
 	ADD R1, R10
 	MOVBU (R10), R10
 	LSL $6, R10
-	CBZ R10, label41
+	CBZ R10, label42
 	ADD R2, R10
 	MOVD start+24(FP), R11
 	VMOV V0.B16, V4.B16
@@ -2726,7 +2782,7 @@ label40:
 	VMOV V4.B16, V27.B16
 	VMOV V5.B16, V26.B16
 
-label41:
+label42:
 	FMOVQ (R4), F4
 	VAND V4.B16, V0.B16, V0.B16
 	VAND V4.B16, V1.B16, V1.B16
@@ -2815,7 +2871,7 @@ label41:
 	WORD $0x4e6fd421 // FADD V1.2D, V1.2D, V15.2D
 	ADD $64, R5
 	SUB $1, R3
-	CBNZ R3, label40
+	CBNZ R3, label41
 	MOVD exponents+104(FP), R0
 	FSTPQ (F2, F3), (R0)
 	RET
@@ -2863,7 +2919,7 @@ TEXT ·backward6NEON(SB), NOSPLIT, $0-128
 	MOVD R3, R5
 	LSL $6, R5
 
-label42:
+label43:
 	SUB $64, R5
 	MOVD scales+16(FP), R10
 	ADD R5<<0, R10, R10
@@ -3095,7 +3151,7 @@ label42:
 	ADD R1, R10
 	MOVBU (R10), R10
 	LSL $6, R10
-	CBZ R10, label43
+	CBZ R10, label44
 	ADD R2, R10
 	MOVD start+24(FP), R11
 	VMOVI $0, V14.B16
@@ -3204,9 +3260,9 @@ label42:
 	VMOV V14.B16, V12.B16
 	VMOV V15.B16, V13.B16
 
-label43:
+label44:
 	SUB $1, R3
-	CBNZ R3, label42
+	CBNZ R3, label43
 	MOVD backward+112(FP), R1
 	FSTPQ (F2, F3), (R1)
 	ADD R0, R5
@@ -3240,12 +3296,12 @@ TEXT ·viterbiNEON(SB), NOSPLIT, $0-80
 	MOVD from+24(FP), R6
 	MOVD back+32(FP), R7
 
-label44:
+label45:
 	MOVD ZR, R8
 	MOVD terms+48(FP), R9
 	MOVD weights+40(FP), R10
 
-label45:
+label46:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3258,7 +3314,7 @@ label45:
 	FLDPQ (R2), (F2, F3)
 	MOVD (R9), R11
 
-label46:
+label47:
 	ADD $8, R9
 	MOVD (R9), R12
 	ADD R12<<3, R4, R13
@@ -3286,7 +3342,7 @@ label46:
 	WORD $0x4e68c463 // FMAXNM V3.2D, V3.2D, V8.2D
 	ADD $64, R10
 	SUB $1, R11
-	CBNZ R11, label46
+	CBNZ R11, label47
 	ADD R8<<3, R5, R11
 	FSTPQ (F0, F1), (R11)
 	ADD R8<<3, R6, R12
@@ -3297,12 +3353,12 @@ label46:
 	ADD $8, R9
 	MOVD (R9), R11
 	CMP $0, R11
-	BNE label45
+	BNE label46
 	MOVD ZR, R8
 	MOVD R3, R9
 	MOVD states+56(FP), R10
 
-label47:
+label48:
 	ADD R8<<3, R6, R11
 	MOVD (R11), R11
 	ADD R8<<3, R5, R12
@@ -3316,10 +3372,10 @@ label47:
 	ADD R0, R9
 	ADD $1, R8
 	SUB $1, R10
-	CBNZ R10, label47
+	CBNZ R10, label48
 	ADD $8, R3
 	SUB $1, R1
-	CBNZ R1, label44
+	CBNZ R1, label45
 	RET
 
 DATA viterbiNEONConstants<>+0(SB)/8, $0xfff0000000000000
@@ -3337,90 +3393,6 @@ TEXT ·dotsNEON(SB), NOSPLIT, $0-200
 	MOVD x3+24(FP), R4
 	MOVD y0+32(FP), R5
 	MOVD y1+40(FP), R6
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	MOVD ZR, R7
-
-label48:
-	ADD R7<<3, R5, R8
-	FLDPQ (R8), (F16, F17)
-	ADD R7<<3, R6, R8
-	FLDPQ (R8), (F18, F19)
-	ADD R7<<3, R1, R8
-	FLDPQ (R8), (F20, F21)
-	VFMLA V20.D2, V16.D2, V0.D2
-	VFMLA V21.D2, V17.D2, V1.D2
-	VFMLA V20.D2, V18.D2, V2.D2
-	VFMLA V21.D2, V19.D2, V3.D2
-	ADD R7<<3, R2, R8
-	FLDPQ (R8), (F20, F21)
-	VFMLA V20.D2, V16.D2, V4.D2
-	VFMLA V21.D2, V17.D2, V5.D2
-	VFMLA V20.D2, V18.D2, V6.D2
-	VFMLA V21.D2, V19.D2, V7.D2
-	ADD R7<<3, R3, R8
-	FLDPQ (R8), (F20, F21)
-	VFMLA V20.D2, V16.D2, V8.D2
-	VFMLA V21.D2, V17.D2, V9.D2
-	VFMLA V20.D2, V18.D2, V10.D2
-	VFMLA V21.D2, V19.D2, V11.D2
-	ADD R7<<3, R4, R8
-	FLDPQ (R8), (F20, F21)
-	VFMLA V20.D2, V16.D2, V12.D2
-	VFMLA V21.D2, V17.D2, V13.D2
-	VFMLA V20.D2, V18.D2, V14.D2
-	VFMLA V21.D2, V19.D2, V15.D2
-	ADD $4, R7
-	CMP R0, R7
-	BLT label48
-	WORD $0x4e61d400 // FADD V0.2D, V0.2D, V1.2D
-	VEXT $8, V0.B16, V0.B16, V1.B16
-	FADDD F1, F0, F0
-	FMOVD F0, ret_0+72(FP)
-	WORD $0x4e63d442 // FADD V2.2D, V2.2D, V3.2D
-	VEXT $8, V2.B16, V2.B16, V3.B16
-	FADDD F3, F2, F2
-	FMOVD F2, ret_1+80(FP)
-	WORD $0x4e65d484 // FADD V4.2D, V4.2D, V5.2D
-	VEXT $8, V4.B16, V4.B16, V5.B16
-	FADDD F5, F4, F4
-	FMOVD F4, ret_4+104(FP)
-	WORD $0x4e67d4c6 // FADD V6.2D, V6.2D, V7.2D
-	VEXT $8, V6.B16, V6.B16, V7.B16
-	FADDD F7, F6, F6
-	FMOVD F6, ret_5+112(FP)
-	WORD $0x4e69d508 // FADD V8.2D, V8.2D, V9.2D
-	VEXT $8, V8.B16, V8.B16, V9.B16
-	FADDD F9, F8, F8
-	FMOVD F8, ret_8+136(FP)
-	WORD $0x4e6bd54a // FADD V10.2D, V10.2D, V11.2D
-	VEXT $8, V10.B16, V10.B16, V11.B16
-	FADDD F11, F10, F10
-	FMOVD F10, ret_9+144(FP)
-	WORD $0x4e6dd58c // FADD V12.2D, V12.2D, V13.2D
-	VEXT $8, V12.B16, V12.B16, V13.B16
-	FADDD F13, F12, F12
-	FMOVD F12, ret_12+168(FP)
-	WORD $0x4e6fd5ce // FADD V14.2D, V14.2D, V15.2D
-	VEXT $8, V14.B16, V14.B16, V15.B16
-	FADDD F15, F14, F14
-	FMOVD F14, ret_13+176(FP)
-	MOVD y2+48(FP), R5
-	MOVD y3+56(FP), R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3474,6 +3446,90 @@ label49:
 	WORD $0x4e61d400 // FADD V0.2D, V0.2D, V1.2D
 	VEXT $8, V0.B16, V0.B16, V1.B16
 	FADDD F1, F0, F0
+	FMOVD F0, ret_0+72(FP)
+	WORD $0x4e63d442 // FADD V2.2D, V2.2D, V3.2D
+	VEXT $8, V2.B16, V2.B16, V3.B16
+	FADDD F3, F2, F2
+	FMOVD F2, ret_1+80(FP)
+	WORD $0x4e65d484 // FADD V4.2D, V4.2D, V5.2D
+	VEXT $8, V4.B16, V4.B16, V5.B16
+	FADDD F5, F4, F4
+	FMOVD F4, ret_4+104(FP)
+	WORD $0x4e67d4c6 // FADD V6.2D, V6.2D, V7.2D
+	VEXT $8, V6.B16, V6.B16, V7.B16
+	FADDD F7, F6, F6
+	FMOVD F6, ret_5+112(FP)
+	WORD $0x4e69d508 // FADD V8.2D, V8.2D, V9.2D
+	VEXT $8, V8.B16, V8.B16, V9.B16
+	FADDD F9, F8, F8
+	FMOVD F8, ret_8+136(FP)
+	WORD $0x4e6bd54a // FADD V10.2D, V10.2D, V11.2D
+	VEXT $8, V10.B16, V10.B16, V11.B16
+	FADDD F11, F10, F10
+	FMOVD F10, ret_9+144(FP)
+	WORD $0x4e6dd58c // FADD V12.2D, V12.2D, V13.2D
+	VEXT $8, V12.B16, V12.B16, V13.B16
+	FADDD F13, F12, F12
+	FMOVD F12, ret_12+168(FP)
+	WORD $0x4e6fd5ce // FADD V14.2D, V14.2D, V15.2D
+	VEXT $8, V14.B16, V14.B16, V15.B16
+	FADDD F15, F14, F14
+	FMOVD F14, ret_13+176(FP)
+	MOVD y2+48(FP), R5
+	MOVD y3+56(FP), R6
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD ZR, R7
+
+label50:
+	ADD R7<<3, R5, R8
+	FLDPQ (R8), (F16, F17)
+	ADD R7<<3, R6, R8
+	FLDPQ (R8), (F18, F19)
+	ADD R7<<3, R1, R8
+	FLDPQ (R8), (F20, F21)
+	VFMLA V20.D2, V16.D2, V0.D2
+	VFMLA V21.D2, V17.D2, V1.D2
+	VFMLA V20.D2, V18.D2, V2.D2
+	VFMLA V21.D2, V19.D2, V3.D2
+	ADD R7<<3, R2, R8
+	FLDPQ (R8), (F20, F21)
+	VFMLA V20.D2, V16.D2, V4.D2
+	VFMLA V21.D2, V17.D2, V5.D2
+	VFMLA V20.D2, V18.D2, V6.D2
+	VFMLA V21.D2, V19.D2, V7.D2
+	ADD R7<<3, R3, R8
+	FLDPQ (R8), (F20, F21)
+	VFMLA V20.D2, V16.D2, V8.D2
+	VFMLA V21.D2, V17.D2, V9.D2
+	VFMLA V20.D2, V18.D2, V10.D2
+	VFMLA V21.D2, V19.D2, V11.D2
+	ADD R7<<3, R4, R8
+	FLDPQ (R8), (F20, F21)
+	VFMLA V20.D2, V16.D2, V12.D2
+	VFMLA V21.D2, V17.D2, V13.D2
+	VFMLA V20.D2, V18.D2, V14.D2
+	VFMLA V21.D2, V19.D2, V15.D2
+	ADD $4, R7
+	CMP R0, R7
+	BLT label50
+	WORD $0x4e61d400 // FADD V0.2D, V0.2D, V1.2D
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	FADDD F1, F0, F0
 	FMOVD F0, ret_2+88(FP)
 	WORD $0x4e63d442 // FADD V2.2D, V2.2D, V3.2D
 	VEXT $8, V2.B16, V2.B16, V3.B16
@@ -3513,10 +3569,10 @@ TEXT ·raiseNEON(SB), NOSPLIT, $0-72
 	MOVD peaks_len+8(FP), R3
 	MOVD ZR, R4
 
-label50:
+label51:
 	ADD $16, R4, R5
 	CMP R3, R5
-	BGT label51
+	BGT label52
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R7
@@ -3541,14 +3597,14 @@ label50:
 	WORD $0x4e63c421 // FMAXNM V1.2D, V1.2D, V3.2D
 	FSTPQ (F0, F1), 96(R4)
 	MOVD R5, R4
-	B label50
-
-label51:
+	B label51
 
 label52:
+
+label53:
 	ADD $4, R4, R5
 	CMP R3, R5
-	BGT label53
+	BGT label54
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R6
@@ -3558,9 +3614,9 @@ label52:
 	ADD R4<<3, R0, R4
 	FSTPQ (F0, F1), (R4)
 	MOVD R5, R4
-	B label52
+	B label53
 
-label53:
+label54:
 	RET
 
 // func expNEON(x []float64, peaks []float64)
@@ -3571,10 +3627,10 @@ TEXT ·expNEON(SB), NOSPLIT, $0-48
 	MOVD x_len+8(FP), R3
 	MOVD ZR, R4
 
-label54:
+label55:
 	ADD $16, R4, R5
 	CMP R3, R5
-	BGT label55
+	BGT label56
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R4
@@ -3790,14 +3846,14 @@ label54:
 	VADD V21.D2, V11.D2, V1.D2
 	FSTPQ (F0, F1), 96(R6)
 	MOVD R5, R4
-	B label54
-
-label55:
+	B label55
 
 label56:
+
+label57:
 	ADD $4, R4, R5
 	CMP R3, R5
-	BGT label57
+	BGT label58
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R4
@@ -3854,9 +3910,9 @@ label56:
 	VADD V3.D2, V5.D2, V1.D2
 	FSTPQ (F0, F1), (R6)
 	MOVD R5, R4
-	B label56
+	B label57
 
-label57:
+label58:
 	RET
 
 DATA expNEONConstants<>+0(SB)/8, $0xc06cc845b54b54f2
@@ -3928,10 +3984,10 @@ TEXT ·logNEON(SB), NOSPLIT, $0-24
 	MOVD x_len+8(FP), R2
 	MOVD ZR, R3
 
-label58:
+label59:
 	ADD $16, R3, R4
 	CMP R2, R4
-	BGT label59
+	BGT label60
 	ADD R3<<3, R1, R3
 	FLDPQ (R3), (F0, F1)
 	FMOVQ (R0), F2
@@ -4194,14 +4250,14 @@ label58:
 	VFMLA V2.D2, V1.D2, V7.D2
 	FSTPQ (F6, F7), 96(R3)
 	MOVD R4, R3
-	B label58
-
-label59:
+	B label59
 
 label60:
+
+label61:
 	ADD $4, R3, R4
 	CMP R2, R4
-	BGT label61
+	BGT label62
 	ADD R3<<3, R1, R3
 	FLDPQ (R3), (F0, F1)
 	FMOVQ (R0), F2
@@ -4269,9 +4325,9 @@ label60:
 	VFMLA V2.D2, V1.D2, V7.D2
 	FSTPQ (F6, F7), (R3)
 	MOVD R4, R3
-	B label60
+	B label61
 
-label61:
+label62:
 	RET
 
 DATA logNEONConstants<>+0(SB)/8, $0x00095f619980c433
@@ -4356,10 +4412,10 @@ TEXT ·addLinearNEON(SB), NOSPLIT, $0-80
 	MOVD out_len+8(FP), R3
 	MOVD ZR, R4
 
-label62:
+label63:
 	ADD $16, R4, R5
 	CMP R3, R5
-	BGT label63
+	BGT label64
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4371,7 +4427,7 @@ label62:
 	MOVD columns_base+24(FP), R6
 	MOVD ZR, R7
 
-label64:
+label65:
 	MOVD from+48(FP), R8
 	LSL $3, R8
 	MOVD (R6), R9
@@ -4394,7 +4450,7 @@ label64:
 	ADD $24, R6
 	ADD $1, R7
 	CMP R2, R7
-	BLT label64
+	BLT label65
 	WORD $0x4e60e408 // FCMEQ V8.2D, V0.2D, V0.2D
 	WORD $0x4e61e429 // FCMEQ V9.2D, V1.2D, V1.2D
 	ADD R4<<3, R0, R4
@@ -4429,20 +4485,20 @@ label64:
 	WORD $0x4e61d463 // FADD V3.2D, V3.2D, V1.2D
 	FSTPQ (F2, F3), 96(R4)
 	MOVD R5, R4
-	B label62
+	B label63
 
-label63:
+label64:
 
-label65:
+label66:
 	ADD $4, R4, R5
 	CMP R3, R5
-	BGT label66
+	BGT label67
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD columns_base+24(FP), R6
 	MOVD ZR, R7
 
-label67:
+label68:
 	MOVD from+48(FP), R8
 	LSL $3, R8
 	MOVD (R6), R9
@@ -4456,7 +4512,7 @@ label67:
 	ADD $24, R6
 	ADD $1, R7
 	CMP R2, R7
-	BLT label67
+	BLT label68
 	WORD $0x4e60e402 // FCMEQ V2.2D, V0.2D, V0.2D
 	WORD $0x4e61e423 // FCMEQ V3.2D, V1.2D, V1.2D
 	ADD R4<<3, R0, R4
@@ -4467,9 +4523,9 @@ label67:
 	WORD $0x4e61d4a5 // FADD V5.2D, V5.2D, V1.2D
 	FSTPQ (F4, F5), (R4)
 	MOVD R5, R4
-	B label65
+	B label66
 
-label66:
+label67:
 	RET
 
 // func addNormalNEON(out []float64, x []float64, scale float64, centre float64, offset float64)
@@ -4484,10 +4540,10 @@ TEXT ·addNormalNEON(SB), NOSPLIT, $0-72
 	MOVD out_len+8(FP), R2
 	MOVD ZR, R3
 
-label68:
+label69:
 	ADD $16, R3, R4
 	CMP R2, R4
-	BGT label69
+	BGT label70
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F3, F4)
 	WORD $0x4ee3d423 // FSUB V3.2D, V1.2D, V3.2D
@@ -4559,14 +4615,14 @@ label68:
 	WORD $0x4e66d484 // FADD V4.2D, V4.2D, V6.2D
 	FSTPQ (F3, F4), 96(R3)
 	MOVD R4, R3
-	B label68
-
-label69:
+	B label69
 
 label70:
+
+label71:
 	ADD $4, R3, R4
 	CMP R2, R4
-	BGT label71
+	BGT label72
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F3, F4)
 	WORD $0x4ee3d423 // FSUB V3.2D, V1.2D, V3.2D
@@ -4587,9 +4643,9 @@ label70:
 	WORD $0x4e66d484 // FADD V4.2D, V4.2D, V6.2D
 	FSTPQ (F3, F4), (R3)
 	MOVD R4, R3
-	B label70
+	B label71
 
-label71:
+label72:
 	RET
 
 // func addWhitenedNEON(out []float64, columns [][]float64, from int, lower []float64, centres []float64, offset float64)
@@ -4601,10 +4657,10 @@ TEXT ·addWhitenedNEON(SB), NOSPLIT, $0-112
 	MOVD out_len+8(FP), R4
 	MOVD ZR, R5
 
-label72:
+label73:
 	ADD $16, R5, R6
 	CMP R4, R6
-	BGT label73
+	BGT label74
 	FMOVD offset+104(FP), F0
 	VDUP V0.D[0], V0.D2
 	VMOV V0.B16, V1.B16
@@ -4621,7 +4677,7 @@ label72:
 	MOVD ZR, R8
 	MOVD R3, R9
 
-label74:
+label75:
 	ADD $1, R8
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
@@ -4634,7 +4690,7 @@ label74:
 	MOVD columns_base+24(FP), R10
 	MOVD ZR, R11
 
-label75:
+label76:
 	MOVD from+48(FP), R12
 	LSL $3, R12
 	MOVD (R10), R13
@@ -4668,7 +4724,7 @@ label75:
 	ADD $24, R10
 	ADD $1, R11
 	CMP R8, R11
-	BLT label75
+	BLT label76
 	VFMLS V8.D2, V8.D2, V0.D2
 	VFMLS V9.D2, V9.D2, V1.D2
 	VFMLS V10.D2, V10.D2, V2.D2
@@ -4680,12 +4736,12 @@ label75:
 	ADD R3<<3, R7, R7
 	ADD $0, R7, R7
 	SUB $1, R9
-	CBNZ R9, label74
+	CBNZ R9, label75
 	MOVD $1, R8
 	MOVD columns_base+24(FP), R7
 	MOVD ZR, R9
 
-label76:
+label77:
 	MOVD from+48(FP), R10
 	LSL $3, R10
 	MOVD (R7), R11
@@ -4743,16 +4799,16 @@ label76:
 	ADD $24, R7
 	ADD $1, R9
 	CMP R8, R9
-	BLT label76
+	BLT label77
 	MOVD R6, R5
-	B label72
+	B label73
 
-label73:
+label74:
 
-label77:
+label78:
 	ADD $4, R5, R6
 	CMP R4, R6
-	BGT label78
+	BGT label79
 	FMOVD offset+104(FP), F0
 	VDUP V0.D[0], V0.D2
 	VMOV V0.B16, V1.B16
@@ -4760,14 +4816,14 @@ label77:
 	MOVD ZR, R8
 	MOVD R3, R9
 
-label79:
+label80:
 	ADD $1, R8
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD columns_base+24(FP), R10
 	MOVD ZR, R11
 
-label80:
+label81:
 	MOVD from+48(FP), R12
 	LSL $3, R12
 	MOVD (R10), R13
@@ -4786,18 +4842,18 @@ label80:
 	ADD $24, R10
 	ADD $1, R11
 	CMP R8, R11
-	BLT label80
+	BLT label81
 	VFMLS V2.D2, V2.D2, V0.D2
 	VFMLS V3.D2, V3.D2, V1.D2
 	ADD R3<<3, R7, R7
 	ADD $0, R7, R7
 	SUB $1, R9
-	CBNZ R9, label79
+	CBNZ R9, label80
 	MOVD $1, R8
 	MOVD columns_base+24(FP), R7
 	MOVD ZR, R9
 
-label81:
+label82:
 	MOVD from+48(FP), R10
 	LSL $3, R10
 	MOVD (R7), R11
@@ -4819,11 +4875,11 @@ label81:
 	ADD $24, R7
 	ADD $1, R9
 	CMP R8, R9
-	BLT label81
+	BLT label82
 	MOVD R6, R5
-	B label77
+	B label78
 
-label78:
+label79:
 	RET
 
 DATA addWhitenedNEONConstants<>+0(SB)/8, $0xfff0000000000000
@@ -4853,10 +4909,10 @@ TEXT ·momentsNEON(SB), NOSPLIT, $0-80
 	MOVD weights_len+8(FP), R2
 	MOVD ZR, R3
 
-label82:
+label83:
 	ADD $16, R3, R4
 	CMP R2, R4
-	BGT label83
+	BGT label84
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F13, F14)
 	ADD R3<<3, R0, R3
@@ -4932,14 +4988,14 @@ label82:
 	VFMLA V19.D2, V13.D2, V11.D2
 	VFMLA V20.D2, V14.D2, V12.D2
 	MOVD R4, R3
-	B label82
-
-label83:
+	B label83
 
 label84:
+
+label85:
 	ADD $4, R3, R4
 	CMP R2, R4
-	BGT label85
+	BGT label86
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F13, F14)
 	ADD R3<<3, R0, R3
@@ -4961,9 +5017,9 @@ label84:
 	VFMLA V19.D2, V13.D2, V9.D2
 	VFMLA V20.D2, V14.D2, V10.D2
 	MOVD R4, R3
-	B label84
+	B label85
 
-label85:
+label86:
 	WORD $0x4e63d421 // FADD V1.2D, V1.2D, V3.2D
 	WORD $0x4e64d442 // FADD V2.2D, V2.2D, V4.2D
 	WORD $0x4e62d421 // FADD V1.2D, V1.2D, V2.2D
@@ -5007,10 +5063,10 @@ TEXT ·deviateNEON(SB), NOSPLIT, $0-128
 	MOVD weights_len+56(FP), R4
 	MOVD ZR, R5
 
-label86:
+label87:
 	ADD $16, R5, R6
 	CMP R4, R6
-	BGT label87
+	BGT label88
 	ADD R5<<3, R1, R7
 	FLDPQ (R7), (F13, F14)
 	ADD R5<<3, R0, R8
@@ -5096,14 +5152,14 @@ label86:
 	FSTPQ (F13, F14), 96(R9)
 	FSTPQ (F19, F20), 96(R5)
 	MOVD R6, R5
-	B label86
-
-label87:
+	B label87
 
 label88:
+
+label89:
 	ADD $4, R5, R6
 	CMP R4, R6
-	BGT label89
+	BGT label90
 	ADD R5<<3, R1, R7
 	FLDPQ (R7), (F13, F14)
 	ADD R5<<3, R0, R7
@@ -5129,9 +5185,9 @@ label88:
 	ADD R5<<3, R3, R5
 	FSTPQ (F19, F20), (R5)
 	MOVD R6, R5
-	B label88
+	B label89
 
-label89:
+label90:
 	WORD $0x4e63d421 // FADD V1.2D, V1.2D, V3.2D
 	WORD $0x4e64d442 // FADD V2.2D, V2.2D, V4.2D
 	WORD $0x4e62d421 // FADD V1.2D, V1.2D, V2.2D
@@ -5151,3 +5207,141 @@ label89:
 	FADDD F10, F9, F9
 	FMOVD F9, ret_2+120(FP)
 	RET
+
+// func viterbiLanesNEON(emission *float64, scores *float64, next *float64, back *uint16, weights *float64, states int, words int, pitch int, steps int)
+TEXT ·viterbiLanesNEON(SB), NOSPLIT, $0-72
+	MOVD pitch+56(FP), R0
+	MOVD steps+64(FP), R1
+	MOVD $viterbiLanesNEONConstants<>(SB), R2
+	MOVD emission+0(FP), R3
+	MOVD scores+8(FP), R4
+	MOVD next+16(FP), R5
+	MOVD back+24(FP), R6
+
+label91:
+	MOVD weights+32(FP), R7
+	MOVD R3, R8
+	MOVD R5, R9
+	MOVD words+48(FP), R10
+
+label92:
+	FLDPQ (R2), (F0, F1)
+	FLDPQ (R2), (F2, F3)
+	FLDPQ (R2), (F4, F5)
+	FLDPQ (R2), (F6, F7)
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	MOVD R4, R11
+	MOVD states+40(FP), R12
+
+label93:
+	FLDPQ (R11), (F18, F19)
+	FMOVD (R7), F20
+	VDUP V20.D[0], V20.D2
+	WORD $0x4e72d695 // FADD V21.2D, V20.2D, V18.2D
+	WORD $0x4e73d694 // FADD V20.2D, V20.2D, V19.2D
+	WORD $0x6ee0e6b6 // FCMGT V22.2D, V21.2D, V0.2D
+	WORD $0x6ee1e697 // FCMGT V23.2D, V20.2D, V1.2D
+	VBIT V22.B16, V16.B16, V8.B16
+	VBIT V23.B16, V17.B16, V9.B16
+	WORD $0x4e75c400 // FMAXNM V0.2D, V0.2D, V21.2D
+	WORD $0x4e74c421 // FMAXNM V1.2D, V1.2D, V20.2D
+	FMOVD 8(R7), F20
+	VDUP V20.D[0], V20.D2
+	WORD $0x4e72d695 // FADD V21.2D, V20.2D, V18.2D
+	WORD $0x4e73d694 // FADD V20.2D, V20.2D, V19.2D
+	WORD $0x6ee2e6b6 // FCMGT V22.2D, V21.2D, V2.2D
+	WORD $0x6ee3e697 // FCMGT V23.2D, V20.2D, V3.2D
+	VBIT V22.B16, V16.B16, V10.B16
+	VBIT V23.B16, V17.B16, V11.B16
+	WORD $0x4e75c442 // FMAXNM V2.2D, V2.2D, V21.2D
+	WORD $0x4e74c463 // FMAXNM V3.2D, V3.2D, V20.2D
+	FMOVD 16(R7), F20
+	VDUP V20.D[0], V20.D2
+	WORD $0x4e72d695 // FADD V21.2D, V20.2D, V18.2D
+	WORD $0x4e73d694 // FADD V20.2D, V20.2D, V19.2D
+	WORD $0x6ee4e6b6 // FCMGT V22.2D, V21.2D, V4.2D
+	WORD $0x6ee5e697 // FCMGT V23.2D, V20.2D, V5.2D
+	VBIT V22.B16, V16.B16, V12.B16
+	VBIT V23.B16, V17.B16, V13.B16
+	WORD $0x4e75c484 // FMAXNM V4.2D, V4.2D, V21.2D
+	WORD $0x4e74c4a5 // FMAXNM V5.2D, V5.2D, V20.2D
+	FMOVD 24(R7), F20
+	VDUP V20.D[0], V20.D2
+	WORD $0x4e72d692 // FADD V18.2D, V20.2D, V18.2D
+	WORD $0x4e73d693 // FADD V19.2D, V20.2D, V19.2D
+	WORD $0x6ee6e654 // FCMGT V20.2D, V18.2D, V6.2D
+	WORD $0x6ee7e675 // FCMGT V21.2D, V19.2D, V7.2D
+	VBIT V20.B16, V16.B16, V14.B16
+	VBIT V21.B16, V17.B16, V15.B16
+	WORD $0x4e72c4c6 // FMAXNM V6.2D, V6.2D, V18.2D
+	WORD $0x4e73c4e7 // FMAXNM V7.2D, V7.2D, V19.2D
+	FMOVQ 32(R2), F18
+	VADD V18.D2, V16.D2, V16.D2
+	VADD V18.D2, V17.D2, V17.D2
+	ADD $64, R11
+	ADD $32, R7
+	SUB $1, R12
+	CBNZ R12, label93
+	FLDPQ (R8), (F16, F17)
+	WORD $0x4e70d400 // FADD V0.2D, V0.2D, V16.2D
+	WORD $0x4e71d421 // FADD V1.2D, V1.2D, V17.2D
+	FSTPQ (F0, F1), (R9)
+	ADD R0, R8
+	FLDPQ (R8), (F0, F1)
+	WORD $0x4e60d440 // FADD V0.2D, V2.2D, V0.2D
+	WORD $0x4e61d461 // FADD V1.2D, V3.2D, V1.2D
+	FSTPQ (F0, F1), 64(R9)
+	ADD R0, R8
+	VSHL $16, V10.D2, V10.D2
+	VSHL $16, V11.D2, V11.D2
+	VORR V10.B16, V8.B16, V8.B16
+	VORR V11.B16, V9.B16, V9.B16
+	FLDPQ (R8), (F0, F1)
+	WORD $0x4e60d480 // FADD V0.2D, V4.2D, V0.2D
+	WORD $0x4e61d4a1 // FADD V1.2D, V5.2D, V1.2D
+	FSTPQ (F0, F1), 128(R9)
+	ADD R0, R8
+	VSHL $32, V12.D2, V12.D2
+	VSHL $32, V13.D2, V13.D2
+	VORR V12.B16, V8.B16, V8.B16
+	VORR V13.B16, V9.B16, V9.B16
+	FLDPQ (R8), (F0, F1)
+	WORD $0x4e60d4c0 // FADD V0.2D, V6.2D, V0.2D
+	WORD $0x4e61d4e1 // FADD V1.2D, V7.2D, V1.2D
+	FSTPQ (F0, F1), 192(R9)
+	ADD R0, R8
+	VSHL $48, V14.D2, V14.D2
+	VSHL $48, V15.D2, V15.D2
+	VORR V14.B16, V8.B16, V8.B16
+	VORR V15.B16, V9.B16, V9.B16
+	FSTPQ (F8, F9), (R6)
+	ADD $64, R6
+	ADD $256, R9
+	SUB $1, R10
+	CBNZ R10, label92
+	MOVD R4, R7
+	MOVD R5, R4
+	MOVD R7, R5
+	ADD $64, R3
+	SUB $1, R1
+	CBNZ R1, label91
+	RET
+
+DATA viterbiLanesNEONConstants<>+0(SB)/8, $0xfff0000000000000
+DATA viterbiLanesNEONConstants<>+8(SB)/8, $0xfff0000000000000
+DATA viterbiLanesNEONConstants<>+16(SB)/8, $0xfff0000000000000
+DATA viterbiLanesNEONConstants<>+24(SB)/8, $0xfff0000000000000
+DATA viterbiLanesNEONConstants<>+32(SB)/8, $0x0000000000000001
+DATA viterbiLanesNEONConstants<>+40(SB)/8, $0x0000000000000001
+DATA viterbiLanesNEONConstants<>+48(SB)/8, $0x0000000000000001
+DATA viterbiLanesNEONConstants<>+56(SB)/8, $0x0000000000000001
+GLOBL viterbiLanesNEONConstants<>(SB), RODATA|NOPTR, $64

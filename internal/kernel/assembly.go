@@ -12,6 +12,8 @@ type assembly struct {
 	dots                     func(x0, x1, x2, x3, y0, y1, y2, y3 *float64, count int) [16]float64
 	flat                     flat
 	lookup, addLookup, tally quadFunc
+	viterbiLanes             func(emission, scores, next *float64, back *uint16, weights *float64, states, words, pitch, steps int)
+	interleave               func(out, cells []float64)
 }
 
 type (
@@ -40,7 +42,10 @@ func bySize[F any](functions []F, states int) F {
 }
 
 func (a *assembly) implementation(name string) implementation {
-	return implementation{name, a.forward, a.backward, a.advance, a.products, a.flat, byQuads(a.lookup), byQuads(a.addLookup), byQuads(a.tally)}
+	return implementation{
+		name, a.forward, a.backward, a.advance, a.products, a.flat, byQuads(a.lookup), byQuads(a.addLookup), byQuads(a.tally),
+		a.advanceLanes, a.interleave,
+	}
 }
 
 func byQuads(f quadFunc) tableFunc {
@@ -76,6 +81,17 @@ func (a *assembly) advance(v *Trellis, logDensities Planes, back []uint16) {
 	m := v.logTransition
 	a.viterbi(&logDensities.cells[0], &v.Scores[0], &v.best[0], &v.from[0], &back[0],
 		&m.weights[0][0], &m.terms[0], m.size, 8*logDensities.pitch, logDensities.length)
+}
+
+func (a *assembly) advanceLanes(v *LaneTrellis, logDensities Planes, back []uint16) {
+	steps := logDensities.length / Lanes
+	for l := 0; l < Lanes; l += a.width {
+		a.viterbiLanes(&logDensities.cells[l], &v.Scores[0][l], &v.next[0][l], &back[l*pointersInWord],
+			&v.weights[0][0], len(v.Scores), logDensities.count/pointersInWord, 8*logDensities.pitch, steps)
+	}
+	if steps%2 == 1 {
+		v.Scores, v.next = v.next, v.Scores
+	}
 }
 
 func (a *assembly) products(x, y [4][]float64) [16]float64 {

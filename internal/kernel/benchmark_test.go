@@ -27,6 +27,8 @@ func BenchmarkPrimitives(b *testing.B) {
 		{"viterbi2", func() func() { return trellis(random, 2) }},
 		{"viterbi4", func() func() { return trellis(random, 4) }},
 		{"viterbi16", func() func() { return trellis(random, 16) }},
+		{"viterbiLanes4", func() func() { return laneTrellis(random, 4) }},
+		{"viterbiLanes16", func() func() { return laneTrellis(random, 16) }},
 		{"AddProducts", ready(func() { AddProducts(sums, four, four, weights) })},
 		{"Exponentiate", ready(func() { Exponentiate(logs, out) })},
 		{"Log", ready(func() { Log(out[:copy(out, x)]) })},
@@ -78,6 +80,12 @@ func sweeps(random *rand.Rand, states int) func() {
 
 func trellis(random *rand.Rand, states int) func() {
 	v, back := NewTrellis(denseMatrix(random, states)), make([]uint16, states*benchmarkRows)
+	logDensities := planes(random, states, benchmarkRows)
+	return func() { v.Advance(logDensities, back) }
+}
+
+func laneTrellis(random *rand.Rand, states int) func() {
+	v, back := NewLaneTrellis(draw(random, states*states), states), make([]uint16, states*benchmarkRows)
 	logDensities := planes(random, states, benchmarkRows)
 	return func() { v.Advance(logDensities, back) }
 }

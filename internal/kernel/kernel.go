@@ -31,6 +31,8 @@ type implementation struct {
 	dots     func(x, y [4][]float64) [16]float64
 	flat
 	lookup, addLookup, tally tableFunc
+	viterbiLanes             func(*LaneTrellis, Planes, []uint16)
+	interleave               func(out, cells []float64)
 }
 
 // flat is the primitives on flat slices, whose length must be a multiple of Lanes.
@@ -50,6 +52,7 @@ var (
 		"go", forward, backward, viterbi, dots,
 		flat{raise, exp, log, addLinear, addNormal, addWhitened, moments, deviate},
 		lookup, addLookup, tally,
+		viterbiLanes, interleave,
 	}
 
 	available = append(vectorImplementations(), plain) // fastest first

@@ -10,6 +10,8 @@ var assemblyAVX2 = assembly{
 	dotsAVX2,
 	flat{raiseAVX2, expAVX2, logAVX2, addLinearAVX2, addNormalAVX2, addWhitenedAVX2, momentsAVX2, deviateAVX2},
 	lookupAVX2, addLookupAVX2, tallyAVX2,
+	viterbiLanesAVX2,
+	interleaveAVX2,
 }
 
 var assemblyAVX512 = assembly{
@@ -20,4 +22,6 @@ var assemblyAVX512 = assembly{
 	dotsAVX512,
 	flat{raiseAVX512, expAVX512, logAVX512, addLinearAVX512, addNormalAVX512, addWhitenedAVX512, momentsAVX512, deviateAVX512},
 	lookupAVX2, addLookupAVX2, tallyAVX2,
+	viterbiLanesAVX512,
+	interleaveAVX2,
 }

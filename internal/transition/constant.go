@@ -91,15 +91,8 @@ func (s *Step) Into(int) *Step { return s }
 
 func (s *Step) NewTrellis() *kernel.Trellis { return kernel.NewTrellis(&s.packedLogs) }
 
-func (s *Step) NewTrellisOfCopies(copies int) *kernel.Trellis {
-	states, size := s.States(), copies*s.States()
-	logs := slices.Repeat([]float64{math.Inf(-1)}, size*size)
-	for from := range size {
-		copy(logs[from*size+from/states*states:], s.Logs.Row(from%states))
-	}
-	packed := new(kernel.Matrix)
-	packed.Pack(logs, size, size, 1, math.Inf(-1))
-	return kernel.NewTrellis(packed)
+func (s *Step) NewLaneTrellis() *kernel.LaneTrellis {
+	return kernel.NewLaneTrellis(s.Logs.Values, s.States())
 }
 
 func (s *Step) Viterbi(trellis *kernel.Trellis, logDensities kernel.Planes, _ int, back []uint16) {

@@ -43,9 +43,8 @@ type Chain interface {
 	// NewTrellis and Viterbi run the Viterbi recursion over a block of log-densities that begins at a row.
 	NewTrellis() *kernel.Trellis
 	Viterbi(trellis *kernel.Trellis, logDensities kernel.Planes, row int, back []uint16)
-	// NewTrellisOfCopies has the states of several copies of the chain, one after another, with no moves between copies.
-	// It returns nil if the matrix differs from row to row.
-	NewTrellisOfCopies(copies int) *kernel.Trellis
+	// NewLaneTrellis returns nil if the matrix differs from row to row.
+	NewLaneTrellis() *kernel.LaneTrellis
 }
 
 // Owners gives the model's state for each state of its chain, ascending. It is nil if the two are the same.

@@ -21,6 +21,7 @@ const maxStatesInRegisters = 6
 func main() {
 	variables := map[string]string{}
 	tables := strings.Join([]string{lookup("lookup", false), lookup("addLookup", true), tally()}, ", ")
+	interleaver := interleave()
 	for _, v := range []isa{{"AVX2", 4}, {"AVX512", 8}} {
 		var forwards, backwards []string
 		for states := range maxStatesInRegisters + 1 {
@@ -36,6 +37,7 @@ func main() {
 				v.raise(), v.exp(), v.log(), v.addLinear(), v.addNormal(), v.addWhitened(), v.moments(false), v.moments(true),
 			}, ", ") + "}",
 			tables,
+			v.viterbiLanes(), interleaver,
 		}, ",\n\t"))
 	}
 	// Only a pass gets to see what avo has built, and only the first sees its virtual registers.
