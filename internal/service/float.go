@@ -58,26 +58,27 @@ func appendExponent(text []byte, exponent int) []byte {
 
 // putDigits writes all of a number of 17 digits, and counts those before its trailing zeros.
 func putDigits(out []byte, digits uint64) int {
-	const zeros = 0x3030303030303030
-	middle, last := eightDigits(digits/1e8%1e8), eightDigits(digits%1e8)
+	const zeros = 0x3030303030303030 // as text
+	head := digits / 1e8
+	middle, last := eightDigits(uint32(head)%1e8), eightDigits(uint32(digits-head*1e8))
 	binary.LittleEndian.PutUint64(out[9:17], last|zeros)
 	binary.LittleEndian.PutUint64(out[1:9], middle|zeros)
-	out[0] = '0' + byte(digits/1e16)
+	out[0] = '0' + byte(uint32(head)/1e8)
 	if last == 0 {
 		return 9 - bits.LeadingZeros64(middle)/8
 	}
 	return 17 - bits.LeadingZeros64(last)/8
 }
 
-// eightDigits puts each digit of a number below 1e8 in a byte, the first in the lowest. It splits the number into
-// fours, twos and ones, and divides all the parts of a word at once by multiplying and shifting.
-func eightDigits(n uint64) uint64 {
-	fours := n/1e4 | n%1e4<<32
-	hundreds := fours * 5243 >> 19 & 0x7f_0000007f
-	twos := hundreds | (fours-100*hundreds)<<16
-	tens := twos * 103 >> 10 & 0x000f_000f_000f_000f
-	return tens | (twos-10*tens)<<8
-}
+// eightDigits puts each digit of a number below 1e8 in a byte, the first in the lowest.
+func eightDigits(n uint32) uint64 { return uint64(fourDigits[n/1e4]) | uint64(fourDigits[n%1e4])<<32 }
+
+var fourDigits = func() (table [1e4]uint32) {
+	for n := range uint32(len(table)) {
+		table[n] = n/1000 | n/100%10<<8 | n/10%10<<16 | n%10<<24
+	}
+	return table
+}()
 
 // shortestDecimal finds the decimal with the fewest digits that is read back as |x|: those digits, padded to 17, and
 // the power of ten of the first. It declines a power of two, whose neighbours are unequally far, a number that is not
