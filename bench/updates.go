@@ -125,7 +125,9 @@ func missing(b *bench) {
 			shapes = append(shapes, s)
 		}
 	}
-	b.compareShapes(shapes...)
+	b.compareShapes(append(shapes,
+		shape{name: "full, width 100, 0% missing", family: "full", width: 100, states: 4, rows: 16_000},
+		shape{name: "full, width 100, 1% missing", family: "full", width: 100, states: 4, rows: 16_000, missing: 0.01})...)
 }
 
 func transitions(b *bench) {

@@ -17,16 +17,21 @@ import (
 //
 // So it takes a factorisation of the size of either m or o.
 type conditional struct {
-	gap           *gap
-	covariance    numeric.Matrix // of which the lower triangle counts
-	logNormaliser float64        // of the observed cells
+	gap        *gap
+	covariance numeric.Matrix // of which the lower triangle counts
+	// The log normaliser of the observed cells is offset − ½ log determinant. Statistics need no logs.
+	offset      float64
+	determinant numeric.Product
 
-	sigma, precision   numeric.Matrix
-	precisionFinite    bool
-	wholeNormaliser    float64 // the log normaliser of a complete row
-	slopes, room, sums []float64
-	rows               [][]float64
+	sigma, precision numeric.Matrix
+	precisionFinite  bool
+	wholeNormaliser  float64 // the log normaliser of a complete row
+	slopes, room     []float64
+	rows             [][]float64
 }
+
+// logNormaliser is that of the observed cells.
+func (c *conditional) logNormaliser() float64 { return c.offset - c.determinant.Log()/2 }
 
 // slopesOf gives the slopes of a missing cell on the observed ones, and then some spare room.
 func (c *conditional) slopesOf(a int) []float64 { return c.slopes[a*c.sigma.Size:][:c.sigma.Size] }
@@ -68,25 +73,30 @@ func (c *conditional) condition(w *pool.Worker, g *gap) {
 func (c *conditional) byPrecision() bool {
 	const maxInflation = 1e3 // of a variance by the other missing cells, and so of rounding errors; less sends more gaps the slow way
 	missing := c.gap.missing()
-	c.rows = c.rows[:0]
+	rows, covariance := c.rows[:len(missing)], c.covariance
 	for a, d := range missing {
-		c.rows = append(c.rows, c.precision.Row(d))
+		precisions, block := c.precision.Row(d), covariance.Row(a)
+		rows[a] = precisions
 		for b, column := range missing {
-			c.covariance.Row(a)[b] = c.rows[a][column]
+			block[b] = precisions[column]
 		}
 	}
-	c.logNormaliser = c.wholeNormaliser + (float64(len(missing))*numeric.LogTwoPi-c.covariance.Invert())/2
-	negated := c.room[len(c.covariance.Cells):][:len(missing)]
+	determinant, ok := covariance.Invert()
+	if !ok {
+		return false
+	}
+	c.offset, c.determinant = c.wholeNormaliser+float64(len(missing))*numeric.LogTwoPi/2, determinant
+	negated := c.room[len(covariance.Cells):][:len(missing)]
 	for a, d := range missing {
-		if math.IsNaN(c.logNormaliser) || !(c.covariance.Row(a)[a]*c.rows[a][d] < maxInflation) {
+		if !(covariance.Row(a)[a]*rows[a][d] < maxInflation) {
 			return false
 		}
-		for b, entry := range c.covariance.Row(a) {
+		for b, entry := range covariance.Row(a) {
 			negated[b] = -entry
 		}
 		slopes := c.slopesOf(a)
 		clear(slopes)
-		kernel.AddLinear(slopes, c.rows, 0, negated)
+		kernel.AddLinear(slopes, rows, 0, negated)
 		for b, column := range c.gap.order[:c.gap.observed] {
 			slopes[b] = slopes[column]
 		}
@@ -105,7 +115,7 @@ func (c *conditional) byCovariance(w *pool.Worker) {
 	}
 	w.Poll()
 	lower.Cholesky()
-	c.logNormaliser = lower.LogNormaliser(len(observed))
+	c.offset, c.determinant = lower.LogNormaliser(len(observed)), numeric.EmptyProduct()
 	for a, d := range missing {
 		w.Poll()
 		whitened := c.slopesOf(a)[:len(observed)]
@@ -132,15 +142,16 @@ func (c *conditional) byCovariance(w *pool.Worker) {
 // impute sets the missing cells of the rows [first, end) to their conditional means. The columns hold deviations from
 // the means, and a row of lanes to spare. A cell whose sum is NaN stays 0, which can only put its row further from the state.
 func (c *conditional) impute(w *pool.Worker, columns [][]float64, first, end int) {
-	c.rows = c.rows[:0]
-	for _, d := range c.gap.order[:c.gap.observed] {
-		c.rows = append(c.rows, columns[d])
+	observed := c.rows[:c.gap.observed]
+	for b := range observed {
+		observed[b] = columns[c.gap.order[b]]
 	}
-	c.sums = kernel.Aligned(c.sums, kernel.Padded(end-first)) // so that a few rows take the vector path too
+	padded := kernel.Padded(end - first) // so that a few rows take the vector path too
 	for a, d := range c.gap.missing() {
 		w.PollAt(16 * (a + 1)) // every 16 columns
-		clear(c.sums)
-		kernel.AddLinear(c.sums, c.rows, first, c.slopesOf(a))
-		copy(columns[d][first:end], c.sums)
+		beyond := (*kernel.Row)(columns[d][end:])
+		kept := *beyond
+		kernel.AddLinear(columns[d][first:][:padded], observed, first, c.slopesOf(a))
+		*beyond = kept
 	}
 }

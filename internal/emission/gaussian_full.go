@@ -62,7 +62,7 @@ func (f full) addLogDensity(s state, x *input, from int, out []float64) {
 	addWhitened(s.worker, out, x.columns, from, s.derived, s.params, s.derived[n*n])
 	// A row at its conditional mean is as far from the state as its observed cells are. Only the constant differs.
 	p.complete(f, s, func(c *conditional, first, end int) {
-		floats.AddConst(c.logNormaliser, p.values[first:end])
+		floats.AddConst(c.logNormaliser(), p.values[first:end])
 	})
 	addWhitened(s.worker, p.values, p.columns, 0, s.derived, work.origin(n), 0)
 	p.scatter(out)
@@ -124,16 +124,17 @@ func (f full) accumulate(s state, x *input, from int, weights, stats []float64) 
 	p.complete(f, s, func(c *conditional, first, end int) {
 		f.addUnseenSpread(c, floats.Sum(p.values[first:end]), stats)
 	})
-	f.addMoments(s.worker, p.columns, 0, work.origin(f.columns), p.values, stats)
+	p.addMoments(f, s.worker, stats)
 }
 
 // addUnseenSpread adds the conditional covariance of the missing cells in some mass of rows, which completed rows lack.
 func (f full) addUnseenSpread(c *conditional, mass float64, stats []float64) {
 	_, seconds := f.split(stats[1:])
 	missing := c.gap.missing()
-	for a, row := range missing {
-		for b, column := range missing[:a+1] {
-			seconds.Row(row)[column] += mass * c.covariance.Row(a)[b]
+	for a, d := range missing {
+		row := seconds.Row(d)
+		for b, entry := range c.covariance.Row(a)[:a+1] {
+			row[missing[b]] += mass * entry
 		}
 	}
 }
@@ -144,21 +145,29 @@ func (f full) addMoments(w *pool.Worker, columns [][]float64, from int, centres,
 		stats[0], stats[1], stats[2] = stats[0]+mass, stats[1]+first, stats[2]+second
 		return
 	}
+	work := borrow(0)
+	defer work.release()
 	for first := 0; first < len(weights); first += cachedStrip {
-		f.addStripMoments(w, columns, from+first, centres, weights[first:min(first+cachedStrip, len(weights))], stats)
+		strip := weights[first:min(first+cachedStrip, len(weights))]
+		work.plain.Resize(f.columns, kernel.Padded(len(strip)))
+		f.addStripMoments(w, work.plain, columns, from+first, centres, strip, stats)
 	}
 }
 
-func (f full) addStripMoments(w *pool.Worker, columns [][]float64, from int, centres, weights, stats []float64) {
+// addStripMoments writes the deviations from the centres to planes of whole rows of lanes.
+// Without centres, the cells are deviations already, and may be those of the planes.
+func (f full) addStripMoments(w *pool.Worker, deviations kernel.Planes, columns [][]float64, from int, centres, weights, stats []float64) {
 	firsts, seconds := f.split(stats[1:])
 	work := borrow(len(seconds.Cells))
 	defer work.release()
 	clear(work.cells)
-	work.plain.Resize(f.columns, kernel.Padded(len(weights)))
-	work.weighted.Resize(f.columns, kernel.Padded(len(weights)))
+	work.weighted.Resize(f.columns, deviations.Len())
 	for d, column := range columns {
-		plain, weighted := work.plain.Plane(d), work.weighted.Plane(d)
-		mass, first, _ := kernel.Deviate(plain, weighted, weights, column[from:], centres[d])
+		plain, weighted, centre := deviations.Plane(d), work.weighted.Plane(d), 0.0
+		if centres != nil {
+			centre = centres[d]
+		}
+		mass, first, _ := kernel.Deviate(plain, weighted, weights, column[from:], centre)
 		firsts[d] += first
 		if d == 0 {
 			stats[0] += mass
@@ -169,11 +178,11 @@ func (f full) addStripMoments(w *pool.Worker, columns [][]float64, from int, cen
 			work.cells[d*f.columns+j] = 1 // marks the products to compute
 		}
 	}
-	rows := work.plain.Len()
+	rows := deviations.Len()
 	for first, piece := 0, pieceOf(f.columns, rows); first < rows; first += piece {
 		w.Poll()
 		end := min(first+piece, rows)
-		kernel.AddProducts(seconds.Cells, work.weighted.Slice(first, end), work.plain.Slice(first, end), work.cells)
+		kernel.AddProducts(seconds.Cells, work.weighted.Slice(first, end), deviations.Slice(first, end), work.cells)
 	}
 }
 

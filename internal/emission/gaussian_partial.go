@@ -1,10 +1,10 @@
 package emission
 
 import (
-	"math"
 	"slices"
 
 	"github.com/hmmd/hmmd/internal/kernel"
+	"github.com/hmmd/hmmd/internal/pool"
 )
 
 // partialRows is the partly missing rows of a strip, under one state of a full Gaussian. The kernels
@@ -70,19 +70,11 @@ func (p *partialRows) add(g *gap, cells []int, values []float64) {
 
 // centreLast fills in the columns of the rows that were added last, which are [from, to) of a window's.
 func (p *partialRows) centreLast(s state, window *gapWindow, from, to int) {
-	const few = 16 // rows, for which a call of the kernel costs more than it saves
+	if from == to {
+		return
+	}
 	for d, column := range p.columns {
-		cells, deviations, mean := window.columns[d*window.rows:][from:to], column[len(p.values)-(to-from):], s.params[d]
-		if len(cells) > few {
-			kernel.Deviate(deviations, p.spare, cells, cells, mean) // the weights do not matter
-			continue
-		}
-		for i, cell := range cells {
-			deviations[i] = cell - mean
-			if math.IsNaN(cell) {
-				deviations[i] = 0
-			}
-		}
+		kernel.Centre(column[len(p.values)-(to-from):len(p.values)], window.columns[d*window.rows:][from:to], s.params[d])
 	}
 }
 
@@ -97,6 +89,14 @@ func (p *partialRows) complete(f full, s state, visit func(c *conditional, first
 		c.condition(s.worker, r.gap)
 		c.impute(s.worker, p.columns, r.first, r.end)
 		visit(c, r.first, r.end)
+	}
+}
+
+// addMoments adds the moments of the completed rows about the state's means, weighted by their values.
+func (p *partialRows) addMoments(f full, w *pool.Worker, stats []float64) {
+	for first := 0; first < len(p.values); first += cachedStrip {
+		weights := p.values[first:min(first+cachedStrip, len(p.values))]
+		f.addStripMoments(w, p.planes.Slice(first, first+kernel.Padded(len(weights))), p.columns, first, nil, weights, stats)
 	}
 }
 

@@ -148,7 +148,7 @@ func (f finiteMixture) accumulate(s state, x *input, from int, weights, stats []
 	work := borrow(f.components)
 	defer work.release()
 	ratios, factors, sums := f.weigh(s, x, from, len(weights), work)
-	floats.DivTo(sums, weights, sums)
+	kernel.Divide(sums, weights, sums)
 	work.weighted.Resize(f.components, len(weights))
 	responsibilities := work.weighted
 	kernel.Deviate(responsibilities.Plane(0), factors, sums, x.columns[f.inner.Columns][from:], 0) // 0 in a missing row

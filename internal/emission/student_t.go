@@ -110,7 +110,7 @@ func (f student) addLogDensity(s state, x *input, from int, out []float64) {
 		return
 	}
 	p.complete(f.full, f.inner(s), func(c *conditional, first, end int) {
-		floats.AddConst(c.logNormaliser+constants[c.gap.observed], p.values[first:end])
+		floats.AddConst(c.logNormaliser()+constants[c.gap.observed], p.values[first:end])
 	})
 	_, logs = f.measure(s, p.columns, 0, len(p.values), work.origin(n), work)
 	for _, r := range p.runs {
@@ -145,8 +145,7 @@ func (f student) accumulate(s state, x *input, from int, weights, stats []float6
 		stats[0] += mass
 		f.addUnseenSpread(c, mass, stats[1:])
 	})
-	origin := work.origin(f.columns)
-	spread, logs := f.measure(s, p.columns, 0, len(p.values), origin, work)
+	spread, logs := f.measure(s, p.columns, 0, len(p.values), work.origin(f.columns), work)
 	for _, r := range p.runs {
 		sums, factor := f.radialSums(stats, r.gap.observed), 1+float64(r.gap.observed)/s.params[0]
 		for i := r.first; i < r.end; i++ {
@@ -155,7 +154,7 @@ func (f student) accumulate(s state, x *input, from int, weights, stats []float6
 			p.values[i] *= factor * reciprocal
 		}
 	}
-	f.addMoments(s.worker, p.columns, 0, origin, p.values, stats[1:])
+	p.addMoments(f.full, s.worker, stats[1:])
 }
 
 // accumulateWhole uses that a row's expected weight is factor·(1 − b), so that its moments about the factor give those of b.
@@ -165,7 +164,7 @@ func (f student) accumulateWhole(s state, x *input, from int, weights, stats []f
 	_, logSum, _ := kernel.Moments(weights, logs, 0)
 	factor, expected, weighted := 1+float64(f.columns)/s.params[0], logs, work.plain.Plane(2)
 	fill(expected, factor)
-	floats.Div(expected, spread)
+	kernel.Divide(expected, expected, spread)
 	_, first, second := kernel.Deviate(spread, weighted, weights, expected, factor)
 	_, _, third := kernel.Moments(weighted, expected, factor)
 	sums := f.radialSums(stats, f.columns)

@@ -66,6 +66,12 @@ func dotsAVX2(x0 *float64, x1 *float64, x2 *float64, x3 *float64, y0 *float64, y
 func raiseAVX2(peaks []float64, x []float64, y []float64)
 
 //go:noescape
+func divideAVX2(out []float64, x []float64, y []float64)
+
+//go:noescape
+func centreAVX2(out []float64, x []float64, origin float64)
+
+//go:noescape
 func expAVX2(x []float64, peaks []float64)
 
 //go:noescape
@@ -139,6 +145,12 @@ func dotsAVX512(x0 *float64, x1 *float64, x2 *float64, x3 *float64, y0 *float64,
 
 //go:noescape
 func raiseAVX512(peaks []float64, x []float64, y []float64)
+
+//go:noescape
+func divideAVX512(out []float64, x []float64, y []float64)
+
+//go:noescape
+func centreAVX512(out []float64, x []float64, origin float64)
 
 //go:noescape
 func expAVX512(x []float64, peaks []float64)

@@ -2522,6 +2522,102 @@ label54:
 	VZEROUPPER
 	RET
 
+// func divideAVX2(out []float64, x []float64, y []float64)
+// Requires: AVX
+TEXT ·divideAVX2(SB), NOSPLIT, $0-72
+	MOVQ out_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ y_base+48(FP), DX
+	MOVQ out_len+8(FP), BX
+	XORQ SI, SI
+
+label55:
+	LEAQ    16(SI), DI
+	CMPQ    DI, BX
+	JG      label56
+	VMOVUPD (CX)(SI*8), Y0
+	VDIVPD  (DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, (AX)(SI*8)
+	VMOVUPD 32(CX)(SI*8), Y0
+	VDIVPD  32(DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, 32(AX)(SI*8)
+	VMOVUPD 64(CX)(SI*8), Y0
+	VDIVPD  64(DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, 64(AX)(SI*8)
+	VMOVUPD 96(CX)(SI*8), Y0
+	VDIVPD  96(DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, 96(AX)(SI*8)
+	MOVQ    DI, SI
+	JMP     label55
+
+label56:
+label57:
+	LEAQ    4(SI), DI
+	CMPQ    DI, BX
+	JG      label58
+	VMOVUPD (CX)(SI*8), Y0
+	VDIVPD  (DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, (AX)(SI*8)
+	MOVQ    DI, SI
+	JMP     label57
+
+label58:
+	VZEROUPPER
+	RET
+
+// func centreAVX2(out []float64, x []float64, origin float64)
+// Requires: AVX
+TEXT ·centreAVX2(SB), NOSPLIT, $0-56
+	MOVQ         out_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD origin+48(FP), Y0
+	MOVQ         out_len+8(FP), DX
+	XORQ         BX, BX
+
+label59:
+	LEAQ    16(BX), SI
+	CMPQ    SI, DX
+	JG      label60
+	VMOVUPD (CX)(BX*8), Y1
+	VCMPPD  $0x07, Y1, Y1, Y2
+	VSUBPD  Y0, Y1, Y1
+	VANDPD  Y2, Y1, Y1
+	VMOVUPD Y1, (AX)(BX*8)
+	VMOVUPD 32(CX)(BX*8), Y1
+	VCMPPD  $0x07, Y1, Y1, Y2
+	VSUBPD  Y0, Y1, Y1
+	VANDPD  Y2, Y1, Y1
+	VMOVUPD Y1, 32(AX)(BX*8)
+	VMOVUPD 64(CX)(BX*8), Y1
+	VCMPPD  $0x07, Y1, Y1, Y2
+	VSUBPD  Y0, Y1, Y1
+	VANDPD  Y2, Y1, Y1
+	VMOVUPD Y1, 64(AX)(BX*8)
+	VMOVUPD 96(CX)(BX*8), Y1
+	VCMPPD  $0x07, Y1, Y1, Y2
+	VSUBPD  Y0, Y1, Y1
+	VANDPD  Y2, Y1, Y1
+	VMOVUPD Y1, 96(AX)(BX*8)
+	MOVQ    SI, BX
+	JMP     label59
+
+label60:
+label61:
+	LEAQ    4(BX), SI
+	CMPQ    SI, DX
+	JG      label62
+	VMOVUPD (CX)(BX*8), Y1
+	VCMPPD  $0x07, Y1, Y1, Y2
+	VSUBPD  Y0, Y1, Y1
+	VANDPD  Y2, Y1, Y1
+	VMOVUPD Y1, (AX)(BX*8)
+	MOVQ    SI, BX
+	JMP     label61
+
+label62:
+	VZEROUPPER
+	RET
+
 // func expAVX2(x []float64, peaks []float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·expAVX2(SB), NOSPLIT, $0-48
@@ -2530,10 +2626,10 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-48
 	MOVQ x_len+8(FP), DX
 	XORQ BX, BX
 
-label55:
+label63:
 	LEAQ         16(BX), SI
 	CMPQ         SI, DX
-	JG           label56
+	JG           label64
 	VMOVUPD      (AX)(BX*8), Y0
 	VSUBPD       (CX)(BX*8), Y0, Y0
 	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y0, Y0
@@ -2619,13 +2715,13 @@ label55:
 	VPADDQ       Y10, Y11, Y0
 	VMOVUPD      Y0, 96(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label55
+	JMP          label63
 
-label56:
-label57:
+label64:
+label65:
 	LEAQ         4(BX), SI
 	CMPQ         SI, DX
-	JG           label58
+	JG           label66
 	VMOVUPD      (AX)(BX*8), Y0
 	VSUBPD       (CX)(BX*8), Y0, Y0
 	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y0, Y0
@@ -2648,9 +2744,9 @@ label57:
 	VPADDQ       Y1, Y2, Y0
 	VMOVUPD      Y0, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label57
+	JMP          label65
 
-label58:
+label66:
 	VZEROUPPER
 	RET
 
@@ -2811,10 +2907,10 @@ TEXT ·logAVX2(SB), NOSPLIT, $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 
-label59:
+label67:
 	LEAQ         16(DX), BX
 	CMPQ         BX, CX
-	JG           label60
+	JG           label68
 	VMOVUPD      (AX)(DX*8), Y0
 	VPADDQ       row00095f619980c433<>+0(SB), Y0, Y0
 	VANDPD       row000fffffffffffff<>+0(SB), Y0, Y1
@@ -2956,13 +3052,13 @@ label59:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Y0, Y3
 	VMOVUPD      Y3, 96(AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label59
+	JMP          label67
 
-label60:
-label61:
+label68:
+label69:
 	LEAQ         4(DX), BX
 	CMPQ         BX, CX
-	JG           label62
+	JG           label70
 	VMOVUPD      (AX)(DX*8), Y0
 	VPADDQ       row00095f619980c433<>+0(SB), Y0, Y0
 	VANDPD       row000fffffffffffff<>+0(SB), Y0, Y1
@@ -2999,9 +3095,9 @@ label61:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Y0, Y3
 	VMOVUPD      Y3, (AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label61
+	JMP          label69
 
-label62:
+label70:
 	VZEROUPPER
 	RET
 
@@ -3174,10 +3270,10 @@ TEXT ·addLinearAVX2(SB), NOSPLIT, $0-80
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label63:
+label71:
 	LEAQ   16(SI), DI
 	CMPQ   DI, BX
-	JG     label64
+	JG     label72
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -3185,7 +3281,7 @@ label63:
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label65:
+label73:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -3197,7 +3293,7 @@ label65:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label65
+	JL           label73
 	VCMPPD       $0x07, Y0, Y0, Y4
 	VMOVUPD      (AX)(SI*8), Y5
 	VANDPD       Y0, Y4, Y0
@@ -3219,18 +3315,18 @@ label65:
 	VADDPD       Y0, Y1, Y1
 	VMOVUPD      Y1, 96(AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label63
+	JMP          label71
 
-label64:
-label66:
+label72:
+label74:
 	LEAQ   4(SI), DI
 	CMPQ   DI, BX
-	JG     label67
+	JG     label75
 	VXORPD Y0, Y0, Y0
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label68:
+label76:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -3239,16 +3335,16 @@ label68:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label68
+	JL           label76
 	VCMPPD       $0x07, Y0, Y0, Y1
 	VMOVUPD      (AX)(SI*8), Y2
 	VANDPD       Y0, Y1, Y0
 	VADDPD       Y0, Y2, Y2
 	VMOVUPD      Y2, (AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label66
+	JMP          label74
 
-label67:
+label75:
 	VZEROUPPER
 	RET
 
@@ -3263,10 +3359,10 @@ TEXT ·addNormalAVX2(SB), NOSPLIT, $0-72
 	MOVQ         out_len+8(FP), DX
 	XORQ         BX, BX
 
-label69:
+label77:
 	LEAQ         16(BX), SI
 	CMPQ         SI, DX
-	JG           label70
+	JG           label78
 	VSUBPD       (CX)(BX*8), Y1, Y3
 	VCMPPD       $0x07, Y3, Y3, Y4
 	VMULPD       Y0, Y3, Y3
@@ -3300,13 +3396,13 @@ label69:
 	VADDPD       Y3, Y5, Y5
 	VMOVUPD      Y5, 96(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label69
+	JMP          label77
 
-label70:
-label71:
+label78:
+label79:
 	LEAQ         4(BX), SI
 	CMPQ         SI, DX
-	JG           label72
+	JG           label80
 	VSUBPD       (CX)(BX*8), Y1, Y3
 	VCMPPD       $0x07, Y3, Y3, Y4
 	VMULPD       Y0, Y3, Y3
@@ -3316,9 +3412,9 @@ label71:
 	VADDPD       Y3, Y5, Y5
 	VMOVUPD      Y5, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label71
+	JMP          label79
 
-label72:
+label80:
 	VZEROUPPER
 	RET
 
@@ -3331,10 +3427,10 @@ TEXT ·addWhitenedAVX2(SB), NOSPLIT, $0-112
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label73:
+label81:
 	LEAQ         16(SI), DI
 	CMPQ         DI, BX
-	JG           label74
+	JG           label82
 	VBROADCASTSD offset+104(FP), Y0
 	VBROADCASTSD offset+104(FP), Y1
 	VBROADCASTSD offset+104(FP), Y2
@@ -3343,7 +3439,7 @@ label73:
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label75:
+label83:
 	INCQ   R9
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
@@ -3352,7 +3448,7 @@ label75:
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label76:
+label84:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -3369,19 +3465,19 @@ label76:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label76
+	JL           label84
 	VFNMADD231PD Y4, Y4, Y0
 	VFNMADD231PD Y5, Y5, Y1
 	VFNMADD231PD Y6, Y6, Y2
 	VFNMADD231PD Y7, Y7, Y3
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label75
+	JNZ          label83
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label77:
+label85:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -3416,27 +3512,27 @@ label77:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label77
+	JL      label85
 	MOVQ    DI, SI
-	JMP     label73
+	JMP     label81
 
-label74:
-label78:
+label82:
+label86:
 	LEAQ         4(SI), DI
 	CMPQ         DI, BX
-	JG           label79
+	JG           label87
 	VBROADCASTSD offset+104(FP), Y0
 	MOVQ         lower_base+56(FP), R8
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label80:
+label88:
 	INCQ   R9
 	VXORPD Y1, Y1, Y1
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label81:
+label89:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -3447,16 +3543,16 @@ label81:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label81
+	JL           label89
 	VFNMADD231PD Y1, Y1, Y0
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label80
+	JNZ          label88
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label82:
+label90:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -3470,11 +3566,11 @@ label82:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label82
+	JL      label90
 	MOVQ    DI, SI
-	JMP     label78
+	JMP     label86
 
-label79:
+label87:
 	VZEROUPPER
 	RET
 
@@ -3493,10 +3589,10 @@ TEXT ·momentsAVX2(SB), NOSPLIT, $0-80
 	MOVQ         weights_len+8(FP), DX
 	XORQ         BX, BX
 
-label83:
+label91:
 	LEAQ        16(BX), SI
 	CMPQ        SI, DX
-	JG          label84
+	JG          label92
 	VMOVUPD     (CX)(BX*8), Y7
 	VMOVUPD     (AX)(BX*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -3538,13 +3634,13 @@ label83:
 	VADDPD      Y10, Y4, Y4
 	VFMADD231PD Y10, Y7, Y6
 	MOVQ        SI, BX
-	JMP         label83
+	JMP         label91
 
-label84:
-label85:
+label92:
+label93:
 	LEAQ        4(BX), SI
 	CMPQ        SI, DX
-	JG          label86
+	JG          label94
 	VMOVUPD     (CX)(BX*8), Y7
 	VMOVUPD     (AX)(BX*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -3556,9 +3652,9 @@ label85:
 	VADDPD      Y10, Y3, Y3
 	VFMADD231PD Y10, Y7, Y5
 	MOVQ        SI, BX
-	JMP         label85
+	JMP         label93
 
-label86:
+label94:
 	VADDPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X0, X1, X1
@@ -3597,10 +3693,10 @@ TEXT ·deviateAVX2(SB), NOSPLIT, $0-128
 	MOVQ         weights_len+56(FP), SI
 	XORQ         DI, DI
 
-label87:
+label95:
 	LEAQ        16(DI), R8
 	CMPQ        R8, SI
-	JG          label88
+	JG          label96
 	VMOVUPD     (CX)(DI*8), Y7
 	VMOVUPD     (AX)(DI*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -3650,13 +3746,13 @@ label87:
 	VMOVUPD     Y7, 96(DX)(DI*8)
 	VMOVUPD     Y10, 96(BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label87
+	JMP         label95
 
-label88:
-label89:
+label96:
+label97:
 	LEAQ        4(DI), R8
 	CMPQ        R8, SI
-	JG          label90
+	JG          label98
 	VMOVUPD     (CX)(DI*8), Y7
 	VMOVUPD     (AX)(DI*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -3670,9 +3766,9 @@ label89:
 	VMOVUPD     Y7, (DX)(DI*8)
 	VMOVUPD     Y10, (BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label89
+	JMP         label97
 
-label90:
+label98:
 	VADDPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X0, X1, X1
@@ -3702,13 +3798,13 @@ TEXT ·viterbiLanesAVX2(SB), NOSPLIT, $0-72
 	MOVQ next+16(FP), DX
 	MOVQ back+24(FP), BX
 
-label91:
+label99:
 	MOVQ weights+32(FP), SI
 	MOVQ AX, DI
 	MOVQ DX, R8
 	MOVQ words+48(FP), R9
 
-label92:
+label100:
 	VMOVUPD rowfff0000000000000<>+0(SB), Y0
 	VMOVUPD rowfff0000000000000<>+0(SB), Y1
 	VMOVUPD rowfff0000000000000<>+0(SB), Y2
@@ -3721,7 +3817,7 @@ label92:
 	MOVQ    CX, R10
 	MOVQ    states+40(FP), R11
 
-label93:
+label101:
 	VMOVUPD      (R10), Y9
 	VBROADCASTSD (SI), Y10
 	VADDPD       Y9, Y10, Y10
@@ -3747,7 +3843,7 @@ label93:
 	ADDQ         $0x40, R10
 	ADDQ         $0x20, SI
 	DECQ         R11
-	JNZ          label93
+	JNZ          label101
 	VADDPD       (DI), Y0, Y0
 	VMOVUPD      Y0, (R8)
 	ADDQ         pitch+56(FP), DI
@@ -3770,13 +3866,13 @@ label93:
 	ADDQ         $0x40, BX
 	ADDQ         $0x00000100, R8
 	DECQ         R9
-	JNZ          label92
+	JNZ          label100
 	MOVQ         CX, SI
 	MOVQ         DX, CX
 	MOVQ         SI, DX
 	ADDQ         $0x40, AX
 	DECQ         steps+64(FP)
-	JNZ          label91
+	JNZ          label99
 	VZEROUPPER
 	RET
 
@@ -3808,21 +3904,21 @@ TEXT ·forward0AVX512(SB), NOSPLIT, $0-112
 	XORQ         R9, R9
 	MOVQ         states+80(FP), R10
 
-label94:
+label102:
 	VMOVUPD (SI)(R8*1), Z5
 	VMOVUPD Z5, (CX)(R9*8)
 	VADDPD  Z5, Z0, Z0
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label94
+	JNZ     label102
 
-label95:
+label103:
 	MOVQ DX, R8
 	MOVQ terms+64(FP), R9
 	MOVQ weights+56(FP), R10
 
-label96:
+label104:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
@@ -3833,7 +3929,7 @@ label96:
 	VXORPD Z12, Z12, Z12
 	MOVQ   (R9), R11
 
-label97:
+label105:
 	ADDQ             $0x08, R9
 	MOVQ             (R9), R12
 	SHLQ             $0x06, R12
@@ -3848,7 +3944,7 @@ label97:
 	VFMADD231PD.BCST 56(R10), Z13, Z12
 	ADDQ             $0x40, R10
 	DECQ             R11
-	JNZ              label97
+	JNZ              label105
 	VMOVUPD          Z5, (R8)
 	VMOVUPD          Z6, 64(R8)
 	VMOVUPD          Z7, 128(R8)
@@ -3860,13 +3956,13 @@ label97:
 	ADDQ             $0x00000200, R8
 	ADDQ             $0x08, R9
 	CMPQ             (R9), $0x00
-	JNE              label96
+	JNE              label104
 	MOVQ             AX, R8
 	SHRQ             $0x06, R8
 	ADDQ             resets+72(FP), R8
 	MOVBQZX          (R8), R8
 	SHLQ             $0x06, R8
-	JZ               label98
+	JZ               label106
 	ADDQ             keep+32(FP), R8
 	MOVQ             start+24(FP), R9
 	VMOVUPD          Z0, Z5
@@ -3875,7 +3971,7 @@ label97:
 	XORQ             R11, R11
 	MOVQ             states+80(FP), R12
 
-label99:
+label107:
 	VBROADCASTSD (R9)(R11*1), Z6
 	VMULPD       Z5, Z6, Z6
 	VMOVUPD      (DX)(R11*8), Z7
@@ -3884,9 +3980,9 @@ label99:
 	ADDQ         pitch+88(FP), R10
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          label99
+	JNZ          label107
 
-label98:
+label106:
 	VANDPD  Z3, Z0, Z0
 	VMOVUPD Z4, Z5
 	VPSUBQ  Z0, Z5, Z5
@@ -3898,7 +3994,7 @@ label98:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label100:
+label108:
 	VMOVUPD     (DX)(R9*8), Z6
 	VFMADD213PD Z2, Z5, Z6
 	VMULPD      (BX)(R8*1), Z6, Z6
@@ -3908,10 +4004,10 @@ label100:
 	ADDQ        pitch+88(FP), R8
 	ADDQ        $0x08, R9
 	DECQ        R10
-	JNZ         label100
+	JNZ         label108
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label95
+	JNZ         label103
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z1, (AX)
 	VZEROUPPER
@@ -3932,17 +4028,17 @@ TEXT ·backward0AVX512(SB), NOSPLIT, $0-128
 	XORQ         R9, R9
 	MOVQ         states+80(FP), R10
 
-label101:
+label109:
 	VMOVUPD (R8)(R9*8), Z2
 	VMOVUPD Z2, (DX)(R9*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label101
+	JNZ     label109
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label102:
+label110:
 	SUBQ    $0x40, AX
 	MOVQ    scales+16(FP), R8
 	VMOVUPD (R8)(AX*1), Z2
@@ -3950,7 +4046,7 @@ label102:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label103:
+label111:
 	VMOVUPD (DX)(R9*8), Z3
 	VADDPD  Z1, Z3, Z3
 	VADDPD  Z3, Z0, Z0
@@ -3963,12 +4059,12 @@ label103:
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label103
+	JNZ     label111
 	MOVQ    DX, R8
 	MOVQ    terms+64(FP), R9
 	MOVQ    weights+56(FP), R10
 
-label104:
+label112:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
@@ -3979,7 +4075,7 @@ label104:
 	VXORPD Z9, Z9, Z9
 	MOVQ   (R9), R11
 
-label105:
+label113:
 	ADDQ             $0x08, R9
 	MOVQ             (R9), R12
 	SHLQ             $0x06, R12
@@ -3994,7 +4090,7 @@ label105:
 	VFMADD231PD.BCST 56(R10), Z10, Z9
 	ADDQ             $0x40, R10
 	DECQ             R11
-	JNZ              label105
+	JNZ              label113
 	VMOVUPD          Z2, (R8)
 	VMOVUPD          Z3, 64(R8)
 	VMOVUPD          Z4, 128(R8)
@@ -4006,13 +4102,13 @@ label105:
 	ADDQ             $0x00000200, R8
 	ADDQ             $0x08, R9
 	CMPQ             (R9), $0x00
-	JNE              label104
+	JNE              label112
 	MOVQ             AX, R8
 	SHRQ             $0x06, R8
 	ADDQ             resets+72(FP), R8
 	MOVBQZX          (R8), R8
 	SHLQ             $0x06, R8
-	JZ               label106
+	JZ               label114
 	ADDQ             keep+32(FP), R8
 	MOVQ             start+24(FP), R9
 	VXORPD           Z2, Z2, Z2
@@ -4020,7 +4116,7 @@ label105:
 	XORQ             R11, R11
 	MOVQ             states+80(FP), R12
 
-label107:
+label115:
 	VMOVUPD          (CX)(R11*8), Z3
 	VFMADD231PD.BCST (R9)(R11*1), Z3, Z2
 	VMULPD           (R8), Z3, Z3
@@ -4028,35 +4124,35 @@ label107:
 	ADDQ             pitch+88(FP), R10
 	ADDQ             $0x08, R11
 	DECQ             R12
-	JNZ              label107
+	JNZ              label115
 	VFNMADD231PD     (R8), Z2, Z2
 	MOVQ             AX, R9
 	XORQ             R10, R10
 	MOVQ             states+80(FP), R11
 
-label108:
+label116:
 	VMOVUPD     (DX)(R10*8), Z3
 	VFMADD132PD (R8), Z2, Z3
 	VMOVUPD     Z3, (DX)(R10*8)
 	ADDQ        pitch+88(FP), R9
 	ADDQ        $0x08, R10
 	DECQ        R11
-	JNZ         label108
+	JNZ         label116
 
-label106:
+label114:
 	DECQ steps+96(FP)
-	JNZ  label102
+	JNZ  label110
 	MOVQ backward+112(FP), CX
 	XORQ BX, BX
 	MOVQ states+80(FP), SI
 
-label109:
+label117:
 	VMOVUPD (DX)(BX*8), Z1
 	VMOVUPD Z1, (CX)(BX*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, BX
 	DECQ    SI
-	JNZ     label109
+	JNZ     label117
 	MOVQ    exposure+120(FP), AX
 	VMOVUPD Z0, (AX)
 	VZEROUPPER
@@ -4080,7 +4176,7 @@ TEXT ·forward1AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z0
 	VMOVUPD      Z1, Z1
 
-label110:
+label118:
 	VBROADCASTSD (CX), Z6
 	VMULPD       Z6, Z0, Z0
 	MOVQ         AX, DI
@@ -4088,7 +4184,7 @@ label110:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label111
+	JZ           label119
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VMOVUPD      Z1, Z6
@@ -4100,7 +4196,7 @@ label110:
 	VFMADD231PD  (DI), Z0, Z6
 	VMOVUPD      Z6, Z0
 
-label111:
+label119:
 	VANDPD      Z4, Z1, Z1
 	VMOVUPD     Z5, Z6
 	VPSUBQ      Z1, Z6, Z6
@@ -4117,7 +4213,7 @@ label111:
 	VMOVUPD     Z1, Z1
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label110
+	JNZ         label118
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z2, (AX)
 	VZEROUPPER
@@ -4139,7 +4235,7 @@ TEXT ·backward1AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label112:
+label120:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z0
@@ -4160,7 +4256,7 @@ label112:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label113
+	JZ               label121
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z4, Z4, Z4
@@ -4175,9 +4271,9 @@ label112:
 	VFMADD132PD      (DI), Z4, Z0
 	VMOVUPD          Z0, Z1
 
-label113:
+label121:
 	DECQ    steps+96(FP)
-	JNZ     label112
+	JNZ     label120
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -4208,7 +4304,7 @@ TEXT ·forward2AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z2
 	VADDPD       Z1, Z4, Z4
 
-label114:
+label122:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -4220,7 +4316,7 @@ label114:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label115
+	JZ               label123
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z4, Z0
@@ -4238,7 +4334,7 @@ label114:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z3
 
-label115:
+label123:
 	VANDPD      Z7, Z4, Z4
 	VMOVUPD     Z8, Z0
 	VPSUBQ      Z4, Z0, Z2
@@ -4262,7 +4358,7 @@ label115:
 	VADDPD      Z1, Z4, Z4
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label114
+	JNZ         label122
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z5, (AX)
 	VZEROUPPER
@@ -4287,7 +4383,7 @@ TEXT ·backward2AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label116:
+label124:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z2
@@ -4322,7 +4418,7 @@ label116:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label117
+	JZ               label125
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z6, Z6, Z6
@@ -4346,9 +4442,9 @@ label116:
 	VFMADD132PD      (DI), Z6, Z0
 	VMOVUPD          Z0, Z3
 
-label117:
+label125:
 	DECQ    steps+96(FP)
-	JNZ     label116
+	JNZ     label124
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -4386,7 +4482,7 @@ TEXT ·forward3AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z4
 	VADDPD       Z1, Z6, Z6
 
-label118:
+label126:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -4404,7 +4500,7 @@ label118:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label119
+	JZ               label127
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z6, Z0
@@ -4428,7 +4524,7 @@ label118:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z5
 
-label119:
+label127:
 	VANDPD      Z9, Z6, Z6
 	VMOVUPD     Z10, Z0
 	VPSUBQ      Z6, Z0, Z4
@@ -4459,7 +4555,7 @@ label119:
 	VADDPD      Z1, Z6, Z6
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label118
+	JNZ         label126
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z7, (AX)
 	VZEROUPPER
@@ -4487,7 +4583,7 @@ TEXT ·backward3AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label120:
+label128:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z4
@@ -4538,7 +4634,7 @@ label120:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label121
+	JZ               label129
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z8, Z8, Z8
@@ -4571,9 +4667,9 @@ label120:
 	VFMADD132PD      (DI), Z8, Z0
 	VMOVUPD          Z0, Z5
 
-label121:
+label129:
 	DECQ    steps+96(FP)
-	JNZ     label120
+	JNZ     label128
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -4618,7 +4714,7 @@ TEXT ·forward4AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z6
 	VADDPD       Z1, Z8, Z8
 
-label122:
+label130:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -4644,7 +4740,7 @@ label122:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label123
+	JZ               label131
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z8, Z0
@@ -4674,7 +4770,7 @@ label122:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z7
 
-label123:
+label131:
 	VANDPD      Z11, Z8, Z8
 	VMOVUPD     Z12, Z0
 	VPSUBQ      Z8, Z0, Z6
@@ -4712,7 +4808,7 @@ label123:
 	VADDPD      Z1, Z8, Z8
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label122
+	JNZ         label130
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z9, (AX)
 	VZEROUPPER
@@ -4743,7 +4839,7 @@ TEXT ·backward4AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label124:
+label132:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z6
@@ -4812,7 +4908,7 @@ label124:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label125
+	JZ               label133
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z10, Z10, Z10
@@ -4854,9 +4950,9 @@ label124:
 	VFMADD132PD      (DI), Z10, Z0
 	VMOVUPD          Z0, Z7
 
-label125:
+label133:
 	DECQ    steps+96(FP)
-	JNZ     label124
+	JNZ     label132
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -4908,7 +5004,7 @@ TEXT ·forward5AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z8
 	VADDPD       Z1, Z10, Z10
 
-label126:
+label134:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -4944,7 +5040,7 @@ label126:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label127
+	JZ               label135
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z10, Z0
@@ -4980,7 +5076,7 @@ label126:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z9
 
-label127:
+label135:
 	VANDPD      Z13, Z10, Z10
 	VMOVUPD     Z14, Z0
 	VPSUBQ      Z10, Z0, Z8
@@ -5025,7 +5121,7 @@ label127:
 	VADDPD      Z1, Z10, Z10
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label126
+	JNZ         label134
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z11, (AX)
 	VZEROUPPER
@@ -5059,7 +5155,7 @@ TEXT ·backward5AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label128:
+label136:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z8
@@ -5148,7 +5244,7 @@ label128:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label129
+	JZ               label137
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z12, Z12, Z12
@@ -5199,9 +5295,9 @@ label128:
 	VFMADD132PD      (DI), Z12, Z0
 	VMOVUPD          Z0, Z9
 
-label129:
+label137:
 	DECQ    steps+96(FP)
-	JNZ     label128
+	JNZ     label136
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -5260,7 +5356,7 @@ TEXT ·forward6AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z10
 	VADDPD       Z1, Z12, Z12
 
-label130:
+label138:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -5308,7 +5404,7 @@ label130:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label131
+	JZ               label139
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z12, Z0
@@ -5350,7 +5446,7 @@ label130:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z11
 
-label131:
+label139:
 	VANDPD      Z15, Z12, Z12
 	VMOVUPD     Z16, Z0
 	VPSUBQ      Z12, Z0, Z10
@@ -5402,7 +5498,7 @@ label131:
 	VADDPD      Z1, Z12, Z12
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label130
+	JNZ         label138
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z13, (AX)
 	VZEROUPPER
@@ -5439,7 +5535,7 @@ TEXT ·backward6AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label132:
+label140:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z10
@@ -5550,7 +5646,7 @@ label132:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label133
+	JZ               label141
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z14, Z14, Z14
@@ -5610,9 +5706,9 @@ label132:
 	VFMADD132PD      (DI), Z14, Z0
 	VMOVUPD          Z0, Z11
 
-label133:
+label141:
 	DECQ    steps+96(FP)
-	JNZ     label132
+	JNZ     label140
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -5645,18 +5741,18 @@ TEXT ·viterbiAVX512(SB), NOSPLIT, $0-80
 	MOVQ from+24(FP), BX
 	MOVQ back+32(FP), SI
 
-label134:
+label142:
 	XORQ DI, DI
 	MOVQ terms+48(FP), R8
 	MOVQ weights+40(FP), R9
 
-label135:
+label143:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VMOVUPD rowfff0000000000000<>+0(SB), Z0
 	MOVQ    (R8), R10
 
-label136:
+label144:
 	ADDQ         $0x08, R8
 	MOVQ         (R8), R11
 	VBROADCASTSD (CX)(R11*8), Z2
@@ -5667,18 +5763,18 @@ label136:
 	VMAXPD       Z2, Z0, Z0
 	ADDQ         $0x40, R9
 	DECQ         R10
-	JNZ          label136
+	JNZ          label144
 	VMOVUPD      Z0, (DX)(DI*8)
 	VMOVUPD      Z1, (BX)(DI*8)
 	ADDQ         $0x08, DI
 	ADDQ         $0x08, R8
 	CMPQ         (R8), $0x00
-	JNE          label135
+	JNE          label143
 	XORQ         DI, DI
 	MOVQ         AX, R8
 	MOVQ         states+56(FP), R9
 
-label137:
+label145:
 	MOVQ   (BX)(DI*8), R10
 	VMOVSD (DX)(DI*8), X0
 	VADDSD (R8), X0, X0
@@ -5688,10 +5784,10 @@ label137:
 	ADDQ   pitch+64(FP), R8
 	INCQ   DI
 	DECQ   R9
-	JNZ    label137
+	JNZ    label145
 	ADDQ   $0x08, AX
 	DECQ   steps+72(FP)
-	JNZ    label134
+	JNZ    label142
 	VZEROUPPER
 	RET
 
@@ -5724,7 +5820,7 @@ TEXT ·dotsAVX512(SB), NOSPLIT, $0-200
 	VXORPD Z15, Z15, Z15
 	XORQ   R10, R10
 
-label138:
+label146:
 	VMOVUPD       (SI)(R10*8), Z16
 	VMOVUPD       (DI)(R10*8), Z17
 	VMOVUPD       (R8)(R10*8), Z18
@@ -5751,7 +5847,7 @@ label138:
 	VFMADD231PD   Z20, Z19, Z15
 	ADDQ          $0x08, R10
 	CMPQ          R10, count+64(FP)
-	JL            label138
+	JL            label146
 	VEXTRACTF64X4 $0x01, Z0, Y16
 	VADDPD        Y16, Y0, Y0
 	VEXTRACTF64X2 $0x01, Y0, X16
@@ -5876,10 +5972,10 @@ TEXT ·raiseAVX512(SB), NOSPLIT, $0-72
 	MOVQ peaks_len+8(FP), BX
 	XORQ SI, SI
 
-label139:
+label147:
 	LEAQ    32(SI), DI
 	CMPQ    DI, BX
-	JG      label140
+	JG      label148
 	VMOVUPD (CX)(SI*8), Z0
 	VMAXPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
@@ -5893,20 +5989,111 @@ label139:
 	VMAXPD  192(DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, 192(AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label139
+	JMP     label147
 
-label140:
-label141:
+label148:
+label149:
 	LEAQ    8(SI), DI
 	CMPQ    DI, BX
-	JG      label142
+	JG      label150
 	VMOVUPD (CX)(SI*8), Z0
 	VMAXPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label141
+	JMP     label149
 
-label142:
+label150:
+	VZEROUPPER
+	RET
+
+// func divideAVX512(out []float64, x []float64, y []float64)
+// Requires: AVX, AVX512F
+TEXT ·divideAVX512(SB), NOSPLIT, $0-72
+	MOVQ out_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ y_base+48(FP), DX
+	MOVQ out_len+8(FP), BX
+	XORQ SI, SI
+
+label151:
+	LEAQ    32(SI), DI
+	CMPQ    DI, BX
+	JG      label152
+	VMOVUPD (CX)(SI*8), Z0
+	VDIVPD  (DX)(SI*8), Z0, Z0
+	VMOVUPD Z0, (AX)(SI*8)
+	VMOVUPD 64(CX)(SI*8), Z0
+	VDIVPD  64(DX)(SI*8), Z0, Z0
+	VMOVUPD Z0, 64(AX)(SI*8)
+	VMOVUPD 128(CX)(SI*8), Z0
+	VDIVPD  128(DX)(SI*8), Z0, Z0
+	VMOVUPD Z0, 128(AX)(SI*8)
+	VMOVUPD 192(CX)(SI*8), Z0
+	VDIVPD  192(DX)(SI*8), Z0, Z0
+	VMOVUPD Z0, 192(AX)(SI*8)
+	MOVQ    DI, SI
+	JMP     label151
+
+label152:
+label153:
+	LEAQ    8(SI), DI
+	CMPQ    DI, BX
+	JG      label154
+	VMOVUPD (CX)(SI*8), Z0
+	VDIVPD  (DX)(SI*8), Z0, Z0
+	VMOVUPD Z0, (AX)(SI*8)
+	MOVQ    DI, SI
+	JMP     label153
+
+label154:
+	VZEROUPPER
+	RET
+
+// func centreAVX512(out []float64, x []float64, origin float64)
+// Requires: AVX, AVX512F
+TEXT ·centreAVX512(SB), NOSPLIT, $0-56
+	MOVQ         out_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD origin+48(FP), Z0
+	MOVQ         out_len+8(FP), DX
+	XORQ         BX, BX
+
+label155:
+	LEAQ     32(BX), SI
+	CMPQ     SI, DX
+	JG       label156
+	VMOVUPD  (CX)(BX*8), Z1
+	VCMPPD   $0x07, Z1, Z1, K1
+	VSUBPD.Z Z0, Z1, K1, Z1
+	VMOVUPD  Z1, (AX)(BX*8)
+	VMOVUPD  64(CX)(BX*8), Z1
+	VCMPPD   $0x07, Z1, Z1, K1
+	VSUBPD.Z Z0, Z1, K1, Z1
+	VMOVUPD  Z1, 64(AX)(BX*8)
+	VMOVUPD  128(CX)(BX*8), Z1
+	VCMPPD   $0x07, Z1, Z1, K1
+	VSUBPD.Z Z0, Z1, K1, Z1
+	VMOVUPD  Z1, 128(AX)(BX*8)
+	VMOVUPD  192(CX)(BX*8), Z1
+	VCMPPD   $0x07, Z1, Z1, K1
+	VSUBPD.Z Z0, Z1, K1, Z1
+	VMOVUPD  Z1, 192(AX)(BX*8)
+	MOVQ     SI, BX
+	JMP      label155
+
+label156:
+label157:
+	LEAQ     8(BX), SI
+	CMPQ     SI, DX
+	JG       label158
+	VMOVUPD  (CX)(BX*8), Z1
+	VCMPPD   $0x07, Z1, Z1, K1
+	VSUBPD.Z Z0, Z1, K1, Z1
+	VMOVUPD  Z1, (AX)(BX*8)
+	MOVQ     SI, BX
+	JMP      label157
+
+label158:
 	VZEROUPPER
 	RET
 
@@ -5933,10 +6120,10 @@ TEXT ·expAVX512(SB), NOSPLIT, $0-48
 	MOVQ         x_len+8(FP), DX
 	XORQ         BX, BX
 
-label143:
+label159:
 	LEAQ         32(BX), SI
 	CMPQ         SI, DX
-	JG           label144
+	JG           label160
 	VMOVUPD      (AX)(BX*8), Z15
 	VSUBPD       (CX)(BX*8), Z15, Z15
 	VMAXPD       Z0, Z15, Z15
@@ -6022,13 +6209,13 @@ label143:
 	VPADDQ       Z25, Z26, Z15
 	VMOVUPD      Z15, 192(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label143
+	JMP          label159
 
-label144:
-label145:
+label160:
+label161:
 	LEAQ         8(BX), SI
 	CMPQ         SI, DX
-	JG           label146
+	JG           label162
 	VMOVUPD      (AX)(BX*8), Z15
 	VSUBPD       (CX)(BX*8), Z15, Z15
 	VMAXPD       Z0, Z15, Z15
@@ -6051,9 +6238,9 @@ label145:
 	VPADDQ       Z16, Z17, Z15
 	VMOVUPD      Z15, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label145
+	JMP          label161
 
-label146:
+label162:
 	VZEROUPPER
 	RET
 
@@ -6065,10 +6252,10 @@ TEXT ·logAVX512(SB), NOSPLIT, $0-24
 	MOVQ         x_len+8(FP), CX
 	XORQ         DX, DX
 
-label147:
+label163:
 	LEAQ         32(DX), BX
 	CMPQ         BX, CX
-	JG           label148
+	JG           label164
 	VMOVUPD      (AX)(DX*8), Z1
 	VPADDQ       row00095f619980c433<>+0(SB), Z1, Z1
 	VANDPD       row000fffffffffffff<>+0(SB), Z1, Z2
@@ -6210,13 +6397,13 @@ label147:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Z1, Z4
 	VMOVUPD      Z4, 192(AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label147
+	JMP          label163
 
-label148:
-label149:
+label164:
+label165:
 	LEAQ         8(DX), BX
 	CMPQ         BX, CX
-	JG           label150
+	JG           label166
 	VMOVUPD      (AX)(DX*8), Z1
 	VPADDQ       row00095f619980c433<>+0(SB), Z1, Z1
 	VANDPD       row000fffffffffffff<>+0(SB), Z1, Z2
@@ -6253,9 +6440,9 @@ label149:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Z1, Z4
 	VMOVUPD      Z4, (AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label149
+	JMP          label165
 
-label150:
+label166:
 	VZEROUPPER
 	RET
 
@@ -6268,10 +6455,10 @@ TEXT ·addLinearAVX512(SB), NOSPLIT, $0-80
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label151:
+label167:
 	LEAQ   32(SI), DI
 	CMPQ   DI, BX
-	JG     label152
+	JG     label168
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6279,7 +6466,7 @@ label151:
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label153:
+label169:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -6291,7 +6478,7 @@ label153:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label153
+	JL           label169
 	VCMPPD       $0x07, Z0, Z0, K1
 	VMOVUPD      (AX)(SI*8), Z4
 	VADDPD       Z0, Z4, K1, Z4
@@ -6309,18 +6496,18 @@ label153:
 	VADDPD       Z3, Z0, K1, Z0
 	VMOVUPD      Z0, 192(AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label151
+	JMP          label167
 
-label152:
-label154:
+label168:
+label170:
 	LEAQ   8(SI), DI
 	CMPQ   DI, BX
-	JG     label155
+	JG     label171
 	VXORPD Z0, Z0, Z0
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label156:
+label172:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -6329,15 +6516,15 @@ label156:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label156
+	JL           label172
 	VCMPPD       $0x07, Z0, Z0, K1
 	VMOVUPD      (AX)(SI*8), Z1
 	VADDPD       Z0, Z1, K1, Z1
 	VMOVUPD      Z1, (AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label154
+	JMP          label170
 
-label155:
+label171:
 	VZEROUPPER
 	RET
 
@@ -6352,10 +6539,10 @@ TEXT ·addNormalAVX512(SB), NOSPLIT, $0-72
 	MOVQ         out_len+8(FP), DX
 	XORQ         BX, BX
 
-label157:
+label173:
 	LEAQ         32(BX), SI
 	CMPQ         SI, DX
-	JG           label158
+	JG           label174
 	VSUBPD       (CX)(BX*8), Z1, Z3
 	VCMPPD       $0x07, Z3, Z3, K1
 	VMULPD       Z0, Z3, Z3
@@ -6385,13 +6572,13 @@ label157:
 	VADDPD       Z3, Z4, K1, Z4
 	VMOVUPD      Z4, 192(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label157
+	JMP          label173
 
-label158:
-label159:
+label174:
+label175:
 	LEAQ         8(BX), SI
 	CMPQ         SI, DX
-	JG           label160
+	JG           label176
 	VSUBPD       (CX)(BX*8), Z1, Z3
 	VCMPPD       $0x07, Z3, Z3, K1
 	VMULPD       Z0, Z3, Z3
@@ -6400,9 +6587,9 @@ label159:
 	VADDPD       Z3, Z4, K1, Z4
 	VMOVUPD      Z4, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label159
+	JMP          label175
 
-label160:
+label176:
 	VZEROUPPER
 	RET
 
@@ -6415,10 +6602,10 @@ TEXT ·addWhitenedAVX512(SB), NOSPLIT, $0-112
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label161:
+label177:
 	LEAQ         32(SI), DI
 	CMPQ         DI, BX
-	JG           label162
+	JG           label178
 	VBROADCASTSD offset+104(FP), Z0
 	VBROADCASTSD offset+104(FP), Z1
 	VBROADCASTSD offset+104(FP), Z2
@@ -6427,7 +6614,7 @@ label161:
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label163:
+label179:
 	INCQ   R9
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
@@ -6436,7 +6623,7 @@ label163:
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label164:
+label180:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -6453,19 +6640,19 @@ label164:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label164
+	JL           label180
 	VFNMADD231PD Z4, Z4, Z0
 	VFNMADD231PD Z5, Z5, Z1
 	VFNMADD231PD Z6, Z6, Z2
 	VFNMADD231PD Z7, Z7, Z3
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label163
+	JNZ          label179
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label165:
+label181:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -6496,27 +6683,27 @@ label165:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label165
+	JL      label181
 	MOVQ    DI, SI
-	JMP     label161
+	JMP     label177
 
-label162:
-label166:
+label178:
+label182:
 	LEAQ         8(SI), DI
 	CMPQ         DI, BX
-	JG           label167
+	JG           label183
 	VBROADCASTSD offset+104(FP), Z0
 	MOVQ         lower_base+56(FP), R8
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label168:
+label184:
 	INCQ   R9
 	VXORPD Z1, Z1, Z1
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label169:
+label185:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -6527,16 +6714,16 @@ label169:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label169
+	JL           label185
 	VFNMADD231PD Z1, Z1, Z0
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label168
+	JNZ          label184
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label170:
+label186:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -6549,11 +6736,11 @@ label170:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label170
+	JL      label186
 	MOVQ    DI, SI
-	JMP     label166
+	JMP     label182
 
-label167:
+label183:
 	VZEROUPPER
 	RET
 
@@ -6572,10 +6759,10 @@ TEXT ·momentsAVX512(SB), NOSPLIT, $0-80
 	MOVQ         weights_len+8(FP), DX
 	XORQ         BX, BX
 
-label171:
+label187:
 	LEAQ        32(BX), SI
 	CMPQ        SI, DX
-	JG          label172
+	JG          label188
 	VMOVUPD     (CX)(BX*8), Z7
 	VMOVUPD     (AX)(BX*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -6609,13 +6796,13 @@ label171:
 	VADDPD      Z9, Z4, Z4
 	VFMADD231PD Z9, Z7, Z6
 	MOVQ        SI, BX
-	JMP         label171
+	JMP         label187
 
-label172:
-label173:
+label188:
+label189:
 	LEAQ        8(BX), SI
 	CMPQ        SI, DX
-	JG          label174
+	JG          label190
 	VMOVUPD     (CX)(BX*8), Z7
 	VMOVUPD     (AX)(BX*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -6625,9 +6812,9 @@ label173:
 	VADDPD      Z9, Z3, Z3
 	VFMADD231PD Z9, Z7, Z5
 	MOVQ        SI, BX
-	JMP         label173
+	JMP         label189
 
-label174:
+label190:
 	VADDPD        Z2, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPD        Y0, Y1, Y1
@@ -6672,10 +6859,10 @@ TEXT ·deviateAVX512(SB), NOSPLIT, $0-128
 	MOVQ         weights_len+56(FP), SI
 	XORQ         DI, DI
 
-label175:
+label191:
 	LEAQ        32(DI), R8
 	CMPQ        R8, SI
-	JG          label176
+	JG          label192
 	VMOVUPD     (CX)(DI*8), Z7
 	VMOVUPD     (AX)(DI*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -6717,13 +6904,13 @@ label175:
 	VMOVUPD     Z7, 192(DX)(DI*8)
 	VMOVUPD     Z9, 192(BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label175
+	JMP         label191
 
-label176:
-label177:
+label192:
+label193:
 	LEAQ        8(DI), R8
 	CMPQ        R8, SI
-	JG          label178
+	JG          label194
 	VMOVUPD     (CX)(DI*8), Z7
 	VMOVUPD     (AX)(DI*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -6735,9 +6922,9 @@ label177:
 	VMOVUPD     Z7, (DX)(DI*8)
 	VMOVUPD     Z9, (BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label177
+	JMP         label193
 
-label178:
+label194:
 	VADDPD        Z2, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPD        Y0, Y1, Y1
@@ -6775,13 +6962,13 @@ TEXT ·viterbiLanesAVX512(SB), NOSPLIT, $0-72
 	VBROADCASTSD row0000000000000001<>+0(SB), Z0
 	VBROADCASTSD rowfff0000000000000<>+0(SB), Z1
 
-label179:
+label195:
 	MOVQ weights+32(FP), SI
 	MOVQ AX, DI
 	MOVQ DX, R8
 	MOVQ words+48(FP), R9
 
-label180:
+label196:
 	VMOVUPD Z1, Z2
 	VMOVUPD Z1, Z3
 	VMOVUPD Z1, Z4
@@ -6794,7 +6981,7 @@ label180:
 	MOVQ    CX, R10
 	MOVQ    states+40(FP), R11
 
-label181:
+label197:
 	VMOVUPD      (R10), Z11
 	VBROADCASTSD (SI), Z12
 	VADDPD       Z11, Z12, Z12
@@ -6820,7 +7007,7 @@ label181:
 	ADDQ         $0x40, R10
 	ADDQ         $0x20, SI
 	DECQ         R11
-	JNZ          label181
+	JNZ          label197
 	VADDPD       (DI), Z2, Z2
 	VMOVUPD      Z2, (R8)
 	ADDQ         pitch+56(FP), DI
@@ -6843,12 +7030,12 @@ label181:
 	ADDQ         $0x40, BX
 	ADDQ         $0x00000100, R8
 	DECQ         R9
-	JNZ          label180
+	JNZ          label196
 	MOVQ         CX, SI
 	MOVQ         DX, CX
 	MOVQ         SI, DX
 	ADDQ         $0x40, AX
 	DECQ         steps+64(FP)
-	JNZ          label179
+	JNZ          label195
 	VZEROUPPER
 	RET

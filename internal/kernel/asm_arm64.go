@@ -8,7 +8,7 @@ var assemblyNEON = assembly{
 	[]backwardFunc{backward0NEON, backward1NEON, backward2NEON, backward3NEON, backward4NEON, backward5NEON, backward6NEON},
 	viterbiNEON,
 	dotsNEON,
-	flat{raiseNEON, expNEON, logNEON, addLinearNEON, addNormalNEON, addWhitenedNEON, momentsNEON, deviateNEON},
+	flat{raiseNEON, divideNEON, centreNEON, expNEON, logNEON, addLinearNEON, addNormalNEON, addWhitenedNEON, momentsNEON, deviateNEON},
 	lookupNEON, addLookupNEON, tallyNEON,
 	viterbiLanesNEON,
 	interleaveNEON,
@@ -76,6 +76,12 @@ func dotsNEON(x0 *float64, x1 *float64, x2 *float64, x3 *float64, y0 *float64, y
 
 //go:noescape
 func raiseNEON(peaks []float64, x []float64, y []float64)
+
+//go:noescape
+func divideNEON(out []float64, x []float64, y []float64)
+
+//go:noescape
+func centreNEON(out []float64, x []float64, origin float64)
 
 //go:noescape
 func expNEON(x []float64, peaks []float64)

@@ -3619,6 +3619,136 @@ label53:
 label54:
 	RET
 
+// func divideNEON(out []float64, x []float64, y []float64)
+TEXT ·divideNEON(SB), NOSPLIT, $0-72
+	MOVD out_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD y_base+48(FP), R2
+	MOVD out_len+8(FP), R3
+	MOVD ZR, R4
+
+label55:
+	ADD $16, R4, R5
+	CMP R3, R5
+	BGT label56
+	ADD R4<<3, R1, R6
+	FLDPQ (R6), (F0, F1)
+	ADD R4<<3, R2, R7
+	FLDPQ (R7), (F2, F3)
+	WORD $0x6e62fc00 // FDIV V0.2D, V0.2D, V2.2D
+	WORD $0x6e63fc21 // FDIV V1.2D, V1.2D, V3.2D
+	ADD R4<<3, R0, R4
+	FSTPQ (F0, F1), (R4)
+	FLDPQ 32(R6), (F0, F1)
+	FLDPQ 32(R7), (F2, F3)
+	WORD $0x6e62fc00 // FDIV V0.2D, V0.2D, V2.2D
+	WORD $0x6e63fc21 // FDIV V1.2D, V1.2D, V3.2D
+	FSTPQ (F0, F1), 32(R4)
+	FLDPQ 64(R6), (F0, F1)
+	FLDPQ 64(R7), (F2, F3)
+	WORD $0x6e62fc00 // FDIV V0.2D, V0.2D, V2.2D
+	WORD $0x6e63fc21 // FDIV V1.2D, V1.2D, V3.2D
+	FSTPQ (F0, F1), 64(R4)
+	FLDPQ 96(R6), (F0, F1)
+	FLDPQ 96(R7), (F2, F3)
+	WORD $0x6e62fc00 // FDIV V0.2D, V0.2D, V2.2D
+	WORD $0x6e63fc21 // FDIV V1.2D, V1.2D, V3.2D
+	FSTPQ (F0, F1), 96(R4)
+	MOVD R5, R4
+	B label55
+
+label56:
+
+label57:
+	ADD $4, R4, R5
+	CMP R3, R5
+	BGT label58
+	ADD R4<<3, R1, R6
+	FLDPQ (R6), (F0, F1)
+	ADD R4<<3, R2, R6
+	FLDPQ (R6), (F2, F3)
+	WORD $0x6e62fc00 // FDIV V0.2D, V0.2D, V2.2D
+	WORD $0x6e63fc21 // FDIV V1.2D, V1.2D, V3.2D
+	ADD R4<<3, R0, R4
+	FSTPQ (F0, F1), (R4)
+	MOVD R5, R4
+	B label57
+
+label58:
+	RET
+
+// func centreNEON(out []float64, x []float64, origin float64)
+TEXT ·centreNEON(SB), NOSPLIT, $0-56
+	MOVD out_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	FMOVD origin+48(FP), F0
+	VDUP V0.D[0], V0.D2
+	MOVD out_len+8(FP), R2
+	MOVD ZR, R3
+
+label59:
+	ADD $16, R3, R4
+	CMP R2, R4
+	BGT label60
+	ADD R3<<3, R1, R5
+	FLDPQ (R5), (F1, F2)
+	WORD $0x4e61e423 // FCMEQ V3.2D, V1.2D, V1.2D
+	WORD $0x4e62e444 // FCMEQ V4.2D, V2.2D, V2.2D
+	WORD $0x4ee0d421 // FSUB V1.2D, V1.2D, V0.2D
+	WORD $0x4ee0d442 // FSUB V2.2D, V2.2D, V0.2D
+	VAND V3.B16, V1.B16, V1.B16
+	VAND V4.B16, V2.B16, V2.B16
+	ADD R3<<3, R0, R3
+	FSTPQ (F1, F2), (R3)
+	FLDPQ 32(R5), (F1, F2)
+	WORD $0x4e61e423 // FCMEQ V3.2D, V1.2D, V1.2D
+	WORD $0x4e62e444 // FCMEQ V4.2D, V2.2D, V2.2D
+	WORD $0x4ee0d421 // FSUB V1.2D, V1.2D, V0.2D
+	WORD $0x4ee0d442 // FSUB V2.2D, V2.2D, V0.2D
+	VAND V3.B16, V1.B16, V1.B16
+	VAND V4.B16, V2.B16, V2.B16
+	FSTPQ (F1, F2), 32(R3)
+	FLDPQ 64(R5), (F1, F2)
+	WORD $0x4e61e423 // FCMEQ V3.2D, V1.2D, V1.2D
+	WORD $0x4e62e444 // FCMEQ V4.2D, V2.2D, V2.2D
+	WORD $0x4ee0d421 // FSUB V1.2D, V1.2D, V0.2D
+	WORD $0x4ee0d442 // FSUB V2.2D, V2.2D, V0.2D
+	VAND V3.B16, V1.B16, V1.B16
+	VAND V4.B16, V2.B16, V2.B16
+	FSTPQ (F1, F2), 64(R3)
+	FLDPQ 96(R5), (F1, F2)
+	WORD $0x4e61e423 // FCMEQ V3.2D, V1.2D, V1.2D
+	WORD $0x4e62e444 // FCMEQ V4.2D, V2.2D, V2.2D
+	WORD $0x4ee0d421 // FSUB V1.2D, V1.2D, V0.2D
+	WORD $0x4ee0d442 // FSUB V2.2D, V2.2D, V0.2D
+	VAND V3.B16, V1.B16, V1.B16
+	VAND V4.B16, V2.B16, V2.B16
+	FSTPQ (F1, F2), 96(R3)
+	MOVD R4, R3
+	B label59
+
+label60:
+
+label61:
+	ADD $4, R3, R4
+	CMP R2, R4
+	BGT label62
+	ADD R3<<3, R1, R5
+	FLDPQ (R5), (F1, F2)
+	WORD $0x4e61e423 // FCMEQ V3.2D, V1.2D, V1.2D
+	WORD $0x4e62e444 // FCMEQ V4.2D, V2.2D, V2.2D
+	WORD $0x4ee0d421 // FSUB V1.2D, V1.2D, V0.2D
+	WORD $0x4ee0d442 // FSUB V2.2D, V2.2D, V0.2D
+	VAND V3.B16, V1.B16, V1.B16
+	VAND V4.B16, V2.B16, V2.B16
+	ADD R3<<3, R0, R3
+	FSTPQ (F1, F2), (R3)
+	MOVD R4, R3
+	B label61
+
+label62:
+	RET
+
 // func expNEON(x []float64, peaks []float64)
 TEXT ·expNEON(SB), NOSPLIT, $0-48
 	MOVD $expNEONConstants<>(SB), R0
@@ -3627,10 +3757,10 @@ TEXT ·expNEON(SB), NOSPLIT, $0-48
 	MOVD x_len+8(FP), R3
 	MOVD ZR, R4
 
-label55:
+label63:
 	ADD $16, R4, R5
 	CMP R3, R5
-	BGT label56
+	BGT label64
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R4
@@ -3846,14 +3976,14 @@ label55:
 	VADD V21.D2, V11.D2, V1.D2
 	FSTPQ (F0, F1), 96(R6)
 	MOVD R5, R4
-	B label55
+	B label63
 
-label56:
+label64:
 
-label57:
+label65:
 	ADD $4, R4, R5
 	CMP R3, R5
-	BGT label58
+	BGT label66
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R4
@@ -3910,9 +4040,9 @@ label57:
 	VADD V3.D2, V5.D2, V1.D2
 	FSTPQ (F0, F1), (R6)
 	MOVD R5, R4
-	B label57
+	B label65
 
-label58:
+label66:
 	RET
 
 DATA expNEONConstants<>+0(SB)/8, $0xc06cc845b54b54f2
@@ -3984,10 +4114,10 @@ TEXT ·logNEON(SB), NOSPLIT, $0-24
 	MOVD x_len+8(FP), R2
 	MOVD ZR, R3
 
-label59:
+label67:
 	ADD $16, R3, R4
 	CMP R2, R4
-	BGT label60
+	BGT label68
 	ADD R3<<3, R1, R3
 	FLDPQ (R3), (F0, F1)
 	FMOVQ (R0), F2
@@ -4250,14 +4380,14 @@ label59:
 	VFMLA V2.D2, V1.D2, V7.D2
 	FSTPQ (F6, F7), 96(R3)
 	MOVD R4, R3
-	B label59
+	B label67
 
-label60:
+label68:
 
-label61:
+label69:
 	ADD $4, R3, R4
 	CMP R2, R4
-	BGT label62
+	BGT label70
 	ADD R3<<3, R1, R3
 	FLDPQ (R3), (F0, F1)
 	FMOVQ (R0), F2
@@ -4325,9 +4455,9 @@ label61:
 	VFMLA V2.D2, V1.D2, V7.D2
 	FSTPQ (F6, F7), (R3)
 	MOVD R4, R3
-	B label61
+	B label69
 
-label62:
+label70:
 	RET
 
 DATA logNEONConstants<>+0(SB)/8, $0x00095f619980c433
@@ -4412,10 +4542,10 @@ TEXT ·addLinearNEON(SB), NOSPLIT, $0-80
 	MOVD out_len+8(FP), R3
 	MOVD ZR, R4
 
-label63:
+label71:
 	ADD $16, R4, R5
 	CMP R3, R5
-	BGT label64
+	BGT label72
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4427,7 +4557,7 @@ label63:
 	MOVD columns_base+24(FP), R6
 	MOVD ZR, R7
 
-label65:
+label73:
 	MOVD from+48(FP), R8
 	LSL $3, R8
 	MOVD (R6), R9
@@ -4450,7 +4580,7 @@ label65:
 	ADD $24, R6
 	ADD $1, R7
 	CMP R2, R7
-	BLT label65
+	BLT label73
 	WORD $0x4e60e408 // FCMEQ V8.2D, V0.2D, V0.2D
 	WORD $0x4e61e429 // FCMEQ V9.2D, V1.2D, V1.2D
 	ADD R4<<3, R0, R4
@@ -4485,20 +4615,20 @@ label65:
 	WORD $0x4e61d463 // FADD V3.2D, V3.2D, V1.2D
 	FSTPQ (F2, F3), 96(R4)
 	MOVD R5, R4
-	B label63
+	B label71
 
-label64:
+label72:
 
-label66:
+label74:
 	ADD $4, R4, R5
 	CMP R3, R5
-	BGT label67
+	BGT label75
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD columns_base+24(FP), R6
 	MOVD ZR, R7
 
-label68:
+label76:
 	MOVD from+48(FP), R8
 	LSL $3, R8
 	MOVD (R6), R9
@@ -4512,7 +4642,7 @@ label68:
 	ADD $24, R6
 	ADD $1, R7
 	CMP R2, R7
-	BLT label68
+	BLT label76
 	WORD $0x4e60e402 // FCMEQ V2.2D, V0.2D, V0.2D
 	WORD $0x4e61e423 // FCMEQ V3.2D, V1.2D, V1.2D
 	ADD R4<<3, R0, R4
@@ -4523,9 +4653,9 @@ label68:
 	WORD $0x4e61d4a5 // FADD V5.2D, V5.2D, V1.2D
 	FSTPQ (F4, F5), (R4)
 	MOVD R5, R4
-	B label66
+	B label74
 
-label67:
+label75:
 	RET
 
 // func addNormalNEON(out []float64, x []float64, scale float64, centre float64, offset float64)
@@ -4540,10 +4670,10 @@ TEXT ·addNormalNEON(SB), NOSPLIT, $0-72
 	MOVD out_len+8(FP), R2
 	MOVD ZR, R3
 
-label69:
+label77:
 	ADD $16, R3, R4
 	CMP R2, R4
-	BGT label70
+	BGT label78
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F3, F4)
 	WORD $0x4ee3d423 // FSUB V3.2D, V1.2D, V3.2D
@@ -4615,14 +4745,14 @@ label69:
 	WORD $0x4e66d484 // FADD V4.2D, V4.2D, V6.2D
 	FSTPQ (F3, F4), 96(R3)
 	MOVD R4, R3
-	B label69
+	B label77
 
-label70:
+label78:
 
-label71:
+label79:
 	ADD $4, R3, R4
 	CMP R2, R4
-	BGT label72
+	BGT label80
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F3, F4)
 	WORD $0x4ee3d423 // FSUB V3.2D, V1.2D, V3.2D
@@ -4643,9 +4773,9 @@ label71:
 	WORD $0x4e66d484 // FADD V4.2D, V4.2D, V6.2D
 	FSTPQ (F3, F4), (R3)
 	MOVD R4, R3
-	B label71
+	B label79
 
-label72:
+label80:
 	RET
 
 // func addWhitenedNEON(out []float64, columns [][]float64, from int, lower []float64, centres []float64, offset float64)
@@ -4657,10 +4787,10 @@ TEXT ·addWhitenedNEON(SB), NOSPLIT, $0-112
 	MOVD out_len+8(FP), R4
 	MOVD ZR, R5
 
-label73:
+label81:
 	ADD $16, R5, R6
 	CMP R4, R6
-	BGT label74
+	BGT label82
 	FMOVD offset+104(FP), F0
 	VDUP V0.D[0], V0.D2
 	VMOV V0.B16, V1.B16
@@ -4677,7 +4807,7 @@ label73:
 	MOVD ZR, R8
 	MOVD R3, R9
 
-label75:
+label83:
 	ADD $1, R8
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
@@ -4690,7 +4820,7 @@ label75:
 	MOVD columns_base+24(FP), R10
 	MOVD ZR, R11
 
-label76:
+label84:
 	MOVD from+48(FP), R12
 	LSL $3, R12
 	MOVD (R10), R13
@@ -4724,7 +4854,7 @@ label76:
 	ADD $24, R10
 	ADD $1, R11
 	CMP R8, R11
-	BLT label76
+	BLT label84
 	VFMLS V8.D2, V8.D2, V0.D2
 	VFMLS V9.D2, V9.D2, V1.D2
 	VFMLS V10.D2, V10.D2, V2.D2
@@ -4736,12 +4866,12 @@ label76:
 	ADD R3<<3, R7, R7
 	ADD $0, R7, R7
 	SUB $1, R9
-	CBNZ R9, label75
+	CBNZ R9, label83
 	MOVD $1, R8
 	MOVD columns_base+24(FP), R7
 	MOVD ZR, R9
 
-label77:
+label85:
 	MOVD from+48(FP), R10
 	LSL $3, R10
 	MOVD (R7), R11
@@ -4799,16 +4929,16 @@ label77:
 	ADD $24, R7
 	ADD $1, R9
 	CMP R8, R9
-	BLT label77
+	BLT label85
 	MOVD R6, R5
-	B label73
+	B label81
 
-label74:
+label82:
 
-label78:
+label86:
 	ADD $4, R5, R6
 	CMP R4, R6
-	BGT label79
+	BGT label87
 	FMOVD offset+104(FP), F0
 	VDUP V0.D[0], V0.D2
 	VMOV V0.B16, V1.B16
@@ -4816,14 +4946,14 @@ label78:
 	MOVD ZR, R8
 	MOVD R3, R9
 
-label80:
+label88:
 	ADD $1, R8
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD columns_base+24(FP), R10
 	MOVD ZR, R11
 
-label81:
+label89:
 	MOVD from+48(FP), R12
 	LSL $3, R12
 	MOVD (R10), R13
@@ -4842,18 +4972,18 @@ label81:
 	ADD $24, R10
 	ADD $1, R11
 	CMP R8, R11
-	BLT label81
+	BLT label89
 	VFMLS V2.D2, V2.D2, V0.D2
 	VFMLS V3.D2, V3.D2, V1.D2
 	ADD R3<<3, R7, R7
 	ADD $0, R7, R7
 	SUB $1, R9
-	CBNZ R9, label80
+	CBNZ R9, label88
 	MOVD $1, R8
 	MOVD columns_base+24(FP), R7
 	MOVD ZR, R9
 
-label82:
+label90:
 	MOVD from+48(FP), R10
 	LSL $3, R10
 	MOVD (R7), R11
@@ -4875,11 +5005,11 @@ label82:
 	ADD $24, R7
 	ADD $1, R9
 	CMP R8, R9
-	BLT label82
+	BLT label90
 	MOVD R6, R5
-	B label78
+	B label86
 
-label79:
+label87:
 	RET
 
 DATA addWhitenedNEONConstants<>+0(SB)/8, $0xfff0000000000000
@@ -4909,10 +5039,10 @@ TEXT ·momentsNEON(SB), NOSPLIT, $0-80
 	MOVD weights_len+8(FP), R2
 	MOVD ZR, R3
 
-label83:
+label91:
 	ADD $16, R3, R4
 	CMP R2, R4
-	BGT label84
+	BGT label92
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F13, F14)
 	ADD R3<<3, R0, R3
@@ -4988,14 +5118,14 @@ label83:
 	VFMLA V19.D2, V13.D2, V11.D2
 	VFMLA V20.D2, V14.D2, V12.D2
 	MOVD R4, R3
-	B label83
+	B label91
 
-label84:
+label92:
 
-label85:
+label93:
 	ADD $4, R3, R4
 	CMP R2, R4
-	BGT label86
+	BGT label94
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F13, F14)
 	ADD R3<<3, R0, R3
@@ -5017,9 +5147,9 @@ label85:
 	VFMLA V19.D2, V13.D2, V9.D2
 	VFMLA V20.D2, V14.D2, V10.D2
 	MOVD R4, R3
-	B label85
+	B label93
 
-label86:
+label94:
 	WORD $0x4e63d421 // FADD V1.2D, V1.2D, V3.2D
 	WORD $0x4e64d442 // FADD V2.2D, V2.2D, V4.2D
 	WORD $0x4e62d421 // FADD V1.2D, V1.2D, V2.2D
@@ -5063,10 +5193,10 @@ TEXT ·deviateNEON(SB), NOSPLIT, $0-128
 	MOVD weights_len+56(FP), R4
 	MOVD ZR, R5
 
-label87:
+label95:
 	ADD $16, R5, R6
 	CMP R4, R6
-	BGT label88
+	BGT label96
 	ADD R5<<3, R1, R7
 	FLDPQ (R7), (F13, F14)
 	ADD R5<<3, R0, R8
@@ -5152,14 +5282,14 @@ label87:
 	FSTPQ (F13, F14), 96(R9)
 	FSTPQ (F19, F20), 96(R5)
 	MOVD R6, R5
-	B label87
+	B label95
 
-label88:
+label96:
 
-label89:
+label97:
 	ADD $4, R5, R6
 	CMP R4, R6
-	BGT label90
+	BGT label98
 	ADD R5<<3, R1, R7
 	FLDPQ (R7), (F13, F14)
 	ADD R5<<3, R0, R7
@@ -5185,9 +5315,9 @@ label89:
 	ADD R5<<3, R3, R5
 	FSTPQ (F19, F20), (R5)
 	MOVD R6, R5
-	B label89
+	B label97
 
-label90:
+label98:
 	WORD $0x4e63d421 // FADD V1.2D, V1.2D, V3.2D
 	WORD $0x4e64d442 // FADD V2.2D, V2.2D, V4.2D
 	WORD $0x4e62d421 // FADD V1.2D, V1.2D, V2.2D
@@ -5218,13 +5348,13 @@ TEXT ·viterbiLanesNEON(SB), NOSPLIT, $0-72
 	MOVD next+16(FP), R5
 	MOVD back+24(FP), R6
 
-label91:
+label99:
 	MOVD weights+32(FP), R7
 	MOVD R3, R8
 	MOVD R5, R9
 	MOVD words+48(FP), R10
 
-label92:
+label100:
 	FLDPQ (R2), (F0, F1)
 	FLDPQ (R2), (F2, F3)
 	FLDPQ (R2), (F4, F5)
@@ -5242,7 +5372,7 @@ label92:
 	MOVD R4, R11
 	MOVD states+40(FP), R12
 
-label93:
+label101:
 	FLDPQ (R11), (F18, F19)
 	FMOVD (R7), F20
 	VDUP V20.D[0], V20.D2
@@ -5290,7 +5420,7 @@ label93:
 	ADD $64, R11
 	ADD $32, R7
 	SUB $1, R12
-	CBNZ R12, label93
+	CBNZ R12, label101
 	FLDPQ (R8), (F16, F17)
 	WORD $0x4e70d400 // FADD V0.2D, V0.2D, V16.2D
 	WORD $0x4e71d421 // FADD V1.2D, V1.2D, V17.2D
@@ -5327,13 +5457,13 @@ label93:
 	ADD $64, R6
 	ADD $256, R9
 	SUB $1, R10
-	CBNZ R10, label92
+	CBNZ R10, label100
 	MOVD R4, R7
 	MOVD R5, R4
 	MOVD R7, R5
 	ADD $64, R3
 	SUB $1, R1
-	CBNZ R1, label91
+	CBNZ R1, label99
 	RET
 
 DATA viterbiLanesNEONConstants<>+0(SB)/8, $0xfff0000000000000

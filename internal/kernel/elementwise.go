@@ -31,6 +31,36 @@ func raise(peaks, x, y []float64) {
 	}
 }
 
+// Divide sets each out[i] to x[i] / y[i].
+func Divide(out, x, y []float64) {
+	n, x, y := vectorLength(len(out)), x[:len(out)], y[:len(out)]
+	active.divide(out[:n], x, y)
+	divide(out[n:], x[n:], y[n:])
+}
+
+func divide(out, x, y []float64) {
+	for i := range out {
+		out[i] = x[i] / y[i]
+	}
+}
+
+// Centre sets each out[i] to x[i] − origin, or to 0 where x[i] is NaN.
+func Centre(out, x []float64, origin float64) {
+	n, x := vectorLength(len(out)), x[:len(out)]
+	active.centre(out[:n], x, origin)
+	centre(out[n:], x[n:], origin)
+}
+
+func centre(out, x []float64, origin float64) {
+	for i := range out {
+		deviation := x[i] - origin
+		if math.IsNaN(x[i]) {
+			deviation = 0
+		}
+		out[i] = deviation
+	}
+}
+
 var (
 	logEpsilon = math.Log(Epsilon)
 	minRatio   = math.Exp(logEpsilon) // equal to Epsilon up to rounding; the assembly floors the log

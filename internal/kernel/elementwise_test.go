@@ -75,6 +75,19 @@ func TestMomentsMatchTheirTwins(t *testing.T) {
 	})
 }
 
+func TestArithmeticMatchesItsTwins(t *testing.T) {
+	eachKernel(t, func(t *testing.T, random *rand.Rand) {
+		for _, length := range lengths {
+			twins(t, random, length, 0, func(random *rand.Rand) [][]float64 {
+				quotients, deviations := guarded(t, draw(random, length)), guarded(t, draw(random, length))
+				Divide(quotients, draw(random, length+1, 0, Epsilon)[1:], draw(random, length, 1e200))
+				Centre(deviations, draw(random, length+1, math.NaN(), 1e200)[1:], 0.5)
+				return [][]float64{quotients, deviations}
+			})
+		}
+	})
+}
+
 func TestTablesMatchPlainIndexing(t *testing.T) {
 	eachKernel(t, func(t *testing.T, random *rand.Rand) {
 		for _, length := range lengths[1:] {

@@ -66,15 +66,15 @@ func (m Matrix) Cholesky() bool {
 // InvertLower replaces the lower triangle with its inverse.
 func (m Matrix) InvertLower() { linalg.Dtrti2(blas.Lower, blas.NonUnit, m.Size, m.Cells, m.Size) }
 
-// Invert replaces a positive definite matrix with its inverse, by Gauss-Jordan elimination, and returns the
-// log of its determinant. That is NaN if the matrix is not positive definite.
-func (m Matrix) Invert() float64 {
-	determinant := product{1, 0}
+// Invert replaces a positive definite matrix with its inverse, by Gauss-Jordan elimination, and returns its
+// determinant. It reports false if the matrix is not positive definite.
+func (m Matrix) Invert() (determinant Product, ok bool) {
+	determinant = EmptyProduct()
 	for k := range m.Size {
 		pivotRow := m.Row(k)
 		pivot := pivotRow[k]
 		if !(pivot > 0) {
-			return math.NaN()
+			return determinant, false
 		}
 		determinant.multiply(pivot)
 		pivotRow[k] = 1
@@ -93,30 +93,41 @@ func (m Matrix) Invert() float64 {
 			}
 		}
 	}
-	return determinant.log()
+	return determinant, true
 }
 
 // LogNormaliser is the log of the normalising constant of a Gaussian over the first columns, where m is its Cholesky factor.
 func (m Matrix) LogNormaliser(columns int) float64 {
-	determinant := product{1, 0}
+	determinant := EmptyProduct()
 	for d := range columns {
 		determinant.multiply(m.Row(d)[d])
 	}
-	return -determinant.log() - 0.5*float64(columns)*LogTwoPi
+	return -determinant.Log() - 0.5*float64(columns)*LogTwoPi
 }
 
-// product is fraction·2^exponent, so that it cannot overflow, and needs only one log.
-type product struct {
+// Product is fraction·2^exponent, so that it cannot overflow, and needs only one log.
+type Product struct {
 	fraction float64
 	exponent int
 }
 
-func (p *product) multiply(x float64) {
-	fraction, exponent := math.Frexp(p.fraction * x)
-	p.fraction, p.exponent = fraction, p.exponent+exponent
+// EmptyProduct is 1.
+func EmptyProduct() Product { return Product{1, 0} }
+
+// multiply moves powers of 2 to the exponent only when the fraction strays far from 1.
+func (p *Product) multiply(x float64) {
+	const far = 1e100
+	if next := p.fraction * x; next > 1/far && next < far {
+		p.fraction = next
+		return
+	}
+	own, ownExponent := math.Frexp(p.fraction)
+	other, otherExponent := math.Frexp(x)
+	p.fraction, p.exponent = own*other, p.exponent+ownExponent+otherExponent
 }
 
-func (p *product) log() float64 { return math.Log(p.fraction) + float64(p.exponent)*math.Ln2 }
+// Log is the natural log of the product.
+func (p *Product) Log() float64 { return math.Log(p.fraction) + float64(p.exponent)*math.Ln2 }
 
 // MinEigenvalueRatio is the smallest ratio of eigenvalues that float64 can still factor with a margin.
 const MinEigenvalueRatio = 1e-14

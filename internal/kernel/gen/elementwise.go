@@ -51,6 +51,31 @@ func (v isa) raise() string {
 	return name
 }
 
+func (v isa) divide() string {
+	name := v.function("divide", "func(out, x, y []float64)")
+	out, x, y := base("out"), base("x"), base("y")
+	v.walk("out", func(g group) {
+		for i := range g.size {
+			VMOVUPD(v.apply(VDIVPD, g.at(y, i), v.load(g.at(x, i))), g.at(out, i))
+		}
+	})
+	finish()
+	return name
+}
+
+func (v isa) centre() string {
+	name := v.function("centre", "func(out, x []float64, origin float64)")
+	out, x, origin := base("out"), base("x"), v.broadcast(inPlace("origin"))
+	v.walk("out", func(g group) {
+		for i := range g.size {
+			value := v.load(g.at(x, i))
+			VMOVUPD(v.differenceWhere(v.numbers(value), origin, value), g.at(out, i))
+		}
+	})
+	finish()
+	return name
+}
+
 // expPolynomial is the Taylor series of degree 12, with its two last terms folded into the others
 // by Chebyshev economisation. On |r| ≤ ln 2 / 2 that costs an error of 2e-16.
 func expPolynomial() []float64 {

@@ -34,7 +34,8 @@ func main() {
 			"[]backwardFunc{" + strings.Join(backwards, ", ") + "}",
 			v.viterbi(), v.dots(),
 			"flat{" + strings.Join([]string{
-				v.raise(), v.exp(), v.log(), v.addLinear(), v.addNormal(), v.addWhitened(), v.moments(false), v.moments(true),
+				v.raise(), v.divide(), v.centre(), v.exp(), v.log(),
+				v.addLinear(), v.addNormal(), v.addWhitened(), v.moments(false), v.moments(true),
 			}, ", ") + "}",
 			tables,
 			v.viterbiLanes(), interleaver,
