@@ -28,7 +28,7 @@ func TestAVX2FunctionsNeedNoAVX512(t *testing.T) {
 			t.Errorf("%s uses %q of AVX-512", name, found)
 		}
 	}
-	const shared = 3 // the table functions serve both
+	const shared = 4 // the table functions and interleave serve both
 	if checked[false] == 0 || checked[true] != checked[false]+shared {
 		t.Errorf("found %d functions for AVX2 and %d for AVX-512", checked[true], checked[false])
 	}
