@@ -1,7 +1,6 @@
 package service
 
 import (
-	"fmt"
 	"iter"
 	"strings"
 
@@ -92,7 +91,14 @@ func (d *decoding) bed(r *modelRequest) *Reply {
 			if s.Coordinates != nil {
 				start, end = s.Coordinates[0], s.Coordinates[1]
 			}
-			out.buffer = fmt.Appendf(out.buffer, "%s\t%d\t%d\t%s\n", sequences[s.sequence], start, end, states[s.State])
+			out.text(sequences[s.sequence])
+			for _, bound := range [...]int{start, end} {
+				out.text("\t")
+				out.integer(bound)
+			}
+			out.text("\t")
+			out.text(states[s.State])
+			out.text("\n")
 			out.flushIfFull()
 			if out.err != nil {
 				return

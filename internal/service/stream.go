@@ -153,14 +153,7 @@ func appendStates(text []byte, states []uint16) []byte {
 	return text[:end]
 }
 
-// number writes null for what JSON cannot hold.
-func (s *stream) number(x float64) {
-	if !isFinite(x) {
-		s.text("null")
-		return
-	}
-	s.buffer = appendFloat(s.buffer, x)
-}
+func (s *stream) number(x float64) { s.buffer = appendNumber(s.buffer, x) }
 
 // observation writes a count as an integer, where number would give 1e+06.
 func (s *stream) observation(x float64) {
@@ -171,19 +164,25 @@ func (s *stream) observation(x float64) {
 	s.number(x)
 }
 
-func (s *stream) integer(n int) { s.buffer = strconv.AppendInt(s.buffer, int64(n), 10) }
+func (s *stream) integer(n int) { s.buffer = appendInteger(s.buffer, n) }
 
-// numbers is list without a call for each item, which would cost a good part of what printing it does.
+// numbers is list without the work for each item, which would cost a good part of what printing it does.
 func (s *stream) numbers(xs []float64) {
-	s.text("[")
-	for i := 0; i < len(xs) && s.err == nil; i++ {
-		if i > 0 {
-			s.text(",")
+	const betweenChecks = 64 // numbers, which are a small part of a buffer
+	text := append(s.buffer, '[')
+	for i, x := range xs {
+		if i%betweenChecks == betweenChecks-1 {
+			s.buffer = text
+			s.flushIfFull()
+			text = s.buffer
 		}
-		s.number(xs[i])
-		s.flushIfFull()
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = appendNumber(text, x)
 	}
-	s.text("]")
+	s.buffer = append(text, ']')
+	s.flushIfFull()
 }
 
 // perRow writes a list with an item for each row that was sent, in that order. Item gets the row of the data.

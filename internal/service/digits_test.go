@@ -10,7 +10,11 @@ import (
 func TestFloatsArePrintedAsStrconvPrintsThem(t *testing.T) {
 	check := func(x float64) {
 		for _, near := range []float64{x, -x, math.Nextafter(x, 0), math.Nextafter(x, math.Inf(1))} {
-			if got, want := string(appendFloat([]byte("["), near)), "["+strconv.FormatFloat(near, 'g', -1, 64); got != want {
+			want := "[null"
+			if !math.IsNaN(near) && !math.IsInf(near, 0) {
+				want = "[" + strconv.FormatFloat(near, 'g', -1, 64)
+			}
+			if got := string(appendNumber([]byte("["), near)); got != want {
 				t.Fatalf("%b is printed as %s, want %s", near, got, want)
 			}
 		}
@@ -32,13 +36,25 @@ func TestFloatsArePrintedAsStrconvPrintsThem(t *testing.T) {
 	}
 }
 
-func BenchmarkAppendFloat(b *testing.B) {
+func TestIntegersArePrintedAsStrconvPrintsThem(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 10_000 {
+		power := int(math.Pow10(random.IntN(12)))
+		for _, n := range []int{power - 1, power, -power, random.IntN(power)} {
+			if got := string(appendInteger([]byte("["), n)); got != "["+strconv.Itoa(n) {
+				t.Fatalf("%d is printed as %s", n, got)
+			}
+		}
+	}
+}
+
+func BenchmarkAppendNumber(b *testing.B) {
 	random, probabilities := rand.New(rand.NewPCG(1, 2)), make([]float64, 1<<16)
 	for i := range probabilities {
 		probabilities[i] = math.Exp(-5 * random.ExpFloat64())
 	}
 	var text []byte
 	for i := 0; b.Loop(); i++ {
-		text = appendFloat(text[:0], probabilities[i%len(probabilities)])
+		text = appendNumber(text[:0], probabilities[i%len(probabilities)])
 	}
 }

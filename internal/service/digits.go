@@ -8,12 +8,29 @@ import (
 	"strconv"
 )
 
-// appendFloat gives the same text as strconv.AppendFloat(text, x, 'g', -1, 64), in a fraction of the time.
-// A reply with a number for each row and state spends most of its time here.
-func appendFloat(text []byte, x float64) []byte {
+// A reply with a number for each row spends most of its time in printing them.
+// The functions here give the same text as strconv does, in a fraction of the time.
+
+const zeros = 0x3030303030303030 // eight of them, as text
+
+func appendInteger(text []byte, n int) []byte {
+	if n < 0 || n >= 1e8 {
+		return strconv.AppendInt(text, int64(n), 10)
+	}
+	digits := eightDigits(uint32(n))
+	leadingZeros := min(bits.TrailingZeros64(digits)/8, 7)
+	return binary.LittleEndian.AppendUint64(text, (digits|zeros)>>(8*leadingZeros))[:len(text)+8-leadingZeros]
+}
+
+// appendNumber is strconv.AppendFloat(text, x, 'g', -1, 64), but has null for what JSON cannot hold.
+func appendNumber(text []byte, x float64) []byte {
 	const room = 32 // for the longest number, and for digits that are written before they are known to be needed
 	digits, exponent, ok := shortestDecimal(x)
-	if !ok {
+	switch {
+	case ok:
+	case !isFinite(x):
+		return append(text, "null"...)
+	default:
 		return strconv.AppendFloat(text, x, 'g', -1, 64)
 	}
 	text = slices.Grow(text, room)
@@ -58,7 +75,6 @@ func appendExponent(text []byte, exponent int) []byte {
 
 // putDigits writes all of a number of 17 digits, and counts those before its trailing zeros.
 func putDigits(out []byte, digits uint64) int {
-	const zeros = 0x3030303030303030 // as text
 	head := digits / 1e8
 	middle, last := eightDigits(uint32(head)%1e8), eightDigits(uint32(digits-head*1e8))
 	binary.LittleEndian.PutUint64(out[9:17], last|zeros)
