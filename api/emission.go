@@ -1,12 +1,14 @@
 package api
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Emission is the parameters of any family.
@@ -61,7 +63,7 @@ func (c *Column) UnmarshalJSON(text []byte) (err error) {
 type columns []Column
 
 func (c *columns) UnmarshalJSON(text []byte) error {
-	var items []json.RawMessage
+	var items []jsontext.Value
 	if json.Unmarshal(text, &items) != nil || len(items) == 0 {
 		return &ValueError{Reason: "must be a list of one or more objects"}
 	}
@@ -80,12 +82,12 @@ func (s settings) write(fields map[string]Tensor) ([]byte, error) {
 	for name, tensor := range fields {
 		s[name] = tensor
 	}
-	return json.Marshal(s)
+	return json.Marshal(s, json.Deterministic(true))
 }
 
 // read fills in the settings, and returns the other members.
 func (s settings) read(text []byte) (fields map[string]Tensor, err error) {
-	var members map[string]json.RawMessage
+	var members map[string]jsontext.Value
 	if json.Unmarshal(text, &members) != nil {
 		return nil, &ValueError{Reason: "must be an object"}
 	}

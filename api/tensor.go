@@ -1,9 +1,10 @@
 package api
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
+
+	"github.com/go-json-experiment/json"
 )
 
 // Tensor is nested lists of numbers, flattened in row-major order. The first dimension is the state, unless the states share it.
