@@ -56,15 +56,17 @@ func Forecast(w *pool.Worker, m *model.Model, state []float64, horizon int, leve
 		}
 	}
 	marginals := m.Emission.On(w).Marginals()
-	for i := range steps {
-		w.Poll()
+	err := w.Each(len(steps), func(w *pool.Worker, i int) error {
 		step := &steps[i]
 		step.StateProbabilities = chain.Owners.Fold(step.StateProbabilities, step.StateProbabilities)
 		if m.Emission.Type.Family().Support.Categorical {
 			step.SymbolProbabilities = step.mixSymbols(&m.Emission, 0)
-		} else if err := step.mixNumbers(w, &m.Emission, marginals, levels); err != nil {
-			return nil, err
+			return nil
 		}
+		return step.mixNumbers(w, &m.Emission, marginals, levels)
+	})
+	if err != nil {
+		return nil, err
 	}
 	return steps, nil
 }

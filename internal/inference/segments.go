@@ -2,6 +2,8 @@ package inference
 
 import (
 	"iter"
+	"math"
+	"slices"
 
 	"github.com/hmmd/hmmd/internal/model"
 	"github.com/hmmd/hmmd/internal/series"
@@ -115,11 +117,12 @@ func (s *Segmenter) inFileOrder(sequence int) iter.Seq[Segment] {
 
 func (s *Segmenter) inTimeOrder(sequence int) iter.Seq[Segment] {
 	first, end := s.data.Responses.Bounds(sequence)
+	plain := s.data.Bins == nil // so that most rows need only a look at their state
 	return func(yield func(Segment) bool) {
 		for next := first; next < end; {
 			gap := nextLongGap(s.model, s.data.Responses, s.path, next, end)
 			for from, to := next, next+1; from < gap.From; from, to = to, to+1 {
-				for to < gap.From && s.continues(to) {
+				for to < gap.From && (plain && s.path[to] == s.path[from] || s.continues(to)) {
 					to++
 				}
 				if !yield(Segment{int(s.merged[s.path[from]]), from - first, to - first}) {
@@ -141,6 +144,13 @@ func (s *Segmenter) continues(row int) bool {
 // nextLongGap finds the first run of missing rows in [from, end) that no segment bridges, or an empty one at the end.
 func nextLongGap(m *model.Model, data *series.Data, path []uint16, from, end int) series.Span {
 	for ; from < end; from++ {
+		if len(data.Columns) > 0 {
+			skipped := slices.IndexFunc(data.Columns[0].Values[from:end], math.IsNaN)
+			if skipped < 0 {
+				break
+			}
+			from += skipped
+		}
 		to := from
 		for to < end && data.Missing(to) {
 			to++

@@ -142,6 +142,15 @@ func (s *stream) states(path []uint16) {
 func appendStates(text []byte, states []uint16) []byte {
 	end, room := len(text), len(states)*len("65535,")
 	text = slices.Grow(text, room)[:end+room]
+	for len(states) >= 4 { // states of one digit, which is all that most models have
+		const zerosAndCommas = 0x2c30_2c30_2c30_2c30
+		if max(states[0], states[1], states[2], states[3]) > 9 {
+			break
+		}
+		four := uint64(states[0]) | uint64(states[1])<<16 | uint64(states[2])<<32 | uint64(states[3])<<48
+		binary.LittleEndian.PutUint64(text[end:end+8], four|zerosAndCommas)
+		end, states = end+8, states[4:]
+	}
 	for _, state := range states {
 		if int(state) < len(stateTexts) {
 			binary.LittleEndian.PutUint32(text[end:end+4], uint32(stateTexts[state]))
