@@ -122,16 +122,20 @@ func (p *bufferPool[T]) bytes(length int) int {
 	return length * int(unsafe.Sizeof(element))
 }
 
-func (p *bufferPool[T]) take(length int) []T {
+// take removes the smallest buffer that fits, since a larger one may be all that fits the call's next need.
+func (p *bufferPool[T]) take(length int) (best []T) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
+	at := -1
 	for i, buffer := range slices.Backward(p.buffers) {
-		if length <= cap(buffer) && cap(buffer) <= 2*length {
-			p.remove(i)
-			return buffer
+		if length <= cap(buffer) && cap(buffer) <= 2*length && (at < 0 || cap(buffer) < cap(best)) {
+			at, best = i, buffer
 		}
 	}
-	return nil
+	if at >= 0 {
+		p.remove(at)
+	}
+	return best
 }
 
 // put takes back a buffer that nothing will use again.
