@@ -50,6 +50,9 @@ func (f full) prepare(w *pool.Worker, x *input) {
 }
 
 func findGaps(w *pool.Worker, columns [][]float64, from, to int) (gaps []gap) {
+	if !slices.ContainsFunc(columns, func(column []float64) bool { return hasMissing(column[from:to]) }) {
+		return nil
+	}
 	pattern, known := make([]byte, len(columns)), map[string]int{}
 	for cell := from; cell < to; cell++ {
 		w.PollAt(cell)
