@@ -25,9 +25,6 @@ func (r *Rows) strip() int {
 // Evaluator applies an emission to rows, in any order of them.
 // Between calls of Reset it is safe for concurrent use.
 type Evaluator struct {
-	// Owners, unless it is nil, gives for each state the one that a label calls it.
-	Owners []int
-
 	emission *Emission
 	tables   []kernel.Table // for each tabulated part, the log-density of each level
 	levels   kernel.Planes
@@ -112,17 +109,13 @@ func (v *Evaluator) sumParts(w *pool.Worker, rows *Rows, from int, out kernel.Pl
 // applyLabels rules out, in each labelled row, the states that its label does not allow.
 func (v *Evaluator) applyLabels(rows *Rows, from int, out kernel.Planes) {
 	for k := range out.Count() {
-		owner := k
-		if v.Owners != nil {
-			owner = v.Owners[k]
-		}
-		byName := int32(owner)
+		byName := int32(k)
 		if rows.NameLabels != nil {
-			byName = rows.NameLabels[owner]
+			byName = rows.NameLabels[k]
 		}
 		plane := out.Plane(k)
 		for i, label := range rows.labels[from:][:len(plane)] {
-			if label != series.Unlabelled && int(label) != owner && label != byName {
+			if label != series.Unlabelled && int(label) != k && label != byName {
 				plane[i] = math.Inf(-1)
 			}
 		}

@@ -35,6 +35,19 @@ func TestAStateThatUnderflowsAndReturnsTakesLogSpace(t *testing.T) {
 	}
 }
 
+// The data keeps going back to earlier states, which the model forbids.
+func TestALeftToRightChainIsExactOnDataThatItFitsBadly(t *testing.T) {
+	for _, states := range []int{3, 12} {
+		p := spaced(leftToRight(states, 400), 5)
+		data := hmmtest.Seeded(states).Patchy(spaced(banded(states, 2), 5), 2100, 1, 300)
+		if agree(t, p, data, (*hmmtest.Reference).Recurse) == 0 {
+			t.Errorf("%d states: the scaled pass vouched for a result that it cannot reach", states)
+		}
+	}
+	p := spaced(leftToRight(3, 9), 25)
+	agree(t, p, hmmtest.Table([]float64{0, 50, 50, 0, 25, 0, 0, 50}), (*hmmtest.Reference).Enumerate)
+}
+
 // hostile pairs a sparse, sharp model with data from another chain over the same states.
 func hostile(t testing.TB, seed, mostStates, mostRows int) (fallbacks int) {
 	random := hmmtest.Seeded(seed)

@@ -48,12 +48,13 @@ func (p *Pass) burnInPays(burnIn int) bool {
 	return stepCost*burnIn < steps*(states+2)
 }
 
-// joinByBurnIn runs the pass if the boundaries can be had cheaply, and reports whether that gave an accurate result.
+// joinByBurnIn runs the pass, and reports whether the result is accurate. It gives way to joinByTransfer if the boundaries
+// cannot be had cheaply, but not if the audit fails, since better boundaries would leave the floors in the sweeps.
 func (p *Pass) joinByBurnIn(w *pool.Worker, burnIn *BurnIn) (bool, error) {
 	burnIn.relax()
 	burnIn.Steps = max(burnIn.Steps, minBurnIn)
 	if !p.burnInPays(burnIn.Steps) {
-		return false, nil
+		return p.joinByTransfer(w)
 	}
 	p.boundaries.floor = boundaryFloor
 	for covered := 0; covered < burnIn.Steps; covered += p.chunks.steps {
@@ -65,14 +66,14 @@ func (p *Pass) joinByBurnIn(w *pool.Worker, burnIn *BurnIn) (bool, error) {
 	}
 	for covered := burnIn.Steps; ; {
 		accurate, err := p.smooth(w, (*Pass).smoothTile)
-		if err != nil || p.boundaries.meet() {
+		if err != nil || !accurate || p.boundaries.meet() {
 			return accurate, err
 		}
 		burnIn.lengthen(covered)
 		// The failed attempt has been a further burn-in, a whole chunk long.
 		covered += p.chunks.steps
 		if !p.burnInPays(burnIn.Steps) {
-			return false, nil
+			return p.joinByTransfer(w)
 		}
 		p.boundaries.adopt()
 	}
@@ -81,7 +82,7 @@ func (p *Pass) joinByBurnIn(w *pool.Worker, burnIn *BurnIn) (bool, error) {
 // burnInTile finds backward vectors from the head of each chunk, and forward vectors from its tail.
 func (p *Pass) burnInTile(work *workspace, _ *shard, tile int) {
 	steps := p.chunks.steps
-	if p.leastTransition == 0 {
+	if p.leastPredicted == 0 {
 		p.load(work, tile, 0, p.burnInSteps)
 		_, masses := p.boundaries.forward(work, tile)
 		p.boundaries.backward(work, tile, &masses)

@@ -81,12 +81,12 @@ func (s *boundaries) backward(work *workspace, tile int, masses *kernel.Row) (er
 	return errorBound
 }
 
-// forwardErrorBound is the bound of backward without that sweep: no entry of β is more than
-// 1/leastTransition times another, and the scale factors bound what they add up to.
-func (s *boundaries) forwardErrorBound(work *workspace, masses *kernel.Row, leastTransition float64) float64 {
+// forwardErrorBound needs no backward sweep. The floors of one step add a share of at most their own size over
+// leastPredicted to any state at the next, and later steps cannot raise a relative error that all states are within.
+func (s *boundaries) forwardErrorBound(work *workspace, masses *kernel.Row, leastPredicted float64) float64 {
 	inverseMasses := floats.Sum(work.Scales)
 	for _, mass := range masses {
 		inverseMasses += 1 / mass
 	}
-	return (floorsPerStep*kernel.Epsilon*inverseMasses + 4*s.floor*lanes) * float64(s.states) / leastTransition
+	return (floorsPerStep*kernel.Epsilon*inverseMasses + 4*s.floor*lanes) * float64(s.states) / leastPredicted
 }

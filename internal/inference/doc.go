@@ -1,7 +1,8 @@
 // Package inference holds the algorithms on a model and data, one to a file. Rabiner (1989), "A tutorial on hidden
 // Markov models and selected applications in speech recognition", describes the plain ones and gives the notation.
 //
-// Begin with forward.go and backward.go, which are the recursions in log space as a textbook writes them.
+// Begin with forward.go and backward.go, which are the recursions as a textbook writes them, in numbers that cannot
+// underflow because each has the log of its scale beside it. That is what "log space" means here.
 // Filtering, forecasting and the fallback in forward_backward_log.go are built on those.
 //
 // Nearly all the time of a fit goes to forward_backward_scaled.go, which works in plain probabilities. It cuts the data

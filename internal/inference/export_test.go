@@ -8,4 +8,10 @@ func (in *Inference) ViterbiInSpans(span int) (path []uint16, logProbability flo
 	return path, logProbability, err
 }
 
+// FiltersInLanes reports whether the scaled pass vouches for every row of the filter.
+func (in *Inference) FiltersInLanes() bool {
+	accurate, _ := in.filterInLanes(nil, in.newFiltered(false))
+	return accurate
+}
+
 const MinRowsToFilterInLanes = minRowsToFilterInLanes

@@ -7,12 +7,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/hmmd/hmmd/internal/fault"
-	"github.com/hmmd/hmmd/internal/kernel"
 	"github.com/hmmd/hmmd/internal/model"
 	"github.com/hmmd/hmmd/internal/numeric"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/series"
-	"github.com/hmmd/hmmd/internal/transition"
 )
 
 // Filtered is what can be said of each row from it and the rows before.
@@ -23,11 +21,9 @@ type Filtered struct {
 	Ends           [][]float64 // for each sequence, the filter's state at its last row (see FilterStateSize); nil if it is impossible
 }
 
-// Filter runs the forward recursion alone. An impossible sequence is not an error: see Impossible.
-func (in *Inference) Filter(w *pool.Worker, keepProbabilities bool) (Filtered, error) {
-	const maxGroups = 16
+func (in *Inference) newFiltered(keepProbabilities bool) *Filtered {
 	sequences, size := len(in.Data.Ends), FilterStateSize(in.Model)
-	out := Filtered{nil, in.perRow(1), make([]float64, sequences), make([][]float64, sequences)}
+	out := &Filtered{nil, in.perRow(1), make([]float64, sequences), make([][]float64, sequences)}
 	ends := make([]float64, sequences*size)
 	for sequence := range out.Ends {
 		out.Ends[sequence] = ends[sequence*size:][:size:size]
@@ -35,25 +31,32 @@ func (in *Inference) Filter(w *pool.Worker, keepProbabilities bool) (Filtered, e
 	if keepProbabilities {
 		out.Probabilities = in.perRow(in.Model.States())
 	}
-	inLanes, err := in.filterInLanes(w, &out)
+	return out
+}
+
+// Filter runs the forward recursion alone. An impossible sequence is not an error: see Impossible.
+func (in *Inference) Filter(w *pool.Worker, keepProbabilities bool) (Filtered, error) {
+	const maxGroups = 16
+	sequences, out := len(in.Data.Ends), in.newFiltered(keepProbabilities)
+	inLanes, err := in.filterInLanes(w, out)
 	if err != nil {
-		return out, err
+		return *out, err
 	}
 	complete := out.record
 	if inLanes {
 		complete = out.finishSequence
 	}
 	markov := in.Model.Markov()
-	groups, shared := min(sequences, ceilDiv(in.Data.Len(), blockRows), maxGroups), in.newDensities(w, markov.Emission)
+	groups, shared := min(sequences, ceilDiv(in.Data.Len(), blockRows), maxGroups), in.newDensities(w, &in.Model.Emission)
 	err = w.Each(groups, func(w *pool.Worker, group int) (err error) {
-		filter := scaledFilter{densities: shared.fork()}
+		filter := rowFilter{densities: shared.fork()}
 		for sequence := group * sequences / groups; sequence < (group+1)*sequences/groups && err == nil; sequence++ {
-			filter.reset(markov.Chain, in.Start.logsOf(markov, sequence))
+			filter.reset(markov.Chain, markov.Owners, in.Start.logsOf(markov, sequence))
 			err = complete(w, &filter, in, sequence)
 		}
 		return err
 	})
-	return out, err
+	return *out, err
 }
 
 // FilterStateSize is the length of what a filter needs in order to go on with later rows: the
@@ -63,7 +66,7 @@ func FilterStateSize(m *model.Model) int {
 }
 
 // record filters a sequence row by row, which is accurate for any chain and any data.
-func (f *Filtered) record(w *pool.Worker, filter *scaledFilter, in *Inference, sequence int) error {
+func (f *Filtered) record(w *pool.Worker, filter *rowFilter, in *Inference, sequence int) error {
 	from, to := in.Data.Bounds(sequence)
 	total := 0.0
 	reached, err := filter.read(w, from, to, func(row int, logDensity float64) {
@@ -82,8 +85,7 @@ func (f *Filtered) record(w *pool.Worker, filter *scaledFilter, in *Inference, s
 	}
 	f.LogLikelihoods[sequence] = total
 	if reached == to {
-		copy(f.Ends[sequence], filter.logs)
-		copy(f.Ends[sequence][len(filter.logs):], in.pastAt(sequence))
+		filter.writeEnd(f.Ends[sequence], in, sequence)
 		return err
 	}
 	f.Ends[sequence] = nil
@@ -120,7 +122,7 @@ func checkFilterState(m *model.Model, logs []float64) error {
 // begins in the middle knows only the rows of a burn-in, before which all states are equally likely.
 func (in *Inference) Predict(w *pool.Worker, spans []series.Span, burnIn int, visit func(row int, probabilities []float64)) error {
 	m := in.Model.Markov()
-	filter, ahead := scaledFilter{densities: in.newDensities(w, m.Emission)}, make([]float64, m.States())
+	filter, ahead := rowFilter{densities: in.newDensities(w, &in.Model.Emission)}, make([]float64, m.States())
 	uniform := slices.Repeat([]float64{1 / float64(m.States())}, m.States())
 	logUniform := numeric.Logs(nil, uniform)
 	for _, span := range spans {
@@ -131,7 +133,7 @@ func (in *Inference) Predict(w *pool.Worker, spans []series.Span, burnIn int, vi
 		if from == first {
 			probabilities, logs = in.Start.probabilitiesOf(m, sequence), in.Start.logsOf(m, sequence)
 		}
-		filter.reset(m.Chain, logs)
+		filter.reset(m.Chain, m.Owners, logs)
 		copy(ahead, probabilities)
 		_, err := filter.read(w, from, span.To, func(row int, _ float64) {
 			if row >= span.From {
@@ -146,90 +148,34 @@ func (in *Inference) Predict(w *pool.Worker, spans []series.Span, burnIn int, vi
 	return nil
 }
 
-// scaledFilter runs the forward recursion over rows of the data. Most steps are safe in plain probabilities, which
-// are much cheaper than logs, so it takes them so and works out the logs only when a step needs them.
-type scaledFilter struct {
+// rowFilter runs the forward recursion over rows of the data.
+type rowFilter struct {
 	forward
 	densities *densities
-
-	ratios  kernel.Planes // the block's densities, each relative to the largest of its row
-	peaks   []float64     // the logs of those largest
-	inflows []float64     // the predicted probabilities of the last step, if it was scaled
-	lost    float64       // a bound on any probability that it rounded to zero; 0 if the logs are up to date
 }
 
 // read takes in the rows [from, to) and visits each. It returns to, or the row that is impossible.
-func (f *scaledFilter) read(w *pool.Worker, from, to int, visit func(row int, logDensity float64)) (int, error) {
-	f.inflows = resize(f.inflows, len(f.logs))
+func (f *rowFilter) read(w *pool.Worker, from, to int, visit func(row int, logDensity float64)) (int, error) {
 	for row := from; row < to; {
 		block, err := f.densities.from(w, row, to)
 		if err != nil {
 			return row, err
 		}
-		f.ratios.Resize(block.Count(), block.Len())
-		for k := range block.Count() {
-			copy(f.ratios.Plane(k), block.Plane(k))
-		}
-		f.peaks = resize(f.peaks, block.Len())
-		kernel.Exponentiate(f.ratios, f.peaks)
+		f.load(block)
 		for t := range block.Len() {
-			logDensity, taken := f.scaledStep(row, t)
-			if !taken {
-				f.restoreLogs(block, t-1)
-				logDensity = f.step(row, block, t)
-				if math.IsInf(logDensity, -1) {
-					return row, nil
-				}
+			factor := f.step(row, t)
+			if math.IsInf(factor, -1) {
+				return row, nil
 			}
-			visit(row, logDensity)
+			visit(row, factor+f.normalise())
 			row++
 		}
-		f.restoreLogs(block, block.Len()-1)
 	}
 	return to, nil
 }
 
-// scaledStep is step without logs. It declines, and changes nothing, if a probability that is too small
-// to hold could show in the result.
-func (f *scaledFilter) scaledStep(row, t int) (logDensity float64, taken bool) {
-	const precision, floored = 1e-17, 2 * kernel.Epsilon
-	if !f.started {
-		return 0, false
-	}
-	total, least := 0.0, max(transition.SafeSum, f.lost/precision)
-	for to, moves := range f.chain.Into(row).Predecessors.Of {
-		sum := 0.0
-		for _, move := range moves {
-			sum += f.probabilities[move.From] * move.Probability
-		}
-		if !(sum > least) {
-			return 0, false
-		}
-		f.next[to], total = sum, total+sum*f.ratios.Plane(to)[t]
-	}
-	if total*precision < floored*float64(len(f.next)) {
-		return 0, false
-	}
-	f.inflows, f.next, f.lost = f.next, f.inflows, floored/total
-	for k, inflow := range f.inflows {
-		ratio := f.ratios.Plane(k)[t]
-		f.probabilities[k] = inflow * ratio / total
-		if ratio < floored {
-			f.probabilities[k] = 0
-		}
-	}
-	return math.Log(total) + f.peaks[t], true
-}
-
-// restoreLogs works out the logs after a scaled step at cell t.
-func (f *scaledFilter) restoreLogs(densities kernel.Planes, t int) {
-	if f.lost == 0 {
-		return
-	}
-	for k, inflow := range f.inflows {
-		f.logs[k] = math.Log(inflow)
-	}
-	addDensities(f.logs, densities, t)
-	numeric.NormaliseLogs(f.logs, f.probabilities)
-	f.lost = 0
+// writeEnd writes the state of a filter that has read a sequence to its end.
+func (f *rowFilter) writeEnd(end []float64, in *Inference, sequence int) {
+	writeLogs(end, f.alpha)
+	copy(end[len(f.alpha):], in.pastAt(sequence))
 }

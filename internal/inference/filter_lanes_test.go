@@ -82,6 +82,33 @@ func TestTheFilterInLanesIsRightForHardChains(t *testing.T) {
 	}
 }
 
+func TestAChainWithZerosIsFilteredInLanesWhileEveryStateIsWithinReach(t *testing.T) {
+	dwell := spaced(banded(4, 3), 30)
+	hmmtest.WithDwell(&dwell, []int{4, 1, 7, 2})
+	gate := scalar([]float64{0.5, 0.5, 0}, [][]float64{{0.9, 0.1, 0}, {0.1, 0.8, 0.1}, {0.1, 0, 0.9}}, 0, 3, 6)
+	// At 0 the only way to the last state has a probability far below the floors, which would stand in for it at 30.
+	shutGate := scalar(gate.Start, gate.Transition, 0, -30, 30)
+	detour := hmmtest.Table(slices.Concat(make([]float64, 400), slices.Repeat([]float64{30}, 3), make([]float64, 400)))
+	ordered := spaced(leftToRight(6, 3000), 3)
+	for name, c := range map[string]struct {
+		model   model.Params
+		data    *series.Data
+		inLanes bool
+	}{
+		"dwell times":   {dwell, hmmtest.Seeded(1).Patchy(dwell, 5000, 1, 2, 300), true},
+		"a gate":        {gate, hmmtest.Seeded(1).Patchy(gate, 5000, 1, 2, 300), true},
+		"a shut gate":   {shutGate, detour, false},
+		"left to right": {ordered, hmmtest.Seeded(1).Sample(ordered, 3000), false},
+	} {
+		if got := bind(t, c.model, c.data).FiltersInLanes(); got != c.inLanes {
+			t.Errorf("%s: in lanes is %v", name, got)
+		}
+		if expectAsInPieces(t, name, c.model, c.data, nil) > 0 {
+			t.Errorf("%s counts as a fallback", name)
+		}
+	}
+}
+
 func TestTheFilterInLanesKeepsExactZeros(t *testing.T) {
 	p := scalar([]float64{1, 0}, hmmtest.Sticky(2, 0.1), 0, 1)
 	if got := filtered(t, p, hmmtest.Seeded(1).Sample(p, 2000), nil).Probabilities[:2]; !slices.Equal(got, p.Start) {

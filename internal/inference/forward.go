@@ -8,47 +8,101 @@ import (
 	"github.com/hmmd/hmmd/internal/transition"
 )
 
-// forward is the forward recursion in log space, where it cannot underflow. After each row it holds α normalised
-// to sum to 1, which is the distribution of the state given the rows so far.
+// forward is the forward recursion one row at a time. Each α has an exponent of its own, so none can underflow.
 type forward struct {
-	chain               transition.Chain
-	logStart            []float64
-	logs, probabilities []float64
-	next                []float64
-	started             bool
+	chain  transition.Chain
+	owners transition.Owners
+	// alpha is proportional to the distribution of the state given the rows so far. Before the first, it is the start.
+	alpha, next   []numeric.Extended
+	started       bool
+	probabilities []float64 // set by normalise
+
+	// The densities of the loaded rows are mantissa·2^exponent, times exp(peak) of their row.
+	mantissas, exponents kernel.Planes
+	peaks, scratch       []float64
 }
 
-func (f *forward) reset(chain transition.Chain, logStart []float64) {
-	k := chain.States()
-	*f = forward{chain, logStart, resize(f.logs, k), resize(f.probabilities, k), resize(f.next, k), false}
+func (f *forward) reset(chain transition.Chain, owners transition.Owners, logStart []float64) {
+	states := chain.States()
+	f.chain, f.owners, f.started = chain, owners, false
+	f.alpha, f.next, f.probabilities = resize(f.alpha, states), resize(f.next, states), resize(f.probabilities, states)
+	for k, log := range logStart {
+		f.alpha[k] = numeric.ExtendedExp(log)
+	}
 }
 
-// resume continues from logs that the recursion held earlier.
-func (f *forward) resume(logs []float64) {
-	copy(f.logs, logs)
-	for k, log := range logs {
-		f.probabilities[k] = math.Exp(log)
+// load takes the log-densities of the rows to come, by states and not phases.
+func (f *forward) load(logDensities kernel.Planes) {
+	f.mantissas.Resize(logDensities.Count(), logDensities.Len())
+	f.exponents.Resize(logDensities.Count(), logDensities.Len())
+	f.peaks, f.scratch = resize(f.peaks, logDensities.Len()), resize(f.scratch, logDensities.Len())
+	kernel.Peaks(f.peaks, logDensities)
+	for k := range logDensities.Count() {
+		rests, exponents := f.mantissas.Plane(k), f.exponents.Plane(k)
+		for t, log := range logDensities.Plane(k) {
+			rests[t], exponents[t] = numeric.SplitLog(log - f.peaks[t])
+		}
+	}
+	kernel.Exponentiate(f.mantissas, f.scratch) // the largest rest of a row is 0
+}
+
+// predict gives the probabilities of the state at the next row: Σᵢ α(t−1,i)·A(i,j), or the start.
+func (f *forward) predict(row int) []numeric.Extended {
+	if f.started {
+		f.chain.Into(row).Predecessors.Inflows(f.next, f.alpha)
+	} else {
+		copy(f.next, f.alpha)
+	}
+	return f.next
+}
+
+// step takes in the next row, which is loaded at t: α(t,j) = Σᵢ α(t−1,i)·A(i,j) · b(t,j).
+// It returns the log of a factor that it took out of α, which is −Inf if the row is impossible.
+func (f *forward) step(row, t int) float64 {
+	predicted := f.predict(row)
+	alpha := f.alpha[:len(predicted)]
+	best, ofState, ofDensity := math.Inf(-1), 0.0, 0.0
+	for k, x := range predicted {
+		owner := f.owners.Of(k)
+		density := numeric.Extended{Mantissa: f.mantissas.At(owner, t), Exponent: f.exponents.At(owner, t)}
+		alpha[k] = density
+		if exponent := x.Exponent + density.Exponent; exponent > best {
+			best, ofState, ofDensity = exponent, x.Exponent, density.Exponent
+		}
+	}
+	// The two parts of the leading state's exponent are taken out apart, for the reason that addDensities gives.
+	for k, x := range predicted {
+		density := alpha[k]
+		x.Exponent -= ofState
+		density.Exponent -= ofDensity
+		alpha[k] = x.Times(density).Rescaled()
 	}
 	f.started = true
+	return best*math.Ln2 + f.peaks[t]
 }
 
-// predict writes the log-probabilities of the state at the next row: Σᵢ α(t−1,i)·A(i,j), or the start.
-func (f *forward) predict(logs []float64, row int) {
-	if !f.started {
-		copy(logs, f.logStart)
-		return
+// normalise makes α sum to 1, and returns the log of its old sum.
+func (f *forward) normalise() float64 {
+	sum := numeric.Extended{Exponent: math.Inf(-1)}
+	for _, x := range f.alpha {
+		if x.Exponent > sum.Exponent {
+			sum.Exponent = x.Exponent
+		}
 	}
-	predecessors := &f.chain.Into(row).Predecessors
-	for to := range logs {
-		sum, offset := predecessors.Inflow(to, f.probabilities, f.logs)
-		logs[to] = math.Log(sum) + offset
+	for k, x := range f.alpha {
+		f.probabilities[k] = x.Over(sum.Exponent)
+		sum.Mantissa += f.probabilities[k]
 	}
+	for k, x := range f.alpha {
+		f.probabilities[k] /= sum.Mantissa
+		f.alpha[k] = numeric.Extended{Mantissa: x.Mantissa / sum.Mantissa, Exponent: x.Exponent - sum.Exponent}
+	}
+	return sum.Log()
 }
 
-// step takes in the next row, whose log-densities are cell t of a block: α(t,j) ∝ Σᵢ α(t−1,i)·A(i,j) · b(t,j).
-// It returns the log-density of that row given those before it.
-func (f *forward) step(row int, densities kernel.Planes, t int) float64 {
-	f.predict(f.next, row)
-	f.logs, f.next, f.started = f.next, f.logs, true
-	return addDensities(f.logs, densities, t) + numeric.NormaliseLogs(f.logs, f.probabilities)
+// writeLogs begins out with the logs of some probabilities.
+func writeLogs(out []float64, probabilities []numeric.Extended) {
+	for k, x := range probabilities {
+		out[k] = x.Log()
+	}
 }

@@ -19,19 +19,22 @@ type Pass struct {
 	// InLogSpace reports that the scaled pass could not bound its error, and was done again in log space.
 	InLogSpace bool
 
-	chunks          *Chunks
-	model           *model.Model
-	markov          *model.Markov
-	ownMarkov       model.Markov // the memory of the above, for a model that is being fitted
-	start           Start
-	outputs         outputs
-	evaluator       emission.Evaluator
-	folded          []float64 // the statistics of a semi-Markov model's own states
-	boundaries      boundaries
-	burnInSteps     int
-	leastTransition float64 // if the pass can do without backward sweeps; else 0
-	shards          []shard
-	tails           []float64 // for each chunk, the log-likelihood after the last sequence that ends in it
+	chunks      *Chunks
+	model       *model.Model
+	markov      *model.Markov
+	ownMarkov   model.Markov // the memory of the above, for a model that is being fitted
+	start       Start
+	outputs     outputs
+	evaluator   emission.Evaluator
+	folded      []float64 // the statistics of a semi-Markov model's own states
+	boundaries  boundaries
+	burnInSteps int
+	// leastPredicted is 0 unless the pass does without backward sweeps. No state then has a smaller probability given
+	// the rows before: either no transition is smaller, or each sweep checks it.
+	leastPredicted float64
+	checkPredicted bool
+	shards         []shard
+	tails          []float64 // for each chunk, the log-likelihood after the last sequence that ends in it
 
 	// The task of the current Each, and method values made once: a pass allocates nothing.
 	tileTask                   tileTask
@@ -91,8 +94,7 @@ func (p *Pass) Smooth(w *pool.Worker, m *model.Model, s *Chunks, visit func(row 
 
 func (p *Pass) prepare(w *pool.Worker, m *model.Model, s *Chunks, start Start, wanted outputs) {
 	p.chunks, p.model, p.markov, p.start, p.outputs = s, m, m.Expand(&p.ownMarkov), start, wanted
-	p.evaluator.Owners = p.markov.Owners
-	p.evaluator.Reset(w, p.markov.Emission, s.Rows)
+	p.evaluator.Reset(w, &m.Emission, s.Rows)
 	p.makeShards()
 }
 
@@ -112,11 +114,11 @@ func (p *Pass) run(w *pool.Worker, m *model.Model, s *Chunks, start Start, burnI
 		floats.Add(p.shards[0].statistics, p.shards[i].statistics)
 	}
 	if wanted.path != nil {
-		p.markov.Owners.Fold(wanted.occupancy, p.sums())
+		copy(wanted.occupancy, p.sums())
 	}
 	if wanted.statistics {
 		_, _, emissions := model.Split(p.sums(), p.markov.States())
-		p.markov.Emission.On(w).FinishStatistics(s.Rows, emissions)
+		m.Emission.On(w).FinishStatistics(s.Rows, emissions)
 	}
 	if wanted.statistics && accurate {
 		_, counts, _ := model.Split(p.sums(), p.markov.States())
@@ -139,12 +141,11 @@ func (p *Pass) countContinuedMoves(w *pool.Worker) {
 	starts, counts, _ := model.Split(p.sums(), states)
 	clear(starts)
 	var f forward
-	f.reset(p.markov.Chain, nil)
 	for sequence, state := range p.start.filterStates {
 		w.Poll()
-		f.resume(state[:states])
+		f.reset(p.markov.Chain, nil, state[:states])
 		first, _ := p.chunks.Data.Bounds(sequence)
-		backward(&f, first, p.outputs.firstRows[sequence*states:][:states], counts)
+		backward(f.probabilities, p.outputs.firstRows[sequence*states:][:states], f.alpha, f.chain.Into(first), counts)
 	}
 }
 
@@ -153,10 +154,10 @@ func (p *Pass) makeShards() {
 	const maxShards, maxCells = 32, 1 << 22
 	states, size := p.markov.States(), 0
 	if p.outputs.path != nil {
-		size = states
+		size = p.model.States()
 	}
 	if p.outputs.statistics {
-		size = states * (1 + states + p.chunks.Rows.StatsSize())
+		size = states*(1+states) + p.model.States()*p.chunks.Rows.StatsSize()
 	}
 	p.shards = resize(p.shards, min(p.chunks.tiles, maxShards, max(2, min(maxCells, p.chunks.Data.Len()*states/4)/(size+1))))
 	for i := range p.shards {
@@ -174,11 +175,8 @@ func (p *Pass) span(shard, items int) (from, to int) {
 	return shard * items / len(p.shards), (shard + 1) * items / len(p.shards)
 }
 
-// visit reports a row's posterior, by states and not phases. It may use scratch, which may be the posterior.
-func (p *Pass) visit(row int, posterior, scratch []float64) {
-	if p.markov.Owners != nil {
-		posterior = p.markov.Owners.Fold(scratch, posterior)
-	}
+// visit reports a row's posterior, by states and not phases.
+func (p *Pass) visit(row int, posterior []float64) {
 	if p.outputs.path != nil {
 		p.outputs.path[row] = uint16(likeliest(posterior))
 	}

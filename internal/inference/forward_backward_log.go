@@ -8,6 +8,7 @@ import (
 
 	"github.com/hmmd/hmmd/internal/kernel"
 	"github.com/hmmd/hmmd/internal/model"
+	"github.com/hmmd/hmmd/internal/numeric"
 	"github.com/hmmd/hmmd/internal/pool"
 )
 
@@ -19,9 +20,9 @@ const blockRows = 1024
 type logSmoother struct {
 	*Pass
 	forward
-	densities, posteriors kernel.Planes
-	checkpoints, alphas   []float64 // the logs before each block, and before each row of one
-	posterior             []float64
+	block               kernel.Planes      // the log-densities of its rows, and then their posteriors
+	checkpoints, alphas []numeric.Extended // α before each block, and before each row of one
+	posterior, scratch  []float64
 }
 
 var logSmoothers = sync.Pool{New: func() any { return new(logSmoother) }}
@@ -63,13 +64,13 @@ func (p *Pass) logSpaceShard(w *pool.Worker, shard int) error {
 // smooth returns the log-likelihood of a sequence.
 func (s *logSmoother) smooth(w *pool.Worker, sequence int, sums *shard) (total float64, err error) {
 	from, to := s.chunks.Data.Bounds(sequence)
-	s.reset(s.markov.Chain, s.start.logsOf(s.markov, sequence))
+	s.reset(s.markov.Chain, s.markov.Owners, s.start.logsOf(s.markov, sequence))
 	s.checkpoints = s.checkpoints[:0]
 	for first := from; first < to; first += blockRows {
 		if err := w.Yield(); err != nil {
 			return 0, err
 		}
-		s.checkpoints = append(s.checkpoints, s.logs...)
+		s.checkpoints = append(s.checkpoints, s.alpha...)
 		block, impossibleAt := s.filterBlock(w, first, min(first+blockRows, to))
 		total += block
 		if impossibleAt >= 0 {
@@ -82,14 +83,14 @@ func (s *logSmoother) smooth(w *pool.Worker, sequence int, sums *shard) (total f
 	if !s.outputs.smoothing() {
 		return total, nil
 	}
-	s.posterior = append(s.posterior[:0], s.probabilities...)
+	s.posterior, s.scratch = append(s.posterior[:0], s.probabilities...), resize(s.scratch, len(s.alpha))
 	for block := (to - from - 1) / blockRows; block >= 0; block-- {
 		if err := w.Yield(); err != nil {
 			return 0, err
 		}
 		first := from + block*blockRows
 		if first+blockRows < to {
-			s.resume(s.checkpoints[block*len(s.logs):][:len(s.logs)])
+			copy(s.alpha, s.checkpoints[block*len(s.alpha):])
 			s.started = block > 0
 			s.filterBlock(w, first, first+blockRows)
 		}
@@ -102,44 +103,45 @@ func (s *logSmoother) smooth(w *pool.Worker, sequence int, sums *shard) (total f
 }
 
 func (s *logSmoother) filterBlock(w *pool.Worker, from, to int) (total float64, impossibleAt int) {
-	s.densities.Resize(len(s.logs), to-from)
-	s.evaluator.LogDensities(w, s.chunks.Rows, from, s.densities)
+	s.block.Resize(s.model.States(), to-from)
+	s.evaluator.LogDensities(w, s.chunks.Rows, from, s.block)
+	s.forward.load(s.block)
 	s.alphas = s.alphas[:0]
 	for t := range to - from {
 		w.PollAt(t)
-		s.alphas = append(s.alphas, s.logs...)
-		total += s.step(from+t, s.densities, t)
+		s.alphas = append(s.alphas, s.alpha...)
+		total += s.step(from+t, t)
 		if math.IsInf(total, -1) {
 			return total, from + t
 		}
 	}
-	return total, -1
+	return total + s.normalise(), -1
 }
 
 func (s *logSmoother) smoothBlock(w *pool.Worker, from int, beginsSequence bool, statistics []float64) {
-	states := len(s.logs)
+	states := len(s.alpha)
 	var starts, transitions, emissions []float64
 	if s.outputs.statistics {
 		starts, transitions, emissions = model.Split(statistics, states)
 	}
-	s.posteriors.Resize(states, s.densities.Len())
-	for t := s.densities.Len() - 1; t >= 0; t-- {
+	for t := s.block.Len() - 1; t >= 0; t-- {
 		w.PollAt(t)
-		for k, probability := range s.posterior {
-			s.posteriors.Plane(k)[t] = probability
+		byState := s.owners.Fold(s.scratch, s.posterior)
+		for k := 0; s.outputs.statistics && k < len(byState); k++ {
+			s.block.Plane(k)[t] = byState[k]
 		}
-		s.visit(from+t, s.posterior, s.next)
 		if s.outputs.path != nil {
-			floats.Add(statistics, s.posterior)
+			floats.Add(statistics, byState)
 		}
+		s.visit(from+t, byState)
 		if t > 0 || !beginsSequence {
-			s.resume(s.alphas[t*states:][:states])
-			backward(&s.forward, from+t, s.posterior, transitions)
+			backward(s.scratch, s.posterior, s.alphas[t*states:][:states], s.chain.Into(from+t), transitions)
+			s.posterior, s.scratch = s.scratch, s.posterior
 		} else if s.outputs.statistics {
 			floats.Add(starts, s.posterior)
 		}
 	}
 	if s.outputs.statistics {
-		s.markov.Emission.On(w).AddStatistics(s.chunks.Rows, from, s.posteriors, emissions)
+		s.model.Emission.On(w).AddStatistics(s.chunks.Rows, from, s.block, emissions)
 	}
 }

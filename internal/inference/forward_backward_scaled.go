@@ -22,11 +22,12 @@ type workspace struct {
 	kernel.Sweep
 	worker  *pool.Worker
 	chain   transition.Chain
+	owners  transition.Owners
 	cell    int       // the first that is loaded
 	peaks   []float64 // what was taken out of each cell's log-densities
 	peakSum float64
 	winners []uint16
-	planes  [][]float64 // that sumOverStates added up
+	planes  [][]float64 // that were last added up
 	totals  []float64   // over the states, in each cell
 	vector  []float64   // one number a state
 	ones    []float64
@@ -37,8 +38,8 @@ type tileTask func(p *Pass, work *workspace, sums *shard, tile int)
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
 func (work *workspace) release() {
-	work.worker = nil  // which would keep its caller's context alive
-	clear(work.planes) // which would keep planes that it outgrows
+	work.worker = nil                     // which would keep its caller's context alive
+	clear(work.planes[:cap(work.planes)]) // which would keep planes that it outgrows
 	workspaces.Put(work)
 }
 
@@ -46,18 +47,14 @@ func (work *workspace) release() {
 func (p *Pass) scaled(w *pool.Worker, burnIn *BurnIn) (bool, error) {
 	p.boundaries.resize(p.chunks.count(), p.markov.States())
 	// A score needs no backward sweep if every state can follow every other.
-	p.leastTransition = 0
+	p.leastPredicted, p.checkPredicted = 0, false
 	if !p.outputs.smoothing() && p.markov.Chain.LeastProbability() > minTransitionToSkipBackward {
-		p.leastTransition = p.markov.Chain.LeastProbability()
+		p.leastPredicted = p.markov.Chain.LeastProbability()
+	} else if p.outputs.filtered != nil {
+		p.leastPredicted, p.checkPredicted = minPredictedInLanes, true
 	}
 	p.tails = resize(p.tails, p.chunks.count())
-	if accurate, err := p.joinByBurnIn(w, burnIn); accurate || err != nil {
-		return accurate, err
-	}
-	if p.markov.States() > maxStatesToTransfer {
-		return false, nil
-	}
-	return p.joinByTransfer(w)
+	return p.joinByBurnIn(w, burnIn)
 }
 
 // smooth runs a task that sweeps every tile, and reports whether the error is within maxError.
@@ -92,12 +89,12 @@ func (p *Pass) tilesOf(w *pool.Worker, shard int) error {
 	work := workspaces.Get().(*workspace)
 	defer work.release()
 	work.worker, work.chain, work.Start = w, p.markov.Chain, p.start.probabilitiesOf(p.markov, 0)
-	work.vector = resize(work.vector, p.markov.States())
+	work.owners, work.vector = p.markov.Owners, resize(work.vector, p.markov.States())
+	work.ones = resize(work.ones, p.markov.States())
+	for k := range work.ones {
+		work.ones[k] = 1
+	}
 	if len(p.start.probabilities) > 1 { // see applyStarts
-		work.ones = resize(work.ones, p.markov.States())
-		for k := range work.ones {
-			work.ones[k] = 1
-		}
 		work.Start = work.ones
 	}
 	for tile, end := p.span(shard, p.chunks.tiles); tile < end; tile++ {
@@ -115,7 +112,8 @@ func (p *Pass) load(work *workspace, tile, from, to int) {
 	work.cell = first * lanes
 	work.Resize(p.markov.States(), to-from)
 	work.Resets, work.peaks = p.chunks.resets[first:][:to-from], kernel.Aligned(work.peaks, (to-from)*lanes)
-	work.peakSum = p.evaluator.Ratios(work.worker, p.chunks.interleaved(work.worker), work.cell, work.Emission, work.peaks)
+	work.peakSum = p.evaluator.Ratios(work.worker, p.chunks.interleaved(work.worker), work.cell, work.Emission.First(p.model.States()), work.peaks)
+	work.spread(work.Emission)
 	if len(p.start.probabilities) > 1 {
 		p.applyStarts(work, tile, from)
 	}
@@ -153,11 +151,15 @@ func (p *Pass) smoothLoaded(work *workspace, sums *shard, tile int) {
 	if p.outputs.bySequence != nil {
 		p.splitBySequence(work, tile)
 	}
+	if p.checkPredicted && !work.predictsAtLeast(p.leastPredicted) {
+		sums.errorBound = math.Inf(1)
+		return
+	}
 	if p.outputs.filtered != nil {
 		p.filterTile(work, tile)
 	}
-	if p.leastTransition > 0 {
-		sums.errorBound += p.boundaries.forwardErrorBound(work, &masses, p.leastTransition)
+	if p.leastPredicted > 0 {
+		sums.errorBound += p.boundaries.forwardErrorBound(work, &masses, p.leastPredicted)
 		return
 	}
 	work.worker.Poll()
@@ -165,15 +167,20 @@ func (p *Pass) smoothLoaded(work *workspace, sums *shard, tile int) {
 	sums.errorBound += errorBound
 	if p.outputs.statistics {
 		p.accumulate(work, tile, sums.statistics)
+		return
 	}
+	if !p.outputs.smoothing() {
+		return
+	}
+	posterior := work.fold(work.Posterior)
 	if p.outputs.path != nil {
-		p.decodeTile(work, tile, sums.statistics)
+		p.decodeTile(work, posterior, tile, sums.statistics)
 	}
-	switch {
-	case p.outputs.posteriorOf != nil, p.markov.Owners != nil && (p.outputs.path != nil || p.outputs.posteriors != nil):
-		p.visitPosteriors(work, tile, errorBound)
-	case p.outputs.posteriors != nil:
-		work.sumOverStates(work.Posterior)
+	if p.outputs.posteriorOf != nil {
+		p.visitPosteriors(work, posterior, tile, errorBound)
+	}
+	if p.outputs.posteriors != nil {
+		work.sumOverStates(posterior)
 		p.writeRows(work, p.outputs.posteriors, tile, 0, errorBound)
 	}
 }
@@ -199,5 +206,5 @@ func (p *Pass) accumulate(work *workspace, tile int, statistics []float64) {
 	}
 	work.worker.Poll()
 	work.chain.AddCounts(transitions, &work.Sweep, work.cell)
-	p.markov.Emission.On(work.worker).AddStatistics(s.interleaved(work.worker), work.cell, work.Posterior, emissions)
+	p.model.Emission.On(work.worker).AddStatistics(s.interleaved(work.worker), work.cell, work.fold(work.Posterior), emissions)
 }

@@ -56,7 +56,7 @@ func (f Footprint) evaluator() int { return 3 * 8 * (f.States + 4) * f.Emission.
 
 // Sweep is the workspace of one worker in a pass, scaled or in log space.
 func (f Footprint) Sweep() int {
-	cells := min(f.Rows, lanes*blockRows) + min(f.Rows, blockRows) + 4*lanes
+	cells := min(f.Rows, lanes*blockRows) + 2*min(f.Rows, blockRows) + 4*lanes
 	histograms := 8 * (f.States + 3) * min(4*f.Emission.Levels, cells)
 	return 8*cells*(3*f.States+4) + histograms + f.Emission.Scratch
 }
@@ -76,7 +76,7 @@ func (f Footprint) Pass() int {
 // Expect is an E-step, apart from its workspaces.
 func (f Footprint) Expect() int {
 	statistics := f.States * (1 + f.States + f.Emission.Stats)
-	return f.Pass() + 8*statistics*min(f.tiles(), 32, max(2, 1<<22/statistics)) + 64*f.States*f.States
+	return f.Pass() + 8*statistics*min(f.tiles(), 32, max(2, 1<<22/statistics)) + 80*f.States*f.States
 }
 
 // Score includes the chunks.

@@ -39,22 +39,14 @@ func (p *Pass) splitBySequence(work *workspace, tile int) {
 }
 
 // visitPosteriors reports as 0 what is no larger than the floors could have made from nothing.
-func (p *Pass) visitPosteriors(work *workspace, tile int, errorBound float64) {
+func (p *Pass) visitPosteriors(work *workspace, posterior kernel.Planes, tile int, errorBound float64) {
+	row := work.vector[:posterior.Count()]
+	totals := work.sumOverStates(posterior)
 	for l := range lanes {
 		from, to := p.chunks.rowsOf(tile*lanes + l)
 		for t := range to - from {
-			total := 0.0
-			for k := range work.vector {
-				work.vector[k] = work.Posterior.Row(k, t)[l]
-				if work.vector[k] <= errorBound {
-					work.vector[k] = 0
-				}
-				total += work.vector[k]
-			}
-			for k := range work.vector {
-				work.vector[k] /= total
-			}
-			p.visit(from+t, work.vector, work.vector)
+			writeLane(row, work.planes, totals, t*lanes+l, math.Float64bits(errorBound))
+			p.visit(from+t, row)
 		}
 	}
 }
@@ -63,14 +55,14 @@ func (p *Pass) visitPosteriors(work *workspace, tile int, errorBound float64) {
 const tieRatio = 1 - 1e-11
 
 // decodeTile finds the likeliest state of each row, and adds the posteriors to occupancy.
-func (p *Pass) decodeTile(work *workspace, tile int, occupancy []float64) {
+func (p *Pass) decodeTile(work *workspace, posterior kernel.Planes, tile int, occupancy []float64) {
 	peaks := work.peaks
-	kernel.Peaks(peaks, work.Posterior)
+	kernel.Peaks(peaks, posterior)
 	floats.Scale(tieRatio, peaks)
 	work.winners = resize(work.winners, len(peaks))
 	winners := work.winners[:len(peaks)]
 	for k := len(occupancy) - 1; k >= 0; k-- {
-		for cell, probability := range work.Posterior.Plane(k)[:len(peaks)] {
+		for cell, probability := range posterior.Plane(k)[:len(peaks)] {
 			winner := winners[cell]
 			if math.Float64bits(probability) >= math.Float64bits(peaks[cell]) { // as integers, which needs no branch
 				winner = uint16(k)
@@ -85,12 +77,12 @@ func (p *Pass) decodeTile(work *workspace, tile int, occupancy []float64) {
 		}
 		for t := to - from; t < p.chunks.steps; t++ {
 			for k := range occupancy {
-				work.Posterior.Row(k, t)[l] = 0
+				posterior.Row(k, t)[l] = 0
 			}
 		}
 	}
 	for k := range occupancy {
-		occupancy[k] += floats.Sum(work.Posterior.Plane(k))
+		occupancy[k] += floats.Sum(posterior.Plane(k))
 	}
 }
 
@@ -104,11 +96,11 @@ func likeliest(probabilities []float64) int {
 func (work *workspace) sumOverStates(planes kernel.Planes) []float64 {
 	work.planes = resize(work.planes, planes.Count())
 	for k := range work.planes {
-		work.planes[k], work.vector[k] = planes.Plane(k), 1
+		work.planes[k] = planes.Plane(k)
 	}
 	work.totals = kernel.Aligned(work.totals, planes.Len())
 	clear(work.totals)
-	kernel.AddLinear(work.totals, work.planes, 0, work.vector)
+	kernel.AddLinear(work.totals, work.planes, 0, work.ones)
 	return work.totals
 }
 

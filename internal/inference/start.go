@@ -142,7 +142,6 @@ func ContinuedStart(w *pool.Worker, m *model.Model, filterStates [][]float64) (S
 	s := Start{Kind: Continued, midStay: true, filterStates: filterStates}
 	s.probabilities, s.logs = make([][]float64, len(filterStates)), make([][]float64, len(filterStates))
 	var f forward
-	f.reset(chain.Chain, nil)
 	for sequence, state := range filterStates {
 		if err := checkFilterState(m, state); err != nil {
 			return Start{}, err
@@ -150,9 +149,10 @@ func ContinuedStart(w *pool.Worker, m *model.Model, filterStates [][]float64) (S
 		if err := w.Yield(); err != nil {
 			return Start{}, err
 		}
-		f.resume(state[:chain.States()])
+		f.reset(chain.Chain, nil, state[:chain.States()])
 		logs, probabilities := make([]float64, chain.States()), make([]float64, chain.States())
-		f.predict(logs, 0)
+		chain.Chain.Into(0).Predecessors.Inflows(f.next, f.alpha)
+		writeLogs(logs, f.next)
 		for k, log := range logs {
 			probabilities[k] = math.Exp(log)
 		}

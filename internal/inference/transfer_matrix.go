@@ -15,6 +15,9 @@ const maxStatesToTransfer = 40
 // joinByTransfer runs the pass from exact boundaries, and reports whether the result is accurate.
 func (p *Pass) joinByTransfer(w *pool.Worker) (bool, error) {
 	s := &p.boundaries
+	if s.states > maxStatesToTransfer {
+		return false, nil
+	}
 	s.floor = kernel.Epsilon
 	s.exponents = resize(s.exponents, p.chunks.count()*s.states)
 	s.transfers, s.weights = resize(s.transfers, len(s.exponents)*s.states), resize(s.weights, len(s.exponents))

@@ -115,6 +115,14 @@ func (p Planes) Plane(state int) []float64 { return p.cells[state*p.pitch:][:p.l
 // Row gives the cells of one state at one step, where a plane holds a row of lanes a step.
 func (p Planes) Row(state, step int) *Row { return (*Row)(p.cells[state*p.pitch+step*Lanes:]) }
 
+// At gives one cell of one state.
+func (p *Planes) At(state, cell int) float64 { return p.cells[state*p.pitch+cell] }
+
+// First is a view of the first few planes.
+func (p Planes) First(count int) Planes {
+	return Planes{p.cells, min(count, p.count), p.length, p.pitch}
+}
+
 // Slice is a view of the cells [from, to) of every plane.
 func (p Planes) Slice(from, to int) Planes {
 	_ = p.Plane(0)[from:to:p.length]

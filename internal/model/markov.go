@@ -15,14 +15,14 @@ import (
 type Markov struct {
 	Chain    transition.Chain
 	Owners   transition.Owners
-	Emission *emission.Emission
 	Start    []float64
-	LogStart []float64        // set by PrepareLogs
-	Moves    *transition.Step // between the model's own states, in a finished model that has phases
+	LogStart []float64 // set by PrepareLogs
 
-	// The memory of Emission and Start, where there are phases.
-	phaseEmission emission.Emission
-	phaseStart    []float64
+	// Set in a finished model. Moves, between the model's own states, is nil unless it has phases.
+	Emission *emission.Emission
+	Moves    *transition.Step
+
+	phaseStart []float64 // the memory of Start, where there are phases
 }
 
 func (x *Markov) States() int { return len(x.Start) }
@@ -42,40 +42,46 @@ func (m *Model) Expand(x *Markov) *Markov {
 		return m.markov
 	}
 	x.Chain, x.Owners = m.Process.Chain(m.Transition, x.Chain, x.Owners)
-	x.Emission, x.Start = &m.Emission, m.Start
+	x.Start = m.Start
 	if x.Owners == nil {
 		return x
 	}
-	phases, layout := len(x.Owners), m.Emission.Layout
-	if x.phaseEmission.Layout != layout || x.phaseEmission.States() != phases {
-		x.phaseEmission = layout.Over(make([]float64, phases*layout.Size()))
-	}
-	for phase, k := range x.Owners {
-		x.phaseEmission.CopyState(phase, &m.Emission, k)
-	}
+	phases := len(x.Owners)
 	x.phaseStart = slices.Grow(x.phaseStart[:0], phases)[:phases]
 	rest := x.phaseStart
 	for k, size := range m.Process.Sizes() {
 		floats.Scale(m.Start[k], m.Dwell(k).EntryPhases(rest[:size]))
 		rest = rest[size:]
 	}
-	x.Emission, x.Start = &x.phaseEmission, x.phaseStart
+	x.Start = x.phaseStart
 	return x
 }
 
-// FoldStatistics turns the statistics of the phases of x, which it uses up, into the model's own.
+// finishedMarkov builds the whole first-order form.
+func (m *Model) finishedMarkov() *Markov {
+	x := m.Expand(new(Markov))
+	x.PrepareLogs()
+	x.Emission = &m.Emission
+	if x.Owners != nil {
+		byPhase := m.Emission.Over(make([]float64, len(x.Owners)*m.Emission.Layout.Size()))
+		for phase, k := range x.Owners {
+			byPhase.CopyState(phase, &m.Emission, k)
+		}
+		x.Emission, x.Moves = &byPhase, transition.NewStep(m.Transition)
+	}
+	return x
+}
+
+// FoldStatistics turns the statistics of the phases of x, which it uses up, into the model's own. Those of the emission already are.
 // MidStay says that a sequence's first row need not have begun its stay.
 func (m *Model) FoldStatistics(out []float64, x *Markov, statistics []float64, midStay bool) {
 	clear(out)
 	starts, counts, emissions := Split(out, m.States())
-	phaseStarts, phaseCounts, phaseEmissions := Split(statistics, x.States())
+	phaseStarts, phaseCounts, ownEmissions := Split(statistics, x.States())
 	x.Owners.Fold(starts, phaseStarts)
 	if midStay {
 		clear(phaseStarts)
 	}
 	m.Process.FoldCounts(m.Transition, x.Owners, counts, phaseCounts, phaseStarts)
-	size := len(emissions) / m.States()
-	for phase, k := range x.Owners {
-		floats.Add(emissions[k*size:][:size], phaseEmissions[phase*size:][:size])
-	}
+	copy(emissions, ownEmissions)
 }

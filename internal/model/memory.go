@@ -23,13 +23,14 @@ func (p *Params) Phases() (sum int) {
 // covariance, and the phases of dwell times.
 func (p *Params) BuildingBytes() (bytes int) {
 	const bytesEach = 32 // a value, its position, its mark and its precomputed form
+	const bytesAMove = 80
 	copies, states := min(max(p.Emission.Components, 1), emission.MaxComponents), len(p.Start)
 	if p.Emission.Covariance == emission.Tied && copies == 1 {
 		copies = states
 	}
 	if p.Dwell != nil {
 		phases := max(p.Phases(), states)
-		copies, bytes = copies*(2+phases/max(states, 1)), 2*bytesEach*phases*phases
+		copies, bytes = copies*(2+phases/max(states, 1)), bytesAMove*phases*phases
 	}
 	for _, tensor := range p.Emission.Fields {
 		bytes += bytesEach * (copies - 1) * len(tensor.Values)
@@ -39,7 +40,7 @@ func (p *Params) BuildingBytes() (bytes int) {
 
 // Bytes estimates, from above, all that New allocates and keeps.
 func (p *Params) Bytes() int {
-	const perMove, perValue, perSymbol, perColumn = 96, 40, 64, 2048 // a move is held in seven layouts
+	const perMove, perValue, perSymbol, perColumn = 112, 40, 64, 2048 // a move is held in eight layouts
 	states := len(p.Start)
 	bytes := p.BuildingBytes() + perMove*states*states + perSymbol*len(p.Emission.Symbols) + perColumn*(p.Emission.Columns+len(p.Emission.ColumnTypes)+4)
 	for _, tensor := range p.Emission.Fields {

@@ -149,11 +149,7 @@ func (m *Model) load(w *pool.Worker, p Params, given []bool) ([]fault.Warning, e
 }
 
 func (m *Model) finish() {
-	m.markov = m.Expand(new(Markov))
-	m.markov.PrepareLogs()
-	if m.markov.Owners != nil {
-		m.markov.Moves = transition.NewStep(m.Transition)
-	}
+	m.markov = m.finishedMarkov()
 	m.fingerprint = sync.OnceValue(m.hash)
 }
 

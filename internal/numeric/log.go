@@ -41,24 +41,6 @@ func Normalise(vector []float64, floor float64) (sum float64) {
 	return sum
 }
 
-// NormaliseLogs shifts logs so that their exponentials, which it writes to probabilities, sum to 1.
-// It returns the shift, which is −Inf if all were.
-func NormaliseLogs(logs, probabilities []float64) float64 {
-	peak := slices.Max(logs)
-	if math.IsInf(peak, -1) {
-		return peak
-	}
-	for k := range logs {
-		logs[k] -= peak
-		probabilities[k] = math.Exp(logs[k])
-	}
-	total := math.Log(Normalise(probabilities, 0))
-	for k := range logs {
-		logs[k] -= total
-	}
-	return peak + total
-}
-
 // Logs returns the logs of some probabilities, in the memory of old if that fits.
 func Logs(old, probabilities []float64) []float64 {
 	logs := slices.Grow(old[:0], len(probabilities))

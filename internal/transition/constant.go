@@ -110,6 +110,7 @@ type Predecessors struct {
 type Move struct {
 	From             int
 	Probability, Log float64
+	Extended         numeric.Extended // the probability again
 }
 
 func (p *Predecessors) set(a, logs Matrix) {
@@ -119,34 +120,28 @@ func (p *Predecessors) set(a, logs Matrix) {
 		first := len(p.all)
 		for from := range p.Of {
 			if probability := a.Row(from)[to]; probability > 0 {
-				p.all = append(p.all, Move{from, probability, logs.Row(from)[to]})
+				p.all = append(p.all, Move{from, probability, logs.Row(from)[to], numeric.Extend(probability)})
 			}
 		}
 		p.Of[to] = p.all[first:]
 	}
 }
 
-// SafeSum is the sum of plain probabilities above which any terms that underflowed cannot matter.
-const SafeSum = 1e-280
+// Inflow gives Σ probabilities(i)·A(i,j) over the moves into a state j. Its exponent is the largest among the terms.
+func Inflow(moves []Move, probabilities []numeric.Extended) numeric.Extended {
+	if len(moves) == 0 {
+		return numeric.Extend(0)
+	}
+	sum := probabilities[moves[0].From].Times(moves[0].Extended)
+	for i := 1; i < len(moves); i++ {
+		sum = sum.Plus(probabilities[moves[i].From].Times(moves[i].Extended))
+	}
+	return sum
+}
 
-// Inflow gives Σ probabilities(i)·A(i,to), where probabilities = exp(logs), as the product of a sum and
-// exp(offset). The offset is 0 unless plain probabilities would lose the result.
-func (p *Predecessors) Inflow(to int, probabilities, logs []float64) (sum, offset float64) {
-	for _, move := range p.Of[to] {
-		sum += probabilities[move.From] * move.Probability
+// Inflows sets out to the Inflow of each state.
+func (p *Predecessors) Inflows(out, probabilities []numeric.Extended) {
+	for to, moves := range p.Of {
+		out[to] = Inflow(moves, probabilities)
 	}
-	if sum > SafeSum {
-		return sum, 0
-	}
-	sum, offset = 0, math.Inf(-1)
-	for _, move := range p.Of[to] {
-		offset = max(offset, logs[move.From]+move.Log)
-	}
-	if math.IsInf(offset, -1) {
-		return 0, 0
-	}
-	for _, move := range p.Of[to] {
-		sum += math.Exp(logs[move.From] + move.Log - offset)
-	}
-	return sum, offset
 }

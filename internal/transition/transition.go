@@ -50,6 +50,14 @@ type Chain interface {
 // Owners gives the model's state for each state of its chain, ascending. It is nil if the two are the same.
 type Owners []int
 
+// Of is the owner of one of the chain's states.
+func (o Owners) Of(phase int) int {
+	if o == nil {
+		return phase
+	}
+	return o[phase]
+}
+
 // Fold sums numbers of the chain's states by their owners into out, which may be the same memory, and returns that part of it.
 func (o Owners) Fold(out, values []float64) []float64 {
 	if o == nil {
