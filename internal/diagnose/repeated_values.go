@@ -10,63 +10,75 @@ import (
 	"github.com/hmmd/hmmd/internal/emission"
 )
 
-// warnOfRepeatedValues gives a warning for each column in which states sit on one value: for more
-// than a handful of rows, or for any if it looks like a mark for a missing reading.
+// warnOfRepeatedValues gives a warning for each column that has a fill value, which marks a missing
+// reading, or in which a state sits on one value for more than a handful of rows.
 func (e *examination) warnOfRepeatedValues() {
 	warned := 0
 	for d := 0; d < len(e.peaks) && warned < maxNamed; d++ {
+		fills := e.fillValues(d)
 		var sitting []emission.Peak
-		var fills []float64
 		for _, p := range e.peaks[d] {
-			fill := p.Repeats && looksLikeFill(p.Value, e.Data.Columns[d].Values)
-			if fill && !slices.Contains(fills, p.Value) {
-				fills = append(fills, p.Value)
-			}
-			if fill || p.Repeats && e.restsOn(p) >= handful {
+			if p.Repeats && (e.restsOn(p) >= handful || slices.Contains(fills, p.Value)) {
 				sitting = append(sitting, p)
 			}
 		}
-		if sitting == nil {
-			e.warnOfStrayFills(d)
+		if len(sitting) == 0 && len(fills) == 0 {
 			continue
 		}
 		// Several components of a state may share one value.
 		sitting = slices.CompactFunc(sitting, func(a, b emission.Peak) bool { return a.State == b.State && a.Value == b.Value })
-		advice := "such a state has next to no variance, so any other value is ruled out of it, and the log-likelihood depends on regularization"
-		if !slices.ContainsFunc(sitting, func(p emission.Peak) bool { return p.Narrow }) {
-			advice = "its variance there is that of the column's rounding; a column of flags is better as discrete, with emission_type mixed"
+		message := adviseOnRepeats(sitting, fills)
+		if len(sitting) > 0 {
+			message = list(sitting, describeRepeat) + "; " + message
 		}
-		if fills != nil {
-			advice = adviseOnFills(fills)
-		}
-		e.add("repeated_value", "in %s, %s; %s", e.nameColumns(d), list(sitting, describeRepeat), advice)
+		e.add("repeated_value", "in %s, %s", e.nameColumns(d), message)
 		warned++
 	}
 }
 
-// warnOfStrayFills covers a fill value that no state is seen to sit on, as in a column of counts, or where heavy tails absorb it.
-func (e *examination) warnOfStrayFills(d int) {
+// fillValues lists those of a column, in ascending order. No state need sit on one: it may be a count, or heavy tails may absorb it.
+func (e *examination) fillValues(d int) []float64 {
 	if d >= len(e.Data.Columns) || e.Data.Columns[d].Symbols != nil { // data whose rows are all missing has no columns
-		return
+		return nil
 	}
-	column := e.Data.Columns[d]
-	lowest, highest := math.Inf(1), math.Inf(-1)
-	for _, x := range column.Values {
-		if x < lowest || x > highest {
-			lowest, highest = min(lowest, x), max(highest, x)
+	column := e.Data.Columns[d].Values
+	suspects := outlyingSentinels(column)
+	for _, p := range e.peaks[d] {
+		if p.Repeats {
+			suspects = append(suspects, p.Value)
 		}
 	}
-	const leastSize = 999 // a lone 99 is too often a reading
-	fills := slices.DeleteFunc([]float64{lowest, highest}, func(x float64) bool {
-		return lowest >= highest || math.Abs(x) < leastSize || !isSentinel(x) || !looksLikeFill(x, column.Values)
-	})
-	if len(fills) > 0 {
-		e.add("repeated_value", "in %s, %s", e.nameColumns(d), adviseOnFills(fills))
-	}
+	slices.Sort(suspects)
+	return slices.DeleteFunc(slices.Compact(suspects), func(x float64) bool { return !looksLikeFill(x, column) })
 }
 
-func adviseOnFills(fills []float64) string {
-	return list(fills, formatValue) + " looks like a fill value, so list it in missing (in JSON, send null) and fit again"
+// outlyingSentinels lists the large sentinels that may lie beyond the ordinary readings of a column. It lists none
+// if there are no ordinary readings, or many different sentinels, since the readings are then that large themselves.
+func outlyingSentinels(column []float64) (sentinels []float64) {
+	const minSize = 999 // a lone 99 is too often a reading
+	lowest, highest := math.Inf(1), math.Inf(-1)
+	for _, x := range column {
+		switch beyond := x < lowest || x > highest; {
+		case !beyond || slices.Contains(sentinels, x):
+		case !isSentinel(x):
+			lowest, highest = min(lowest, x), max(highest, x)
+		case len(sentinels) == maxNamed:
+			return nil
+		default:
+			sentinels = append(sentinels, x)
+		}
+	}
+	return slices.DeleteFunc(sentinels, func(x float64) bool { return math.Abs(x) < minSize || lowest > highest })
+}
+
+func adviseOnRepeats(sitting []emission.Peak, fills []float64) string {
+	switch {
+	case len(fills) > 0:
+		return list(fills, formatValue) + " looks like a fill value, so list it in missing (in JSON, send null) and fit again"
+	case slices.ContainsFunc(sitting, func(p emission.Peak) bool { return p.Narrow }):
+		return "such a state has next to no variance, so any other value is ruled out of it, and the log-likelihood depends on regularization"
+	}
+	return "its variance there is that of the column's rounding; a column of flags is better as discrete, with emission_type mixed"
 }
 
 func describeRepeat(p emission.Peak) string {

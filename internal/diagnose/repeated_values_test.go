@@ -116,3 +116,47 @@ func TestComponentsOnTheSameValueAreNamedOnce(t *testing.T) {
 		t.Error(message)
 	}
 }
+
+func TestFillValuesAreNamedBesideAStateOnAnotherValue(t *testing.T) {
+	data := stuck(40, func(row int) bool { return row < 100 })
+	data.Columns[0].Values[500], data.Columns[0].Values[900] = -999, -9999
+	for name, e := range sitters() {
+		p := model.Params{Start: []float64{0.5, 0.5}, Transition: hmmtest.Sticky(2, 0.05), Emission: e}
+		message := warning(run(t, p, data, diagnose.Options{}), "repeated_value")
+		if !strings.Contains(message, "sits on the value 40 ") || !strings.Contains(message, "; -9999, -999 looks like a fill value") {
+			t.Errorf("%s: %s", name, message)
+		}
+	}
+}
+
+// noise is a model of one state whose columns are independent, with mean 0 and a variance.
+func noise(columns int, variance float64) model.Params {
+	return model.Params{Start: []float64{1}, Transition: [][]float64{{1}}, Emission: emission.Params{
+		Spec: emission.Spec{Type: emission.Gaussian, Covariance: emission.Diagonal},
+		Fields: map[string]emission.Tensor{
+			"means":       tensor(make([]float64, columns), 1, columns),
+			"covariances": tensor(slices.Repeat([]float64{variance}, columns), 1, columns),
+		},
+	}}
+}
+
+func TestFillValuesAreNamedInAFewColumnsOnly(t *testing.T) {
+	p := noise(20, 1)
+	data := hmmtest.Seeded(1).Sample(p, 200)
+	for _, column := range data.Columns {
+		column.Values[7] = -999
+	}
+	found := slices.DeleteFunc(codes(run(t, p, data, diagnose.Options{})), func(code string) bool { return code != "repeated_value" })
+	if len(found) != 8 {
+		t.Errorf("%d warnings", len(found))
+	}
+}
+
+func TestHugeReadingsAreNoFillValues(t *testing.T) {
+	for _, variance := range []float64{1e30, 1e40} {
+		p := noise(1, variance)
+		if message := warning(run(t, p, hmmtest.Seeded(1).Sample(p, 200), diagnose.Options{}), "repeated_value"); message != "" {
+			t.Error(message)
+		}
+	}
+}
