@@ -56,20 +56,30 @@ func (s *selector) screenAfter(w *pool.Worker, c, fewer *candidate) error {
 	if fewer == nil {
 		return nil
 	}
-	best := s.ranked(s.plan.request.Criterion)[0].search
-	if c.search.space.States() <= best.space.States()+near {
-		if float64(best.agreeing) < agreement*float64(len(best.ended)) {
+	best := s.ranked(s.plan.request.Criterion)[0]
+	if c.search.space.States() <= best.summary.States+near {
+		if float64(best.search.agreeing) < agreement*float64(len(best.search.ended)) {
 			return nil
 		}
-		bound, err := best.bind(w, best.model)
-		if err != nil {
-			return err
-		}
-		if p, err := diagnose.Portmanteau(w, bound, s.plan.request.Seed); err != nil || p < level {
+		if p, err := best.testResiduals(w); err != nil || p < level {
 			return err
 		}
 	}
 	return c.search.screen(w, fewer.search, s.contention(c))
+}
+
+// testResiduals gives the p-value of the portmanteau test of the candidate's model, which it computes once.
+func (c *candidate) testResiduals(w *pool.Worker) (float64, error) {
+	if c.tested == c.search.model {
+		return c.portmanteau, nil
+	}
+	bound, err := c.search.bind(w, c.search.model)
+	if err != nil {
+		return 0, err
+	}
+	c.tested = c.search.model
+	c.portmanteau, err = diagnose.Portmanteau(w, bound, c.search.request.Seed)
+	return c.portmanteau, err
 }
 
 func (s *selector) withStates(states int) *candidate {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/model"
 	"github.com/hmmd/hmmd/internal/pool"
 )
 
@@ -43,6 +44,9 @@ type candidate struct {
 	heldOutTotal float64
 	heldOutRows  int
 	degeneracy   string // in words, if there is a penalty
+
+	tested      *model.Model // the model whose residuals were last tested, or nil
+	portmanteau float64      // the p-value of that test
 }
 
 // selector fits candidates and compares them.
