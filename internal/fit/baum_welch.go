@@ -31,6 +31,7 @@ type run struct {
 	degeneracy    emission.Degeneracy
 	penalty       float64 // for the degeneracy
 	resumed       bool    // the history is of an earlier run, and the first pass is no update
+	rival         float64 // the best merit when the round began; the run pauses once it cannot reach that
 	stop          StopReason
 	impossibleAt  int // the row that the start cannot reach, if the history is empty
 
@@ -40,7 +41,7 @@ type run struct {
 
 func (s *search) newRun(w *pool.Worker, start string, m *model.Model) *run {
 	s.space.RaiseUnseen(w, m, s.chunks.Data.Len())
-	return &run{search: s, start: start, current: s.space.New(), next: m, logLikelihood: math.Inf(-1), history: make([]float64, 0, 32)}
+	return &run{search: s, start: start, current: s.space.New(), next: m, logLikelihood: math.Inf(-1), rival: math.Inf(-1), history: make([]float64, 0, 32)}
 }
 
 // objective is what EM maximises: the log-likelihood plus the log of any priors.
@@ -66,7 +67,7 @@ func byMerit(a, b *run) int { return cmp.Compare(b.merit(), a.merit()) }
 func (r *run) advance(w *pool.Worker, passes int) (done, fallbacks int, err error) {
 	pass := inference.NewPass()
 	defer pass.Release()
-	for ; done < passes && r.stop == ""; done++ {
+	for ; done < passes && r.stop == "" && !r.outpacedBy(r.rival, pausingHorizon); done++ {
 		candidate := r.next
 		if r.search.request.Accelerate {
 			candidate = r.squarem.propose(w, r.search.space, r.current, r.next)

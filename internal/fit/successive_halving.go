@@ -20,6 +20,10 @@ func (s *search) successiveHalving(w *pool.Worker, count, keep int, newRun start
 	active, err := s.startRuns(w, count, newRun)
 	var reserve []*run // the best of the eliminated, to replace runs that collapse
 	for passes := s.firstRound; len(active) > 0 && err == nil; passes = min(passes+roundGrowth, longestRound) {
+		best := bestMerit(s.ended, active)
+		for _, r := range active {
+			r.rival = best
+		}
 		err = s.advance(w, active, passes)
 		slices.SortStableFunc(active, byMerit)
 		screening := len(active) > keep
@@ -50,6 +54,16 @@ func (s *search) successiveHalving(w *pool.Worker, count, keep int, newRun start
 	return err
 }
 
+func bestMerit(groups ...[]*run) float64 {
+	best := math.Inf(-1)
+	for _, runs := range groups {
+		for _, r := range runs {
+			best = max(best, r.merit())
+		}
+	}
+	return best
+}
+
 // keepFirst drops all but some runs. A plain reslice would keep the others in memory.
 func keepFirst(runs []*run, count int) []*run {
 	return slices.Delete(runs, min(count, len(runs)), len(runs))
@@ -58,16 +72,13 @@ func keepFirst(runs []*run, count int) []*run {
 // dropOutpaced stops the runs that cannot catch up with the best, and returns the others. The best
 // may yet collapse, so it also resumes any run that was stopped for a rival that has since fallen back.
 func (s *search) dropOutpaced(survivors []*run) (active []*run) {
-	all, best := slices.Concat(s.ended, survivors), math.Inf(-1)
-	for _, r := range all {
-		best = max(best, r.merit())
-	}
-	best = s.screening.goal(best)
+	all := slices.Concat(s.ended, survivors)
+	best := s.screening.goal(bestMerit(all))
 	s.ended = nil
 	for _, r := range all {
 		if r.stop == "" || r.stop == Outpaced {
 			r.stop = ""
-			if r.outpacedBy(best) {
+			if r.outpacedBy(best, stoppingHorizon) {
 				r.stop = Outpaced
 			}
 		}
@@ -96,13 +107,17 @@ func (s *search) stream(number int) *rand.Rand {
 	return rand.New(rand.NewPCG(uint64(s.request.Seed), uint64(s.space.States())<<32|uint64(number)))
 }
 
-// outpacedBy reports whether many more updates as good as its latest would leave r short of best.
-func (r *run) outpacedBy(best float64) bool {
-	const (
-		horizon              = 150   // updates; fewer stop losers sooner, but also runs that are crossing a plateau
-		minWindow, maxWindow = 3, 12 // updates over which the pace is averaged
-	)
-	latest := min(r.iterations(), max(minWindow, min(r.iterations()/4, maxWindow)))
+// Horizons, in updates. Shorter ones spend less on losers, but also give up on runs that are crossing a plateau. A run
+// may pause at any pass, and so at the slowest point of its crossing, which calls for the longer horizon.
+const stoppingHorizon, pausingHorizon = 150, 1000
+
+// outpacedBy reports whether so many more updates as good as its latest would leave r short of best.
+func (r *run) outpacedBy(best, horizon float64) bool {
+	const minWindow, maxWindow = 3, 12 // updates over which the pace is averaged
+	if r.iterations() < minWindow {
+		return false
+	}
+	latest := max(minWindow, min(r.iterations()/4, maxWindow))
 	pace := (r.objective() - r.history[r.iterations()-latest]) / float64(latest)
 	return r.search.request.Tolerance > 0 && r.merit()+horizon*pace < best-sameOptimum
 }

@@ -12,7 +12,7 @@ import (
 
 // TaskFormat names the queue of tasks. Change it whenever their bytes or their meaning change, so that
 // in a rolling update each version works only its own.
-const TaskFormat = "tasks_3"
+const TaskFormat = "tasks_4"
 
 // Outputs are kept by the hash of their task, so equal tasks must have equal bytes in every replica.
 // Tasks and outputs are CBOR with explicit, sorted keys and exact floats.
@@ -44,6 +44,7 @@ type runState struct {
 	Sizes         []int        `cbor:"Sizes"`
 	History       packedFloats `cbor:"History"`
 	LogLikelihood float64      `cbor:"LogLikelihood"`
+	Rival         float64      `cbor:"Rival"`
 	Stop          StopReason   `cbor:"Stop"`
 	ImpossibleAt  int          `cbor:"ImpossibleAt"`
 	BurnIn        [3]int       `cbor:"BurnIn"` // its length, successes and setbacks
@@ -67,7 +68,7 @@ type runState struct {
 
 func (r *run) state() runState {
 	state := runState{
-		Current: r.current.Values(), Sizes: r.next.Process.Sizes(), History: r.history, LogLikelihood: r.logLikelihood,
+		Current: r.current.Values(), Sizes: r.next.Process.Sizes(), History: r.history, LogLikelihood: r.logLikelihood, Rival: r.rival,
 		Stop: r.stop, ImpossibleAt: r.impossibleAt, BurnIn: [3]int{r.burnIn.Steps, r.burnIn.Successes, r.burnIn.Setbacks},
 		Excess: r.degeneracy.Excess, OnFloor: r.degeneracy.OnFloor, Collapsed: r.degeneracy.Collapsed, Penalty: r.penalty,
 		Anchor: r.squarem.a, Departures: r.squarem.departures, Phase: r.squarem.phase, MaxStep: r.squarem.maxStep,
@@ -83,7 +84,7 @@ func (r *run) restore(w *pool.Worker, state *runState) error {
 	r.stop, r.impossibleAt = state.Stop, state.ImpossibleAt
 	r.burnIn.Steps, r.burnIn.Successes, r.burnIn.Setbacks = state.BurnIn[0], state.BurnIn[1], state.BurnIn[2]
 	r.degeneracy = emission.Degeneracy{Excess: state.Excess, OnFloor: state.OnFloor, Collapsed: state.Collapsed}
-	r.penalty = state.Penalty
+	r.penalty, r.rival = state.Penalty, state.Rival
 	if state.Sizes != nil {
 		r.current.Process = transition.SemiMarkov(state.Sizes)
 		r.next.Process = r.current.Process
