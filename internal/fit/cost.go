@@ -44,6 +44,9 @@ func (p *problem) passCost(states int) float64 {
 	return inference.PassCost(p.chunks.Data.Len(), states, inference.DensityCost(p.layout))
 }
 
+// smallRows is the length of data up to which no search is cut short. A higher limit finds a few more optima, in far more time.
+const smallRows = 5000
+
 // effort is the fraction of a full search that the size of a problem allows. Long data has few optima that
 // matter, and tells them apart early. A richer family has more, so every family is charged as the plainest is.
 func effort(rows, states, columns int) float64 {

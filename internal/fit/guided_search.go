@@ -22,6 +22,10 @@ func (s *search) guided() bool {
 		!r.ordered() && r.Dwell != NegativeBinomial && r.Accelerate && r.Tolerance > 0
 }
 
+// thorough reports whether attempts follow a guided search, unless its restarts agree. On small data the estimates of moves
+// rest on few rows, and many random starts and moves find more. They do not with a large alphabet, which traps them all.
+func (s *search) thorough() bool { return s.observations <= smallRows && !s.sparse() }
+
 // searchGuided ranks the restarts after a few passes. They then climb, two at a time, until two end close together.
 func (s *search) searchGuided(w *pool.Worker) error {
 	const restartsPerClimb = 5  // at least one in so many restarts climbs, and all of them on small data

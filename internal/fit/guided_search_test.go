@@ -94,6 +94,18 @@ func TestLargeModelsReachAFitFromTheTruth(t *testing.T) {
 	}
 }
 
+// On few rows the estimates of moves are rough, and climbs alone end some nats short.
+func TestSmallDataIsSearchedByAttemptsToo(t *testing.T) {
+	p, data := unequalGaussians(5, 10, 200)
+	o := defaultsFor(p)
+	o.Restarts, o.MaxIterations = 2, 40
+	got := solved(t, data, o)
+	o.Initial = p
+	if short := solved(t, data, o).LogLikelihood - got.LogLikelihood; short > 1 {
+		t.Errorf("%.1f nats short of a fit from the truth", short)
+	}
+}
+
 // States that only fit noise have no optimum that two restarts would both find.
 func TestRestartsThatEndFarApartDrawAWarning(t *testing.T) {
 	p, data := rareSymbols(1, 1, 60, 6000)
@@ -107,7 +119,7 @@ func TestRestartsThatEndFarApartDrawAWarning(t *testing.T) {
 func TestEveryFamilyClimbs(t *testing.T) {
 	for _, family := range hmmtest.All {
 		if !family.Dwell {
-			_, data := regimes(family, 3, 3000, 1, 500) // too many rows for random moves to follow
+			_, data := regimes(family, 3, 4600, 1, 900) // too many rows for random starts and moves to follow
 			o := options(family, 12)
 			o.MaxIterations = 20
 			solved(t, data, o)

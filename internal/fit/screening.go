@@ -17,7 +17,6 @@ import (
 // sizes are still to be found, a split says little of what a full search would reach. Nor does it for a column of
 // symbols, which often hides a cycle, such as a gene's codons, that no split leads to and few fresh starts find.
 func (s *selector) screens() bool {
-	const smallRows = 5000 // up to which a full search of every number takes well under a second
 	r, training := &s.plan.request, s.plan.training
 	return training.observations > smallRows && r.Criterion != HeldOut && !r.ordered() && r.Dwell != NegativeBinomial &&
 		r.Accelerate && r.Tolerance > 0 && training.restarts > 1 && !training.layout.Type.Family().Support.Symbolic

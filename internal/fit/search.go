@@ -106,7 +106,9 @@ func (s *search) explore(w *pool.Worker) error {
 		}
 	}
 	if s.guided() {
-		return s.searchGuided(w)
+		if err := s.searchGuided(w); err != nil || !s.thorough() || s.settled() {
+			return err
+		}
 	}
 	effort := s.effort()
 	starts := max(2*s.restarts, s.scaled(fullStarts(s.space.States())))
@@ -153,7 +155,7 @@ func (s *search) hurried() bool {
 // settled reports whether enough runs reached the best optimum.
 func (s *search) settled() bool {
 	const enoughRuns = 6 // more are surer of the optimum, and take more attempts
-	if s.guided() {
+	if s.guided() && !s.thorough() {
 		return s.confirmed()
 	}
 	return s.countAgreeing() >= min(enoughRuns, s.restarts/2+1)
