@@ -139,11 +139,12 @@ func (f *univariate) mass(stats []float64) float64 {
 func (f *univariate) sample(s state, x *input, stats []float64) (out sample) {
 	if f.tabulated {
 		out.values, out.weights = x.columns[0], stats[:len(x.columns[0])]
+		var mass, total float64 // which stay in registers, as fields would not
 		for i, value := range out.values {
-			out.mass += out.weights[i]
-			out.mean += out.weights[i] * value
+			mass += stats[i]
+			total += stats[i] * value
 		}
-		out.mean /= out.mass
+		out.mass, out.mean = mass, total/mass
 		return out
 	}
 	out.mass, out.means, out.variances = stats[0], stats[1:][:len(x.columns)], stats[1+len(x.columns):]
