@@ -56,6 +56,23 @@ func TestChunksDecodedInLanesGiveThePathOfTheWhole(t *testing.T) {
 	})
 }
 
+func TestALongSequenceGivesThePathOfTheWhole(t *testing.T) {
+	const rows = 45_003
+	for _, states := range []int{2, 5, 17, 32, 33} {
+		random := hmmtest.Seeded(states)
+		p := random.Model(hmmtest.Full, states, 0.3*float64(states%2))
+		in := bind(t, p, random.Patchy(p, rows))
+		path, err := in.Viterbi(nil)
+		hmmtest.OK(t, err)
+		whole, logProbability, err := in.ViterbiInSpans(rows)
+		hmmtest.OK(t, err)
+		hmmtest.Near(t, "log-probability", path.LogProbabilities, []float64{logProbability}, 1e-12)
+		if !slices.Equal(path.States, whole) {
+			t.Errorf("%d states give another path", states)
+		}
+	}
+}
+
 func TestTiesGoToTheLowestState(t *testing.T) {
 	for _, states := range []int{2, 3, 11} {
 		uniform := hmmtest.Sticky(states, 1)
