@@ -1,6 +1,7 @@
 package emission
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -77,6 +78,8 @@ func findGaps(w *pool.Worker, columns [][]float64, from, to int) (gaps []gap) {
 }
 
 func newGapWindow(w *pool.Worker, columns [][]float64, gaps []gap) gapWindow {
+	// Gaps of one size follow each other, so that the processor can predict the short loops over their cells.
+	slices.SortStableFunc(gaps, func(a, b gap) int { return cmp.Or(b.observed-a.observed, len(b.cells)-len(a.cells)) })
 	window := gapWindow{gaps: gaps}
 	for i := range gaps {
 		gaps[i].first = window.rows
@@ -109,11 +112,13 @@ func newGap(pattern []byte, missing int) gap {
 
 // within gives the range of the gap's cells that lie in [from, to).
 func (g *gap) within(from, to int) (first, end int) {
-	if from <= g.cells[0] && g.cells[len(g.cells)-1] < to {
-		return 0, len(g.cells)
+	first, end = 0, len(g.cells)
+	if g.cells[0] < from {
+		first, _ = slices.BinarySearch(g.cells, from)
 	}
-	first, _ = slices.BinarySearch(g.cells, from)
-	end, _ = slices.BinarySearch(g.cells, to)
+	if g.cells[end-1] >= to {
+		end, _ = slices.BinarySearch(g.cells, to)
+	}
 	return first, end
 }
 

@@ -1,6 +1,7 @@
 package emission
 
 import (
+	"math"
 	"slices"
 
 	"github.com/hmmd/hmmd/internal/kernel"
@@ -70,11 +71,21 @@ func (p *partialRows) add(g *gap, cells []int, values []float64) {
 
 // centreLast fills in the columns of the rows that were added last, which are [from, to) of a window's.
 func (p *partialRows) centreLast(s state, window *gapWindow, from, to int) {
-	if from == to {
+	at := len(p.values) - (to - from)
+	if to-from >= kernel.Lanes {
+		for d, column := range p.columns {
+			kernel.Centre(column[at:len(p.values)], window.columns[d*window.rows+from:], s.params[d])
+		}
 		return
 	}
-	for d, column := range p.columns {
-		kernel.Centre(column[len(p.values)-(to-from):len(p.values)], window.columns[d*window.rows:][from:to], s.params[d])
+	for row := from; row < to; row++ { // too few for the calls of a kernel
+		for d, column := range p.columns {
+			deviation := window.columns[d*window.rows+row] - s.params[d]
+			if math.IsNaN(deviation) {
+				deviation = 0
+			}
+			column[at+row-from] = deviation
+		}
 	}
 }
 

@@ -78,14 +78,15 @@ func (m Matrix) Invert() (determinant Product, ok bool) {
 		}
 		determinant.multiply(pivot)
 		pivotRow[k] = 1
+		reciprocal := 1 / pivot
 		for j := range pivotRow {
-			pivotRow[j] /= pivot
+			pivotRow[j] *= reciprocal
 		}
 		for i := range m.Size {
 			if i == k {
 				continue
 			}
-			row := m.Row(i)
+			row := m.Row(i)[:len(pivotRow)]
 			factor := row[k]
 			row[k] = 0
 			for j, entry := range pivotRow {
