@@ -81,11 +81,12 @@ func (f finiteMixture) precompute(s state) error {
 	return err
 }
 
-// weigh gives each component's joint density with each row, as a ratio to a peak, and the sums of the ratios.
-func (f finiteMixture) weigh(s state, x *input, from, count int, work *scratch) (ratios kernel.Planes, peaks, sums []float64) {
+// weigh gives each component's joint density with each row, as a ratio to a peak.
+// It leaves the planes of the ratios in work.columns, and ones to add them up with in work.cells.
+func (f finiteMixture) weigh(s state, x *input, from, count int, work *scratch) (ratios kernel.Planes, peaks []float64) {
 	work.plain.Resize(f.components, count)
-	work.completed.Resize(2, count)
-	ratios, peaks, sums = work.plain, work.completed.Plane(0), work.completed.Plane(1)
+	work.completed.Resize(1, count)
+	ratios, peaks = work.plain, work.completed.Plane(0)
 	components := f.componentsOf(s)
 	work.columns = work.columns[:0]
 	for j := range f.components {
@@ -94,16 +95,18 @@ func (f finiteMixture) weigh(s state, x *input, from, count int, work *scratch) 
 		components.addDirect(j, x.inner, from, ratios.Plane(j))
 	}
 	kernel.Exponentiate(ratios, peaks)
-	clear(sums)
 	fill(work.cells, 1)
-	kernel.AddLinear(sums, work.columns, 0, work.cells)
-	return ratios, peaks, sums
+	return ratios, peaks
 }
 
 func (f finiteMixture) addLogDensity(s state, x *input, from int, out []float64) {
 	work := borrow(f.components)
 	defer work.release()
-	_, peaks, sums := f.weigh(s, x, from, len(out), work)
+	ratios, peaks := f.weigh(s, x, from, len(out), work)
+	sums := ratios.Plane(0)
+	if f.components > 1 {
+		kernel.AddLinear(sums, work.columns[1:], 0, work.cells)
+	}
 	kernel.Log(sums)
 	work.add(out, multiple{1, sums}, multiple{1, peaks}, multiple{0, x.columns[f.inner.Columns][from:]})
 }
@@ -147,13 +150,13 @@ func (f finiteMixture) mass(stats []float64) float64 {
 func (f finiteMixture) accumulate(s state, x *input, from int, weights, stats []float64) {
 	work := borrow(f.components)
 	defer work.release()
-	ratios, factors, sums := f.weigh(s, x, from, len(weights), work)
-	kernel.Divide(sums, weights, sums)
-	work.weighted.Resize(f.components, len(weights))
-	responsibilities := work.weighted
-	kernel.Deviate(responsibilities.Plane(0), factors, sums, x.columns[f.inner.Columns][from:], 0) // 0 in a missing row
-	for j := range f.components {
-		_, mass, _ := kernel.Deviate(ratios.Plane(j), responsibilities.Plane(j), factors, ratios.Plane(j), 0)
+	responsibilities, factors := f.weigh(s, x, from, len(weights), work) // all is done in place, and so stays in the caches
+	clear(factors)
+	kernel.AddLinear(factors, work.columns, 0, work.cells)
+	kernel.Divide(factors, weights, factors)
+	kernel.Deviate(factors, factors, factors, x.columns[f.inner.Columns][from:], 0) // 0 in a missing row
+	for j, plane := range work.columns {
+		_, mass, _ := kernel.Deviate(plane, plane, factors, plane, 0)
 		stats[j] += mass
 	}
 	components := f.componentsOf(s)

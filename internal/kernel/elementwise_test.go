@@ -3,6 +3,7 @@ package kernel
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -69,6 +70,9 @@ func TestMomentsMatchTheirTwins(t *testing.T) {
 				plain, weighted, sums := guarded(t, draw(random, length)), guarded(t, draw(random, length)), make([]float64, 6)
 				sums[0], sums[1], sums[2] = Moments(weights, x, 0.5)
 				sums[3], sums[4], sums[5] = Deviate(plain, weighted, weights, x, 0.5)
+				inPlace := guarded(t, slices.Clone(x[:length]))
+				_, first, _ := Deviate(inPlace, inPlace, weights, inPlace, 0.5)
+				near(t, "in place", append([]float64{first}, inPlace...), append([]float64{sums[4]}, weighted...), 0)
 				return [][]float64{sums, plain, weighted}
 			})
 		}

@@ -93,6 +93,7 @@ func moments(weights, x []float64, centre float64) [3]float64 {
 }
 
 // Deviate is Moments that also writes x − centre to plain and w·(x − centre) to weighted; 0 where x is NaN.
+// The slices may be the same, since it reads a cell, then writes plain, and then weighted.
 func Deviate(plain, weighted, weights, x []float64, centre float64) (mass, first, second float64) {
 	n := vectorLength(len(weights))
 	plain, weighted, x = plain[:len(weights)], weighted[:len(weights)], x[:len(weights)]
@@ -100,12 +101,16 @@ func Deviate(plain, weighted, weights, x []float64, centre float64) (mass, first
 }
 
 func deviate(plain, weighted, weights, x []float64, centre float64) [3]float64 {
+	var mass, first, second float64
 	for i, weight := range weights {
-		plain[i] = x[i] - centre
-		if math.IsNaN(x[i]) {
-			plain[i] = 0
+		deviation := 0.0
+		if !math.IsNaN(x[i]) {
+			deviation = x[i] - centre
+			mass += weight
 		}
-		weighted[i] = weight * plain[i]
+		plain[i] = deviation
+		weighted[i] = weight * deviation
+		first, second = first+weight*deviation, second+weight*deviation*deviation
 	}
-	return moments(weights, x, centre)
+	return [3]float64{mass, first, second}
 }
