@@ -48,6 +48,16 @@ func TestALeftToRightChainIsExactOnDataThatItFitsBadly(t *testing.T) {
 	agree(t, p, hmmtest.Table([]float64{0, 50, 50, 0, 25, 0, 0, 50}), (*hmmtest.Reference).Enumerate)
 }
 
+func TestTheFloorOnABoundaryDoesNotSendAPassToLogSpace(t *testing.T) {
+	p := scalar([]float64{1, 0, 0}, leftToRight(3, 3000), 0, 5, 10)
+	at := func(mean float64, rows int) []float64 { return slices.Repeat([]float64{mean}, rows) }
+	// Chunks have 400 rows. At the end of the third, a detour leaves the true state a probability of 1e-67.
+	data := hmmtest.Table(slices.Concat(at(0, 1168), at(3.5, 32), at(0, 2000)))
+	if fallbacks := agree(t, p, data, (*hmmtest.Reference).Recurse); fallbacks > 0 {
+		t.Errorf("%d passes fell back to log space", fallbacks)
+	}
+}
+
 // hostile pairs a sparse, sharp model with data from another chain over the same states.
 func hostile(t testing.TB, seed, mostStates, mostRows int) (fallbacks int) {
 	random := hmmtest.Seeded(seed)

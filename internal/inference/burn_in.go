@@ -48,8 +48,8 @@ func (p *Pass) burnInPays(burnIn int) bool {
 	return stepCost*burnIn < steps*(states+2)
 }
 
-// joinByBurnIn runs the pass, and reports whether the result is accurate. It gives way to joinByTransfer if the boundaries
-// cannot be had cheaply, but not if the audit fails, since better boundaries would leave the floors in the sweeps.
+// joinByBurnIn runs the pass, and reports whether the result is accurate. It gives way to joinByTransfer if the
+// boundaries cannot be had cheaply, or if the audit fails, since that puts lower floors on them.
 func (p *Pass) joinByBurnIn(w *pool.Worker, burnIn *BurnIn) (bool, error) {
 	burnIn.relax()
 	burnIn.Steps = max(burnIn.Steps, minBurnIn)
@@ -66,8 +66,13 @@ func (p *Pass) joinByBurnIn(w *pool.Worker, burnIn *BurnIn) (bool, error) {
 	}
 	for covered := burnIn.Steps; ; {
 		accurate, err := p.smooth(w, (*Pass).smoothTile)
-		if err != nil || !accurate || p.boundaries.meet() {
+		switch met := p.boundaries.meet(); {
+		case err != nil, accurate && met:
 			return accurate, err
+		case !accurate && p.checkPredicted: // a state is out of reach, which no boundaries mend
+			return false, nil
+		case met:
+			return p.joinByTransfer(w)
 		}
 		burnIn.lengthen(covered)
 		// The failed attempt has been a further burn-in, a whole chunk long.
