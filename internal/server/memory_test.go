@@ -183,6 +183,7 @@ func TestEstimatesCoverThePeak(t *testing.T) {
 		{"gaps", "", "/fit", fit("gaussian", 2, some(2000, rows(16, gappy))+`, "n_restarts": 1`)},
 		{"alphabet", "", "/fit", fit("discrete", 4, some(10_000, upTo(5000*n)))},
 		{"distinct counts", "", "/fit", fit("poisson", 4, some(10_000, upTo(1e9))+`, "n_restarts": 2`)},
+		{"repeated rows", "", "/fit", fit("poisson", 8, some(40_000, rows(10, upTo(2)))+`, "n_restarts": 2`)},
 		{"multinomial", "", "/fit", fit("multinomial", 4, some(10_000, rows(8, upTo(9))))},
 		{"mixture", "", "/fit", fit("gaussian", 2, some(10_000, rows(2, number))+`, "n_components": 16, "n_restarts": 1`)},
 		{"lags", "", "/fit", fit("gaussian", 2, some(10_000, rows(4, number))+`, "ar_order": 12, "n_restarts": 1`)},
