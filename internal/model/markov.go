@@ -63,7 +63,7 @@ func (m *Model) finishedMarkov() *Markov {
 	x.PrepareLogs()
 	x.Emission = &m.Emission
 	if x.Owners != nil {
-		byPhase := m.Emission.Over(make([]float64, len(x.Owners)*m.Emission.Layout.Size()))
+		byPhase := m.Emission.Over(make([]float64, len(x.Owners)*m.Emission.Size()))
 		for phase, k := range x.Owners {
 			byPhase.CopyState(phase, &m.Emission, k)
 		}
