@@ -15,7 +15,8 @@ type forward struct {
 	// alpha is proportional to the distribution of the state given the rows so far. Before the first, it is the start.
 	alpha, next   []numeric.Extended
 	started       bool
-	probabilities []float64 // set by normalise
+	probabilities []float64 // α in plain numbers, if it is normalised
+	normalised    bool
 
 	// The densities of the loaded rows are mantissa·2^exponent, times exp(peak) of their row.
 	mantissas, exponents kernel.Planes
@@ -24,11 +25,17 @@ type forward struct {
 
 func (f *forward) reset(chain transition.Chain, owners transition.Owners, logStart []float64) {
 	states := chain.States()
-	f.chain, f.owners, f.started = chain, owners, false
+	f.chain, f.owners, f.started, f.normalised = chain, owners, false, false
 	f.alpha, f.next, f.probabilities = resize(f.alpha, states), resize(f.next, states), resize(f.probabilities, states)
 	for k, log := range logStart {
 		f.alpha[k] = numeric.ExtendedExp(log)
 	}
+}
+
+// resume goes on from an α that the recursion held earlier.
+func (f *forward) resume(alpha []numeric.Extended) {
+	copy(f.alpha, alpha)
+	f.started, f.normalised = true, false
 }
 
 // load takes the log-densities of the rows to come, by states and not phases.
@@ -48,10 +55,23 @@ func (f *forward) load(logDensities kernel.Planes) {
 
 // predict gives the probabilities of the state at the next row: Σᵢ α(t−1,i)·A(i,j), or the start.
 func (f *forward) predict(row int) []numeric.Extended {
-	if f.started {
-		f.chain.Into(row).Predecessors.Inflows(f.next, f.alpha)
-	} else {
+	// Above this, a sum of plain probabilities has lost nothing that matters to underflow.
+	const safeSum = 1e-280
+	if !f.started {
 		copy(f.next, f.alpha)
+		return f.next
+	}
+	probabilities := f.probabilities
+	for to, moves := range f.chain.Into(row).Predecessors.Of {
+		sum := 0.0
+		for i := 0; f.normalised && i < len(moves); i++ {
+			sum += probabilities[moves[i].From] * moves[i].Probability
+		}
+		if sum > safeSum {
+			f.next[to] = numeric.Extended{Mantissa: sum}.Rescaled()
+		} else {
+			f.next[to] = transition.Inflow(moves, f.alpha)
+		}
 	}
 	return f.next
 }
@@ -77,7 +97,7 @@ func (f *forward) step(row, t int) float64 {
 		density.Exponent -= ofDensity
 		alpha[k] = x.Times(density).Rescaled()
 	}
-	f.started = true
+	f.started, f.normalised = true, false
 	return best*math.Ln2 + f.peaks[t]
 }
 
@@ -89,14 +109,16 @@ func (f *forward) normalise() float64 {
 			sum.Exponent = x.Exponent
 		}
 	}
-	for k, x := range f.alpha {
-		f.probabilities[k] = x.Over(sum.Exponent)
-		sum.Mantissa += f.probabilities[k]
+	alpha, probabilities := f.alpha, f.probabilities[:len(f.alpha)]
+	for k, x := range alpha {
+		probabilities[k] = x.Over(sum.Exponent)
+		sum.Mantissa += probabilities[k]
 	}
-	for k, x := range f.alpha {
-		f.probabilities[k] /= sum.Mantissa
-		f.alpha[k] = numeric.Extended{Mantissa: x.Mantissa / sum.Mantissa, Exponent: x.Exponent - sum.Exponent}
+	for k, x := range alpha {
+		probabilities[k] /= sum.Mantissa
+		alpha[k] = numeric.Extended{Mantissa: x.Mantissa / sum.Mantissa, Exponent: x.Exponent - sum.Exponent}
 	}
+	f.normalised = true
 	return sum.Log()
 }
 

@@ -90,7 +90,7 @@ func (s *logSmoother) smooth(w *pool.Worker, sequence int, sums *shard) (total f
 		}
 		first := from + block*blockRows
 		if first+blockRows < to {
-			copy(s.alpha, s.checkpoints[block*len(s.alpha):])
+			s.resume(s.checkpoints[block*len(s.alpha):])
 			s.started = block > 0
 			s.filterBlock(w, first, first+blockRows)
 		}

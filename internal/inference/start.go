@@ -151,8 +151,8 @@ func ContinuedStart(w *pool.Worker, m *model.Model, filterStates [][]float64) (S
 		}
 		f.reset(chain.Chain, nil, state[:chain.States()])
 		logs, probabilities := make([]float64, chain.States()), make([]float64, chain.States())
-		chain.Chain.Into(0).Predecessors.Inflows(f.next, f.alpha)
-		writeLogs(logs, f.next)
+		f.resume(f.alpha)
+		writeLogs(logs, f.predict(0))
 		for k, log := range logs {
 			probabilities[k] = math.Exp(log)
 		}

@@ -138,10 +138,3 @@ func Inflow(moves []Move, probabilities []numeric.Extended) numeric.Extended {
 	}
 	return sum
 }
-
-// Inflows sets out to the Inflow of each state.
-func (p *Predecessors) Inflows(out, probabilities []numeric.Extended) {
-	for to, moves := range p.Of {
-		out[to] = Inflow(moves, probabilities)
-	}
-}
