@@ -748,6 +748,34 @@ components:
         when every symbol is an integer.
       type: array
       items: {type: [string, number]}
+    Covariates:
+      description: |
+        For each name, a list with an entry for each row or, with `sequences`, a list of those. The entries are all numbers, all text
+        or all booleans. In a table, covariates are columns instead.
+      type: object
+      additionalProperties: {type: array, items: {}}
+      x-go-type: map[string]any
+      x-go-type-skip-optional-pointer: true
+    Terms:
+      description: |
+        Each is `x`, `x^2`, `x:y`, `cycle(x/24)`, which is the cosine and sine of 2πx/24, or `factor(x)`, which takes numbers as
+        categories. Text has a slope for each value but the first. A name that has `:`, `^` or brackets goes in backticks.
+      type: array
+      items: {type: string}
+      x-go-type-skip-optional-pointer: true
+    Variable:
+      description: What a model remembers of a covariate.
+      type: object
+      additionalProperties: false
+      required: [name, typical]
+      properties:
+        name: {type: string}
+        typical: {type: [number, string], x-go-type: any, description: "The mean in the training data or, for text, the commonest value. The model's other parameters hold there."}
+        values: {type: array, items: {type: string}, x-go-type-skip-optional-pointer: true, description: "Of text. The first is the reference, and has no slope."}
+        min: {type: number, format: double, description: "Of numbers, in the training data."}
+        max: {type: number, format: double}
+        step: {type: number, format: double, description: "If it rose by so much at every row, apart from where a cycle began again. Forecasts and samples then count it on."}
+        time: {type: boolean, description: "It is a table's dates and times, as days since 1970 by the local clock."}
     StateNames:
       x-go-type-skip-optional-pointer: true
       description: A name for each state. States may share one, and their segments then merge.
@@ -977,6 +1005,7 @@ components:
       properties:
         observations: {$ref: "#/components/schemas/Observations"}
         sequences: {$ref: "#/components/schemas/Sequences"}
+        covariates: {$ref: "#/components/schemas/Covariates"}
         transform: {$ref: "#/components/schemas/Transform"}
         unknown_symbols: {$ref: "#/components/schemas/UnknownSymbols"}
         emission_type: {$ref: "#/components/schemas/EmissionType"}
@@ -987,6 +1016,7 @@ components:
         validation_fraction: {type: number, format: double, exclusiveMinimum: 0, exclusiveMaximum: 1, description: "The share of rows to hold out: the tail of one sequence, or whole sequences of many."}
         validation_observations: {$ref: "#/components/schemas/Observations", description: "Or one sequence that is held out already."}
         validation_sequences: {$ref: "#/components/schemas/Sequences", description: "Or several."}
+        validation_covariates: {$ref: "#/components/schemas/Covariates", description: "Those of the held-out rows."}
         lifetime_seconds: {$ref: "#/components/schemas/Lifetime"}
         refit: {type: boolean, default: false, description: "After validation, fit the chosen count again to all the data."}
         covariance_type: {$ref: "#/components/schemas/CovarianceType", description: "Gaussian, or Student-t with `full` or `diagonal`; `full` by default."}
@@ -994,6 +1024,8 @@ components:
         n_components: {type: integer, minimum: 1, maximum: 64, default: 1, description: "Gaussian only: the components of a mixture in each state."}
         ar_order: {type: integer, minimum: 0, maximum: 24, default: 0, description: "Gaussian only: the earlier rows that each state regresses on. The likelihood is conditional on each sequence's first so many."}
         dwell: {$ref: "#/components/schemas/DwellLaw"}
+        transition_covariates: {$ref: "#/components/schemas/Terms", description: "What the move into each row depends on, by a multinomial logit for each state that is left."}
+        emission_covariates: {$ref: "#/components/schemas/Terms", description: "What each state's mean or location depends on."}
         symbols: {$ref: "#/components/schemas/Symbols", description: "Discrete only; by default those in the data, sorted."}
         n_restarts:
           description: EM runs, of which the best is kept. By default 10, or 1 if `initial_params` is a whole model.
@@ -1221,6 +1253,7 @@ components:
       properties:
         observations: {$ref: "#/components/schemas/Observations"}
         sequences: {$ref: "#/components/schemas/Sequences"}
+        covariates: {$ref: "#/components/schemas/Covariates"}
         transform: {$ref: "#/components/schemas/Transform"}
         unknown_symbols: {$ref: "#/components/schemas/UnknownSymbols"}
         start: {$ref: "#/components/schemas/Start"}
@@ -1234,6 +1267,7 @@ components:
       properties:
         observations: {$ref: "#/components/schemas/Observations"}
         sequences: {$ref: "#/components/schemas/Sequences"}
+        covariates: {$ref: "#/components/schemas/Covariates"}
         transform: {$ref: "#/components/schemas/Transform"}
         unknown_symbols: {$ref: "#/components/schemas/UnknownSymbols"}
         start: {$ref: "#/components/schemas/Start"}
@@ -1272,6 +1306,7 @@ components:
       properties:
         observations: {$ref: "#/components/schemas/Observations"}
         sequences: {$ref: "#/components/schemas/Sequences"}
+        covariates: {$ref: "#/components/schemas/Covariates"}
         transform: {$ref: "#/components/schemas/Transform"}
         unknown_symbols: {$ref: "#/components/schemas/UnknownSymbols"}
         start: {$ref: "#/components/schemas/Start"}
@@ -1370,6 +1405,7 @@ components:
       properties:
         observations: {$ref: "#/components/schemas/Observations"}
         sequences: {$ref: "#/components/schemas/Sequences"}
+        covariates: {$ref: "#/components/schemas/Covariates"}
         transform: {$ref: "#/components/schemas/Transform"}
         unknown_symbols: {$ref: "#/components/schemas/UnknownSymbols"}
         start: {$ref: "#/components/schemas/Start"}
@@ -1403,6 +1439,7 @@ components:
       properties:
         observations: {$ref: "#/components/schemas/Observations"}
         sequences: {$ref: "#/components/schemas/Sequences"}
+        covariates: {$ref: "#/components/schemas/Covariates"}
         transform: {$ref: "#/components/schemas/Transform"}
         unknown_symbols: {$ref: "#/components/schemas/UnknownSymbols"}
         start: {$ref: "#/components/schemas/Start"}
@@ -1468,6 +1505,7 @@ components:
       properties:
         observations: {$ref: "#/components/schemas/Observations"}
         sequences: {$ref: "#/components/schemas/Sequences"}
+        covariates: {$ref: "#/components/schemas/Covariates"}
         transform: {$ref: "#/components/schemas/Transform"}
         unknown_symbols: {$ref: "#/components/schemas/UnknownSymbols"}
         start: {$ref: "#/components/schemas/Start"}

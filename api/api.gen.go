@@ -572,6 +572,10 @@ type Continuation = string
 // CovarianceType A `tied` covariance is a full one that all states share or, in a mixture, all components of a state.
 type CovarianceType string
 
+// Covariates For each name, a list with an entry for each row or, with `sequences`, a list of those. The entries are all numbers, all text
+// or all booleans. In a table, covariates are columns instead.
+type Covariates = map[string]any
+
 // Criterion What the number of states is chosen by. `held_out` needs validation data.
 type Criterion string
 
@@ -585,6 +589,10 @@ type DecodeRequest struct {
 
 	// Continuations Or one for each sequence.
 	Continuations []Continuation `json:"continuations,omitempty"`
+
+	// Covariates For each name, a list with an entry for each row or, with `sequences`, a list of those. The entries are all numbers, all text
+	// or all booleans. In a table, covariates are columns instead.
+	Covariates Covariates `json:"covariates,omitempty"`
 
 	// Format Of the reply; also a query parameter with any body. By default `csv` or `npy` if `Accept` prefers `text/csv` or `application/x-npy`, else `json`. `npy` is one NumPy array with the rows in the order that they were sent, and is not for forecasts. `bed` is for decoding FASTA or a binned track.
 	Format  *Format   `json:"format,omitempty"`
@@ -649,8 +657,12 @@ type DiagnoseRequest struct {
 	Continuation *Continuation `json:"continuation,omitempty"`
 
 	// Continuations Or one for each sequence.
-	Continuations []Continuation    `json:"continuations,omitempty"`
-	Include       []DiagnoseInclude `json:"include,omitempty"`
+	Continuations []Continuation `json:"continuations,omitempty"`
+
+	// Covariates For each name, a list with an entry for each row or, with `sequences`, a list of those. The entries are all numbers, all text
+	// or all booleans. In a table, covariates are columns instead.
+	Covariates Covariates        `json:"covariates,omitempty"`
+	Include    []DiagnoseInclude `json:"include,omitempty"`
 
 	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
 	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
@@ -865,6 +877,10 @@ type FilterRequest struct {
 	// Continuations Or one for each sequence.
 	Continuations []Continuation `json:"continuations,omitempty"`
 
+	// Covariates For each name, a list with an entry for each row or, with `sequences`, a list of those. The entries are all numbers, all text
+	// or all booleans. In a table, covariates are columns instead.
+	Covariates Covariates `json:"covariates,omitempty"`
+
 	// Format Of the reply; also a query parameter with any body. By default `csv` or `npy` if `Accept` prefers `text/csv` or `application/x-npy`, else `json`. `npy` is one NumPy array with the rows in the order that they were sent, and is not for forecasts. `bed` is for decoding FASTA or a binned track.
 	Format  *Format        `json:"format,omitempty"`
 	Include []ScoreInclude `json:"include,omitempty"`
@@ -922,12 +938,19 @@ type FitRequest struct {
 	// CovarianceType Gaussian, or Student-t with `full` or `diagonal`; `full` by default.
 	CovarianceType *CovarianceType `json:"covariance_type,omitempty"`
 
+	// Covariates For each name, a list with an entry for each row or, with `sequences`, a list of those. The entries are all numbers, all text
+	// or all booleans. In a table, covariates are columns instead.
+	Covariates Covariates `json:"covariates,omitempty"`
+
 	// Criterion What the number of states is chosen by. `held_out` needs validation data.
 	Criterion *Criterion `json:"criterion,omitempty"`
 
 	// Dwell The distribution of the length of a stay in a state. `negative_binomial` makes the model semi-Markov.
-	Dwell        *DwellLaw    `json:"dwell,omitempty"`
-	EmissionType EmissionType `json:"emission_type"`
+	Dwell *DwellLaw `json:"dwell,omitempty"`
+
+	// EmissionCovariates What each state's mean or location depends on.
+	EmissionCovariates Terms        `json:"emission_covariates,omitempty"`
+	EmissionType       EmissionType `json:"emission_type"`
 
 	// ExtendRange Widen a `state_range` whose best count is at its edge.
 	ExtendRange *bool `json:"extend_range,omitempty"`
@@ -1006,8 +1029,14 @@ type FitRequest struct {
 	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
 	Transform *Transform `json:"transform,omitempty"`
 
+	// TransitionCovariates What the move into each row depends on, by a multinomial logit for each state that is left.
+	TransitionCovariates Terms `json:"transition_covariates,omitempty"`
+
 	// UnknownSymbols What becomes of a symbol that is not in the alphabet. By default it is what the model remembers, or else `refuse`.
 	UnknownSymbols *UnknownSymbols `json:"unknown_symbols,omitempty"`
+
+	// ValidationCovariates Those of the held-out rows.
+	ValidationCovariates Covariates `json:"validation_covariates,omitempty"`
 
 	// ValidationFraction The share of rows to hold out: the tail of one sequence, or whole sequences of many.
 	ValidationFraction *float64 `json:"validation_fraction,omitempty"`
@@ -1102,6 +1131,10 @@ type ForecastRequest struct {
 
 	// Continuations Or one for each sequence.
 	Continuations []Continuation `json:"continuations,omitempty"`
+
+	// Covariates For each name, a list with an entry for each row or, with `sequences`, a list of those. The entries are all numbers, all text
+	// or all booleans. In a table, covariates are columns instead.
+	Covariates Covariates `json:"covariates,omitempty"`
 
 	// Format Of the reply; also a query parameter with any body. By default `csv` or `npy` if `Accept` prefers `text/csv` or `application/x-npy`, else `json`. `npy` is one NumPy array with the rows in the order that they were sent, and is not for forecasts. `bed` is for decoding FASTA or a binned track.
 	Format *Format `json:"format,omitempty"`
@@ -1422,6 +1455,10 @@ type ScoreRequest struct {
 
 	// Continuations Or one for each sequence.
 	Continuations []Continuation `json:"continuations,omitempty"`
+
+	// Covariates For each name, a list with an entry for each row or, with `sequences`, a list of those. The entries are all numbers, all text
+	// or all booleans. In a table, covariates are columns instead.
+	Covariates Covariates `json:"covariates,omitempty"`
 
 	// Format Of the reply; also a query parameter with any body. By default `csv` or `npy` if `Accept` prefers `text/csv` or `application/x-npy`, else `json`. `npy` is one NumPy array with the rows in the order that they were sent, and is not for forecasts. `bed` is for decoding FASTA or a binned track.
 	Format  *Format        `json:"format,omitempty"`
@@ -1770,6 +1807,10 @@ type TableTime struct {
 	TimeStep *string `json:"time_step,omitempty"`
 }
 
+// Terms Each is `x`, `x^2`, `x:y`, `cycle(x/24)`, which is the cosine and sine of 2πx/24, or `factor(x)`, which takes numbers as
+// categories. Text has a slope for each value but the first. A name that has `:`, `^` or brackets goes in backticks.
+type Terms = []string
+
 // Topology A left-to-right chain begins in state 0, and stays or moves to the next state, or with skips to any later one.
 type Topology string
 
@@ -1788,6 +1829,10 @@ type UpdateRequest struct {
 
 	// Continuations Or one for each sequence.
 	Continuations []Continuation `json:"continuations,omitempty"`
+
+	// Covariates For each name, a list with an entry for each row or, with `sequences`, a list of those. The entries are all numbers, all text
+	// or all booleans. In a table, covariates are columns instead.
+	Covariates Covariates `json:"covariates,omitempty"`
 
 	// Forgetting The share of the earlier evidence to drop.
 	Forgetting *float64 `json:"forgetting,omitempty"`
@@ -1832,6 +1877,27 @@ type Validation struct {
 	NHeldOutObservations                int     `json:"n_held_out_observations"`
 	NTrainingObservations               int     `json:"n_training_observations"`
 	TrainingLogLikelihoodPerObservation float64 `json:"training_log_likelihood_per_observation"`
+}
+
+// Variable What a model remembers of a covariate.
+type Variable struct {
+	Max *float64 `json:"max,omitempty"`
+
+	// Min Of numbers, in the training data.
+	Min  *float64 `json:"min,omitempty"`
+	Name string   `json:"name"`
+
+	// Step If it rose by so much at every row, apart from where a cycle began again. Forecasts and samples then count it on.
+	Step *float64 `json:"step,omitempty"`
+
+	// Time It is a table's dates and times, as days since 1970 by the local clock.
+	Time *bool `json:"time,omitempty"`
+
+	// Typical The mean in the training data or, for text, the commonest value. The model's other parameters hold there.
+	Typical any `json:"typical"`
+
+	// Values Of text. The first is the reference, and has no slope.
+	Values []string `json:"values,omitempty"`
 }
 
 // Vector defines model for Vector.

@@ -66,7 +66,8 @@ func (l *Layout) BindAfter(w *pool.Worker, data *series.Data, pasts [][]float64)
 func (l *Layout) bind(w *pool.Worker, data *series.Data, labels []int32, pasts [][]float64) (*Rows, error) {
 	if len(data.Columns) == 0 {
 		missing := series.Column{Values: slices.Repeat([]float64{math.NaN()}, data.Len())}
-		data = &series.Data{Ends: data.Ends, Columns: slices.Repeat([]series.Column{missing}, l.Columns)}
+		data = data.Clone()
+		data.Columns = slices.Repeat([]series.Column{missing}, l.Columns)
 	}
 	if len(data.Columns) != l.Columns {
 		return nil, fault.Errorf(fault.InvalidData, "observations: rows have %d columns, but the model has %d", len(data.Columns), l.Columns)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/hmmtest"
 	"github.com/hmmd/hmmd/internal/series"
@@ -50,7 +49,7 @@ func TestSymbolsSortByValueOnlyIfAllAreNumbers(t *testing.T) {
 	for _, want := range [][]string{{"-1", "2", "2.0", "10"}, {"10", "2", "a"}} {
 		symbols := slices.Clone(want)
 		slices.Reverse(symbols)
-		if got := emission.SortSymbols(symbols); !slices.Equal(got, want) {
+		if got := series.SortSymbols(symbols); !slices.Equal(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

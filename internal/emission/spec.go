@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/fault"
 )
 
@@ -38,6 +39,8 @@ type Spec struct {
 	Components  int          `cbor:"Components"`  // of a mixture in each state; 0 or 1 is none
 	Order       int          `cbor:"Order"`       // of an autoregression
 	ColumnTypes []ColumnType `cbor:"ColumnTypes"` // of mixed columns
+
+	Covariates *covariate.Formula `cbor:"Covariates,omitzero"` // on which each state's location is regressed
 }
 
 // ColumnType is the family of one of some mixed columns.

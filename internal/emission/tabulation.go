@@ -1,10 +1,8 @@
 package emission
 
 import (
-	"cmp"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/pool"
@@ -86,18 +84,4 @@ func codeNumbers(w *pool.Worker, codes []int32, values []float64) (levels []floa
 		}
 	}
 	return levels
-}
-
-// SortSymbols returns symbols in order: by value if all are numbers, and otherwise as text.
-func SortSymbols(symbols []string) []string {
-	sorted, values := slices.Sorted(slices.Values(symbols)), map[string]float64{}
-	for _, symbol := range sorted {
-		value, err := strconv.ParseFloat(symbol, 64)
-		if err != nil {
-			return sorted
-		}
-		values[symbol] = value
-	}
-	slices.SortStableFunc(sorted, func(a, b string) int { return cmp.Compare(values[a], values[b]) })
-	return sorted
 }

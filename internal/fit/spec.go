@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/model"
@@ -20,6 +21,8 @@ type Spec struct {
 	States   int           `cbor:"States"` // 0 if there is only a range
 	Dwell    DwellFamily   `cbor:"Dwell"`  // geometric, if empty
 	Topology Topology      `cbor:"Topology"`
+
+	TransitionCovariates *covariate.Formula `cbor:"TransitionCovariates,omitzero"`
 
 	Pseudocounts   Pseudocounts `cbor:"Pseudocounts"`
 	Stickiness     float64      `cbor:"Stickiness"`     // a further pseudocount on staying in a state
@@ -111,7 +114,7 @@ func alphabet(data *series.Dataset, column int) []string {
 			seen[columns[column].Symbols[i]] = true
 		}
 	}
-	return emission.SortSymbols(slices.Collect(maps.Keys(seen)))
+	return series.SortSymbols(slices.Collect(maps.Keys(seen)))
 }
 
 // withTopology returns the initial parameters with the zeros of the topology. A chain that it

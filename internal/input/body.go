@@ -5,6 +5,7 @@ import (
 	"runtime"
 
 	"github.com/hmmd/hmmd/internal/budget"
+	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/series"
@@ -20,6 +21,8 @@ type Body struct {
 	File  *File
 	// Mixed, if set, marks the columns that hold symbols in data that is otherwise read as numbers.
 	Mixed []bool
+	// Covariates are read beside the observations.
+	Covariates []covariate.Column
 	// Memory, if set, is grown before each allocation that is in proportion to the body.
 	Memory *budget.Reservation
 
@@ -31,12 +34,12 @@ type Body struct {
 	lent  [][]float64 // see Borrow
 }
 
-// source is the JSON of one sequence, or of a list of them.
-type source struct{ one, many []byte }
+// source is the JSON of one sequence, or of a list of them, and of their covariates.
+type source struct{ one, many, covariates []byte }
 
 func (s source) given() bool { return s.one != nil || s.many != nil }
 
-// Split lifts the observations and labels out of a JSON object, so that no JSON library has to
+// Split lifts the observations, covariates and labels out of a JSON object, so that no JSON library has to
 // read them. The remainder has null in their place, and the memory to decode it is reserved. Split checks only
 // the nesting: it stops at malformed JSON, and leaves the error to whoever decodes the remainder.
 func (b *Body) Split(text []byte, limits Limits) (remainder []byte, err error) {
@@ -87,6 +90,10 @@ func (b *Body) member(name []byte) *[]byte {
 		return &b.validation.one
 	case "validation_sequences":
 		return &b.validation.many
+	case "covariates":
+		return &b.data.covariates
+	case "validation_covariates":
+		return &b.validation.covariates
 	case "labels":
 		return &b.labels
 	}
@@ -103,9 +110,14 @@ func (b *Body) Read(symbolic bool, limits Limits) (*series.Data, error) {
 	switch {
 	case (b.Array != nil || b.File != nil) && b.data.given():
 		err = fault.Errorf(fault.InvalidField, "the body is the observations, so the query cannot have observations or sequences")
+	case b.File != nil && !b.File.FASTA && b.data.covariates != nil:
+		err = fault.Errorf(fault.InvalidField, "covariates is not for a table, where the names in the terms are columns")
 	case b.File != nil:
 		data, err := b.readFile(&r.table)
 		b.cells = r.cells
+		if err == nil && b.File.FASTA {
+			data.Covariates, err = b.readCovariates("covariates", b.data.covariates, data.Ends, limits)
+		}
 		return data, err
 	case b.Array != nil:
 		err = within("observations", b.Array.read(&r.table))
@@ -118,7 +130,9 @@ func (b *Body) Read(symbolic bool, limits Limits) (*series.Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.data(), nil
+	data := r.data()
+	data.Covariates, err = b.readCovariates("covariates", b.data.covariates, data.Ends, limits)
+	return data, err
 }
 
 // ReadValidation is Read for the held-out observations. It returns nil if the body has none.
@@ -130,7 +144,10 @@ func (b *Body) ReadValidation(symbolic bool, limits Limits) (*series.Data, error
 	if err := r.read("validation_", b.validation); err != nil {
 		return nil, err
 	}
-	return r.data(), nil
+	data := r.data()
+	var err error
+	data.Covariates, err = b.readCovariates("validation_covariates", b.validation.covariates, data.Ends, limits)
+	return data, err
 }
 
 func (b *Body) newReader(symbolic bool, limits Limits) reader {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/input/sheet"
 	"github.com/hmmd/hmmd/internal/series"
@@ -21,7 +22,8 @@ type csvReader struct {
 	sheet  *sheet.Sheet
 	source *sheet.Rows
 
-	read         []int   // the positions that the table's columns come from
+	read         []int // the positions that the table's columns come from: the responses, and then the covariates
+	covariates   []covariate.Column
 	lines        []int32 // of each row
 	grouping     grouping
 	times        *timeline.Reader // nil unless the rows have times that matter
@@ -64,6 +66,9 @@ func (r *csvReader) prepare() error {
 	if r.mixed != nil && r.read != nil && len(r.read) != len(r.mixed) {
 		return s.CheckChoice() // before any row is read, or the error would name a cell and not the choice of columns
 	}
+	if err := r.prepareCovariates(); err != nil {
+		return err
+	}
 	bytes, labelled := 4*rows, r.KeepTimes && s.Index >= 0
 	if s.Group >= 0 && r.BlankLines != "" {
 		return fault.Errorf(fault.InvalidField, "group and blank_lines=separate each say where sequences end; send an empty value for one")
@@ -71,7 +76,7 @@ func (r *csvReader) prepare() error {
 	if s.Group >= 0 || r.BlankLines != "" {
 		bytes += groupingBytes * rows
 	}
-	timed := s.Time.Positions != nil && (r.Order != series.InFile || r.TimeStep != "" && r.TimeStep != "none")
+	timed := s.Time.Positions != nil && (r.Order != series.InFile || r.TimeStep != "" && r.TimeStep != "none" || slices.ContainsFunc(s.Covariates, r.isTime))
 	if timed {
 		bytes += timeline.RowBytes * rows
 	} else if s.Time.Positions == nil && r.TimeStep != "" && r.TimeStep != "none" && !r.rememberedStep {
@@ -166,7 +171,7 @@ func (r *csvReader) cell(column, position int, cell string) error {
 		x, ok := r.sheet.Number(cell, position)
 		r.set(column, x)
 		if !ok {
-			return r.fault(position, r.sheet.NotNumber(cell, position))
+			return r.notNumber(column, position, cell)
 		}
 	case r.sheet.Missing(cell):
 		r.set(column, math.NaN())
@@ -206,7 +211,11 @@ func (r *csvReader) finish(fileRows int) (*series.Data, error) {
 		return !slices.ContainsFunc(all.Columns[slices.Index(r.read, position)].Values, func(x float64) bool { return !math.IsNaN(x) })
 	})
 	data := &series.Data{Ends: all.Ends, Origin: &series.Origin{Lines: r.lines}, Order: r.order}
-	for column, position := range r.read {
+	responses := len(r.read) - len(r.covariates)
+	for i, column := range all.Columns[responses:] {
+		data.Covariates = append(data.Covariates, series.Covariate{Name: r.covariates[i].Name, Column: column, Time: r.holdsTimes(i)})
+	}
+	for column, position := range r.read[:responses] {
 		if slices.Contains(s.Chosen, position) {
 			data.Columns, data.Origin.Columns = append(data.Columns, all.Columns[column]), append(data.Origin.Columns, s.Title(position))
 		}

@@ -102,6 +102,22 @@ func (c *cursor) skipValue() bool {
 	return c.skipSlowly()
 }
 
+// members consumes an object. It calls value with each name, which must consume the value or report false.
+func (c *cursor) members(value func(name []byte) bool) bool {
+	if !c.take('{') {
+		return false
+	}
+	for more := c.peek() != '}'; more; more = c.take(',') {
+		if c.peek() != '"' {
+			return false
+		}
+		if name, ok := c.quoted(maxToken); !ok || !c.take(':') || !value(name) {
+			return false
+		}
+	}
+	return c.take('}')
+}
+
 func (c *cursor) skipSlowly() bool {
 	value, err := jsontext.NewDecoder(bytes.NewBuffer(c.text[c.at:]), jsontext.AllowDuplicateNames(true)).ReadValue() // which keeps no names
 	c.at += len(value)

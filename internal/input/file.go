@@ -103,6 +103,7 @@ func (b *Body) Found() *Found {
 
 func (b *Body) readFile(t *table) (*series.Data, error) {
 	f := b.File
+	f.Covariates = b.Covariates
 	text, err := sheet.Decode(f.Text, f.Encoding, b.Memory)
 	if err != nil {
 		return nil, err

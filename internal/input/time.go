@@ -86,6 +86,9 @@ func (r *csvReader) layOutInTime() (*layout, error) {
 	}
 	readings := r.times.Readings(r.worker, timeline.DateOrder(r.DateOrder), cmp.Or(timeline.DateOrder(r.usualDateOrder), s.Time.Usual))
 	t, rows := readings[0], r.allRows()
+	if r.setTimeCovariates(t) && len(readings) > 1 {
+		return nil, r.dateOrderFault()
+	}
 	if len(readings) > 1 && t.Untimed() > 0 && !slices.EqualFunc(t.Values, readings[1].Values, func(a, b float64) bool { return math.IsNaN(a) == math.IsNaN(b) }) {
 		return nil, r.dateOrderFault()
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/pool"
@@ -154,6 +155,9 @@ func (m *Model) finish() {
 }
 
 func (m *Model) States() int { return len(m.Start) }
+
+// Variables lists the covariates that the model needs beside its observations.
+func (m *Model) Variables() []covariate.Variable { return covariate.Variables(m.Emission.Covariates) }
 
 // Dwell is the distribution of a state's stays in a semi-Markov model.
 func (m *Model) Dwell(k int) transition.Dwell {

@@ -11,9 +11,10 @@ type Span struct{ From, To int }
 
 // Select returns some spans of rows as sequences of their own. Spans that adjoin share memory with d.
 func (d *Data) Select(spans []Span) *Data {
-	out := &Data{Columns: make([]Column, len(d.Columns)), Origin: d.Origin.withoutRows()}
-	for i, column := range d.Columns {
-		out.Columns[i] = Column{Pick(column.Values, spans), column.Symbols}
+	out := d.Clone()
+	out.Ends, out.Origin, out.Order = nil, d.Origin.withoutRows(), nil
+	for _, column := range out.AllColumns() {
+		column.Values = Pick(column.Values, spans)
 	}
 	rows := 0
 	for _, span := range spans {
@@ -57,7 +58,7 @@ func (d *Data) Spans() []Span {
 
 // Without returns a copy in which some rows are missing.
 func (d *Data) Without(rows []int) *Data {
-	out := &Data{slices.Clone(d.Columns), d.Ends, d.Origin, d.Order}
+	out := d.Clone()
 	for i := range out.Columns {
 		out.Columns[i].Values = slices.Clone(d.Columns[i].Values)
 		for _, row := range rows {
@@ -67,14 +68,16 @@ func (d *Data) Without(rows []int) *Data {
 	return out
 }
 
-// Join returns the sequences of a and then those of b, which has the same columns.
+// Join returns the sequences of a and then those of b, which has the same columns and covariates.
 func Join(a, b *Data) *Data {
-	out := &Data{Columns: slices.Clone(a.Columns), Ends: slices.Clone(a.Ends), Origin: a.Origin.withoutRows()}
+	out := a.Clone()
+	out.Ends, out.Origin, out.Order = slices.Clone(a.Ends), a.Origin.withoutRows(), nil
 	for _, end := range b.Ends {
 		out.Ends = append(out.Ends, a.Len()+end)
 	}
-	for i, later := range b.Columns {
-		column := &out.Columns[i]
+	columns := out.AllColumns()
+	for i, later := range b.AllColumns() {
+		column := columns[i]
 		column.Values = slices.Concat(column.Values, later.Values)
 		for row := a.Len(); later.Symbols != nil && row < out.Len(); row++ {
 			column.Values[row] += float64(len(column.Symbols))

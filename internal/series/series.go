@@ -23,6 +23,8 @@ type Data struct {
 	Ends    []int      `cbor:"Ends"`            // the row after the last of each sequence
 	Origin  *Origin    `cbor:"Origin,omitzero"` // nil unless the data is from a file
 	Order   *FileOrder `cbor:"Order,omitzero"`  // nil unless a file's rows were moved
+
+	Covariates []Covariate `cbor:"Covariates,omitzero"` // those that a model's terms use
 }
 
 // Origin places cells in their file, for messages.
@@ -136,7 +138,7 @@ type Bin struct {
 // Dataset is what a request says of some sequences. Each role that a column can have is a field with an
 // entry for each row, and is nil if no column has it.
 type Dataset struct {
-	Responses *Data    // what the states emit; it also says where each sequence ends
+	Responses *Data    // what the states emit, beside their covariates; it also says where each sequence ends
 	Labels    []int32  // the state of each row, Unlabelled, or the NameLabel of the first of the states that share a name
 	Times     []string // the cells of the index column, as they were written, if a reply needs them
 	Bins      []Bin    // likewise, in a binned track
@@ -156,10 +158,10 @@ func (d *Dataset) Parts() []*Dataset {
 	return []*Dataset{d, d.HeldOut}
 }
 
-// Bytes is the memory that the responses take, with those that are held out and any times and bins.
+// Bytes is the memory that the responses and covariates take, with those that are held out and any times and bins.
 func (d *Dataset) Bytes() (bytes int) {
 	for _, part := range d.Parts() {
-		bytes += 8 * part.Responses.Len() * len(part.Responses.Columns)
+		bytes += 8 * part.Responses.Len() * len(part.Responses.AllColumns())
 		if order := part.Responses.Order; order != nil {
 			bytes += 4 * (len(order.Places) + len(order.Rows))
 		}

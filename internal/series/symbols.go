@@ -1,6 +1,7 @@
 package series
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -57,4 +58,18 @@ func (c *Column) UnifySymbols(known []string) {
 		}
 	}
 	c.Symbols = unified
+}
+
+// SortSymbols returns symbols in order: by value if all are numbers, and otherwise as text.
+func SortSymbols(symbols []string) []string {
+	sorted, values := slices.Sorted(slices.Values(symbols)), map[string]float64{}
+	for _, symbol := range sorted {
+		value, err := strconv.ParseFloat(symbol, 64)
+		if err != nil {
+			return sorted
+		}
+		values[symbol] = value
+	}
+	slices.SortStableFunc(sorted, func(a, b string) int { return cmp.Compare(values[a], values[b]) })
+	return sorted
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/fit"
@@ -20,6 +21,8 @@ import (
 // schema says how to read a call's observations. It comes from the request and any model, before the first cell is read.
 type schema struct {
 	emission.Spec // as far as it is known
+
+	covariates []covariate.Column
 
 	// The rest matters only to a text file.
 	recipe     *series.Recipe // a model's, which supplies the file options that the request left out
@@ -36,6 +39,7 @@ func isSymbolic(family emission.Type) bool { return family.Family().Support.Symb
 
 // read parses the observations. Nothing else tells the reader what to expect.
 func (c *Call) read(s schema) (*input.Found, error) {
+	c.body.Covariates = s.covariates
 	if file := c.body.File; file != nil {
 		if s.recipe != nil {
 			file.DefaultTo(*s.recipe)
@@ -52,6 +56,9 @@ func (c *Call) read(s schema) (*input.Found, error) {
 	found := c.body.Found()
 	found.Responses = data
 	s.unifySymbols(data)
+	if s.covariates == nil && c.body.HasCovariates() {
+		found.Warnings = append(found.Warnings, fault.Warnf("covariates_unused", "covariates was not used, since no term in transition_covariates or emission_covariates names one"))
+	}
 	return found, err
 }
 
@@ -69,18 +76,25 @@ func (s *schema) unifySymbols(data *series.Data) {
 }
 
 // readTraining reads all that a fit takes from the body, and transforms it.
-func (c *Call) readTraining(request *fit.Request, transform series.Transform) (data series.Dataset, err error) {
+func (c *Call) readTraining(request *fit.Request, transform series.Transform, asked terms) (data series.Dataset, err error) {
 	spec := &request.Spec
 	s := schema{Spec: spec.Emission, keepTimes: request.KeepSegments, keepLabels: true, stateNames: spec.StateNames}
 	s.Columns = len(s.ColumnTypes)
 	if s.Symbols == nil {
 		s.Symbols = allSymbols(spec.Initial.Emission.Spec)
 	}
+	s.covariates, err = asked.columns()
+	if err != nil {
+		return data, err
+	}
 	found, err := c.read(s)
 	if err != nil {
 		return data, err
 	}
 	data = found.Dataset
+	if err := c.describeCovariates(spec, asked, data.Responses); err != nil {
+		return data, err
+	}
 	data.Recipe.Transform = transform
 	held, err := c.body.ReadValidation(isSymbolic(s.Type), c.Limits.Limits)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/inference"
 	"github.com/hmmd/hmmd/internal/input"
 	"github.com/hmmd/hmmd/internal/model"
@@ -53,7 +54,11 @@ func (c *Call) readFor(m *model.Model, fields dataFields, needed needs) (*modelR
 		return nil, err
 	}
 	width := m.Emission.Columns
-	read, err := c.read(schema{Spec: m.Emission.Spec, recipe: &m.Recipe, keepTimes: needed.times, before: start.times, keepLabels: needed.labels, stateNames: m.Names})
+	variables := m.Variables()
+	read, err := c.read(schema{
+		Spec: m.Emission.Spec, covariates: covariate.Columns(variables), recipe: &m.Recipe,
+		keepTimes: needed.times, before: start.times, keepLabels: needed.labels, stateNames: m.Names,
+	})
 	r := &modelRequest{Dataset: &read.Dataset, model: m, start: start, lastTime: read.LastTime}
 	if err == nil && needed.labels {
 		r.labels, err = c.body.ReadLabels(r.Responses, c.Limits.Limits)
@@ -63,6 +68,7 @@ func (c *Call) readFor(m *model.Model, fields dataFields, needed needs) (*modelR
 		return nil, err
 	}
 	c.recycle = true
+	covariate.FillHoles(r.Responses, variables)
 	if dropUnknown {
 		dropUnknownSymbols(r.Dataset, m.Emission.Spec)
 	}

@@ -58,7 +58,7 @@ func (c *Call) submit(asked *api.FitRequest, key string) (job.Job, error) {
 	if request.States == 0 && request.StateRange == nil && !c.body.HasLabels() {
 		return job.Job{}, fault.Errorf(fault.InvalidField, "n_hidden_states (or state_range) is required, unless there are labels")
 	}
-	request.Dataset, err = c.readTraining(&request, transform)
+	request.Dataset, err = c.readTraining(&request, transform, terms{asked.TransitionCovariates, asked.EmissionCovariates})
 	if err != nil {
 		return job.Job{}, err
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/hmmd/hmmd/api"
-	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/input"
@@ -66,7 +65,7 @@ func translate(rows, byName []int32) {
 
 // nameStates makes a state of each label, in sorted order. Any further states come after those.
 func nameStates(spec *fit.Spec, labels []string) error {
-	spec.States, spec.StateNames = cmp.Or(spec.States, len(labels)), emission.SortSymbols(labels)
+	spec.States, spec.StateNames = cmp.Or(spec.States, len(labels)), series.SortSymbols(labels)
 	if spec.States < len(labels) {
 		return fault.Errorf(fault.InvalidField, "labels has %d different values, beginning %.40q, but there are only %d states; leave n_hidden_states out",
 			len(labels), spec.StateNames[:min(len(labels), maxQuoted)], spec.States)

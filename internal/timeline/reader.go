@@ -98,6 +98,9 @@ func (m Moment) local() float64 {
 	return m.At
 }
 
+// LocalDays counts the days from 1970 to what the local clock showed, since that is what daily habits follow.
+func (m Moment) LocalDays() float64 { return m.local() / day }
+
 // Moment gives the time of a row.
 func (t *Times) Moment(row int32) Moment {
 	switch {

@@ -88,6 +88,14 @@ func (s *Sheet) Number(cell string, position int) (x float64, ok bool) {
 	return x, ok && (unit == s.Columns[position].unit || x == 0)
 }
 
+// Boolean reads true as 1 and false as 0, in any letter case.
+func Boolean(cell string) (x float64, ok bool) {
+	if strings.EqualFold(cell, "true") {
+		return 1, true
+	}
+	return 0, strings.EqualFold(cell, "false")
+}
+
 // NotNumber says why Number refused a cell, and what would mend it.
 func (s *Sheet) NotNumber(cell string, position int) string {
 	_, unit, readable := s.numbers.decorated(cell)

@@ -16,7 +16,7 @@ func (s *Sheet) choose() error {
 	s.Index, indexErr = s.optional("index", o.Index, o.Remembered.Index)
 	s.Group, groupErr = s.optional("group", o.Group, o.Remembered.Group)
 	s.Labels, labelsErr = s.optional("labels", o.Labels, o.Remembered.Labels)
-	if err := cmp.Or(indexErr, groupErr, labelsErr, s.chooseNamed(), s.checkLabels()); err != nil {
+	if err := cmp.Or(indexErr, groupErr, labelsErr, s.chooseNamed(), s.checkLabels(), s.chooseCovariates()); err != nil {
 		return err
 	}
 	if o.Remembered.Group && slices.Contains(s.Chosen, s.Group) {
@@ -54,9 +54,26 @@ func (s *Sheet) checkLabels() error {
 	return nil
 }
 
+// chooseCovariates keeps a column from explaining itself, which would fit perfectly and mean nothing.
+func (s *Sheet) chooseCovariates() error {
+	for _, wanted := range s.options.Covariates {
+		position, err := s.position("covariates", wanted.Name)
+		if err != nil {
+			return err
+		}
+		if slices.Contains(s.Chosen, position) {
+			return fault.Errorf(fault.InvalidField, "%s is both in columns and a covariate of the same row; "+
+				"for the effect of earlier rows, send ar_order, or add a column that has them", s.Title(position))
+		}
+		s.Covariates = append(s.Covariates, position)
+	}
+	return nil
+}
+
 // hasRole reports whether a column describes the rows, and so is not data unless it is named in columns.
 func (s *Sheet) hasRole(position int) bool {
-	return position == s.Index || position == s.Group || position == s.Labels || s.Track != nil && (position == s.Track.Start || position == s.Track.End)
+	return position == s.Index || position == s.Group || position == s.Labels || slices.Contains(s.Covariates, position) ||
+		s.Track != nil && (position == s.Track.Start || position == s.Track.End)
 }
 
 func (s *Sheet) optional(field, name string, remembered bool) (int, error) {
@@ -193,7 +210,7 @@ func (s *Sheet) CheckChoice() error {
 	switch {
 	case len(s.Chosen) == 0:
 		return fault.Errorf(Ambiguous, "no column holds data: %s; name one in columns to read it all the same, and a date or an id in index; "+
-			"text needs emission_type=discrete; %s", cmp.Or(s.leftOut(), "all are empty, or named in index, group and labels"), SequencePerRow)
+			"text needs emission_type=discrete; %s", cmp.Or(s.leftOut(), "all are empty, or named in index, group, labels and the covariates"), SequencePerRow)
 	case want == 0 || len(s.Chosen) == want:
 		return nil
 	}

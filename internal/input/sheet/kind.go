@@ -20,11 +20,17 @@ type Column struct {
 	Kind    Kind
 	Default bool // it is read as data if no columns are asked for
 
-	header  string
-	form    form
-	unit    string // a currency or per cent sign that its numbers have
-	guessed bool   // it is a date or an id by its values alone, and not by its name
+	header   string
+	form     form
+	booleans bool
+	unit     string // a currency or per cent sign that its numbers have
+	guessed  bool   // it is a date or an id by its values alone, and not by its name
 }
+
+// HoldsDates and HoldsWords say how most cells at the top of the column are written, and HoldsBooleans how all are.
+func (c *Column) HoldsDates() bool    { return c.form == dated }
+func (c *Column) HoldsWords() bool    { return c.form == words && c.Kind != Empty }
+func (c *Column) HoldsBooleans() bool { return c.booleans }
 
 // Kind is what a column holds.
 type Kind string
@@ -121,6 +127,10 @@ var (
 func (c *Column) classify(cells []string, rowNames bool) {
 	values := roughValues(cells)
 	c.form = usualForm(cells)
+	c.booleans = len(cells) > 0 && !slices.ContainsFunc(cells, func(cell string) bool {
+		_, ok := Boolean(cell)
+		return !ok
+	})
 	switch {
 	case len(cells) == 0:
 		c.Kind = Empty

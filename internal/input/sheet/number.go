@@ -80,18 +80,19 @@ func roughValues(cells []string) (values []float64) {
 	return values
 }
 
-// findDecimal settles the decimal mark by the first number that can be read in only one way. The chosen columns are tried first.
+// findDecimal settles the decimal mark by the first number that can be read in only one way. The columns to be read are tried first.
 func (s *Sheet) findDecimal(rows []record) error {
 	s.numbers = numberFormat{s.Decimal == ',', s.Decimal != 0}
 	var doubt error
-	positions := slices.Clone(s.Chosen)
+	positions := slices.Concat(s.Covariates, s.Chosen)
+	read := len(positions)
 	for position := range s.Columns {
 		positions = append(positions, position)
 	}
 	for i, position := range positions {
 		for row := 0; row < len(rows) && !s.numbers.settled; row++ {
 			cell := rows[row].cell(position)
-			if !strings.ContainsAny(cell, ".,") || i >= len(s.Chosen) && s.Columns[position].Kind != Number || s.Missing(cell) {
+			if !strings.ContainsAny(cell, ".,") || i >= read && s.Columns[position].Kind != Number || s.Missing(cell) {
 				continue
 			}
 			_, _, point := byPoint.decorated(cell)
@@ -99,7 +100,7 @@ func (s *Sheet) findDecimal(rows []record) error {
 			// Spreadsheets delimit with semicolons in the locales where the point groups thousands.
 			if point != comma {
 				s.numbers, doubt = numberFormat{comma, true}, nil
-			} else if point && doubt == nil && i < len(s.Chosen) && !s.Symbolic && (s.Delimiter == ';' || strings.Contains(cell, ",")) {
+			} else if point && doubt == nil && (i < len(s.Covariates) || i < read && !s.Symbolic) && (s.Delimiter == ';' || strings.Contains(cell, ",")) {
 				doubt = fault.Errorf(Ambiguous, "line %d, %s: the mark in %s may be decimal, or may group thousands; send decimal=comma or decimal=point",
 					rows[row].line, s.Title(position), quote(cell))
 			}

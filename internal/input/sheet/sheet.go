@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"strconv"
 
+	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/series"
 )
@@ -33,6 +34,8 @@ type Options struct {
 	// Remembered marks the parts of the recipe that come from a model, and so need not suit this file.
 	Remembered struct{ Columns, Index, Group, Labels bool }
 
+	Covariates []covariate.Column
+
 	NoGroup bool // the request has cleared the group, so none may be chosen for it
 
 	Cells   Cells
@@ -53,16 +56,17 @@ const (
 
 // Sheet is a table whose layout is known, and whose rows are still to be read.
 type Sheet struct {
-	Dialect  // all of it, but for SkipFooter
-	Columns  []Column
-	Chosen   []int  // positions of the columns of data
-	Index    int    // a position, or −1
-	Group    int    // likewise
-	Labels   int    // likewise
-	Track    *Track // nil unless the rows are bins, and the sequences chromosomes
-	Time     TimeColumns
-	Symbolic bool
-	Warnings []fault.Warning
+	Dialect    // all of it, but for SkipFooter
+	Columns    []Column
+	Chosen     []int  // positions of the columns of data
+	Index      int    // a position, or −1
+	Group      int    // likewise
+	Labels     int    // likewise
+	Covariates []int  // the position of each that the options name
+	Track      *Track // nil unless the rows are bins, and the sequences chromosomes
+	Time       TimeColumns
+	Symbolic   bool
+	Warnings   []fault.Warning
 
 	options  Options
 	marks    marks

@@ -14,6 +14,7 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 
+	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/fit"
@@ -45,8 +46,8 @@ func ReadInput(r io.Reader) (fit.Request, error) {
 	r = io.MultiReader(decoder.Buffered(), r)
 	request := stored.request()
 	for _, part := range request.Parts() {
-		for i := range part.Responses.Columns {
-			part.Responses.Columns[i].Values = make([]float64, part.Responses.Len())
+		for _, column := range part.Responses.AllColumns() {
+			column.Values = make([]float64, part.Responses.Len())
 		}
 	}
 	err = eachBlock(&request.Dataset, func(cells []float64) error { return binary.Read(r, binary.LittleEndian, cells) })
@@ -156,7 +157,7 @@ func readList[T any](decoder *cbor.Decoder, list *[]T) error {
 
 func eachBlock(data *series.Dataset, do func(cells []float64) error) error {
 	for _, part := range data.Parts() {
-		for _, column := range part.Responses.Columns {
+		for _, column := range part.Responses.AllColumns() {
 			for cells := range slices.Chunk(column.Values, cellsAtOnce) {
 				if err := do(cells); err != nil {
 					return err
@@ -185,6 +186,7 @@ type storedOptions struct {
 	ColumnTypes []emission.Type     `cbor:"ColumnTypes"`
 	Components  int                 `cbor:"Components"`
 	Order       int                 `cbor:"Order"`
+	Covariates  *covariate.Formula  `cbor:"EmissionCovariates,omitzero"`
 
 	// Of the dataset.
 	Labels   []int32         `cbor:"Labels"`
@@ -197,7 +199,7 @@ func outlineOf(r fit.Request) inputOutline {
 	e := r.Emission
 	o := storedOptions{
 		Spec: r.Spec, Options: r.Options,
-		Type: e.Type, Covariance: e.Covariance, Symbols: e.Symbols, Components: e.Components, Order: e.Order,
+		Type: e.Type, Covariance: e.Covariance, Symbols: e.Symbols, Components: e.Components, Order: e.Order, Covariates: e.Covariates,
 		Labels: r.Labels, Recipe: r.Recipe, Warnings: r.Warnings,
 	}
 	for _, column := range e.ColumnTypes {
@@ -216,7 +218,7 @@ func (in inputOutline) request() fit.Request {
 		Dataset: series.Dataset{Responses: in.Data, Labels: o.Labels, Recipe: o.Recipe, Warnings: o.Warnings},
 		Spec:    o.Spec, Options: o.Options,
 	}
-	r.Emission = emission.Spec{Type: o.Type, Covariance: o.Covariance, Symbols: o.Symbols, Components: o.Components, Order: o.Order}
+	r.Emission = emission.Spec{Type: o.Type, Covariance: o.Covariance, Symbols: o.Symbols, Components: o.Components, Order: o.Order, Covariates: o.Covariates}
 	for _, family := range o.ColumnTypes {
 		r.Emission.ColumnTypes = append(r.Emission.ColumnTypes, emission.ColumnType{Type: family})
 	}
@@ -230,10 +232,10 @@ func withoutCells(data *series.Data) *series.Data {
 	if data == nil {
 		return nil
 	}
-	outline := *data
-	outline.Columns, outline.Origin = slices.Clone(data.Columns), nil // which only adds line numbers to messages
-	for i := range outline.Columns {
-		outline.Columns[i].Values = nil
+	outline := data.Clone()
+	outline.Origin = nil // which only adds line numbers to messages
+	for _, column := range outline.AllColumns() {
+		column.Values = nil
 	}
-	return &outline
+	return outline
 }
