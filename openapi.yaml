@@ -639,10 +639,12 @@ components:
     Transform:
       description: |
         Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
-        has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
+        has the row before it. `movement` turns two columns of positions into the step to the next row and the turn before that step,
+        in radians and positive to the left. `movement_lon_lat` does so for longitude and latitude, in kilometres, and so does
+        `movement` if a table's headers name those. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
         `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
       type: string
-      enum: [none, log, diff, log_return]
+      enum: [none, log, diff, log_return, movement, movement_lon_lat]
     UnknownSymbols:
       description: What becomes of a symbol that is not in the alphabet. By default it is what the model remembers, or else `refuse`.
       type: string

@@ -473,10 +473,12 @@ func (e Topology) Valid() bool {
 
 // Defines values for Transform.
 const (
-	TransformDiff      Transform = "diff"
-	TransformLog       Transform = "log"
-	TransformLogReturn Transform = "log_return"
-	TransformNone      Transform = "none"
+	TransformDiff           Transform = "diff"
+	TransformLog            Transform = "log"
+	TransformLogReturn      Transform = "log_return"
+	TransformMovement       Transform = "movement"
+	TransformMovementLonLat Transform = "movement_lon_lat"
+	TransformNone           Transform = "none"
 )
 
 // Valid indicates whether the value is a known member of the Transform enum.
@@ -487,6 +489,10 @@ func (e Transform) Valid() bool {
 	case TransformLog:
 		return true
 	case TransformLogReturn:
+		return true
+	case TransformMovement:
+		return true
+	case TransformMovementLonLat:
 		return true
 	case TransformNone:
 		return true
@@ -615,7 +621,9 @@ type DecodeRequest struct {
 	Start *Start `json:"start,omitempty"`
 
 	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
-	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
+	// has the row before it. `movement` turns two columns of positions into the step to the next row and the turn before that step,
+	// in radians and positive to the left. `movement_lon_lat` does so for longitude and latitude, in kilometres, and so does
+	// `movement` if a table's headers name those. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
 	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
 	Transform *Transform `json:"transform,omitempty"`
 
@@ -681,7 +689,9 @@ type DiagnoseRequest struct {
 	Start *Start `json:"start,omitempty"`
 
 	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
-	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
+	// has the row before it. `movement` turns two columns of positions into the step to the next row and the turn before that step,
+	// in radians and positive to the left. `movement_lon_lat` does so for longitude and latitude, in kilometres, and so does
+	// `movement` if a table's headers name those. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
 	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
 	Transform *Transform `json:"transform,omitempty"`
 
@@ -899,7 +909,9 @@ type FilterRequest struct {
 	Start *Start `json:"start,omitempty"`
 
 	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
-	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
+	// has the row before it. `movement` turns two columns of positions into the step to the next row and the turn before that step,
+	// in radians and positive to the left. `movement_lon_lat` does so for longitude and latitude, in kilometres, and so does
+	// `movement` if a table's headers name those. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
 	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
 	Transform *Transform `json:"transform,omitempty"`
 
@@ -1025,7 +1037,9 @@ type FitRequest struct {
 	Topology *Topology `json:"topology,omitempty"`
 
 	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
-	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
+	// has the row before it. `movement` turns two columns of positions into the step to the next row and the turn before that step,
+	// in radians and positive to the left. `movement_lon_lat` does so for longitude and latitude, in kilometres, and so does
+	// `movement` if a table's headers name those. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
 	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
 	Transform *Transform `json:"transform,omitempty"`
 
@@ -1159,7 +1173,9 @@ type ForecastRequest struct {
 	Start *Start `json:"start,omitempty"`
 
 	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
-	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
+	// has the row before it. `movement` turns two columns of positions into the step to the next row and the turn before that step,
+	// in radians and positive to the left. `movement_lon_lat` does so for longitude and latitude, in kilometres, and so does
+	// `movement` if a table's headers name those. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
 	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
 	Transform *Transform `json:"transform,omitempty"`
 
@@ -1308,7 +1324,9 @@ type ModelInput struct {
 	TimeStep *string `json:"time_step,omitempty"`
 
 	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
-	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
+	// has the row before it. `movement` turns two columns of positions into the step to the next row and the turn before that step,
+	// in radians and positive to the left. `movement_lon_lat` does so for longitude and latitude, in kilometres, and so does
+	// `movement` if a table's headers name those. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
 	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
 	Transform *Transform `json:"transform,omitempty"`
 
@@ -1478,7 +1496,9 @@ type ScoreRequest struct {
 	Start *Start `json:"start,omitempty"`
 
 	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
-	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
+	// has the row before it. `movement` turns two columns of positions into the step to the next row and the turn before that step,
+	// in radians and positive to the left. `movement_lon_lat` does so for longitude and latitude, in kilometres, and so does
+	// `movement` if a table's headers name those. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
 	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
 	Transform *Transform `json:"transform,omitempty"`
 
@@ -1767,7 +1787,9 @@ type TableRequest struct {
 	Include      []TableInclude `json:"include,omitempty"`
 
 	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
-	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
+	// has the row before it. `movement` turns two columns of positions into the step to the next row and the turn before that step,
+	// in radians and positive to the left. `movement_lon_lat` does so for longitude and latitude, in kilometres, and so does
+	// `movement` if a table's headers name those. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
 	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
 	Transform *Transform `json:"transform,omitempty"`
 }
@@ -1815,7 +1837,9 @@ type Terms = []string
 type Topology string
 
 // Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
-// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
+// has the row before it. `movement` turns two columns of positions into the step to the next row and the turn before that step,
+// in radians and positive to the left. `movement_lon_lat` does so for longitude and latitude, in kilometres, and so does
+// `movement` if a table's headers name those. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
 // `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
 type Transform string
 
@@ -1854,7 +1878,9 @@ type UpdateRequest struct {
 	Start *Start `json:"start,omitempty"`
 
 	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
-	// has the row before it. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
+	// has the row before it. `movement` turns two columns of positions into the step to the next row and the turn before that step,
+	// in radians and positive to the left. `movement_lon_lat` does so for longitude and latitude, in kilometres, and so does
+	// `movement` if a table's headers name those. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
 	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
 	Transform *Transform `json:"transform,omitempty"`
 

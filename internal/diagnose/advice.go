@@ -116,7 +116,7 @@ func (e *examination) adviseOnDwell(states []int) string {
 // adviseOnWandering names the transform for columns that wander, since no other remedy helps those.
 func (e *examination) adviseOnWandering(columns []int) string {
 	transform := e.Model.Recipe.Transform
-	if transform.UsesPreviousRow() || !e.takesTransform() || !slices.ContainsFunc(columns, e.wanders) {
+	if transform.UsesPreviousRow() || transform.IsMovement() || !e.takesTransform() || !slices.ContainsFunc(columns, e.wanders) {
 		return ""
 	}
 	remedy := series.Diff

@@ -140,7 +140,7 @@ func nameStates(states []int) string {
 // nameColumns names them as the data's file does, which may not be the file that the model was fitted to.
 func (e *examination) nameColumns(columns ...int) string {
 	name := e.Model.Recipe.Name
-	if e.options.Recipe.Columns != nil {
+	if e.options.Recipe.Responses() != nil {
 		name = e.options.Recipe.Name
 	}
 	return plural("column", len(columns)) + " " + list(columns, name)

@@ -22,7 +22,7 @@ func (r *Request) resolveOrder(layout *emission.Layout) (key emission.SortKey, e
 	if !r.choosesOrder() {
 		return key, nil
 	}
-	name, names := cmp.Or(r.OrderColumn, "0"), r.Recipe.Columns
+	name, names := cmp.Or(r.OrderColumn, "0"), r.Recipe.Responses()
 	column, err := strconv.Atoi(name)
 	if err != nil || column < 0 || column >= layout.Columns {
 		column = slices.Index(names, name)

@@ -70,7 +70,7 @@ func (f *File) DefaultTo(recipe series.Recipe) {
 
 // Found is what a file has beside its observations.
 type Found struct {
-	series.Dataset // apart from the responses and the transform, which are for the caller of Read to add
+	series.Dataset // apart from the responses, which are for the caller of Read to add, as is the transform unless this is a table
 
 	labels *Labels // of its column, if they were kept
 

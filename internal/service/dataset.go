@@ -23,6 +23,7 @@ type schema struct {
 	emission.Spec // as far as it is known
 
 	covariates []covariate.Column
+	transform  series.Transform // which a table's headers may make more specific
 
 	// The rest matters only to a text file.
 	recipe     *series.Recipe // a model's, which supplies the file options that the request left out
@@ -44,7 +45,7 @@ func (c *Call) read(s schema) (*input.Found, error) {
 		if s.recipe != nil {
 			file.DefaultTo(*s.recipe)
 		}
-		file.Before = s.before
+		file.Before, file.Transform = s.before, s.transform
 		file.Symbols, file.Width, file.Cells = allSymbols(s.Spec), s.Columns, s.cells
 		file.KeepTimes, file.Survey, file.SkipValues = s.keepTimes, s.survey, s.skipValues
 		file.KeepLabels, file.StateNames = s.keepLabels, s.stateNames
@@ -54,7 +55,7 @@ func (c *Call) read(s schema) (*input.Found, error) {
 	}
 	data, err := c.body.Read(isSymbolic(s.Type), c.Limits.Limits)
 	found := c.body.Found()
-	found.Responses = data
+	found.Responses, found.Recipe.Transform = data, cmp.Or(found.Recipe.Transform, s.transform)
 	s.unifySymbols(data)
 	if s.covariates == nil && c.body.HasCovariates() {
 		found.Warnings = append(found.Warnings, fault.Warnf("covariates_unused", "covariates was not used, since no term in transition_covariates or emission_covariates names one"))
@@ -78,7 +79,7 @@ func (s *schema) unifySymbols(data *series.Data) {
 // readTraining reads all that a fit takes from the body, and transforms it.
 func (c *Call) readTraining(request *fit.Request, transform series.Transform, asked terms) (data series.Dataset, err error) {
 	spec := &request.Spec
-	s := schema{Spec: spec.Emission, keepTimes: request.KeepSegments, keepLabels: true, stateNames: spec.StateNames}
+	s := schema{Spec: spec.Emission, transform: transform, keepTimes: request.KeepSegments, keepLabels: true, stateNames: spec.StateNames}
 	s.Columns = len(s.ColumnTypes)
 	if s.Symbols == nil {
 		s.Symbols = allSymbols(spec.Initial.Emission.Spec)
@@ -91,11 +92,10 @@ func (c *Call) readTraining(request *fit.Request, transform series.Transform, as
 	if err != nil {
 		return data, err
 	}
-	data = found.Dataset
+	data, transform = found.Dataset, found.Recipe.Transform
 	if err := c.describeCovariates(spec, asked, data.Responses); err != nil {
 		return data, err
 	}
-	data.Recipe.Transform = transform
 	held, err := c.body.ReadValidation(isSymbolic(s.Type), c.Limits.Limits)
 	if err != nil {
 		return data, err
@@ -149,7 +149,7 @@ func parseTransform(asked *api.Transform, symbolic bool) (series.Transform, erro
 	case asked == nil || *asked == api.TransformNone:
 		return "", nil
 	case !asked.Valid():
-		return "", fault.Errorf(fault.InvalidField, "transform is %.40q, and must be none, log, diff or log_return", *asked)
+		return "", fault.Errorf(fault.InvalidField, "transform is %.40q, and must be none, log, diff, log_return, movement or movement_lon_lat", *asked)
 	case symbolic:
 		return "", fault.Errorf(fault.InvalidField, "transform is for numbers, and not for symbols")
 	}
@@ -161,6 +161,7 @@ func parseTransform(asked *api.Transform, symbolic bool) (series.Transform, erro
 func (c *Call) transformFor(m *model.Model, asked *api.Transform) (series.Transform, error) {
 	own := m.Recipe.Transform
 	switch {
+	case own == series.MovementLonLat && valueOf(asked) == api.TransformMovement: // as the fit was asked for
 	case asked != nil || own == "":
 		return parseTransform(asked, isSymbolic(m.Emission.Type))
 	case c.body.File == nil && c.body.HasData():

@@ -54,8 +54,8 @@ func forecastTable(m *model.Model, data *series.Dataset, levels []float64, forec
 }
 
 func columnName(m *model.Model, column int) string {
-	if column < len(m.Recipe.Columns) {
-		return m.Recipe.Columns[column]
+	if names := m.Recipe.Responses(); column < len(names) {
+		return names[column]
 	}
 	return "column_" + strconv.Itoa(column)
 }

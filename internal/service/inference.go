@@ -5,6 +5,7 @@ import (
 
 	"github.com/hmmd/hmmd/api"
 	"github.com/hmmd/hmmd/internal/covariate"
+	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/inference"
 	"github.com/hmmd/hmmd/internal/input"
 	"github.com/hmmd/hmmd/internal/model"
@@ -49,6 +50,10 @@ func (c *Call) readFor(m *model.Model, fields dataFields, needed needs) (*modelR
 	if err != nil {
 		return nil, err
 	}
+	if transform.IsMovement() && start.kind == inference.Continued {
+		return nil, fault.Errorf(CodeContinuation, "transform=%s cannot go with a continuation, since a row's step depends on the row after it; "+
+			"send the whole track, or its steps and turns with transform=none", transform)
+	}
 	dropUnknown, err := parseUnknownSymbols(fields.unknownSymbols, m.Recipe.UnknownAsMissing)
 	if err != nil {
 		return nil, err
@@ -56,7 +61,7 @@ func (c *Call) readFor(m *model.Model, fields dataFields, needed needs) (*modelR
 	width := m.Emission.Columns
 	variables := m.Variables()
 	read, err := c.read(schema{
-		Spec: m.Emission.Spec, covariates: covariate.Columns(variables), recipe: &m.Recipe,
+		Spec: m.Emission.Spec, covariates: covariate.Columns(variables), transform: transform, recipe: &m.Recipe,
 		keepTimes: needed.times, before: start.times, keepLabels: needed.labels, stateNames: m.Names,
 	})
 	r := &modelRequest{Dataset: &read.Dataset, model: m, start: start, lastTime: read.LastTime}
@@ -78,7 +83,7 @@ func (c *Call) readFor(m *model.Model, fields dataFields, needed needs) (*modelR
 		}
 		r.lastRows = r.Responses.LastRows(width)
 	}
-	return r, c.applyTransform(transform, r.Responses, start.rows)
+	return r, c.applyTransform(read.Recipe.Transform, r.Responses, start.rows)
 }
 
 // computation is what a use case does with a model and its data.

@@ -27,13 +27,17 @@ func (c *Call) DescribeFile(request *api.TableRequest) (*Reply, error) {
 	if err := cmp.Or(err, emission.CheckColumnTypes(s.Type, typesOf(s.ColumnTypes)), checkInclude(request.Include, api.TableIncludeValues)); err != nil {
 		return nil, err
 	}
+	s.transform, err = parseTransform(request.Transform, false)
+	if err != nil {
+		return nil, err
+	}
 	found, err := c.read(s)
 	if err != nil {
 		return nil, err
 	}
 	c.body.Release()
-	transform, err := parseTransform(request.Transform, found.Symbolic)
-	if err := cmp.Or(err, c.applyTransform(transform, found.Responses, nil), c.memory.Grow(surveyBytes(len(found.Columns)))); err != nil {
+	_, err = parseTransform(request.Transform, found.Symbolic)
+	if err := cmp.Or(err, c.applyTransform(found.Recipe.Transform, found.Responses, nil), c.memory.Grow(surveyBytes(len(found.Columns)))); err != nil {
 		return nil, err
 	}
 	return jsonReply(&found.Dataset, inference.Start{}, func(out *stream) { writeTable(out, found, values) }), nil

@@ -22,6 +22,7 @@ func (s *Sheet) choose() error {
 	if o.Remembered.Group && slices.Contains(s.Chosen, s.Group) {
 		s.Group = -1
 	}
+	s.choosePositions()
 	s.chooseTrack()
 	holdsNumbers := func(position int) bool { return s.Columns[position].form == numeric }
 	usual := s.usualColumns(o.Cells == Symbols || o.Cells == Both)

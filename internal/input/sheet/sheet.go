@@ -190,7 +190,9 @@ func (s *Sheet) MaxRows() int { return bytes.Count(s.text, newline) + 1 }
 
 // Recipe is what a model must remember in order to read another file of this kind.
 func (s *Sheet) Recipe() series.Recipe {
-	recipe, everyColumn := series.Recipe{Missing: s.options.Missing, Order: s.options.Order, BlankLines: s.options.BlankLines}, !*s.Header && len(s.Chosen) == s.filledColumns()
+	o := &s.options
+	recipe := series.Recipe{Missing: o.Missing, Order: o.Order, BlankLines: o.BlankLines, Transform: o.Transform}
+	everyColumn := !*s.Header && len(s.Chosen) == s.filledColumns()
 	for i, position := range s.Chosen {
 		recipe.Columns, everyColumn = append(recipe.Columns, s.Columns[position].Name), everyColumn && i == position
 	}
