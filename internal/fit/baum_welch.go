@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/inference"
 	"github.com/hmmd/hmmd/internal/model"
@@ -32,6 +34,7 @@ type run struct {
 	penalty       float64 // for the degeneracy
 	resumed       bool    // the history is of an earlier run, and the first pass is no update
 	rival         float64 // the best merit when the round began; the run pauses once it cannot reach that
+	halvings      int     // of the update that next holds; see backtrack
 	stop          StopReason
 	impossibleAt  int // the row that the start cannot reach, if the history is empty
 
@@ -99,12 +102,16 @@ func (r *run) consider(w *pool.Worker, candidate *model.Model, pass *inference.P
 		r.stop, r.impossibleAt = Failed, pass.ImpossibleAt()
 		return
 	case len(r.history) > 0 && !(gain >= -relativeRounding*max(1, math.Abs(objective))):
+		if r.backtrack(w) {
+			return
+		}
 		r.stop = Failed
 		if gain > -r.roundingError() {
 			r.stop = Converged
 		}
 		return
 	}
+	r.halvings = 0
 	r.history, r.logLikelihood = append(r.history, objective), pass.LogLikelihood
 	r.degeneracy = r.search.space.Degeneracy(w, pass.Expectation())
 	r.penalty = r.search.penalty(w, r.logLikelihood, r.degeneracy)
@@ -128,6 +135,24 @@ func (r *run) consider(w *pool.Worker, candidate *model.Model, pass *inference.P
 	case r.search.space.Maximise(w, r.next, pass.Expectation()) != nil:
 		r.stop = Failed
 	}
+}
+
+// backtrack halves an update that lowered the objective, and reports whether it did. A Newton step can overshoot, but it points
+// uphill, so a short enough part of it gains. That makes this generalised EM, with no need to keep each row's posterior for a line search.
+func (r *run) backtrack(w *pool.Worker) bool {
+	const maxHalvings = 20 // after which the fall is not the step's fault
+	space := r.search.space
+	if !space.TakesNewtonSteps() || r.halvings == maxHalvings {
+		return false
+	}
+	from, to := make([]float64, space.Dimension()), make([]float64, space.Dimension())
+	space.Encode(w, r.current, from)
+	space.Encode(w, r.next, to)
+	floats.Add(to, from)
+	floats.Scale(0.5, to)
+	r.halvings++
+	r.squarem.phase = 0 // a part of an update says nothing of where updates lead
+	return space.Decode(w, r.next, to, r.current, r.squarem.departures) == nil
 }
 
 // sameOptimum is the difference in the objective within which two runs agree.

@@ -12,7 +12,7 @@ import (
 
 // TaskFormat names the queue of tasks. Change it whenever their bytes or their meaning change, so that
 // in a rolling update each version works only its own.
-const TaskFormat = "tasks_4"
+const TaskFormat = "tasks_5"
 
 // Outputs are kept by the hash of their task, so equal tasks must have equal bytes in every replica.
 // Tasks and outputs are CBOR with explicit, sorted keys and exact floats.
@@ -46,6 +46,7 @@ type runState struct {
 	LogLikelihood float64      `cbor:"LogLikelihood"`
 	Rival         float64      `cbor:"Rival"`
 	Stop          StopReason   `cbor:"Stop"`
+	Halvings      int          `cbor:"Halvings"`
 	ImpossibleAt  int          `cbor:"ImpossibleAt"`
 	BurnIn        [3]int       `cbor:"BurnIn"` // its length, successes and setbacks
 
@@ -69,7 +70,7 @@ type runState struct {
 func (r *run) state() runState {
 	state := runState{
 		Current: r.current.Values(), Sizes: r.next.Process.Sizes(), History: r.history, LogLikelihood: r.logLikelihood, Rival: r.rival,
-		Stop: r.stop, ImpossibleAt: r.impossibleAt, BurnIn: [3]int{r.burnIn.Steps, r.burnIn.Successes, r.burnIn.Setbacks},
+		Stop: r.stop, Halvings: r.halvings, ImpossibleAt: r.impossibleAt, BurnIn: [3]int{r.burnIn.Steps, r.burnIn.Successes, r.burnIn.Setbacks},
 		Excess: r.degeneracy.Excess, OnFloor: r.degeneracy.OnFloor, Collapsed: r.degeneracy.Collapsed, Penalty: r.penalty,
 		Anchor: r.squarem.a, Departures: r.squarem.departures, Phase: r.squarem.phase, MaxStep: r.squarem.maxStep,
 	}
@@ -81,7 +82,7 @@ func (r *run) state() runState {
 
 func (r *run) restore(w *pool.Worker, state *runState) error {
 	r.history, r.logLikelihood = state.History, state.LogLikelihood
-	r.stop, r.impossibleAt = state.Stop, state.ImpossibleAt
+	r.stop, r.halvings, r.impossibleAt = state.Stop, state.Halvings, state.ImpossibleAt
 	r.burnIn.Steps, r.burnIn.Successes, r.burnIn.Setbacks = state.BurnIn[0], state.BurnIn[1], state.BurnIn[2]
 	r.degeneracy = emission.Degeneracy{Excess: state.Excess, OnFloor: state.OnFloor, Collapsed: state.Collapsed}
 	r.penalty, r.rival = state.Penalty, state.Rival
