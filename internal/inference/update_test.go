@@ -80,6 +80,10 @@ func TestAnUpdateAllocatesNothing(t *testing.T) {
 			random := hmmtest.Seeded(1)
 			p := random.Model(family, 3, 0)
 			update := updates(t, p, random.Patchy(p, rows))
+			// Nested distributions borrow up to three pooled buffers at once, which grow until each has served at each depth.
+			for range 3 {
+				update()
+			}
 			if allocations := testing.AllocsPerRun(10, func() { update() }); allocations > 0 {
 				t.Errorf("%v, %d rows: %v allocations an update", family, rows, allocations)
 			}
