@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/hmmd/hmmd/internal/kernel"
 	"github.com/hmmd/hmmd/internal/series"
 )
 
@@ -55,10 +56,12 @@ func (s *Support) check(columns [][]float64) (row, column int, problem string) {
 			}
 		}
 	}
-	least, most, continuous := s.Min, s.Max, s.Continuous // in registers, which settle most cells
 	for d, column := range columns {
+		if s.Continuous && kernel.Within(column, s.Min, s.Max) {
+			continue
+		}
 		for row, x := range column {
-			if !(continuous && least <= x && x <= most) && s.excludes(x) {
+			if s.excludes(x) {
 				return row, d, s.problem
 			}
 		}

@@ -2,7 +2,10 @@ package input
 
 import (
 	"math"
+	"slices"
 	"unsafe"
+
+	"github.com/hmmd/hmmd/internal/kernel"
 )
 
 // maxInteger is the end of the range in which a float64 holds every integer.
@@ -44,14 +47,17 @@ func viewAs[To, From any](items []From) []To {
 
 func convertFloats[T float32 | float64](cells []float64, raw []byte, stride int) int {
 	items := viewAs[T](raw)
-	for i := range cells {
-		x := float64(items[i*stride])
-		if x > math.MaxFloat64 || x < -math.MaxFloat64 {
-			return i
+	if plain, ok := any(items).([]float64); ok && stride == 1 {
+		copy(cells, plain)
+	} else {
+		for i := range cells {
+			cells[i] = float64(items[i*stride])
 		}
-		cells[i] = x
 	}
-	return len(cells)
+	if kernel.Within(cells, -math.MaxFloat64, math.MaxFloat64) {
+		return len(cells)
+	}
+	return slices.IndexFunc(cells, func(x float64) bool { return math.IsInf(x, 0) })
 }
 
 func convertIntegers[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64](cells []float64, raw []byte, stride int) int {

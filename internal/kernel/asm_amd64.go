@@ -72,6 +72,9 @@ func divideAVX2(out []float64, x []float64, y []float64)
 func centreAVX2(out []float64, x []float64, origin float64)
 
 //go:noescape
+func excessAVX2(x []float64, least float64, greatest float64) float64
+
+//go:noescape
 func expAVX2(x []float64, peaks []float64)
 
 //go:noescape
@@ -151,6 +154,9 @@ func divideAVX512(out []float64, x []float64, y []float64)
 
 //go:noescape
 func centreAVX512(out []float64, x []float64, origin float64)
+
+//go:noescape
+func excessAVX512(x []float64, least float64, greatest float64) float64
 
 //go:noescape
 func expAVX512(x []float64, peaks []float64)

@@ -2618,6 +2618,71 @@ label62:
 	VZEROUPPER
 	RET
 
+// func excessAVX2(x []float64, least float64, greatest float64) float64
+// Requires: AVX
+TEXT ·excessAVX2(SB), NOSPLIT, $0-48
+	MOVQ         x_base+0(FP), AX
+	VBROADCASTSD least+24(FP), Y0
+	VBROADCASTSD greatest+32(FP), Y1
+	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	VXORPD       Y4, Y4, Y4
+	VXORPD       Y5, Y5, Y5
+	MOVQ         x_len+8(FP), CX
+	XORQ         DX, DX
+
+label63:
+	LEAQ    16(DX), BX
+	CMPQ    BX, CX
+	JG      label64
+	VMOVUPD (AX)(DX*8), Y6
+	VSUBPD  Y1, Y6, Y7
+	VMAXPD  Y2, Y7, Y2
+	VSUBPD  Y6, Y0, Y6
+	VMAXPD  Y4, Y6, Y4
+	VMOVUPD 32(AX)(DX*8), Y6
+	VSUBPD  Y1, Y6, Y7
+	VMAXPD  Y3, Y7, Y3
+	VSUBPD  Y6, Y0, Y6
+	VMAXPD  Y5, Y6, Y5
+	VMOVUPD 64(AX)(DX*8), Y6
+	VSUBPD  Y1, Y6, Y7
+	VMAXPD  Y2, Y7, Y2
+	VSUBPD  Y6, Y0, Y6
+	VMAXPD  Y4, Y6, Y4
+	VMOVUPD 96(AX)(DX*8), Y6
+	VSUBPD  Y1, Y6, Y7
+	VMAXPD  Y3, Y7, Y3
+	VSUBPD  Y6, Y0, Y6
+	VMAXPD  Y5, Y6, Y5
+	MOVQ    BX, DX
+	JMP     label63
+
+label64:
+label65:
+	LEAQ    4(DX), BX
+	CMPQ    BX, CX
+	JG      label66
+	VMOVUPD (AX)(DX*8), Y6
+	VSUBPD  Y1, Y6, Y7
+	VMAXPD  Y2, Y7, Y2
+	VSUBPD  Y6, Y0, Y6
+	VMAXPD  Y4, Y6, Y4
+	MOVQ    BX, DX
+	JMP     label65
+
+label66:
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y4, Y2, Y2
+	VADDPD       Y5, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X0
+	VADDPD       X0, X2, X2
+	VPERMILPD    $0x01, X2, X0
+	VADDSD       X0, X2, X2
+	VMOVSD       X2, ret+40(FP)
+	VZEROUPPER
+	RET
+
 // func expAVX2(x []float64, peaks []float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·expAVX2(SB), NOSPLIT, $0-48
@@ -2626,10 +2691,10 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-48
 	MOVQ x_len+8(FP), DX
 	XORQ BX, BX
 
-label63:
+label67:
 	LEAQ         16(BX), SI
 	CMPQ         SI, DX
-	JG           label64
+	JG           label68
 	VMOVUPD      (AX)(BX*8), Y0
 	VSUBPD       (CX)(BX*8), Y0, Y0
 	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y0, Y0
@@ -2715,13 +2780,13 @@ label63:
 	VPADDQ       Y10, Y11, Y0
 	VMOVUPD      Y0, 96(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label63
+	JMP          label67
 
-label64:
-label65:
+label68:
+label69:
 	LEAQ         4(BX), SI
 	CMPQ         SI, DX
-	JG           label66
+	JG           label70
 	VMOVUPD      (AX)(BX*8), Y0
 	VSUBPD       (CX)(BX*8), Y0, Y0
 	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y0, Y0
@@ -2744,9 +2809,9 @@ label65:
 	VPADDQ       Y1, Y2, Y0
 	VMOVUPD      Y0, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label65
+	JMP          label69
 
-label66:
+label70:
 	VZEROUPPER
 	RET
 
@@ -2907,10 +2972,10 @@ TEXT ·logAVX2(SB), NOSPLIT, $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 
-label67:
+label71:
 	LEAQ         16(DX), BX
 	CMPQ         BX, CX
-	JG           label68
+	JG           label72
 	VMOVUPD      (AX)(DX*8), Y0
 	VPADDQ       row00095f619980c433<>+0(SB), Y0, Y0
 	VANDPD       row000fffffffffffff<>+0(SB), Y0, Y1
@@ -3052,13 +3117,13 @@ label67:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Y0, Y3
 	VMOVUPD      Y3, 96(AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label67
+	JMP          label71
 
-label68:
-label69:
+label72:
+label73:
 	LEAQ         4(DX), BX
 	CMPQ         BX, CX
-	JG           label70
+	JG           label74
 	VMOVUPD      (AX)(DX*8), Y0
 	VPADDQ       row00095f619980c433<>+0(SB), Y0, Y0
 	VANDPD       row000fffffffffffff<>+0(SB), Y0, Y1
@@ -3095,9 +3160,9 @@ label69:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Y0, Y3
 	VMOVUPD      Y3, (AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label69
+	JMP          label73
 
-label70:
+label74:
 	VZEROUPPER
 	RET
 
@@ -3270,10 +3335,10 @@ TEXT ·addLinearAVX2(SB), NOSPLIT, $0-80
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label71:
+label75:
 	LEAQ   16(SI), DI
 	CMPQ   DI, BX
-	JG     label72
+	JG     label76
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -3281,7 +3346,7 @@ label71:
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label73:
+label77:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -3293,7 +3358,7 @@ label73:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label73
+	JL           label77
 	VCMPPD       $0x07, Y0, Y0, Y4
 	VMOVUPD      (AX)(SI*8), Y5
 	VANDPD       Y0, Y4, Y0
@@ -3315,18 +3380,18 @@ label73:
 	VADDPD       Y0, Y1, Y1
 	VMOVUPD      Y1, 96(AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label71
+	JMP          label75
 
-label72:
-label74:
+label76:
+label78:
 	LEAQ   4(SI), DI
 	CMPQ   DI, BX
-	JG     label75
+	JG     label79
 	VXORPD Y0, Y0, Y0
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label76:
+label80:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -3335,16 +3400,16 @@ label76:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label76
+	JL           label80
 	VCMPPD       $0x07, Y0, Y0, Y1
 	VMOVUPD      (AX)(SI*8), Y2
 	VANDPD       Y0, Y1, Y0
 	VADDPD       Y0, Y2, Y2
 	VMOVUPD      Y2, (AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label74
+	JMP          label78
 
-label75:
+label79:
 	VZEROUPPER
 	RET
 
@@ -3359,10 +3424,10 @@ TEXT ·addNormalAVX2(SB), NOSPLIT, $0-72
 	MOVQ         out_len+8(FP), DX
 	XORQ         BX, BX
 
-label77:
+label81:
 	LEAQ         16(BX), SI
 	CMPQ         SI, DX
-	JG           label78
+	JG           label82
 	VSUBPD       (CX)(BX*8), Y1, Y3
 	VCMPPD       $0x07, Y3, Y3, Y4
 	VMULPD       Y0, Y3, Y3
@@ -3396,13 +3461,13 @@ label77:
 	VADDPD       Y3, Y5, Y5
 	VMOVUPD      Y5, 96(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label77
+	JMP          label81
 
-label78:
-label79:
+label82:
+label83:
 	LEAQ         4(BX), SI
 	CMPQ         SI, DX
-	JG           label80
+	JG           label84
 	VSUBPD       (CX)(BX*8), Y1, Y3
 	VCMPPD       $0x07, Y3, Y3, Y4
 	VMULPD       Y0, Y3, Y3
@@ -3412,9 +3477,9 @@ label79:
 	VADDPD       Y3, Y5, Y5
 	VMOVUPD      Y5, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label79
+	JMP          label83
 
-label80:
+label84:
 	VZEROUPPER
 	RET
 
@@ -3427,10 +3492,10 @@ TEXT ·addWhitenedAVX2(SB), NOSPLIT, $0-112
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label81:
+label85:
 	LEAQ         16(SI), DI
 	CMPQ         DI, BX
-	JG           label82
+	JG           label86
 	VBROADCASTSD offset+104(FP), Y0
 	VBROADCASTSD offset+104(FP), Y1
 	VBROADCASTSD offset+104(FP), Y2
@@ -3439,7 +3504,7 @@ label81:
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label83:
+label87:
 	INCQ   R9
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
@@ -3448,7 +3513,7 @@ label83:
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label84:
+label88:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -3465,19 +3530,19 @@ label84:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label84
+	JL           label88
 	VFNMADD231PD Y4, Y4, Y0
 	VFNMADD231PD Y5, Y5, Y1
 	VFNMADD231PD Y6, Y6, Y2
 	VFNMADD231PD Y7, Y7, Y3
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label83
+	JNZ          label87
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label85:
+label89:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -3512,27 +3577,27 @@ label85:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label85
+	JL      label89
 	MOVQ    DI, SI
-	JMP     label81
+	JMP     label85
 
-label82:
 label86:
+label90:
 	LEAQ         4(SI), DI
 	CMPQ         DI, BX
-	JG           label87
+	JG           label91
 	VBROADCASTSD offset+104(FP), Y0
 	MOVQ         lower_base+56(FP), R8
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label88:
+label92:
 	INCQ   R9
 	VXORPD Y1, Y1, Y1
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label89:
+label93:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -3543,16 +3608,16 @@ label89:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label89
+	JL           label93
 	VFNMADD231PD Y1, Y1, Y0
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label88
+	JNZ          label92
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label90:
+label94:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -3566,11 +3631,11 @@ label90:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label90
+	JL      label94
 	MOVQ    DI, SI
-	JMP     label86
+	JMP     label90
 
-label87:
+label91:
 	VZEROUPPER
 	RET
 
@@ -3589,10 +3654,10 @@ TEXT ·momentsAVX2(SB), NOSPLIT, $0-80
 	MOVQ         weights_len+8(FP), DX
 	XORQ         BX, BX
 
-label91:
+label95:
 	LEAQ        16(BX), SI
 	CMPQ        SI, DX
-	JG          label92
+	JG          label96
 	VMOVUPD     (CX)(BX*8), Y7
 	VMOVUPD     (AX)(BX*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -3634,13 +3699,13 @@ label91:
 	VADDPD      Y10, Y4, Y4
 	VFMADD231PD Y10, Y7, Y6
 	MOVQ        SI, BX
-	JMP         label91
+	JMP         label95
 
-label92:
-label93:
+label96:
+label97:
 	LEAQ        4(BX), SI
 	CMPQ        SI, DX
-	JG          label94
+	JG          label98
 	VMOVUPD     (CX)(BX*8), Y7
 	VMOVUPD     (AX)(BX*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -3652,9 +3717,9 @@ label93:
 	VADDPD      Y10, Y3, Y3
 	VFMADD231PD Y10, Y7, Y5
 	MOVQ        SI, BX
-	JMP         label93
+	JMP         label97
 
-label94:
+label98:
 	VADDPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X0, X1, X1
@@ -3693,10 +3758,10 @@ TEXT ·deviateAVX2(SB), NOSPLIT, $0-128
 	MOVQ         weights_len+56(FP), SI
 	XORQ         DI, DI
 
-label95:
+label99:
 	LEAQ        16(DI), R8
 	CMPQ        R8, SI
-	JG          label96
+	JG          label100
 	VMOVUPD     (CX)(DI*8), Y7
 	VMOVUPD     (AX)(DI*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -3746,13 +3811,13 @@ label95:
 	VMOVUPD     Y7, 96(DX)(DI*8)
 	VMOVUPD     Y10, 96(BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label95
+	JMP         label99
 
-label96:
-label97:
+label100:
+label101:
 	LEAQ        4(DI), R8
 	CMPQ        R8, SI
-	JG          label98
+	JG          label102
 	VMOVUPD     (CX)(DI*8), Y7
 	VMOVUPD     (AX)(DI*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -3766,9 +3831,9 @@ label97:
 	VMOVUPD     Y7, (DX)(DI*8)
 	VMOVUPD     Y10, (BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label97
+	JMP         label101
 
-label98:
+label102:
 	VADDPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X0, X1, X1
@@ -3798,13 +3863,13 @@ TEXT ·viterbiLanesAVX2(SB), NOSPLIT, $0-72
 	MOVQ next+16(FP), DX
 	MOVQ back+24(FP), BX
 
-label99:
+label103:
 	MOVQ weights+32(FP), SI
 	MOVQ AX, DI
 	MOVQ DX, R8
 	MOVQ words+48(FP), R9
 
-label100:
+label104:
 	VMOVUPD rowfff0000000000000<>+0(SB), Y0
 	VMOVUPD rowfff0000000000000<>+0(SB), Y1
 	VMOVUPD rowfff0000000000000<>+0(SB), Y2
@@ -3817,7 +3882,7 @@ label100:
 	MOVQ    CX, R10
 	MOVQ    states+40(FP), R11
 
-label101:
+label105:
 	VMOVUPD      (R10), Y9
 	VBROADCASTSD (SI), Y10
 	VADDPD       Y9, Y10, Y10
@@ -3843,7 +3908,7 @@ label101:
 	ADDQ         $0x40, R10
 	ADDQ         $0x20, SI
 	DECQ         R11
-	JNZ          label101
+	JNZ          label105
 	VADDPD       (DI), Y0, Y0
 	VMOVUPD      Y0, (R8)
 	ADDQ         pitch+56(FP), DI
@@ -3866,13 +3931,13 @@ label101:
 	ADDQ         $0x40, BX
 	ADDQ         $0x00000100, R8
 	DECQ         R9
-	JNZ          label100
+	JNZ          label104
 	MOVQ         CX, SI
 	MOVQ         DX, CX
 	MOVQ         SI, DX
 	ADDQ         $0x40, AX
 	DECQ         steps+64(FP)
-	JNZ          label99
+	JNZ          label103
 	VZEROUPPER
 	RET
 
@@ -3904,21 +3969,21 @@ TEXT ·forward0AVX512(SB), NOSPLIT, $0-112
 	XORQ         R9, R9
 	MOVQ         states+80(FP), R10
 
-label102:
+label106:
 	VMOVUPD (SI)(R8*1), Z5
 	VMOVUPD Z5, (CX)(R9*8)
 	VADDPD  Z5, Z0, Z0
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label102
+	JNZ     label106
 
-label103:
+label107:
 	MOVQ DX, R8
 	MOVQ terms+64(FP), R9
 	MOVQ weights+56(FP), R10
 
-label104:
+label108:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
@@ -3929,7 +3994,7 @@ label104:
 	VXORPD Z12, Z12, Z12
 	MOVQ   (R9), R11
 
-label105:
+label109:
 	ADDQ             $0x08, R9
 	MOVQ             (R9), R12
 	SHLQ             $0x06, R12
@@ -3944,7 +4009,7 @@ label105:
 	VFMADD231PD.BCST 56(R10), Z13, Z12
 	ADDQ             $0x40, R10
 	DECQ             R11
-	JNZ              label105
+	JNZ              label109
 	VMOVUPD          Z5, (R8)
 	VMOVUPD          Z6, 64(R8)
 	VMOVUPD          Z7, 128(R8)
@@ -3956,13 +4021,13 @@ label105:
 	ADDQ             $0x00000200, R8
 	ADDQ             $0x08, R9
 	CMPQ             (R9), $0x00
-	JNE              label104
+	JNE              label108
 	MOVQ             AX, R8
 	SHRQ             $0x06, R8
 	ADDQ             resets+72(FP), R8
 	MOVBQZX          (R8), R8
 	SHLQ             $0x06, R8
-	JZ               label106
+	JZ               label110
 	ADDQ             keep+32(FP), R8
 	MOVQ             start+24(FP), R9
 	VMOVUPD          Z0, Z5
@@ -3971,7 +4036,7 @@ label105:
 	XORQ             R11, R11
 	MOVQ             states+80(FP), R12
 
-label107:
+label111:
 	VBROADCASTSD (R9)(R11*1), Z6
 	VMULPD       Z5, Z6, Z6
 	VMOVUPD      (DX)(R11*8), Z7
@@ -3980,9 +4045,9 @@ label107:
 	ADDQ         pitch+88(FP), R10
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          label107
+	JNZ          label111
 
-label106:
+label110:
 	VANDPD  Z3, Z0, Z0
 	VMOVUPD Z4, Z5
 	VPSUBQ  Z0, Z5, Z5
@@ -3994,7 +4059,7 @@ label106:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label108:
+label112:
 	VMOVUPD     (DX)(R9*8), Z6
 	VFMADD213PD Z2, Z5, Z6
 	VMULPD      (BX)(R8*1), Z6, Z6
@@ -4004,10 +4069,10 @@ label108:
 	ADDQ        pitch+88(FP), R8
 	ADDQ        $0x08, R9
 	DECQ        R10
-	JNZ         label108
+	JNZ         label112
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label103
+	JNZ         label107
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z1, (AX)
 	VZEROUPPER
@@ -4028,17 +4093,17 @@ TEXT ·backward0AVX512(SB), NOSPLIT, $0-128
 	XORQ         R9, R9
 	MOVQ         states+80(FP), R10
 
-label109:
+label113:
 	VMOVUPD (R8)(R9*8), Z2
 	VMOVUPD Z2, (DX)(R9*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label109
+	JNZ     label113
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label110:
+label114:
 	SUBQ    $0x40, AX
 	MOVQ    scales+16(FP), R8
 	VMOVUPD (R8)(AX*1), Z2
@@ -4046,7 +4111,7 @@ label110:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label111:
+label115:
 	VMOVUPD (DX)(R9*8), Z3
 	VADDPD  Z1, Z3, Z3
 	VADDPD  Z3, Z0, Z0
@@ -4059,12 +4124,12 @@ label111:
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label111
+	JNZ     label115
 	MOVQ    DX, R8
 	MOVQ    terms+64(FP), R9
 	MOVQ    weights+56(FP), R10
 
-label112:
+label116:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
@@ -4075,7 +4140,7 @@ label112:
 	VXORPD Z9, Z9, Z9
 	MOVQ   (R9), R11
 
-label113:
+label117:
 	ADDQ             $0x08, R9
 	MOVQ             (R9), R12
 	SHLQ             $0x06, R12
@@ -4090,7 +4155,7 @@ label113:
 	VFMADD231PD.BCST 56(R10), Z10, Z9
 	ADDQ             $0x40, R10
 	DECQ             R11
-	JNZ              label113
+	JNZ              label117
 	VMOVUPD          Z2, (R8)
 	VMOVUPD          Z3, 64(R8)
 	VMOVUPD          Z4, 128(R8)
@@ -4102,13 +4167,13 @@ label113:
 	ADDQ             $0x00000200, R8
 	ADDQ             $0x08, R9
 	CMPQ             (R9), $0x00
-	JNE              label112
+	JNE              label116
 	MOVQ             AX, R8
 	SHRQ             $0x06, R8
 	ADDQ             resets+72(FP), R8
 	MOVBQZX          (R8), R8
 	SHLQ             $0x06, R8
-	JZ               label114
+	JZ               label118
 	ADDQ             keep+32(FP), R8
 	MOVQ             start+24(FP), R9
 	VXORPD           Z2, Z2, Z2
@@ -4116,7 +4181,7 @@ label113:
 	XORQ             R11, R11
 	MOVQ             states+80(FP), R12
 
-label115:
+label119:
 	VMOVUPD          (CX)(R11*8), Z3
 	VFMADD231PD.BCST (R9)(R11*1), Z3, Z2
 	VMULPD           (R8), Z3, Z3
@@ -4124,35 +4189,35 @@ label115:
 	ADDQ             pitch+88(FP), R10
 	ADDQ             $0x08, R11
 	DECQ             R12
-	JNZ              label115
+	JNZ              label119
 	VFNMADD231PD     (R8), Z2, Z2
 	MOVQ             AX, R9
 	XORQ             R10, R10
 	MOVQ             states+80(FP), R11
 
-label116:
+label120:
 	VMOVUPD     (DX)(R10*8), Z3
 	VFMADD132PD (R8), Z2, Z3
 	VMOVUPD     Z3, (DX)(R10*8)
 	ADDQ        pitch+88(FP), R9
 	ADDQ        $0x08, R10
 	DECQ        R11
-	JNZ         label116
+	JNZ         label120
 
-label114:
+label118:
 	DECQ steps+96(FP)
-	JNZ  label110
+	JNZ  label114
 	MOVQ backward+112(FP), CX
 	XORQ BX, BX
 	MOVQ states+80(FP), SI
 
-label117:
+label121:
 	VMOVUPD (DX)(BX*8), Z1
 	VMOVUPD Z1, (CX)(BX*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, BX
 	DECQ    SI
-	JNZ     label117
+	JNZ     label121
 	MOVQ    exposure+120(FP), AX
 	VMOVUPD Z0, (AX)
 	VZEROUPPER
@@ -4176,7 +4241,7 @@ TEXT ·forward1AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z0
 	VMOVUPD      Z1, Z1
 
-label118:
+label122:
 	VBROADCASTSD (CX), Z6
 	VMULPD       Z6, Z0, Z0
 	MOVQ         AX, DI
@@ -4184,7 +4249,7 @@ label118:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label119
+	JZ           label123
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VMOVUPD      Z1, Z6
@@ -4196,7 +4261,7 @@ label118:
 	VFMADD231PD  (DI), Z0, Z6
 	VMOVUPD      Z6, Z0
 
-label119:
+label123:
 	VANDPD      Z4, Z1, Z1
 	VMOVUPD     Z5, Z6
 	VPSUBQ      Z1, Z6, Z6
@@ -4213,7 +4278,7 @@ label119:
 	VMOVUPD     Z1, Z1
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label118
+	JNZ         label122
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z2, (AX)
 	VZEROUPPER
@@ -4235,7 +4300,7 @@ TEXT ·backward1AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label120:
+label124:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z0
@@ -4256,7 +4321,7 @@ label120:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label121
+	JZ               label125
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z4, Z4, Z4
@@ -4271,9 +4336,9 @@ label120:
 	VFMADD132PD      (DI), Z4, Z0
 	VMOVUPD          Z0, Z1
 
-label121:
+label125:
 	DECQ    steps+96(FP)
-	JNZ     label120
+	JNZ     label124
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -4304,7 +4369,7 @@ TEXT ·forward2AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z2
 	VADDPD       Z1, Z4, Z4
 
-label122:
+label126:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -4316,7 +4381,7 @@ label122:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label123
+	JZ               label127
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z4, Z0
@@ -4334,7 +4399,7 @@ label122:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z3
 
-label123:
+label127:
 	VANDPD      Z7, Z4, Z4
 	VMOVUPD     Z8, Z0
 	VPSUBQ      Z4, Z0, Z2
@@ -4358,7 +4423,7 @@ label123:
 	VADDPD      Z1, Z4, Z4
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label122
+	JNZ         label126
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z5, (AX)
 	VZEROUPPER
@@ -4383,7 +4448,7 @@ TEXT ·backward2AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label124:
+label128:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z2
@@ -4418,7 +4483,7 @@ label124:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label125
+	JZ               label129
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z6, Z6, Z6
@@ -4442,9 +4507,9 @@ label124:
 	VFMADD132PD      (DI), Z6, Z0
 	VMOVUPD          Z0, Z3
 
-label125:
+label129:
 	DECQ    steps+96(FP)
-	JNZ     label124
+	JNZ     label128
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -4482,7 +4547,7 @@ TEXT ·forward3AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z4
 	VADDPD       Z1, Z6, Z6
 
-label126:
+label130:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -4500,7 +4565,7 @@ label126:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label127
+	JZ               label131
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z6, Z0
@@ -4524,7 +4589,7 @@ label126:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z5
 
-label127:
+label131:
 	VANDPD      Z9, Z6, Z6
 	VMOVUPD     Z10, Z0
 	VPSUBQ      Z6, Z0, Z4
@@ -4555,7 +4620,7 @@ label127:
 	VADDPD      Z1, Z6, Z6
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label126
+	JNZ         label130
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z7, (AX)
 	VZEROUPPER
@@ -4583,7 +4648,7 @@ TEXT ·backward3AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label128:
+label132:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z4
@@ -4634,7 +4699,7 @@ label128:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label129
+	JZ               label133
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z8, Z8, Z8
@@ -4667,9 +4732,9 @@ label128:
 	VFMADD132PD      (DI), Z8, Z0
 	VMOVUPD          Z0, Z5
 
-label129:
+label133:
 	DECQ    steps+96(FP)
-	JNZ     label128
+	JNZ     label132
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -4714,7 +4779,7 @@ TEXT ·forward4AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z6
 	VADDPD       Z1, Z8, Z8
 
-label130:
+label134:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -4740,7 +4805,7 @@ label130:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label131
+	JZ               label135
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z8, Z0
@@ -4770,7 +4835,7 @@ label130:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z7
 
-label131:
+label135:
 	VANDPD      Z11, Z8, Z8
 	VMOVUPD     Z12, Z0
 	VPSUBQ      Z8, Z0, Z6
@@ -4808,7 +4873,7 @@ label131:
 	VADDPD      Z1, Z8, Z8
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label130
+	JNZ         label134
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z9, (AX)
 	VZEROUPPER
@@ -4839,7 +4904,7 @@ TEXT ·backward4AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label132:
+label136:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z6
@@ -4908,7 +4973,7 @@ label132:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label133
+	JZ               label137
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z10, Z10, Z10
@@ -4950,9 +5015,9 @@ label132:
 	VFMADD132PD      (DI), Z10, Z0
 	VMOVUPD          Z0, Z7
 
-label133:
+label137:
 	DECQ    steps+96(FP)
-	JNZ     label132
+	JNZ     label136
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -5004,7 +5069,7 @@ TEXT ·forward5AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z8
 	VADDPD       Z1, Z10, Z10
 
-label134:
+label138:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -5040,7 +5105,7 @@ label134:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label135
+	JZ               label139
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z10, Z0
@@ -5076,7 +5141,7 @@ label134:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z9
 
-label135:
+label139:
 	VANDPD      Z13, Z10, Z10
 	VMOVUPD     Z14, Z0
 	VPSUBQ      Z10, Z0, Z8
@@ -5121,7 +5186,7 @@ label135:
 	VADDPD      Z1, Z10, Z10
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label134
+	JNZ         label138
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z11, (AX)
 	VZEROUPPER
@@ -5155,7 +5220,7 @@ TEXT ·backward5AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label136:
+label140:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z8
@@ -5244,7 +5309,7 @@ label136:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label137
+	JZ               label141
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z12, Z12, Z12
@@ -5295,9 +5360,9 @@ label136:
 	VFMADD132PD      (DI), Z12, Z0
 	VMOVUPD          Z0, Z9
 
-label137:
+label141:
 	DECQ    steps+96(FP)
-	JNZ     label136
+	JNZ     label140
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -5356,7 +5421,7 @@ TEXT ·forward6AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z10
 	VADDPD       Z1, Z12, Z12
 
-label138:
+label142:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -5404,7 +5469,7 @@ label138:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label139
+	JZ               label143
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z12, Z0
@@ -5446,7 +5511,7 @@ label138:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z11
 
-label139:
+label143:
 	VANDPD      Z15, Z12, Z12
 	VMOVUPD     Z16, Z0
 	VPSUBQ      Z12, Z0, Z10
@@ -5498,7 +5563,7 @@ label139:
 	VADDPD      Z1, Z12, Z12
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label138
+	JNZ         label142
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z13, (AX)
 	VZEROUPPER
@@ -5535,7 +5600,7 @@ TEXT ·backward6AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label140:
+label144:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z10
@@ -5646,7 +5711,7 @@ label140:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label141
+	JZ               label145
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z14, Z14, Z14
@@ -5706,9 +5771,9 @@ label140:
 	VFMADD132PD      (DI), Z14, Z0
 	VMOVUPD          Z0, Z11
 
-label141:
+label145:
 	DECQ    steps+96(FP)
-	JNZ     label140
+	JNZ     label144
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -5741,18 +5806,18 @@ TEXT ·viterbiAVX512(SB), NOSPLIT, $0-80
 	MOVQ from+24(FP), BX
 	MOVQ back+32(FP), SI
 
-label142:
+label146:
 	XORQ DI, DI
 	MOVQ terms+48(FP), R8
 	MOVQ weights+40(FP), R9
 
-label143:
+label147:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VMOVUPD rowfff0000000000000<>+0(SB), Z0
 	MOVQ    (R8), R10
 
-label144:
+label148:
 	ADDQ         $0x08, R8
 	MOVQ         (R8), R11
 	VBROADCASTSD (CX)(R11*8), Z2
@@ -5763,18 +5828,18 @@ label144:
 	VMAXPD       Z2, Z0, Z0
 	ADDQ         $0x40, R9
 	DECQ         R10
-	JNZ          label144
+	JNZ          label148
 	VMOVUPD      Z0, (DX)(DI*8)
 	VMOVUPD      Z1, (BX)(DI*8)
 	ADDQ         $0x08, DI
 	ADDQ         $0x08, R8
 	CMPQ         (R8), $0x00
-	JNE          label143
+	JNE          label147
 	XORQ         DI, DI
 	MOVQ         AX, R8
 	MOVQ         states+56(FP), R9
 
-label145:
+label149:
 	MOVQ   (BX)(DI*8), R10
 	VMOVSD (DX)(DI*8), X0
 	VADDSD (R8), X0, X0
@@ -5784,10 +5849,10 @@ label145:
 	ADDQ   pitch+64(FP), R8
 	INCQ   DI
 	DECQ   R9
-	JNZ    label145
+	JNZ    label149
 	ADDQ   $0x08, AX
 	DECQ   steps+72(FP)
-	JNZ    label142
+	JNZ    label146
 	VZEROUPPER
 	RET
 
@@ -5820,7 +5885,7 @@ TEXT ·dotsAVX512(SB), NOSPLIT, $0-200
 	VXORPD Z15, Z15, Z15
 	XORQ   R10, R10
 
-label146:
+label150:
 	VMOVUPD       (SI)(R10*8), Z16
 	VMOVUPD       (DI)(R10*8), Z17
 	VMOVUPD       (R8)(R10*8), Z18
@@ -5847,7 +5912,7 @@ label146:
 	VFMADD231PD   Z20, Z19, Z15
 	ADDQ          $0x08, R10
 	CMPQ          R10, count+64(FP)
-	JL            label146
+	JL            label150
 	VEXTRACTF64X4 $0x01, Z0, Y16
 	VADDPD        Y16, Y0, Y0
 	VEXTRACTF64X2 $0x01, Y0, X16
@@ -5972,10 +6037,10 @@ TEXT ·raiseAVX512(SB), NOSPLIT, $0-72
 	MOVQ peaks_len+8(FP), BX
 	XORQ SI, SI
 
-label147:
+label151:
 	LEAQ    32(SI), DI
 	CMPQ    DI, BX
-	JG      label148
+	JG      label152
 	VMOVUPD (CX)(SI*8), Z0
 	VMAXPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
@@ -5989,20 +6054,20 @@ label147:
 	VMAXPD  192(DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, 192(AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label147
+	JMP     label151
 
-label148:
-label149:
+label152:
+label153:
 	LEAQ    8(SI), DI
 	CMPQ    DI, BX
-	JG      label150
+	JG      label154
 	VMOVUPD (CX)(SI*8), Z0
 	VMAXPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label149
+	JMP     label153
 
-label150:
+label154:
 	VZEROUPPER
 	RET
 
@@ -6015,10 +6080,10 @@ TEXT ·divideAVX512(SB), NOSPLIT, $0-72
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label151:
+label155:
 	LEAQ    32(SI), DI
 	CMPQ    DI, BX
-	JG      label152
+	JG      label156
 	VMOVUPD (CX)(SI*8), Z0
 	VDIVPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
@@ -6032,20 +6097,20 @@ label151:
 	VDIVPD  192(DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, 192(AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label151
+	JMP     label155
 
-label152:
-label153:
+label156:
+label157:
 	LEAQ    8(SI), DI
 	CMPQ    DI, BX
-	JG      label154
+	JG      label158
 	VMOVUPD (CX)(SI*8), Z0
 	VDIVPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label153
+	JMP     label157
 
-label154:
+label158:
 	VZEROUPPER
 	RET
 
@@ -6058,10 +6123,10 @@ TEXT ·centreAVX512(SB), NOSPLIT, $0-56
 	MOVQ         out_len+8(FP), DX
 	XORQ         BX, BX
 
-label155:
+label159:
 	LEAQ     32(BX), SI
 	CMPQ     SI, DX
-	JG       label156
+	JG       label160
 	VMOVUPD  (CX)(BX*8), Z1
 	VCMPPD   $0x07, Z1, Z1, K1
 	VSUBPD.Z Z0, Z1, K1, Z1
@@ -6079,21 +6144,88 @@ label155:
 	VSUBPD.Z Z0, Z1, K1, Z1
 	VMOVUPD  Z1, 192(AX)(BX*8)
 	MOVQ     SI, BX
-	JMP      label155
+	JMP      label159
 
-label156:
-label157:
+label160:
+label161:
 	LEAQ     8(BX), SI
 	CMPQ     SI, DX
-	JG       label158
+	JG       label162
 	VMOVUPD  (CX)(BX*8), Z1
 	VCMPPD   $0x07, Z1, Z1, K1
 	VSUBPD.Z Z0, Z1, K1, Z1
 	VMOVUPD  Z1, (AX)(BX*8)
 	MOVQ     SI, BX
-	JMP      label157
+	JMP      label161
 
-label158:
+label162:
+	VZEROUPPER
+	RET
+
+// func excessAVX512(x []float64, least float64, greatest float64) float64
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·excessAVX512(SB), NOSPLIT, $0-48
+	MOVQ         x_base+0(FP), AX
+	VBROADCASTSD least+24(FP), Z0
+	VBROADCASTSD greatest+32(FP), Z1
+	VXORPD       Z2, Z2, Z2
+	VXORPD       Z3, Z3, Z3
+	VXORPD       Z4, Z4, Z4
+	VXORPD       Z5, Z5, Z5
+	MOVQ         x_len+8(FP), CX
+	XORQ         DX, DX
+
+label163:
+	LEAQ    32(DX), BX
+	CMPQ    BX, CX
+	JG      label164
+	VMOVUPD (AX)(DX*8), Z6
+	VSUBPD  Z1, Z6, Z7
+	VMAXPD  Z2, Z7, Z2
+	VSUBPD  Z6, Z0, Z6
+	VMAXPD  Z4, Z6, Z4
+	VMOVUPD 64(AX)(DX*8), Z6
+	VSUBPD  Z1, Z6, Z7
+	VMAXPD  Z3, Z7, Z3
+	VSUBPD  Z6, Z0, Z6
+	VMAXPD  Z5, Z6, Z5
+	VMOVUPD 128(AX)(DX*8), Z6
+	VSUBPD  Z1, Z6, Z7
+	VMAXPD  Z2, Z7, Z2
+	VSUBPD  Z6, Z0, Z6
+	VMAXPD  Z4, Z6, Z4
+	VMOVUPD 192(AX)(DX*8), Z6
+	VSUBPD  Z1, Z6, Z7
+	VMAXPD  Z3, Z7, Z3
+	VSUBPD  Z6, Z0, Z6
+	VMAXPD  Z5, Z6, Z5
+	MOVQ    BX, DX
+	JMP     label163
+
+label164:
+label165:
+	LEAQ    8(DX), BX
+	CMPQ    BX, CX
+	JG      label166
+	VMOVUPD (AX)(DX*8), Z6
+	VSUBPD  Z1, Z6, Z7
+	VMAXPD  Z2, Z7, Z2
+	VSUBPD  Z6, Z0, Z6
+	VMAXPD  Z4, Z6, Z4
+	MOVQ    BX, DX
+	JMP     label165
+
+label166:
+	VADDPD        Z3, Z2, Z2
+	VADDPD        Z4, Z2, Z2
+	VADDPD        Z5, Z2, Z2
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VADDPD        Y0, Y2, Y2
+	VEXTRACTF64X2 $0x01, Y2, X0
+	VADDPD        X0, X2, X2
+	VPERMILPD     $0x01, X2, X0
+	VADDSD        X0, X2, X2
+	VMOVSD        X2, ret+40(FP)
 	VZEROUPPER
 	RET
 
@@ -6120,10 +6252,10 @@ TEXT ·expAVX512(SB), NOSPLIT, $0-48
 	MOVQ         x_len+8(FP), DX
 	XORQ         BX, BX
 
-label159:
+label167:
 	LEAQ         32(BX), SI
 	CMPQ         SI, DX
-	JG           label160
+	JG           label168
 	VMOVUPD      (AX)(BX*8), Z15
 	VSUBPD       (CX)(BX*8), Z15, Z15
 	VMAXPD       Z0, Z15, Z15
@@ -6209,13 +6341,13 @@ label159:
 	VPADDQ       Z25, Z26, Z15
 	VMOVUPD      Z15, 192(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label159
+	JMP          label167
 
-label160:
-label161:
+label168:
+label169:
 	LEAQ         8(BX), SI
 	CMPQ         SI, DX
-	JG           label162
+	JG           label170
 	VMOVUPD      (AX)(BX*8), Z15
 	VSUBPD       (CX)(BX*8), Z15, Z15
 	VMAXPD       Z0, Z15, Z15
@@ -6238,9 +6370,9 @@ label161:
 	VPADDQ       Z16, Z17, Z15
 	VMOVUPD      Z15, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label161
+	JMP          label169
 
-label162:
+label170:
 	VZEROUPPER
 	RET
 
@@ -6252,10 +6384,10 @@ TEXT ·logAVX512(SB), NOSPLIT, $0-24
 	MOVQ         x_len+8(FP), CX
 	XORQ         DX, DX
 
-label163:
+label171:
 	LEAQ         32(DX), BX
 	CMPQ         BX, CX
-	JG           label164
+	JG           label172
 	VMOVUPD      (AX)(DX*8), Z1
 	VPADDQ       row00095f619980c433<>+0(SB), Z1, Z1
 	VANDPD       row000fffffffffffff<>+0(SB), Z1, Z2
@@ -6397,13 +6529,13 @@ label163:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Z1, Z4
 	VMOVUPD      Z4, 192(AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label163
+	JMP          label171
 
-label164:
-label165:
+label172:
+label173:
 	LEAQ         8(DX), BX
 	CMPQ         BX, CX
-	JG           label166
+	JG           label174
 	VMOVUPD      (AX)(DX*8), Z1
 	VPADDQ       row00095f619980c433<>+0(SB), Z1, Z1
 	VANDPD       row000fffffffffffff<>+0(SB), Z1, Z2
@@ -6440,9 +6572,9 @@ label165:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Z1, Z4
 	VMOVUPD      Z4, (AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label165
+	JMP          label173
 
-label166:
+label174:
 	VZEROUPPER
 	RET
 
@@ -6455,10 +6587,10 @@ TEXT ·addLinearAVX512(SB), NOSPLIT, $0-80
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label167:
+label175:
 	LEAQ   32(SI), DI
 	CMPQ   DI, BX
-	JG     label168
+	JG     label176
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6466,7 +6598,7 @@ label167:
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label169:
+label177:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -6478,7 +6610,7 @@ label169:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label169
+	JL           label177
 	VCMPPD       $0x07, Z0, Z0, K1
 	VMOVUPD      (AX)(SI*8), Z4
 	VADDPD       Z0, Z4, K1, Z4
@@ -6496,18 +6628,18 @@ label169:
 	VADDPD       Z3, Z0, K1, Z0
 	VMOVUPD      Z0, 192(AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label167
+	JMP          label175
 
-label168:
-label170:
+label176:
+label178:
 	LEAQ   8(SI), DI
 	CMPQ   DI, BX
-	JG     label171
+	JG     label179
 	VXORPD Z0, Z0, Z0
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label172:
+label180:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -6516,15 +6648,15 @@ label172:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label172
+	JL           label180
 	VCMPPD       $0x07, Z0, Z0, K1
 	VMOVUPD      (AX)(SI*8), Z1
 	VADDPD       Z0, Z1, K1, Z1
 	VMOVUPD      Z1, (AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label170
+	JMP          label178
 
-label171:
+label179:
 	VZEROUPPER
 	RET
 
@@ -6539,10 +6671,10 @@ TEXT ·addNormalAVX512(SB), NOSPLIT, $0-72
 	MOVQ         out_len+8(FP), DX
 	XORQ         BX, BX
 
-label173:
+label181:
 	LEAQ         32(BX), SI
 	CMPQ         SI, DX
-	JG           label174
+	JG           label182
 	VSUBPD       (CX)(BX*8), Z1, Z3
 	VCMPPD       $0x07, Z3, Z3, K1
 	VMULPD       Z0, Z3, Z3
@@ -6572,13 +6704,13 @@ label173:
 	VADDPD       Z3, Z4, K1, Z4
 	VMOVUPD      Z4, 192(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label173
+	JMP          label181
 
-label174:
-label175:
+label182:
+label183:
 	LEAQ         8(BX), SI
 	CMPQ         SI, DX
-	JG           label176
+	JG           label184
 	VSUBPD       (CX)(BX*8), Z1, Z3
 	VCMPPD       $0x07, Z3, Z3, K1
 	VMULPD       Z0, Z3, Z3
@@ -6587,9 +6719,9 @@ label175:
 	VADDPD       Z3, Z4, K1, Z4
 	VMOVUPD      Z4, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label175
+	JMP          label183
 
-label176:
+label184:
 	VZEROUPPER
 	RET
 
@@ -6602,10 +6734,10 @@ TEXT ·addWhitenedAVX512(SB), NOSPLIT, $0-112
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label177:
+label185:
 	LEAQ         32(SI), DI
 	CMPQ         DI, BX
-	JG           label178
+	JG           label186
 	VBROADCASTSD offset+104(FP), Z0
 	VBROADCASTSD offset+104(FP), Z1
 	VBROADCASTSD offset+104(FP), Z2
@@ -6614,7 +6746,7 @@ label177:
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label179:
+label187:
 	INCQ   R9
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
@@ -6623,7 +6755,7 @@ label179:
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label180:
+label188:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -6640,19 +6772,19 @@ label180:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label180
+	JL           label188
 	VFNMADD231PD Z4, Z4, Z0
 	VFNMADD231PD Z5, Z5, Z1
 	VFNMADD231PD Z6, Z6, Z2
 	VFNMADD231PD Z7, Z7, Z3
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label179
+	JNZ          label187
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label181:
+label189:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -6683,27 +6815,27 @@ label181:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label181
+	JL      label189
 	MOVQ    DI, SI
-	JMP     label177
+	JMP     label185
 
-label178:
-label182:
+label186:
+label190:
 	LEAQ         8(SI), DI
 	CMPQ         DI, BX
-	JG           label183
+	JG           label191
 	VBROADCASTSD offset+104(FP), Z0
 	MOVQ         lower_base+56(FP), R8
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label184:
+label192:
 	INCQ   R9
 	VXORPD Z1, Z1, Z1
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label185:
+label193:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -6714,16 +6846,16 @@ label185:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label185
+	JL           label193
 	VFNMADD231PD Z1, Z1, Z0
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label184
+	JNZ          label192
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label186:
+label194:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -6736,11 +6868,11 @@ label186:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label186
+	JL      label194
 	MOVQ    DI, SI
-	JMP     label182
+	JMP     label190
 
-label183:
+label191:
 	VZEROUPPER
 	RET
 
@@ -6759,10 +6891,10 @@ TEXT ·momentsAVX512(SB), NOSPLIT, $0-80
 	MOVQ         weights_len+8(FP), DX
 	XORQ         BX, BX
 
-label187:
+label195:
 	LEAQ        32(BX), SI
 	CMPQ        SI, DX
-	JG          label188
+	JG          label196
 	VMOVUPD     (CX)(BX*8), Z7
 	VMOVUPD     (AX)(BX*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -6796,13 +6928,13 @@ label187:
 	VADDPD      Z9, Z4, Z4
 	VFMADD231PD Z9, Z7, Z6
 	MOVQ        SI, BX
-	JMP         label187
+	JMP         label195
 
-label188:
-label189:
+label196:
+label197:
 	LEAQ        8(BX), SI
 	CMPQ        SI, DX
-	JG          label190
+	JG          label198
 	VMOVUPD     (CX)(BX*8), Z7
 	VMOVUPD     (AX)(BX*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -6812,9 +6944,9 @@ label189:
 	VADDPD      Z9, Z3, Z3
 	VFMADD231PD Z9, Z7, Z5
 	MOVQ        SI, BX
-	JMP         label189
+	JMP         label197
 
-label190:
+label198:
 	VADDPD        Z2, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPD        Y0, Y1, Y1
@@ -6859,10 +6991,10 @@ TEXT ·deviateAVX512(SB), NOSPLIT, $0-128
 	MOVQ         weights_len+56(FP), SI
 	XORQ         DI, DI
 
-label191:
+label199:
 	LEAQ        32(DI), R8
 	CMPQ        R8, SI
-	JG          label192
+	JG          label200
 	VMOVUPD     (CX)(DI*8), Z7
 	VMOVUPD     (AX)(DI*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -6904,13 +7036,13 @@ label191:
 	VMOVUPD     Z7, 192(DX)(DI*8)
 	VMOVUPD     Z9, 192(BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label191
+	JMP         label199
 
-label192:
-label193:
+label200:
+label201:
 	LEAQ        8(DI), R8
 	CMPQ        R8, SI
-	JG          label194
+	JG          label202
 	VMOVUPD     (CX)(DI*8), Z7
 	VMOVUPD     (AX)(DI*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -6922,9 +7054,9 @@ label193:
 	VMOVUPD     Z7, (DX)(DI*8)
 	VMOVUPD     Z9, (BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label193
+	JMP         label201
 
-label194:
+label202:
 	VADDPD        Z2, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPD        Y0, Y1, Y1
@@ -6962,13 +7094,13 @@ TEXT ·viterbiLanesAVX512(SB), NOSPLIT, $0-72
 	VBROADCASTSD row0000000000000001<>+0(SB), Z0
 	VBROADCASTSD rowfff0000000000000<>+0(SB), Z1
 
-label195:
+label203:
 	MOVQ weights+32(FP), SI
 	MOVQ AX, DI
 	MOVQ DX, R8
 	MOVQ words+48(FP), R9
 
-label196:
+label204:
 	VMOVUPD Z1, Z2
 	VMOVUPD Z1, Z3
 	VMOVUPD Z1, Z4
@@ -6981,7 +7113,7 @@ label196:
 	MOVQ    CX, R10
 	MOVQ    states+40(FP), R11
 
-label197:
+label205:
 	VMOVUPD      (R10), Z11
 	VBROADCASTSD (SI), Z12
 	VADDPD       Z11, Z12, Z12
@@ -7007,7 +7139,7 @@ label197:
 	ADDQ         $0x40, R10
 	ADDQ         $0x20, SI
 	DECQ         R11
-	JNZ          label197
+	JNZ          label205
 	VADDPD       (DI), Z2, Z2
 	VMOVUPD      Z2, (R8)
 	ADDQ         pitch+56(FP), DI
@@ -7030,12 +7162,12 @@ label197:
 	ADDQ         $0x40, BX
 	ADDQ         $0x00000100, R8
 	DECQ         R9
-	JNZ          label196
+	JNZ          label204
 	MOVQ         CX, SI
 	MOVQ         DX, CX
 	MOVQ         SI, DX
 	ADDQ         $0x40, AX
 	DECQ         steps+64(FP)
-	JNZ          label195
+	JNZ          label203
 	VZEROUPPER
 	RET

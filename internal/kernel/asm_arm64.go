@@ -8,7 +8,7 @@ var assemblyNEON = assembly{
 	[]backwardFunc{backward0NEON, backward1NEON, backward2NEON, backward3NEON, backward4NEON, backward5NEON, backward6NEON},
 	viterbiNEON,
 	dotsNEON,
-	flat{raiseNEON, divideNEON, centreNEON, expNEON, logNEON, addLinearNEON, addNormalNEON, addWhitenedNEON, momentsNEON, deviateNEON},
+	flat{raiseNEON, divideNEON, centreNEON, excessNEON, expNEON, logNEON, addLinearNEON, addNormalNEON, addWhitenedNEON, momentsNEON, deviateNEON},
 	lookupNEON, addLookupNEON, tallyNEON,
 	viterbiLanesNEON,
 	interleaveNEON,
@@ -82,6 +82,9 @@ func divideNEON(out []float64, x []float64, y []float64)
 
 //go:noescape
 func centreNEON(out []float64, x []float64, origin float64)
+
+//go:noescape
+func excessNEON(x []float64, least float64, greatest float64) float64
 
 //go:noescape
 func expNEON(x []float64, peaks []float64)

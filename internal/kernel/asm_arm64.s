@@ -3749,6 +3749,100 @@ label61:
 label62:
 	RET
 
+// func excessNEON(x []float64, least float64, greatest float64) float64
+TEXT ·excessNEON(SB), NOSPLIT, $0-48
+	MOVD x_base+0(FP), R0
+	FMOVD least+24(FP), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD greatest+32(FP), F1
+	VDUP V1.D[0], V1.D2
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	MOVD x_len+8(FP), R1
+	MOVD ZR, R2
+
+label63:
+	ADD $16, R2, R3
+	CMP R1, R3
+	BGT label64
+	ADD R2<<3, R0, R2
+	FLDPQ (R2), (F10, F11)
+	WORD $0x4ee1d54c // FSUB V12.2D, V10.2D, V1.2D
+	WORD $0x4ee1d56d // FSUB V13.2D, V11.2D, V1.2D
+	WORD $0x4e62c582 // FMAXNM V2.2D, V12.2D, V2.2D
+	WORD $0x4e63c5a3 // FMAXNM V3.2D, V13.2D, V3.2D
+	WORD $0x4eead40a // FSUB V10.2D, V0.2D, V10.2D
+	WORD $0x4eebd40b // FSUB V11.2D, V0.2D, V11.2D
+	WORD $0x4e66c546 // FMAXNM V6.2D, V10.2D, V6.2D
+	WORD $0x4e67c567 // FMAXNM V7.2D, V11.2D, V7.2D
+	FLDPQ 32(R2), (F10, F11)
+	WORD $0x4ee1d54c // FSUB V12.2D, V10.2D, V1.2D
+	WORD $0x4ee1d56d // FSUB V13.2D, V11.2D, V1.2D
+	WORD $0x4e64c584 // FMAXNM V4.2D, V12.2D, V4.2D
+	WORD $0x4e65c5a5 // FMAXNM V5.2D, V13.2D, V5.2D
+	WORD $0x4eead40a // FSUB V10.2D, V0.2D, V10.2D
+	WORD $0x4eebd40b // FSUB V11.2D, V0.2D, V11.2D
+	WORD $0x4e68c548 // FMAXNM V8.2D, V10.2D, V8.2D
+	WORD $0x4e69c569 // FMAXNM V9.2D, V11.2D, V9.2D
+	FLDPQ 64(R2), (F10, F11)
+	WORD $0x4ee1d54c // FSUB V12.2D, V10.2D, V1.2D
+	WORD $0x4ee1d56d // FSUB V13.2D, V11.2D, V1.2D
+	WORD $0x4e62c582 // FMAXNM V2.2D, V12.2D, V2.2D
+	WORD $0x4e63c5a3 // FMAXNM V3.2D, V13.2D, V3.2D
+	WORD $0x4eead40a // FSUB V10.2D, V0.2D, V10.2D
+	WORD $0x4eebd40b // FSUB V11.2D, V0.2D, V11.2D
+	WORD $0x4e66c546 // FMAXNM V6.2D, V10.2D, V6.2D
+	WORD $0x4e67c567 // FMAXNM V7.2D, V11.2D, V7.2D
+	FLDPQ 96(R2), (F10, F11)
+	WORD $0x4ee1d54c // FSUB V12.2D, V10.2D, V1.2D
+	WORD $0x4ee1d56d // FSUB V13.2D, V11.2D, V1.2D
+	WORD $0x4e64c584 // FMAXNM V4.2D, V12.2D, V4.2D
+	WORD $0x4e65c5a5 // FMAXNM V5.2D, V13.2D, V5.2D
+	WORD $0x4eead40a // FSUB V10.2D, V0.2D, V10.2D
+	WORD $0x4eebd40b // FSUB V11.2D, V0.2D, V11.2D
+	WORD $0x4e68c548 // FMAXNM V8.2D, V10.2D, V8.2D
+	WORD $0x4e69c569 // FMAXNM V9.2D, V11.2D, V9.2D
+	MOVD R3, R2
+	B label63
+
+label64:
+
+label65:
+	ADD $4, R2, R3
+	CMP R1, R3
+	BGT label66
+	ADD R2<<3, R0, R2
+	FLDPQ (R2), (F10, F11)
+	WORD $0x4ee1d54c // FSUB V12.2D, V10.2D, V1.2D
+	WORD $0x4ee1d56d // FSUB V13.2D, V11.2D, V1.2D
+	WORD $0x4e62c582 // FMAXNM V2.2D, V12.2D, V2.2D
+	WORD $0x4e63c5a3 // FMAXNM V3.2D, V13.2D, V3.2D
+	WORD $0x4eead40a // FSUB V10.2D, V0.2D, V10.2D
+	WORD $0x4eebd40b // FSUB V11.2D, V0.2D, V11.2D
+	WORD $0x4e66c546 // FMAXNM V6.2D, V10.2D, V6.2D
+	WORD $0x4e67c567 // FMAXNM V7.2D, V11.2D, V7.2D
+	MOVD R3, R2
+	B label65
+
+label66:
+	WORD $0x4e64d442 // FADD V2.2D, V2.2D, V4.2D
+	WORD $0x4e65d463 // FADD V3.2D, V3.2D, V5.2D
+	WORD $0x4e66d442 // FADD V2.2D, V2.2D, V6.2D
+	WORD $0x4e67d463 // FADD V3.2D, V3.2D, V7.2D
+	WORD $0x4e68d442 // FADD V2.2D, V2.2D, V8.2D
+	WORD $0x4e69d463 // FADD V3.2D, V3.2D, V9.2D
+	WORD $0x4e63d442 // FADD V2.2D, V2.2D, V3.2D
+	VEXT $8, V2.B16, V2.B16, V3.B16
+	FADDD F3, F2, F2
+	FMOVD F2, ret+40(FP)
+	RET
+
 // func expNEON(x []float64, peaks []float64)
 TEXT ·expNEON(SB), NOSPLIT, $0-48
 	MOVD $expNEONConstants<>(SB), R0
@@ -3757,10 +3851,10 @@ TEXT ·expNEON(SB), NOSPLIT, $0-48
 	MOVD x_len+8(FP), R3
 	MOVD ZR, R4
 
-label63:
+label67:
 	ADD $16, R4, R5
 	CMP R3, R5
-	BGT label64
+	BGT label68
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R4
@@ -3976,14 +4070,14 @@ label63:
 	VADD V21.D2, V11.D2, V1.D2
 	FSTPQ (F0, F1), 96(R6)
 	MOVD R5, R4
-	B label63
+	B label67
 
-label64:
+label68:
 
-label65:
+label69:
 	ADD $4, R4, R5
 	CMP R3, R5
-	BGT label66
+	BGT label70
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R4
@@ -4040,9 +4134,9 @@ label65:
 	VADD V3.D2, V5.D2, V1.D2
 	FSTPQ (F0, F1), (R6)
 	MOVD R5, R4
-	B label65
+	B label69
 
-label66:
+label70:
 	RET
 
 DATA expNEONConstants<>+0(SB)/8, $0xc06cc845b54b54f2
@@ -4114,10 +4208,10 @@ TEXT ·logNEON(SB), NOSPLIT, $0-24
 	MOVD x_len+8(FP), R2
 	MOVD ZR, R3
 
-label67:
+label71:
 	ADD $16, R3, R4
 	CMP R2, R4
-	BGT label68
+	BGT label72
 	ADD R3<<3, R1, R3
 	FLDPQ (R3), (F0, F1)
 	FMOVQ (R0), F2
@@ -4380,14 +4474,14 @@ label67:
 	VFMLA V2.D2, V1.D2, V7.D2
 	FSTPQ (F6, F7), 96(R3)
 	MOVD R4, R3
-	B label67
+	B label71
 
-label68:
+label72:
 
-label69:
+label73:
 	ADD $4, R3, R4
 	CMP R2, R4
-	BGT label70
+	BGT label74
 	ADD R3<<3, R1, R3
 	FLDPQ (R3), (F0, F1)
 	FMOVQ (R0), F2
@@ -4455,9 +4549,9 @@ label69:
 	VFMLA V2.D2, V1.D2, V7.D2
 	FSTPQ (F6, F7), (R3)
 	MOVD R4, R3
-	B label69
+	B label73
 
-label70:
+label74:
 	RET
 
 DATA logNEONConstants<>+0(SB)/8, $0x00095f619980c433
@@ -4542,10 +4636,10 @@ TEXT ·addLinearNEON(SB), NOSPLIT, $0-80
 	MOVD out_len+8(FP), R3
 	MOVD ZR, R4
 
-label71:
+label75:
 	ADD $16, R4, R5
 	CMP R3, R5
-	BGT label72
+	BGT label76
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4557,7 +4651,7 @@ label71:
 	MOVD columns_base+24(FP), R6
 	MOVD ZR, R7
 
-label73:
+label77:
 	MOVD from+48(FP), R8
 	LSL $3, R8
 	MOVD (R6), R9
@@ -4580,7 +4674,7 @@ label73:
 	ADD $24, R6
 	ADD $1, R7
 	CMP R2, R7
-	BLT label73
+	BLT label77
 	WORD $0x4e60e408 // FCMEQ V8.2D, V0.2D, V0.2D
 	WORD $0x4e61e429 // FCMEQ V9.2D, V1.2D, V1.2D
 	ADD R4<<3, R0, R4
@@ -4615,20 +4709,20 @@ label73:
 	WORD $0x4e61d463 // FADD V3.2D, V3.2D, V1.2D
 	FSTPQ (F2, F3), 96(R4)
 	MOVD R5, R4
-	B label71
+	B label75
 
-label72:
+label76:
 
-label74:
+label78:
 	ADD $4, R4, R5
 	CMP R3, R5
-	BGT label75
+	BGT label79
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD columns_base+24(FP), R6
 	MOVD ZR, R7
 
-label76:
+label80:
 	MOVD from+48(FP), R8
 	LSL $3, R8
 	MOVD (R6), R9
@@ -4642,7 +4736,7 @@ label76:
 	ADD $24, R6
 	ADD $1, R7
 	CMP R2, R7
-	BLT label76
+	BLT label80
 	WORD $0x4e60e402 // FCMEQ V2.2D, V0.2D, V0.2D
 	WORD $0x4e61e423 // FCMEQ V3.2D, V1.2D, V1.2D
 	ADD R4<<3, R0, R4
@@ -4653,9 +4747,9 @@ label76:
 	WORD $0x4e61d4a5 // FADD V5.2D, V5.2D, V1.2D
 	FSTPQ (F4, F5), (R4)
 	MOVD R5, R4
-	B label74
+	B label78
 
-label75:
+label79:
 	RET
 
 // func addNormalNEON(out []float64, x []float64, scale float64, centre float64, offset float64)
@@ -4670,10 +4764,10 @@ TEXT ·addNormalNEON(SB), NOSPLIT, $0-72
 	MOVD out_len+8(FP), R2
 	MOVD ZR, R3
 
-label77:
+label81:
 	ADD $16, R3, R4
 	CMP R2, R4
-	BGT label78
+	BGT label82
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F3, F4)
 	WORD $0x4ee3d423 // FSUB V3.2D, V1.2D, V3.2D
@@ -4745,14 +4839,14 @@ label77:
 	WORD $0x4e66d484 // FADD V4.2D, V4.2D, V6.2D
 	FSTPQ (F3, F4), 96(R3)
 	MOVD R4, R3
-	B label77
+	B label81
 
-label78:
+label82:
 
-label79:
+label83:
 	ADD $4, R3, R4
 	CMP R2, R4
-	BGT label80
+	BGT label84
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F3, F4)
 	WORD $0x4ee3d423 // FSUB V3.2D, V1.2D, V3.2D
@@ -4773,9 +4867,9 @@ label79:
 	WORD $0x4e66d484 // FADD V4.2D, V4.2D, V6.2D
 	FSTPQ (F3, F4), (R3)
 	MOVD R4, R3
-	B label79
+	B label83
 
-label80:
+label84:
 	RET
 
 // func addWhitenedNEON(out []float64, columns [][]float64, from int, lower []float64, centres []float64, offset float64)
@@ -4787,10 +4881,10 @@ TEXT ·addWhitenedNEON(SB), NOSPLIT, $0-112
 	MOVD out_len+8(FP), R4
 	MOVD ZR, R5
 
-label81:
+label85:
 	ADD $16, R5, R6
 	CMP R4, R6
-	BGT label82
+	BGT label86
 	FMOVD offset+104(FP), F0
 	VDUP V0.D[0], V0.D2
 	VMOV V0.B16, V1.B16
@@ -4807,7 +4901,7 @@ label81:
 	MOVD ZR, R8
 	MOVD R3, R9
 
-label83:
+label87:
 	ADD $1, R8
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
@@ -4820,7 +4914,7 @@ label83:
 	MOVD columns_base+24(FP), R10
 	MOVD ZR, R11
 
-label84:
+label88:
 	MOVD from+48(FP), R12
 	LSL $3, R12
 	MOVD (R10), R13
@@ -4854,7 +4948,7 @@ label84:
 	ADD $24, R10
 	ADD $1, R11
 	CMP R8, R11
-	BLT label84
+	BLT label88
 	VFMLS V8.D2, V8.D2, V0.D2
 	VFMLS V9.D2, V9.D2, V1.D2
 	VFMLS V10.D2, V10.D2, V2.D2
@@ -4866,12 +4960,12 @@ label84:
 	ADD R3<<3, R7, R7
 	ADD $0, R7, R7
 	SUB $1, R9
-	CBNZ R9, label83
+	CBNZ R9, label87
 	MOVD $1, R8
 	MOVD columns_base+24(FP), R7
 	MOVD ZR, R9
 
-label85:
+label89:
 	MOVD from+48(FP), R10
 	LSL $3, R10
 	MOVD (R7), R11
@@ -4929,16 +5023,16 @@ label85:
 	ADD $24, R7
 	ADD $1, R9
 	CMP R8, R9
-	BLT label85
+	BLT label89
 	MOVD R6, R5
-	B label81
-
-label82:
+	B label85
 
 label86:
+
+label90:
 	ADD $4, R5, R6
 	CMP R4, R6
-	BGT label87
+	BGT label91
 	FMOVD offset+104(FP), F0
 	VDUP V0.D[0], V0.D2
 	VMOV V0.B16, V1.B16
@@ -4946,14 +5040,14 @@ label86:
 	MOVD ZR, R8
 	MOVD R3, R9
 
-label88:
+label92:
 	ADD $1, R8
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD columns_base+24(FP), R10
 	MOVD ZR, R11
 
-label89:
+label93:
 	MOVD from+48(FP), R12
 	LSL $3, R12
 	MOVD (R10), R13
@@ -4972,18 +5066,18 @@ label89:
 	ADD $24, R10
 	ADD $1, R11
 	CMP R8, R11
-	BLT label89
+	BLT label93
 	VFMLS V2.D2, V2.D2, V0.D2
 	VFMLS V3.D2, V3.D2, V1.D2
 	ADD R3<<3, R7, R7
 	ADD $0, R7, R7
 	SUB $1, R9
-	CBNZ R9, label88
+	CBNZ R9, label92
 	MOVD $1, R8
 	MOVD columns_base+24(FP), R7
 	MOVD ZR, R9
 
-label90:
+label94:
 	MOVD from+48(FP), R10
 	LSL $3, R10
 	MOVD (R7), R11
@@ -5005,11 +5099,11 @@ label90:
 	ADD $24, R7
 	ADD $1, R9
 	CMP R8, R9
-	BLT label90
+	BLT label94
 	MOVD R6, R5
-	B label86
+	B label90
 
-label87:
+label91:
 	RET
 
 DATA addWhitenedNEONConstants<>+0(SB)/8, $0xfff0000000000000
@@ -5039,10 +5133,10 @@ TEXT ·momentsNEON(SB), NOSPLIT, $0-80
 	MOVD weights_len+8(FP), R2
 	MOVD ZR, R3
 
-label91:
+label95:
 	ADD $16, R3, R4
 	CMP R2, R4
-	BGT label92
+	BGT label96
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F13, F14)
 	ADD R3<<3, R0, R3
@@ -5118,14 +5212,14 @@ label91:
 	VFMLA V19.D2, V13.D2, V11.D2
 	VFMLA V20.D2, V14.D2, V12.D2
 	MOVD R4, R3
-	B label91
+	B label95
 
-label92:
+label96:
 
-label93:
+label97:
 	ADD $4, R3, R4
 	CMP R2, R4
-	BGT label94
+	BGT label98
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F13, F14)
 	ADD R3<<3, R0, R3
@@ -5147,9 +5241,9 @@ label93:
 	VFMLA V19.D2, V13.D2, V9.D2
 	VFMLA V20.D2, V14.D2, V10.D2
 	MOVD R4, R3
-	B label93
+	B label97
 
-label94:
+label98:
 	WORD $0x4e63d421 // FADD V1.2D, V1.2D, V3.2D
 	WORD $0x4e64d442 // FADD V2.2D, V2.2D, V4.2D
 	WORD $0x4e62d421 // FADD V1.2D, V1.2D, V2.2D
@@ -5193,10 +5287,10 @@ TEXT ·deviateNEON(SB), NOSPLIT, $0-128
 	MOVD weights_len+56(FP), R4
 	MOVD ZR, R5
 
-label95:
+label99:
 	ADD $16, R5, R6
 	CMP R4, R6
-	BGT label96
+	BGT label100
 	ADD R5<<3, R1, R7
 	FLDPQ (R7), (F13, F14)
 	ADD R5<<3, R0, R8
@@ -5282,14 +5376,14 @@ label95:
 	FSTPQ (F13, F14), 96(R9)
 	FSTPQ (F19, F20), 96(R5)
 	MOVD R6, R5
-	B label95
+	B label99
 
-label96:
+label100:
 
-label97:
+label101:
 	ADD $4, R5, R6
 	CMP R4, R6
-	BGT label98
+	BGT label102
 	ADD R5<<3, R1, R7
 	FLDPQ (R7), (F13, F14)
 	ADD R5<<3, R0, R7
@@ -5315,9 +5409,9 @@ label97:
 	ADD R5<<3, R3, R5
 	FSTPQ (F19, F20), (R5)
 	MOVD R6, R5
-	B label97
+	B label101
 
-label98:
+label102:
 	WORD $0x4e63d421 // FADD V1.2D, V1.2D, V3.2D
 	WORD $0x4e64d442 // FADD V2.2D, V2.2D, V4.2D
 	WORD $0x4e62d421 // FADD V1.2D, V1.2D, V2.2D
@@ -5348,13 +5442,13 @@ TEXT ·viterbiLanesNEON(SB), NOSPLIT, $0-72
 	MOVD next+16(FP), R5
 	MOVD back+24(FP), R6
 
-label99:
+label103:
 	MOVD weights+32(FP), R7
 	MOVD R3, R8
 	MOVD R5, R9
 	MOVD words+48(FP), R10
 
-label100:
+label104:
 	FLDPQ (R2), (F0, F1)
 	FLDPQ (R2), (F2, F3)
 	FLDPQ (R2), (F4, F5)
@@ -5372,7 +5466,7 @@ label100:
 	MOVD R4, R11
 	MOVD states+40(FP), R12
 
-label101:
+label105:
 	FLDPQ (R11), (F18, F19)
 	FMOVD (R7), F20
 	VDUP V20.D[0], V20.D2
@@ -5420,7 +5514,7 @@ label101:
 	ADD $64, R11
 	ADD $32, R7
 	SUB $1, R12
-	CBNZ R12, label101
+	CBNZ R12, label105
 	FLDPQ (R8), (F16, F17)
 	WORD $0x4e70d400 // FADD V0.2D, V0.2D, V16.2D
 	WORD $0x4e71d421 // FADD V1.2D, V1.2D, V17.2D
@@ -5457,13 +5551,13 @@ label101:
 	ADD $64, R6
 	ADD $256, R9
 	SUB $1, R10
-	CBNZ R10, label100
+	CBNZ R10, label104
 	MOVD R4, R7
 	MOVD R5, R4
 	MOVD R7, R5
 	ADD $64, R3
 	SUB $1, R1
-	CBNZ R1, label99
+	CBNZ R1, label103
 	RET
 
 DATA viterbiLanesNEONConstants<>+0(SB)/8, $0xfff0000000000000

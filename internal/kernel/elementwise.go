@@ -61,6 +61,22 @@ func centre(out, x []float64, origin float64) {
 	}
 }
 
+// Within reports whether every number but NaN lies between two finite bounds, which it may equal.
+func Within(x []float64, least, greatest float64) bool {
+	n := vectorLength(len(x))
+	return active.excess(x[:n], least, greatest) == 0 && excess(x[n:], least, greatest) == 0
+}
+
+// excess is 0 if no number is out of bounds, and otherwise any positive number.
+func excess(x []float64, least, greatest float64) float64 {
+	for _, value := range x {
+		if value < least || value > greatest {
+			return 1
+		}
+	}
+	return 0
+}
+
 var (
 	logEpsilon = math.Log(Epsilon)
 	minRatio   = math.Exp(logEpsilon) // equal to Epsilon up to rounding; the assembly floors the log

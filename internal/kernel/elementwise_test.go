@@ -132,3 +132,23 @@ func TestLogMatchesItsTwin(t *testing.T) {
 		}
 	})
 }
+
+func TestWithinFindsOneNumberOutOfBounds(t *testing.T) {
+	const least, greatest = 1e-300, math.MaxFloat64
+	eachKernel(t, func(t *testing.T, _ *rand.Rand) {
+		for length := range 80 {
+			x := slices.Repeat([]float64{least, math.NaN(), greatest}, length)[:length]
+			if !Within(x, least, greatest) {
+				t.Fatalf("%v is out of bounds", x)
+			}
+			for i, kept := range x {
+				for _, x[i] = range []float64{math.Nextafter(least, 0), -greatest, math.Inf(1), math.Inf(-1)} {
+					if Within(x, least, greatest) {
+						t.Fatalf("%v is within bounds", x)
+					}
+				}
+				x[i] = kept
+			}
+		}
+	})
+}

@@ -40,6 +40,7 @@ type flat struct {
 	raise       func(peaks, x, y []float64)
 	divide      func(out, x, y []float64)
 	centre      func(out, x []float64, origin float64)
+	excess      func(x []float64, least, greatest float64) float64
 	exp         func(x, peaks []float64)
 	log         func(x []float64)
 	addLinear   func(out []float64, columns [][]float64, from int, weights []float64)
@@ -52,7 +53,7 @@ type flat struct {
 var (
 	plain = implementation{
 		"go", forward, backward, viterbi, dots,
-		flat{raise, divide, centre, exp, log, addLinear, addNormal, addWhitened, moments, deviate},
+		flat{raise, divide, centre, excess, exp, log, addLinear, addNormal, addWhitened, moments, deviate},
 		lookup, addLookup, tally,
 		viterbiLanes, interleave,
 	}

@@ -76,6 +76,23 @@ func (v isa) centre() string {
 	return name
 }
 
+func (v isa) excess() string {
+	const sets = 2 // of accumulators
+	name := v.function("excess", "func(x []float64, least, greatest float64) float64")
+	x, least, greatest := base("x"), v.broadcast(inPlace("least")), v.broadcast(inPlace("greatest"))
+	above, below := v.zeros(sets), v.zeros(sets)
+	v.walk("x", func(g group) {
+		for i := range g.size {
+			value := v.load(g.at(x, i))
+			VMAXPD(above[i%sets], v.apply(VSUBPD, greatest, value), above[i%sets])
+			VMAXPD(below[i%sets], v.apply(VSUBPD, value, least), below[i%sets])
+		}
+	})
+	VMOVSD(v.total(append(above, below...)...), address(ReturnIndex(0)))
+	finish()
+	return name
+}
+
 // expPolynomial is the Taylor series of degree 12, with its two last terms folded into the others
 // by Chebyshev economisation. On |r| ≤ ln 2 / 2 that costs an error of 2e-16.
 func expPolynomial() []float64 {

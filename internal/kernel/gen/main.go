@@ -34,7 +34,7 @@ func main() {
 			"[]backwardFunc{" + strings.Join(backwards, ", ") + "}",
 			v.viterbi(), v.dots(),
 			"flat{" + strings.Join([]string{
-				v.raise(), v.divide(), v.centre(), v.exp(), v.log(),
+				v.raise(), v.divide(), v.centre(), v.excess(), v.exp(), v.log(),
 				v.addLinear(), v.addNormal(), v.addWhitened(), v.moments(false), v.moments(true),
 			}, ", ") + "}",
 			tables,
