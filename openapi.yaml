@@ -812,6 +812,10 @@ components:
       description: What the fitted states are numbered by, ascending. `state_names` apply in that order.
       type: string
       enum: [mean, variance]
+    StartType:
+      description: "`estimated`, the default, makes the start vector a parameter. `stationary` makes it the stationary distribution of the transitions."
+      type: string
+      enum: [estimated, stationary]
     Topology:
       description: A left-to-right chain begins in state 0, and stays or moves to the next state, or with skips to any later one.
       type: string
@@ -973,10 +977,11 @@ components:
         to within 0.01 of 1 is renormalised, with a warning; one further off is refused.
       type: object
       additionalProperties: false
-      required: [emission_type, start, transition, emission]
+      required: [emission_type, transition, emission]
       properties:
         emission_type: {$ref: "#/components/schemas/EmissionType"}
-        start: {$ref: "#/components/schemas/Vector"}
+        start: {$ref: "#/components/schemas/Vector", description: "In every reply. An import may leave it out only if `start_type` is `stationary`."}
+        start_type: {$ref: "#/components/schemas/StartType"}
         transition: {$ref: "#/components/schemas/Matrix"}
         emission: {$ref: "#/components/schemas/Emission"}
         dwell: {$ref: "#/components/schemas/DwellTimes"}
@@ -1056,6 +1061,7 @@ components:
         order_by: {$ref: "#/components/schemas/OrderBy"}
         order_by_column: {type: [integer, string], x-go-type-skip-optional-pointer: true, description: "The column that `order_by` looks at: its position among the fitted columns, from 0, or its name in a file. By default the first."}
         labels: {$ref: "#/components/schemas/Labels"}
+        start_type: {$ref: "#/components/schemas/StartType"}
         topology: {$ref: "#/components/schemas/Topology"}
         pseudocounts: {$ref: "#/components/schemas/Pseudocounts"}
         stickiness: {type: number, format: double, minimum: 0, default: 0, description: "A further pseudocount on staying in a state."}
@@ -1388,7 +1394,7 @@ components:
         - {type: string, enum: [fitted, blended, long_run]}
         - {type: array, minItems: 1, items: {type: number, format: double, minimum: 0}}
     StartUsed:
-      description: Where the sequences began. A start that was fixed, or has no evidence, is never blended.
+      description: Where the sequences began. A start that is fixed or stationary, or has no evidence, is never blended.
       type: object
       additionalProperties: false
       required: [kind]

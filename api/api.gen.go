@@ -411,6 +411,24 @@ func (e StartKind) Valid() bool {
 	}
 }
 
+// Defines values for StartType.
+const (
+	StartTypeEstimated  StartType = "estimated"
+	StartTypeStationary StartType = "stationary"
+)
+
+// Valid indicates whether the value is a known member of the StartType enum.
+func (e StartType) Valid() bool {
+	switch e {
+	case StartTypeEstimated:
+		return true
+	case StartTypeStationary:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for StopReason.
 const (
 	StopReasonConverged     StopReason = "converged"
@@ -640,7 +658,7 @@ type Decoding struct {
 	Evaluation *Evaluation        `json:"evaluation,omitempty"`
 	Sequences  []SequenceDecoding `json:"sequences"`
 
-	// Start Where the sequences began. A start that was fixed, or has no evidence, is never blended.
+	// Start Where the sequences began. A start that is fixed or stationary, or has no evidence, is never blended.
 	Start StartUsed `json:"start"`
 
 	// Warnings What was assumed in reading the data. Absent if nothing was.
@@ -923,7 +941,7 @@ type FilterRequest struct {
 type Filtering struct {
 	Sequences []SequenceFiltering `json:"sequences"`
 
-	// Start Where the sequences began. A start that was fixed, or has no evidence, is never blended.
+	// Start Where the sequences began. A start that is fixed or stationary, or has no evidence, is never blended.
 	Start StartUsed `json:"start"`
 
 	// Warnings What was assumed in reading the data. Absent if nothing was.
@@ -1020,6 +1038,9 @@ type FitRequest struct {
 
 	// Sequences Independent sequences with the same columns. Give either this or `observations`.
 	Sequences Sequences `json:"sequences,omitempty"`
+
+	// StartType `estimated`, the default, makes the start vector a parameter. `stationary` makes it the stationary distribution of the transitions.
+	StartType *StartType `json:"start_type,omitempty"`
 
 	// StateNames A name for each state. States may share one, and their segments then merge.
 	StateNames StateNames `json:"state_names,omitempty"`
@@ -1131,7 +1152,7 @@ type Forecast struct {
 	QuantileLevels Vector             `json:"quantile_levels,omitempty"`
 	Sequences      []SequenceForecast `json:"sequences"`
 
-	// Start Where the sequences began. A start that was fixed, or has no evidence, is never blended.
+	// Start Where the sequences began. A start that is fixed or stationary, or has no evidence, is never blended.
 	Start StartUsed `json:"start"`
 
 	// Warnings What was assumed in reading the data. Absent if nothing was.
@@ -1284,7 +1305,12 @@ type Model struct {
 
 	// LifetimeSeconds For an import; never in a reply.
 	LifetimeSeconds *Lifetime `json:"lifetime_seconds,omitempty"`
-	Start           Vector    `json:"start"`
+
+	// Start In every reply. An import may leave it out only if `start_type` is `stationary`.
+	Start Vector `json:"start,omitempty"`
+
+	// StartType `estimated`, the default, makes the start vector a parameter. `stationary` makes it the stationary distribution of the transitions.
+	StartType *StartType `json:"start_type,omitempty"`
 
 	// StateNames A name for each state. States may share one, and their segments then merge.
 	StateNames StateNames `json:"state_names,omitempty"`
@@ -1439,7 +1465,7 @@ type Restart struct {
 type Sample struct {
 	Sequences []SequenceSample `json:"sequences"`
 
-	// Start Where the sequences began. A start that was fixed, or has no evidence, is never blended.
+	// Start Where the sequences began. A start that is fixed or stationary, or has no evidence, is never blended.
 	Start StartUsed `json:"start"`
 }
 
@@ -1514,7 +1540,7 @@ type Scores struct {
 	LogLikelihood *float64        `json:"log_likelihood"`
 	Sequences     []SequenceScore `json:"sequences"`
 
-	// Start Where the sequences began. A start that was fixed, or has no evidence, is never blended.
+	// Start Where the sequences began. A start that is fixed or stationary, or has no evidence, is never blended.
 	Start StartUsed `json:"start"`
 
 	// Warnings What was assumed in reading the data. Absent if nothing was.
@@ -1664,7 +1690,10 @@ type Stage string
 // StartKind defines model for StartKind.
 type StartKind string
 
-// StartUsed Where the sequences began. A start that was fixed, or has no evidence, is never blended.
+// StartType `estimated`, the default, makes the start vector a parameter. `stationary` makes it the stationary distribution of the transitions.
+type StartType string
+
+// StartUsed Where the sequences began. A start that is fixed or stationary, or has no evidence, is never blended.
 type StartUsed struct {
 	Kind StartKind `json:"kind"`
 

@@ -43,7 +43,7 @@ func (s *search) localSearch(w *pool.Worker) error {
 				return s.redrawComponents(w, s.ended[0], number%states, random)
 			})
 		}
-		if err == nil && len(s.chunks.Data.Ends) <= states {
+		if err == nil && len(s.chunks.Data.Ends) <= states && s.request.StartType != StationaryStart {
 			err = s.tryStartStates(w)
 		}
 		if err != nil {

@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/hmmd/hmmd/internal/emission"
@@ -45,7 +46,7 @@ func Resolve(request Request) (*Resolved, error) {
 	}
 	slices.Sort(counts)
 	r := &Resolved{request: request, counts: slices.Compact(counts), restarts: request.Restarts}
-	if err := request.validate(r.counts); err != nil {
+	if err := cmp.Or(CheckStartType(request.StartType), request.validate(r.counts)); err != nil {
 		return nil, err
 	}
 	var err error
@@ -68,7 +69,7 @@ func Resolve(request Request) (*Resolved, error) {
 		return nil, err
 	}
 	// What a topology fills in does not make the initial parameters a complete model.
-	if r.restarts == 0 && (request.Initial.Start == nil || request.Initial.Transition == nil) {
+	if r.restarts == 0 && (request.Initial.Start == nil && request.StartType != StationaryStart || request.Initial.Transition == nil) {
 		r.restarts = defaultRestarts
 	}
 	if r.nearlyCounted() {
@@ -95,6 +96,7 @@ func (r *Request) validate(counts []int) error {
 	const maxPseudocount = 1e12
 	priors := r.Pseudocounts
 	semiMarkov := r.Dwell == NegativeBinomial
+	stationary := r.StartType == StationaryStart
 	within := func(x float64) bool { return x >= 0 && x <= maxPseudocount }
 	for _, constraint := range []struct {
 		holds  bool
@@ -121,6 +123,10 @@ func (r *Request) validate(counts []int) error {
 		{within(priors.Start) && within(priors.Transition) && within(priors.Emission), "pseudocounts must be from 0 to 1e12"},
 		{r.Dwell == "" || r.Dwell == Geometric || semiMarkov, "dwell must be geometric or negative_binomial"},
 		{!semiMarkov || slices.Max(append(counts, 0)) > 1, "dwell negative_binomial needs two or more states"},
+		{!stationary || r.Initial.Start == nil && !r.fixesStart(), "start_type stationary derives the start from the transitions, so it cannot go with start in initial_params or fixed"},
+		{!stationary || priors.Start == 0, "start_type stationary has no parameters, so it cannot go with pseudocounts.start"},
+		{!stationary || r.Topology == Ergodic, "start_type stationary cannot go with a left-to-right topology, which would then begin in its last state"},
+		{!stationary || !semiMarkov && r.Initial.Dwell == nil, "start_type stationary cannot go with dwell negative_binomial"},
 		{!semiMarkov || r.Topology == Ergodic, "dwell negative_binomial cannot go with a topology, whose last state is never left"},
 		{!semiMarkov || priors.Transition+r.Stickiness == 0, "dwell negative_binomial cannot go with stickiness or pseudocounts.transition"},
 		{!semiMarkov || !r.fixesTransitions(), "dwell negative_binomial cannot go with fixed transitions"},

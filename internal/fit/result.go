@@ -3,7 +3,6 @@ package fit
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hmmd/hmmd/internal/diagnose"
 	"github.com/hmmd/hmmd/internal/fault"
@@ -111,14 +110,14 @@ func (s *search) describe() diagnose.Search {
 		ComparedCounts:   r.StateRange != nil,
 		SingleRestart:    s.restarts == 1,
 		FixedTransitions: slices.Contains(r.Fixed, "transition"),
-		NoDwell:          r.Topology != Ergodic || r.Pseudocounts.Transition+r.Stickiness > 0 || r.fixesTransitions(),
+		NoDwell:          r.Topology != Ergodic || r.StartType == StationaryStart || r.Pseudocounts.Transition+r.Stickiness > 0 || r.fixesTransitions(),
 	}
 }
 
 // evidenceOf takes the rows of the problem's data in each state, and leaves out the checksum.
 func (p *problem) evidenceOf(rows []float64) *model.Evidence {
 	return &model.Evidence{
-		FixedStart: slices.ContainsFunc(p.request.Fixed, func(name string) bool { return strings.HasPrefix(name, "start") }),
+		FixedStart: p.request.fixesStart(),
 		Rows:       rows,
 		Sequences:  float64(len(p.chunks.Data.Ends)),
 	}

@@ -22,6 +22,8 @@ type Spec struct {
 	Dwell    DwellFamily   `cbor:"Dwell"`  // geometric, if empty
 	Topology Topology      `cbor:"Topology"`
 
+	StartType StartType `cbor:"StartType,omitzero"` // estimated, if empty
+
 	TransitionCovariates *covariate.Formula `cbor:"TransitionCovariates,omitzero"`
 
 	Pseudocounts   Pseudocounts `cbor:"Pseudocounts"`
@@ -53,6 +55,22 @@ const (
 	LeftToRightSkips Topology = "left_to_right_skips" // stay, or move to any later state
 )
 
+// StartType says where the distribution of a sequence's first state comes from.
+type StartType string
+
+const (
+	EstimatedStart  StartType = "estimated"
+	StationaryStart StartType = "stationary" // that of the transitions, so it has no parameters
+)
+
+// CheckStartType refuses a name that is no start type.
+func CheckStartType(t StartType) error {
+	if t != "" && t != EstimatedStart && t != StationaryStart {
+		return fault.Errorf(fault.InvalidField, "start_type must be estimated or stationary")
+	}
+	return nil
+}
+
 // DwellFamily is the distribution of the length of a stay.
 type DwellFamily string
 
@@ -63,6 +81,10 @@ const (
 
 func (s *Spec) hasInitial() bool {
 	return s.Initial.Start != nil || s.Initial.Transition != nil || s.Initial.Emission.Fields != nil
+}
+
+func (s *Spec) fixesStart() bool {
+	return slices.ContainsFunc(s.Fixed, func(name string) bool { return strings.HasPrefix(name, "start") })
 }
 
 func (s *Spec) fixesTransitions() bool {
@@ -121,6 +143,7 @@ func alphabet(data *series.Dataset, column int) []string {
 // makes up takes about a sequence's length to cross.
 func (s *Spec) withTopology(states int, meanLength float64) (model.Params, error) {
 	initial := s.Initial
+	initial.StationaryStart = s.StartType == StationaryStart
 	if s.Topology == Ergodic {
 		return initial, nil
 	}

@@ -78,7 +78,7 @@ func DefaultStart(m *model.Model, data *series.Data) Start {
 // is counted, which begins at a random training row: (n·start + occupancy) / (n + 1).
 // Zeros stay zero, and a vector that was not estimated is used as it is.
 func BlendedStart(m *model.Model, e *model.Evidence) Start {
-	if e == nil || e.FixedStart {
+	if e == nil || e.FixedStart || m.StationaryStart {
 		return FittedStart(m)
 	}
 	occupancy, possible := make([]float64, m.States()), 0

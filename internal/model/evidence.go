@@ -14,7 +14,7 @@ import (
 // Batch describes new data, beside its statistics.
 type Batch struct {
 	Observations int
-	// Sequences counts those that began afresh. With none, the start vector is left alone.
+	// Sequences counts those that began afresh. With none, the batch says nothing of the start.
 	Sequences int
 	// Discount is the fraction of the earlier evidence to drop.
 	Discount float64
@@ -32,6 +32,9 @@ func (e Expectation) Updated(w *pool.Worker, batch Batch) (*Model, error) {
 	space := &Space{Estimator: emission.NewUpdater(old.Emission.On(w), e.Rows, slices.Clone(kept.Rows)), initial: old, fixed: old.zeros()}
 	starts, counts, _ := Split(e.Statistics, states)
 	visits := slices.Clone(starts) // each row either begins a sequence or is moved into
+	if batch.Sequences == 0 {
+		clear(starts)
+	}
 	floats.AddScaled(starts, kept.Sequences, old.Start)
 	for k := range states {
 		row := counts[k*states:][:states]

@@ -21,6 +21,9 @@ func (m *Model) hash() uint64 {
 	for _, column := range e.ColumnTypes {
 		text = fmt.Appendf(text, " column=%q symbols=%q", column.Type, column.Symbols)
 	}
+	if m.StationaryStart {
+		text = append(text, " start_type=stationary"...)
+	}
 	chain := slices.Concat(m.Start, m.Transition.Values)
 	for i := 0; m.Process.Sizes() != nil && i < len(chain); i++ {
 		chain[i] = math.Round(chain[i] * (1 << 24)) // export and import move these by about 1e-16

@@ -88,7 +88,11 @@ func (m *Model) zeros() []bool {
 func (m *Model) countFree(fixed []bool) (int, error) {
 	chain := m.States() * (1 + m.States())
 	count, err := m.Emission.FreeParameters(fixed[chain:])
-	for row := range slices.Chunk(fixed[:chain], m.States()) {
+	rows := fixed[:chain]
+	if m.StationaryStart {
+		rows = rows[m.States():]
+	}
+	for row := range slices.Chunk(rows, m.States()) {
 		count += simplex.Free(row)
 	}
 	return count, err

@@ -38,6 +38,11 @@ func (s *Space) Maximise(w *pool.Worker, next *Model, e Expectation) error {
 	for k := range s.States() {
 		s.raiseUnseen(next, k, e.Model.Transition.Row(k), e.Model.Emission.Block(k), e.Departures(k))
 	}
+	if next.StationaryStart {
+		if err := s.maximiseStationary(w, next, e); err != nil {
+			return err
+		}
+	}
 	return next.Emission.On(w).Precompute()
 }
 
@@ -92,12 +97,16 @@ func (s *Space) raiseUnseen(m *Model, k int, oldRow, oldBlock []float64, departu
 	if s.Textbook {
 		return
 	}
-	departures = max(1, departures)
+	s.raiseUnseenMoves(k, m.Transition.Row(k), oldRow, departures)
+	s.Estimator.RaiseUnseen(m.Emission.Block(k), oldBlock, s.FixedEmission()[k*s.Estimator.Size():], max(1, departures)/unseenCount)
+}
+
+// raiseUnseenMoves is the part of raiseUnseen for a state's transitions.
+func (s *Space) raiseUnseenMoves(k int, row, oldRow []float64, departures float64) {
 	fixed := s.fixed[(1+k)*s.States():][:s.States()]
-	if others := simplex.Free(fixed); others > 0 {
-		simplex.Raise(m.Transition.Row(k), oldRow, fixed, unseenCount/(float64(others)*departures))
+	if others := simplex.Free(fixed); others > 0 && !s.Textbook {
+		simplex.Raise(row, oldRow, fixed, unseenCount/(float64(others)*max(1, departures)))
 	}
-	s.Estimator.RaiseUnseen(m.Emission.Block(k), oldBlock, s.FixedEmission()[k*s.Estimator.Size():], departures/unseenCount)
 }
 
 // RaiseUnseen lifts a start to the lowest floors that data of so many rows can set.
@@ -106,5 +115,6 @@ func (s *Space) RaiseUnseen(w *pool.Worker, m *Model, rows int) {
 	for k := range s.States() {
 		s.raiseUnseen(m, k, unbounded, unbounded, float64(rows))
 	}
+	m.deriveStart()
 	_ = m.Emission.On(w).Precompute() // raising a probability or a rate cannot make it invalid
 }

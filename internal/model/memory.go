@@ -24,7 +24,7 @@ func (p *Params) Phases() (sum int) {
 func (p *Params) BuildingBytes() (bytes int) {
 	const bytesEach = 32 // a value, its position, its mark and its precomputed form
 	const bytesAMove = 80
-	copies, states := min(max(p.Emission.Components, 1), emission.MaxComponents), len(p.Start)
+	copies, states := min(max(p.Emission.Components, 1), emission.MaxComponents), p.States()
 	if p.Emission.Covariance == emission.Tied && copies == 1 {
 		copies = states
 	}
@@ -41,7 +41,7 @@ func (p *Params) BuildingBytes() (bytes int) {
 // Bytes estimates, from above, all that New allocates and keeps.
 func (p *Params) Bytes() int {
 	const perMove, perValue, perSymbol, perColumn = 112, 40, 64, 2048 // a move is held in eight layouts
-	states := len(p.Start)
+	states := p.States()
 	bytes := p.BuildingBytes() + perMove*states*states + perSymbol*len(p.Emission.Symbols) + perColumn*(p.Emission.Columns+len(p.Emission.ColumnTypes)+4)
 	for _, tensor := range p.Emission.Fields {
 		bytes += perValue * len(tensor.Values)

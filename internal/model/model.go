@@ -29,6 +29,8 @@ type Params struct {
 	Recipe     series.Recipe          `cbor:"Recipe"`     // optional
 	Dwell      *transition.DwellTimes `cbor:"Dwell"`      // nil in a plain Markov chain
 	Evidence   *Evidence              `cbor:"Evidence"`   // optional
+
+	StationaryStart bool `cbor:"StationaryStart,omitzero"` // Start follows from Transition, and may be nil
 }
 
 // Model is a hidden Markov model. A finished one, as New returns, never changes and is safe for concurrent use.
@@ -41,6 +43,9 @@ type Model struct {
 	Names      []string      // of the states, or nil
 	Recipe     series.Recipe // by which a file becomes observations
 	Evidence   *Evidence
+
+	// StationaryStart says that Start is the stationary distribution of Transition, and no parameter.
+	StationaryStart bool
 
 	values []float64 // those of Start, Transition and Emission, end to end
 	// Set in a finished model.
@@ -74,7 +79,7 @@ func NewOn(w *pool.Worker, p Params) (*Model, []fault.Warning, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	states := len(p.Start)
+	states := p.States()
 	if states == 0 || states > MaxStates {
 		return nil, nil, fault.Errorf(fault.InvalidModel, "start must have from 1 to %d entries, not %d", MaxStates, states)
 	}
@@ -138,6 +143,11 @@ func (m *Model) load(w *pool.Worker, p Params, given []bool) ([]fault.Warning, e
 		}
 		m.Process = process
 	}
+	if p.StationaryStart {
+		if err := m.loadStationaryStart(p, given); err != nil {
+			return nil, err
+		}
+	}
 	if len(p.Emission.Fields) == 0 {
 		return warnings, nil
 	}
@@ -150,6 +160,7 @@ func (m *Model) load(w *pool.Worker, p Params, given []bool) ([]fault.Warning, e
 }
 
 func (m *Model) finish() {
+	m.deriveStart()
 	m.markov = m.finishedMarkov()
 	m.fingerprint = sync.OnceValue(m.hash)
 }
@@ -172,6 +183,7 @@ func (m *Model) Stationary(w *pool.Worker) ([]float64, error) {
 // Params returns a copy of the model as plain data. If New made the model, New makes exactly the same of the copy.
 func (m *Model) Params() Params {
 	p := Params{Start: slices.Clone(m.Start), Emission: m.Emission.Params(), StateNames: m.Names, Recipe: m.Recipe, Evidence: m.Evidence}
+	p.StationaryStart = m.StationaryStart
 	if m.dwell == nil {
 		p.Transition, p.Dwell = m.Process.Export(m.Transition)
 	} else {
@@ -186,6 +198,7 @@ func (m *Model) CopyFrom(source *Model) {
 	copy(m.Transition.Values, source.Transition.Values)
 	m.Emission.CopyFrom(&source.Emission)
 	m.Process = source.Process
+	m.StationaryStart = source.StationaryStart
 }
 
 // Values gives all the parameters, in memory that the model keeps using.
@@ -208,6 +221,7 @@ func (m *Model) Reordered(w *pool.Worker, order []int) (*Model, error) {
 		copy(out.Emission.Block(k), m.Emission.Block(source))
 	}
 	out.Process = m.Process.Permuted(order)
+	out.StationaryStart = m.StationaryStart
 	err := out.Emission.On(w).Precompute()
 	out.finish()
 	return out, err
@@ -216,7 +230,7 @@ func (m *Model) Reordered(w *pool.Worker, order []int) (*Model, error) {
 // BuildingCost is about the multiply-adds of New. It takes parameters that New may yet refuse.
 func (p *Params) BuildingCost() float64 {
 	const perValue = 16 // a check, a copy and a logarithm
-	states := max(len(p.Start), p.Phases())
+	states := max(p.States(), p.Phases())
 	cost, copies := float64(perValue*states*states), 1
 	if p.Emission.Covariance == emission.Tied {
 		copies = max(states, min(p.Emission.Components, emission.MaxComponents))

@@ -132,6 +132,7 @@ func (s *Space) New() *Model { return s.Copy(s.initial) }
 func (s *Space) Copy(source *Model) *Model {
 	m := allocate(s.Estimator.Layout, s.States())
 	m.CopyFrom(source)
+	m.StationaryStart = s.initial.StationaryStart
 	return m
 }
 
@@ -143,6 +144,7 @@ func (s *Space) Admit(w *pool.Worker, m *Model, all bool) error {
 		}
 	}
 	s.eachRow(m, func(row []float64, at int) { simplex.Estimate(row, row, s.fixed[at:], 0, simplex.Floor) })
+	m.deriveStart()
 	m.Emission.Renormalise(s.FixedEmission())
 	return m.Emission.On(w).Precompute()
 }
@@ -173,5 +175,6 @@ func (s *Space) Decode(w *pool.Worker, m *Model, coordinates []float64, earlier 
 	for k, count := range departures {
 		s.raiseUnseen(m, k, earlier.Transition.Row(k), earlier.Emission.Block(k), count)
 	}
+	m.deriveStart()
 	return m.Emission.On(w).Precompute()
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hmmd/hmmd/api"
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/inference"
 	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/model"
@@ -20,13 +21,16 @@ import (
 // ImportModel validates a model and stores it.
 func (c *Call) ImportModel(request *api.Model) (*api.StoredModel, error) {
 	lifetime, err := parseLifetime(request.LifetimeSeconds)
+	startType := fit.StartType(valueOf(request.StartType))
 	if err := cmp.Or(
 		err,
+		fit.CheckStartType(startType),
 		checkEmissionType(request.EmissionType),
-		require("start", request.Start != nil),
+		require("start", request.Start != nil || startType == fit.StationaryStart),
 		require("transition", request.Transition != nil),
 		require("emission", request.Emission.Fields != nil || request.Emission.Columns != nil),
 		checkLimit("the number of states in start", len(request.Start), c.Limits.States),
+		checkLimit("the number of states in transition", len(request.Transition), c.Limits.States),
 	); err != nil {
 		return nil, err
 	}
@@ -42,6 +46,8 @@ func (c *Call) ImportModel(request *api.Model) (*api.StoredModel, error) {
 		Recipe:     recipe,
 		Dwell:      (*transition.DwellTimes)(request.Dwell),
 		Evidence:   (*model.Evidence)(request.Evidence),
+
+		StationaryStart: startType == fit.StationaryStart,
 	}
 	if err := c.Limits.checkParams(params, c.Limits.States); err != nil {
 		return nil, err

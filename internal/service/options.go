@@ -75,6 +75,7 @@ func fillSpec(s *fit.Spec, request *api.FitRequest) {
 	override(&s.States, request.NHiddenStates)
 	override(&s.Dwell, (*fit.DwellFamily)(request.Dwell))
 	override(&s.Topology, (*fit.Topology)(request.Topology))
+	override(&s.StartType, (*fit.StartType)(request.StartType))
 	override(&s.Stickiness, request.Stickiness)
 	override(&s.Regularization, request.Regularization)
 	override(&s.OrderBy, (*emission.Statistic)(request.OrderBy))

@@ -54,9 +54,14 @@ func (l Limits) checkParams(p model.Params, states int) error {
 
 func wireModel(m *model.Model) api.Model {
 	p := m.Params()
+	var startType *api.StartType
+	if p.StationaryStart {
+		startType = new(api.StartType(fit.StationaryStart))
+	}
 	return api.Model{
 		EmissionType: api.EmissionType(p.Emission.Type),
 		Start:        p.Start,
+		StartType:    startType,
 		Transition:   p.Transition,
 		Emission:     wireEmission(p.Emission),
 		Dwell:        (*api.DwellTimes)(p.Dwell),
