@@ -19,7 +19,7 @@ func BetaTails(a, b, x, y, excess float64) (lower, upper float64) {
 	}
 	// x^a·y^b / B(a, b)
 	front := math.Exp(StirlingRemainder(n)-StirlingRemainder(a)-StirlingRemainder(b)-distance) * min(a, b) * (max(a, b) / n)
-	if excess > x-y {
+	if excess > x-y || excess == 1 { // x − y may round to 1, and the other fraction would begin at 0
 		lower = betaFraction(front, a, b, x, y, excess)
 		return lower, 1 - lower
 	}
