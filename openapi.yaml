@@ -831,7 +831,7 @@ components:
         emission: {type: number, format: double, minimum: 0, description: "Discrete and multinomial only."}
     EmissionType:
       type: string
-      enum: [gaussian, student_t, gamma, discrete, poisson, negative_binomial, multinomial, mixed]
+      enum: [gaussian, student_t, gamma, weibull, log_normal, discrete, poisson, negative_binomial, zero_inflated_poisson, zero_inflated_negative_binomial, multinomial, mixed]
     FamilyList:
       type: object
       additionalProperties: false
@@ -949,12 +949,16 @@ components:
         weights: {$ref: "#/components/schemas/Matrix", description: "A mixture: K×C."}
         intercepts: {$ref: "#/components/schemas/Matrix", description: "An autoregression, in place of `means`: K×D."}
         coefficients: {$ref: "#/components/schemas/Tensor", description: "An autoregression: K×D×P×D, by state, column, lag less 1 and lagged column."}
-        scales: {$ref: "#/components/schemas/Tensor", description: "Student-t, in squared units: K×D×D (full) or K×D (diagonal)."}
+        scales: {$ref: "#/components/schemas/Tensor", description: "Student-t, in squared units: K×D×D (full) or K×D (diagonal). Weibull: K×D."}
         degrees_of_freedom: {$ref: "#/components/schemas/Tensor", description: "Student-t: K (full) or K×D (diagonal)."}
         probabilities: {$ref: "#/components/schemas/Matrix", description: "Discrete, multinomial: K×M."}
         rates: {$ref: "#/components/schemas/Matrix", description: "Poisson: K×D."}
         sizes: {$ref: "#/components/schemas/Matrix", description: "Negative binomial: K×D; variance = mean + mean²/size."}
-        shapes: {$ref: "#/components/schemas/Matrix", description: "Gamma: K×D; variance = mean²/shape."}
+        shapes: {$ref: "#/components/schemas/Matrix", description: "Gamma: K×D; variance = mean²/shape. Weibull: K×D."}
+        log_means: {$ref: "#/components/schemas/Matrix", description: "Log-normal: K×D, the mean of the value's logarithm."}
+        log_standard_deviations: {$ref: "#/components/schemas/Matrix", description: "Log-normal: K×D, the standard deviation of the value's logarithm."}
+        zero_probabilities: {$ref: "#/components/schemas/Matrix", description: "Gamma, Weibull, log-normal: K×D, the probability of an exact zero. Without it, or in a column where it is 0 in every state, a zero is refused."}
+        zero_inflations: {$ref: "#/components/schemas/Matrix", description: "Zero-inflated counts, beside the fields of the plain family: K×D, the probability of a zero in place of a count."}
     Column:
       description: One of some mixed columns, with the fields that its family has for one column. Each is K×1, but for `probabilities`.
       type: object
@@ -971,6 +975,10 @@ components:
         rates: {$ref: "#/components/schemas/Matrix"}
         sizes: {$ref: "#/components/schemas/Matrix"}
         shapes: {$ref: "#/components/schemas/Matrix"}
+        log_means: {$ref: "#/components/schemas/Matrix"}
+        log_standard_deviations: {$ref: "#/components/schemas/Matrix"}
+        zero_probabilities: {$ref: "#/components/schemas/Matrix"}
+        zero_inflations: {$ref: "#/components/schemas/Matrix"}
     Model:
       description: |
         Any model that the service returns is valid input, and scores the same. A probability row that sums

@@ -149,14 +149,18 @@ func (e DwellLaw) Valid() bool {
 
 // Defines values for EmissionType.
 const (
-	EmissionTypeDiscrete         EmissionType = "discrete"
-	EmissionTypeGamma            EmissionType = "gamma"
-	EmissionTypeGaussian         EmissionType = "gaussian"
-	EmissionTypeMixed            EmissionType = "mixed"
-	EmissionTypeMultinomial      EmissionType = "multinomial"
-	EmissionTypeNegativeBinomial EmissionType = "negative_binomial"
-	EmissionTypePoisson          EmissionType = "poisson"
-	EmissionTypeStudentT         EmissionType = "student_t"
+	EmissionTypeDiscrete                     EmissionType = "discrete"
+	EmissionTypeGamma                        EmissionType = "gamma"
+	EmissionTypeGaussian                     EmissionType = "gaussian"
+	EmissionTypeLogNormal                    EmissionType = "log_normal"
+	EmissionTypeMixed                        EmissionType = "mixed"
+	EmissionTypeMultinomial                  EmissionType = "multinomial"
+	EmissionTypeNegativeBinomial             EmissionType = "negative_binomial"
+	EmissionTypePoisson                      EmissionType = "poisson"
+	EmissionTypeStudentT                     EmissionType = "student_t"
+	EmissionTypeWeibull                      EmissionType = "weibull"
+	EmissionTypeZeroInflatedNegativeBinomial EmissionType = "zero_inflated_negative_binomial"
+	EmissionTypeZeroInflatedPoisson          EmissionType = "zero_inflated_poisson"
 )
 
 // Valid indicates whether the value is a known member of the EmissionType enum.
@@ -168,6 +172,8 @@ func (e EmissionType) Valid() bool {
 		return true
 	case EmissionTypeGaussian:
 		return true
+	case EmissionTypeLogNormal:
+		return true
 	case EmissionTypeMixed:
 		return true
 	case EmissionTypeMultinomial:
@@ -177,6 +183,12 @@ func (e EmissionType) Valid() bool {
 	case EmissionTypePoisson:
 		return true
 	case EmissionTypeStudentT:
+		return true
+	case EmissionTypeWeibull:
+		return true
+	case EmissionTypeZeroInflatedNegativeBinomial:
+		return true
+	case EmissionTypeZeroInflatedPoisson:
 		return true
 	default:
 		return false

@@ -81,6 +81,12 @@ func TestDensitiesAddUpToTheDistributionFunctionAndToOne(t *testing.T) {
 		e := load(t, random.Emission(variant, 2))
 		for d := range e.Columns {
 			curve := e.Curve(1, d, trials)
+			levels := slices.Clone(levels)
+			if variant.Zeros { // the density covers what lies above the point mass
+				zero := hmmtest.Block(e.Params(), "zero_probabilities", 1)[d]
+				floats.Scale(1-zero, levels)
+				floats.AddConst(zero, levels)
+			}
 			sum, from := levels[0], curve.Quantile(levels[0])
 			for _, level := range levels[1:] {
 				to := curve.Quantile(level)
@@ -267,7 +273,8 @@ func TestAStateOnOneValueStopsAtTheFloor(t *testing.T) {
 		p := random.Emission(variant, 1)
 		data := draws(load(t, p), random, count, true)
 		for _, column := range data.Columns {
-			copy(column.Values, slices.Repeat(column.Values[:1], repeats))
+			first := slices.IndexFunc(column.Values, func(x float64) bool { return x != 0 || !variant.Zeros })
+			copy(column.Values, slices.Repeat(column.Values[first:][:1], repeats))
 		}
 		w := newWeighted(t, p, data)
 		clear(w.weights.Plane(0)[repeats:])

@@ -79,6 +79,7 @@ func (e *Emission) Plot(w *pool.Worker, column int, from, to *float64) (x []floa
 			return nil, nil, err
 		}
 		curve := e.Curve(k, column, 0)
+		curve.marginal = curve.marginal.withoutZeros() // a point mass has no density to plot
 		for _, z := range floats.Span(make([]float64, pointsInState(e.States())), -reach, reach) {
 			x = append(x, curve.Quantile(distuv.UnitNormal.CDF(z)))
 		}

@@ -1,6 +1,7 @@
 package emission
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -96,6 +97,9 @@ func (c constraints) set(params []float64, i int, value float64) {
 	}
 }
 
+// leastSpread is the floor on a standard deviation, in a part of one column.
+func (c constraints) leastSpread() float64 { return math.Sqrt(c.floor) * c.floorUnits[0] }
+
 // inner applies the constraints to the emission that a distribution wraps, whose states' parameters come after its own.
 func (c constraints) inner(l *Layout, states int) (t Estimator, fixed []bool) {
 	return Estimator{Layout: l, scales: c.scales, floorUnits: c.floorUnits, floor: c.floor}, c.fixed[len(c.fixed)-states*l.size:]
@@ -108,11 +112,12 @@ func (c constraints) blend(old, fresh, mass float64) float64 {
 
 // input is a part's cells or, if it is tabulated, their levels.
 type input struct {
-	columns [][]float64 // prepare may have added some
-	gaps    []gapWindow // nil unless some rows are partly missing
-	window  int         // the cells in each of those; prepare is given the number that will be evaluated at a time, or 0
-	inner   *Rows       // the same cells, for a distribution that is made of another
-	centres []float64   // a number from each column, the same in any order of the cells
+	columns  [][]float64 // prepare may have added some
+	gaps     []gapWindow // nil unless some rows are partly missing
+	window   int         // the cells in each of those; prepare is given the number that will be evaluated at a time, or 0
+	inner    *Rows       // the same cells, for a distribution that is made of another
+	positive *input      // the same cells with the zeros missing, for a hurdle
+	centres  []float64   // a number from each column, the same in any order of the cells
 }
 
 // scratch is borrowed memory, so that an iteration allocates nothing.

@@ -44,7 +44,7 @@ func NewEstimator(w *pool.Worker, data *series.Data, rows *Rows, regularization,
 		p := &l.parts[i]
 		for d := p.column; d < p.column+p.columns; d++ {
 			w.Poll()
-			scale, err := measure(data, d, &p.family.Support)
+			scale, err := measure(data, d, p.support())
 			if err != nil {
 				return nil, err
 			}
@@ -117,6 +117,7 @@ func NewUpdater(e *Emission, rows *Rows, priorWeights []float64) *Estimator {
 	t := &Estimator{Layout: e.Layout, floor: floor, priorWeights: priorWeights, trials: rows.meanTrials()}
 	for d, m := range e.Marginals() {
 		least, support := math.Inf(1), &e.Family(d).Support
+		m = m.withoutZeros()
 		for k := 0; support.Continuous && k < e.States(); k++ {
 			e.worker.Poll()
 			only := make([]float64, e.States())

@@ -17,9 +17,13 @@ var families = []*Family{
 	&gaussianFamily,
 	&studentFamily,
 	&gammaFamily,
+	&weibullFamily,
+	&logNormalFamily,
 	&discreteFamily,
 	&poissonFamily,
 	&negativeBinomialFamily,
+	&zeroInflatedPoissonFamily,
+	&zeroInflatedNegativeBinomialFamily,
 	&multinomialFamily,
 }
 
@@ -41,6 +45,8 @@ type Family struct {
 	TakesComponents bool         // n_components
 	TakesOrder      bool         // ar_order
 	InMixed         bool         // it may be one of some mixed columns
+	TakesZeros      bool         // it is positive, and a column that holds zeros gets a probability of zero; see Spec.Zeros
+	NewtonSteps     bool         // its update only steps towards the maximum, and may overshoot
 
 	// Wider is the family to try when the data has heavier tails than this one allows, if there is one.
 	Wider Type

@@ -32,7 +32,7 @@ func (l *Layout) FreeParameters(fixed []bool) (count int, err error) {
 			block := fixed[k*l.size:][:l.size]
 			marks := block[f.position:][:f.size]
 			switch {
-			case !slices.Contains(marks, false), f.repeated, k > 0 && l.isShared(f.position):
+			case !slices.Contains(marks, false), f.repeated, f.unused, k > 0 && l.isShared(f.position):
 			case f.Domain.Kind == Probabilities:
 				count += simplex.Free(marks)
 			case f.Domain.Kind != PositiveDefinite && f.Role != Slope:
@@ -76,6 +76,9 @@ func (e *Emission) Renormalise(fixed []bool) {
 func (t *Estimator) RaiseUnseen(block, old []float64, fixed []bool, rows float64) {
 	floor := 1 / (rows * t.trials * float64(t.size))
 	for _, f := range t.placed {
+		if at := f.position; f.Parameter == zeroProbabilities && !f.unused && !fixed[at] { // neither zero nor the rest is ruled out
+			block[at] = min(max(block[at], min(floor, old[at])), 1-min(floor, 1-old[at]))
+		}
 		if f.Role != Location || !f.Domain.keepsZeros() {
 			continue
 		}

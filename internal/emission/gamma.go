@@ -18,27 +18,14 @@ var gammaFamily = Family{
 	Title:   "Gamma",
 	Suits:   "positive values",
 	Support: positives,
-	Parameters: []*Parameter{{
-		Name: "means", Extent: PerColumn, Role: Location,
-		Domain:     Domain{Positive, positives.Min, positives.Max, "is not between 1e-300 and 1e140"},
-		coordinate: coordinate{math.Log, func(y float64) float64 { return clampPositive(math.Exp(y)) }},
-	}, {
-		Name: "shapes", Extent: PerColumn, Role: Spread,
-		Domain:  Domain{Positive, minShape, maxShape, "is not between 1e-6 and 1e100"},
+	Parameters: []*Parameter{positiveLocation("means"), {
+		Name: "shapes", Extent: PerColumn, Role: Spread, Domain: shapeDomain,
 		initial: 1, coordinate: inverseRoot(minShape, maxShape),
 	}},
-	InMixed: true,
-	build:   univariate{scalar: gamma{}, terms: []term{math.Log}}.build,
+	InMixed:    true,
+	TakesZeros: true,
+	build:      univariate{scalar: gamma{}, terms: []term{math.Log}}.build,
 }
-
-var positives = Support{
-	Name: "positive", Min: 1e-300, Max: 1e140, Continuous: true,
-	problem: "is not a positive number (from 1e-300 to 1e140)", link: math.Log,
-}
-
-const minShape, maxShape = 1e-6, 1e100
-
-func clampPositive(x float64) float64 { return max(positives.Min, min(x, positives.Max)) }
 
 // gamma emits a positive number with variance mean²/shape:
 //
@@ -95,7 +82,7 @@ func likeliestShape(deviance float64) float64 {
 		remainder, slope := numeric.DigammaRemainder(shape)
 		shape = 1 / (1/shape + (remainder+s)/(slope*shape*shape))
 	}
-	return max(minShape, min(shape, maxShape))
+	return clampShape(shape)
 }
 
 // tails uses that the incomplete gamma function is a limit of the incomplete beta function.

@@ -58,6 +58,9 @@ func NewLayout(spec Spec) (*Layout, error) {
 		if c.Type.Family().Covariances != nil {
 			own.Covariance = Diagonal
 		}
+		if spec.hasZeros(column) {
+			own.Zeros = []bool{true}
+		}
 		err := own.validate()
 		if err == nil {
 			err = l.addGroup(own, column, ColumnField(column, ""))
@@ -79,8 +82,16 @@ func (l *Layout) addGroup(spec Spec, first int, prefix string) error {
 		return err
 	}
 	p.shape, p.prefix = p.distribution.shape(), prefix
+	if spec.Zeros != nil {
+		fields = append(fields, spec.fields(zeroProbabilities)...)
+	}
 	for p.column = first; p.column < first+spec.Columns; p.column += p.columns {
-		l.add(p, fields)
+		own := p
+		if spec.Zeros != nil {
+			own.distribution = hurdle{p.distribution, !spec.Zeros[p.column-first]}
+			own.shape = own.distribution.shape()
+		}
+		l.add(own, fields)
 	}
 	for _, f := range fields {
 		f.Name = prefix + f.Parameter.Name
@@ -145,7 +156,7 @@ func (l *Layout) add(p part, fields []Field) {
 		for i := 0; !own.repeated && i < own.size; i++ {
 			named.Positions = append(named.Positions, l.size+i)
 		}
-		p.placed = append(p.placed, placedField{own, p.prefix, l.size})
+		p.placed = append(p.placed, placedField{own, p.prefix, l.size, own.Parameter == zeroProbabilities && !l.hasZeros(p.column)})
 		l.size += own.size
 	}
 	l.placed = append(l.placed, p.placed...)
@@ -178,6 +189,7 @@ type placedField struct {
 	field
 	prefix   string // of its mixed column
 	position int
+	unused   bool // it is 0 in every state, and is stored only because other columns have the parameter
 }
 
 // isFree reports whether any entry with a role is free, by marks on the part's own parameters.

@@ -9,13 +9,13 @@ import (
 	"github.com/hmmd/hmmd/internal/numeric"
 )
 
-// CanonicalOrder lists the states by their first parameter, ascending, and ties by the next. A mixture
-// goes first by its mean, and an autoregression by its resting level, which unlike an intercept moves with the data.
+// CanonicalOrder lists the states by their first parameter, ascending, and ties by the next. A mixture, or a state
+// with a point mass at zero, goes first by its mean, and an autoregression by its resting level, which unlike an intercept moves with the data.
 func (e *Emission) CanonicalOrder() []int {
 	order, keys := numeric.Indices(e.States()), make([][]float64, e.States())
 	for k := range order {
 		keys[k] = e.RestingPast(k)
-		if p := e.partOf(0); p.mixture != nil {
+		if p := e.partOf(0); p.mixture != nil || p.fields[len(p.fields)-1].Role == ZeroMass {
 			mean, _ := p.marginal(e.state(k, p), 0).moments()
 			keys[k] = []float64{mean}
 		}

@@ -12,6 +12,7 @@ type Parameter struct {
 	// A scalar family also gives these.
 	initial    float64 // before the first update; a continuous location begins at an observed value instead
 	coordinate coordinate
+	linked     bool // it is a location on the scale of the support's link, such as the mean of a log
 }
 
 // Extent says how many entries a parameter has in one state.
@@ -51,6 +52,8 @@ const (
 	Location Role = "location"
 	// Spread can narrow a continuous state to a point, where its likelihood has no bound. So it has a floor.
 	Spread Role = "spread"
+	// ZeroMass is the probability of a point mass at zero.
+	ZeroMass Role = "zero_mass"
 	// Slope is the coefficients of a regression, which a caller holds fixed all together or not at all.
 	Slope Role = "slope"
 )

@@ -19,7 +19,7 @@ type Tensor struct {
 
 // Params is an emission as plain data.
 type Params struct {
-	Spec                     // without Columns, which the fields imply
+	Spec                     // without Columns and Zeros, which the fields imply
 	Fields map[string]Tensor `cbor:"Fields"`
 }
 
@@ -27,6 +27,7 @@ type Params struct {
 func (p Params) Layout() (*Layout, error) {
 	spec := p.Spec
 	spec.Columns = max(1, len(p.ColumnTypes))
+	spec.FindZeros(p.Fields)
 	l, err := NewLayout(spec)
 	if err != nil {
 		return nil, err
@@ -51,6 +52,7 @@ func (p Params) Layout() (*Layout, error) {
 			return nil, fault.Errorf(fault.InvalidModel, "emission.%s has too few numbers for the shape %d×%[2]d of a matrix", f.Name, spec.Columns)
 		}
 	}
+	spec.FindZeros(p.Fields)
 	return NewLayout(spec)
 }
 
@@ -105,7 +107,7 @@ func (f *Field) shape(states int) []int {
 // Params returns a copy of e as plain data.
 func (e *Emission) Params() Params {
 	p := Params{e.Spec, map[string]Tensor{}}
-	p.Columns = 0
+	p.Columns, p.Zeros = 0, nil
 	for _, f := range e.Fields {
 		tensor := Tensor{Shape: f.shape(e.States())}
 		for k := 0; k < e.States() && (k == 0 || !f.Shared); k++ {

@@ -21,6 +21,7 @@ type Peak struct {
 	Value   float64
 
 	marginal
+	zero              float64 // the probability of an exact zero, which the marginal includes and the peak does not
 	centre, deviation float64
 	central, equal    int // rows at the centre, and those of them that have the Value
 }
@@ -49,8 +50,9 @@ func (m Marginal) peaks() (peaks []Peak) {
 			components, weights = b.of.states, b.weights
 		}
 		for c, component := range components {
-			centre, variance := locationScale(component)
-			peaks = append(peaks, Peak{State: k, Weight: weights[c], marginal: component, centre: centre, deviation: math.Sqrt(variance)})
+			continuous, zero := splitZeros(component)
+			centre, variance := locationScale(continuous)
+			peaks = append(peaks, Peak{State: k, Weight: weights[c], marginal: component, zero: zero, centre: centre, deviation: math.Sqrt(variance)})
 		}
 	}
 	return peaks
@@ -83,9 +85,10 @@ func comparePeaks(peaks []Peak, states int, support *Support) [][]*Peak {
 func (e *Emission) tally(byState [][]*Peak, rows *Rows, column int, path []uint16) {
 	const reach, enough, nearlyAll = 5, 32, 0.9 // standard deviations, rows, and a fraction of them
 	values, open := rows.numbers(column), len(slices.Concat(byState...))
+	hasZeros := e.hasZeros(column)
 	for row := 0; row < len(path) && open > 0; row++ {
 		k, x := path[row], values[row]
-		if len(byState[k]) == 0 {
+		if len(byState[k]) == 0 || hasZeros && x == 0 {
 			continue
 		}
 		e.worker.PollAt(row)

@@ -12,7 +12,7 @@ import (
 )
 
 // Residuals turns cells into pseudo-residuals: the normal quantiles of their distribution function under a mixture.
-// An integer, or a value that a state repeats, takes a random place within its own probability, so that the true
+// An integer, an exact zero or a value that a state repeats, takes a random place within its own probability, so that the true
 // mixture gives a standard normal: Dunn and Smyth, "Randomized Quantile Residuals" (1996).
 type Residuals struct {
 	emission  *Emission
@@ -54,7 +54,7 @@ func (r *Residuals) At(row int, probabilities []float64, skip []bool, out []floa
 		case skip[d] || math.IsNaN(x):
 			out[d] = math.NaN()
 			continue
-		case r.marginals[d].discrete:
+		case r.marginals[d].isPointMass(x):
 			lower, upper = r.randomTails(level{d, x, trials}, probabilities)
 		default:
 			lower, upper = r.continuousTails(d, probabilities, x)
@@ -85,7 +85,7 @@ func (r *Residuals) sumTails(column int, probabilities []float64, x float64, tab
 			if place < 0 {
 				place = r.random.Float64()
 			}
-			below, above = place, 1-place
+			below, above = tailsWithZeros(p.zero, place, 1-place)
 		case gaussian && tabulated:
 			below, above = numeric.TabulatedNormalTails((own - p.centre) / p.deviation)
 		default:
@@ -193,10 +193,10 @@ func (e *Emission) comparable(buffer []float64, data *series.Data, rows *Rows, c
 	return out
 }
 
-// score is how far out a value lies in one state. An integer counts in both its tails.
+// score is how far out a value lies in one state. An integer, or an exact zero, counts in both its tails.
 func (m Marginal) score(k int, x, trials float64) float64 {
 	lower, upper := m.states[k].tails(x, trials)
-	if m.discrete {
+	if m.isPointMass(x) {
 		_, upper = m.states[k].tails(x-1, trials)
 	}
 	return -numeric.NormalScore(min(lower, upper, 0.5), 1)

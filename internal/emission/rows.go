@@ -160,7 +160,10 @@ func (c *cells) bindColumns(p *part, data *series.Data) error {
 		}
 		c.raw = append(c.raw, column.Values)
 	}
-	if row, d, problem := p.family.Support.check(c.raw); problem != "" {
+	if row, d, problem := p.support().check(c.raw); problem != "" {
+		if p.family.TakesZeros && c.raw[d][row] == 0 {
+			problem = noZeros
+		}
 		return cellError(data, row, p.column+d, problem)
 	}
 	return nil

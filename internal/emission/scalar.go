@@ -33,6 +33,17 @@ type sample struct {
 	values, weights []float64
 	// Any other gets the weighted moments of the values, and then of each term.
 	means, variances []float64
+	sums             []float64 // see univariate.addSums
+}
+
+// weightedSample is that of a tabulated family.
+func weightedSample(values, weights []float64) sample {
+	var mass, total float64
+	for i, value := range values {
+		mass += weights[i]
+		total += weights[i] * value
+	}
+	return sample{mass: mass, mean: total / mass, values: values, weights: weights}
 }
 
 // term is a function of a value that no parameter affects, such as its log. It is computed once for each value.
@@ -46,6 +57,9 @@ type univariate struct {
 	tabulated bool // see shape
 	// bhattacharyya gives the distance between two states. If it is nil, draws estimate it.
 	bhattacharyya func(a, b []float64) float64
+	// addSums, for a family that has no sufficient statistics, adds to so many weighted sums, which may depend on the parameters.
+	sums    int
+	addSums func(params []float64, columns [][]float64, from int, weights, sums []float64)
 
 	family *Family
 }
@@ -97,11 +111,14 @@ func (f *univariate) guess(s state, x *input) {
 		if p.Role == Location && f.family.Support.Continuous {
 			s.params[i] = firstNumber(x.columns[0])
 		}
+		if p.linked {
+			s.params[i] = f.family.Support.linked(s.params[i])
+		}
 	}
 }
 
-// The statistics are the mass, the first moments of the values and terms, and their second moments.
-func (f *univariate) statsSize() int { return 1 + 2*(1+len(f.terms)) }
+// The statistics are the mass, the first moments of the values and terms, their second moments, and any sums.
+func (f *univariate) statsSize() int { return 1 + 2*(1+len(f.terms)) + f.sums }
 
 // centre is the point about which the moments of a column are taken. Moments about 0 lose the spread of a
 // narrow state, and moments about the mean of a wide state lose the data if that lies far below it.
@@ -126,6 +143,9 @@ func (f *univariate) accumulate(s state, x *input, from int, weights, stats []fl
 		stats[1+d] += first
 		stats[1+len(x.columns)+d] += second
 	}
+	if f.sums > 0 {
+		f.addSums(s.params, x.columns, from, weights, stats[1+2*len(x.columns):])
+	}
 }
 
 func (f *univariate) mass(stats []float64) float64 {
@@ -138,16 +158,10 @@ func (f *univariate) mass(stats []float64) float64 {
 // sample reads the statistics, and may overwrite them.
 func (f *univariate) sample(s state, x *input, stats []float64) (out sample) {
 	if f.tabulated {
-		out.values, out.weights = x.columns[0], stats[:len(x.columns[0])]
-		var mass, total float64 // which stay in registers, as fields would not
-		for i, value := range out.values {
-			mass += stats[i]
-			total += stats[i] * value
-		}
-		out.mass, out.mean = mass, total/mass
-		return out
+		return weightedSample(x.columns[0], stats[:len(x.columns[0])])
 	}
-	out.mass, out.means, out.variances = stats[0], stats[1:][:len(x.columns)], stats[1+len(x.columns):]
+	out.mass, out.means, out.variances = stats[0], stats[1:][:len(x.columns)], stats[1+len(x.columns):][:len(x.columns)]
+	out.sums = stats[1+2*len(x.columns):]
 	for d := range out.means {
 		shift := out.means[d] / out.mass
 		out.means[d] = f.centre(s, d) + shift
@@ -166,7 +180,7 @@ func (f *univariate) update(s state, x *input, stats []float64, c constraints) {
 
 func (f *univariate) applyFloor(s state, c constraints) {
 	for i, p := range f.family.Parameters {
-		if least := math.Sqrt(c.floor) * c.floorUnits[0]; p.Role == Spread && p.coordinate.encode(s.params[i]) < least {
+		if least := c.leastSpread(); p.Role == Spread && p.coordinate.encode(s.params[i]) < least {
 			c.set(s.params, i, p.coordinate.decode(least))
 		}
 	}
@@ -199,7 +213,10 @@ func (f *univariate) limit(s state) state {
 	for i, p := range f.family.Parameters {
 		switch p.Role {
 		case Location:
-			mean = f.family.Support.linked(s.params[i])
+			mean = s.params[i]
+			if !p.linked {
+				mean = f.family.Support.linked(mean)
+			}
 		case Spread:
 			deviation = p.coordinate.encode(s.params[i])
 		}

@@ -53,6 +53,9 @@ func measure(data *series.Data, d int, support *Support) (columnScale, error) {
 	if !support.Continuous {
 		return columnScale{unit: 1}, nil
 	}
+	if support.zero {
+		column = positiveCells(column)
+	}
 	var c columnScale
 	keep := func(earlier, later float64) {
 		if len(c.values) == 0 || c.values[len(c.values)-1] != earlier {

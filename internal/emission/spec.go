@@ -39,6 +39,8 @@ type Spec struct {
 	Components  int          `cbor:"Components"`  // of a mixture in each state; 0 or 1 is none
 	Order       int          `cbor:"Order"`       // of an autoregression
 	ColumnTypes []ColumnType `cbor:"ColumnTypes"` // of mixed columns
+	// Zeros is nil, or marks the columns of positive numbers that also have a probability of zero. FindZeros sets it.
+	Zeros []bool `cbor:"-"`
 
 	Covariates *covariate.Formula `cbor:"Covariates,omitzero"` // on which each state's location is regressed
 }
@@ -63,6 +65,11 @@ func (s *Spec) Family(column int) *Family {
 		return s.ColumnTypes[column].Type.Family()
 	}
 	return s.Type.Family()
+}
+
+// TakesNewtonSteps reports whether the update of some column's family may overshoot.
+func (s *Spec) TakesNewtonSteps() bool {
+	return s.Type.Family().NewtonSteps || slices.ContainsFunc(s.ColumnTypes, func(c ColumnType) bool { return c.Type.Family().NewtonSteps })
 }
 
 // Valid reports whether the options of s go together. Advice uses it to try a change before suggesting it.

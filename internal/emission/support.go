@@ -20,6 +20,7 @@ type Support struct {
 	Symbolic    bool // cells are text, which is coded by its place in an alphabet
 	Trials      bool // the cells of a row share out a number of trials, so the row is complete or missing
 
+	zero    bool   // 0 is allowed too, though it is below Min
 	problem string // completes "the value …" for one outside the support
 	// link maps a continuous support to the scale on which widths compare, such as the log for positive
 	// values. Widths on it must not depend on the data's units. Nil means the data's own scale.
@@ -41,7 +42,7 @@ func (s *Support) IsReal() bool { return s.Min == reals.Min && s.Continuous }
 
 // excludes is false for a missing cell.
 func (s *Support) excludes(x float64) bool {
-	return x < s.Min || x > s.Max || !s.Continuous && x > math.Floor(x)
+	return x < s.Min && (x != 0 || !s.zero) || x > s.Max || !s.Continuous && x > math.Floor(x)
 }
 
 // check finds a cell that cannot be emitted, and says why.
@@ -100,6 +101,9 @@ func (l *Layout) Linked(data *series.Data) [][]float64 {
 			columns[d] = slices.Clone(column.Values)
 			for i, x := range columns[d] {
 				columns[d][i] = support.linked(x)
+			}
+			if l.hasZeros(d) {
+				placeZeros(columns[d])
 			}
 		}
 	}

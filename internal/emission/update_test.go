@@ -101,6 +101,9 @@ func TestAnUpdateMaximisesTheWeightedLikelihood(t *testing.T) {
 				for i := 0; family == hmmtest.Full && i < 200; i++ {
 					w.update(t)
 				}
+				for i := 0; w.TakesNewtonSteps() && i < 5; i++ {
+					w.update(t)
+				}
 				w.assertMaximal(t)
 				if holdFirst != (w.Values[0] == first) {
 					t.Errorf("the first parameter went from %v to %v", first, w.Values[0])

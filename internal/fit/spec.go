@@ -124,6 +124,7 @@ func (s *Spec) resolveEmission(data *series.Dataset) (*emission.Layout, error) {
 	if err := spec.CheckFittable(); err != nil {
 		return nil, err
 	}
+	spec.FindZeros(initial.Fields, data.Parts()...)
 	return emission.NewLayout(spec)
 }
 

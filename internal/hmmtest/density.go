@@ -69,7 +69,7 @@ func sumOfCells(p emission.Params, k int, data *series.Data) []float64 {
 }
 
 func cellDensity(p emission.Params, k, d int, symbols []string) func(float64) float64 {
-	if reference, found := Scalars[p.Type]; found {
+	if reference, found := ScalarOf(p); found {
 		return reference.LogDensity(reference.Values(p, k, d))
 	}
 	of := func(field string) float64 { return Block(p, field, k)[d] }

@@ -14,6 +14,7 @@ type Family struct {
 	Width             int
 	Components, Order int
 	Dwell             bool
+	Zeros             bool // positive values have a probability of zero
 }
 
 func family(t emission.Type, c emission.Covariance, width int) Family {
@@ -56,7 +57,7 @@ var Richer = []Family{
 }
 
 // All is Families and Richer. A new family comes last, so that it changes no other's seed.
-var All = slices.Concat(plain, Richer, others())
+var All = slices.Concat(plain, Richer, others(), []Family{family(emission.Weibull, "", 2).WithZeros()})
 
 // others gives two columns of each registered family that is not listed above.
 func others() (found []Family) {
@@ -81,6 +82,9 @@ func Variants() []Family {
 				if f := family(registered.Type, form, width); width > 1 || !registered.Support.Categorical {
 					variants = append(variants, f, f.Mixture(2), f.Lagged(2))
 				}
+				if registered.TakesZeros {
+					variants = append(variants, family(registered.Type, form, width).WithZeros())
+				}
 			}
 		}
 	}
@@ -92,6 +96,9 @@ func (f Family) Spec() emission.Spec {
 	s := emission.Spec{Type: f.Type, Covariance: f.Covariance, Columns: f.Width, Components: f.Components, Order: f.Order}
 	if f.Type.Family().Support.Symbolic {
 		s.Columns, s.Symbols = 1, Seeded(1).Emission(f, 1).Symbols
+	}
+	if f.Zeros {
+		s.Zeros = slices.Repeat([]bool{true}, f.Width)
 	}
 	if f.Type == emission.Mixed {
 		s.ColumnTypes = Seeded(1).Emission(f, 1).ColumnTypes
@@ -111,6 +118,12 @@ func (f Family) Lagged(order int) Family {
 	return f
 }
 
+// WithZeros is f with a probability of zero.
+func (f Family) WithZeros() Family {
+	f.Zeros = true
+	return f
+}
+
 // SemiMarkov is f with dwell times.
 func (f Family) SemiMarkov() Family {
 	f.Dwell = true
@@ -124,6 +137,9 @@ func (f Family) String() string {
 	}
 	if f.Order > 0 {
 		name += fmt.Sprint("+ar", f.Order)
+	}
+	if f.Zeros {
+		name += "+zeros"
 	}
 	if f.Dwell {
 		name += "+dwell"

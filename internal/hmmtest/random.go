@@ -152,6 +152,9 @@ func (s Source) Emission(f Family, states int) emission.Params {
 		if !found {
 			panic("hmmtest: add " + f.Type + " to Scalars")
 		}
+		if f.Zeros {
+			reference = reference.withZeros(zeroProbabilities, false)
+		}
 		for _, own := range reference.Fields {
 			field(own.Name, rising(d, own.Low, own.High, own.Step), d)
 		}

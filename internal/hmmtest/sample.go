@@ -118,7 +118,7 @@ func (s Source) emit(p emission.Params, k int) (row []float64) {
 			row[s.pick(probabilities)]++
 		}
 	default:
-		reference := Scalars[p.Type]
+		reference, _ := ScalarOf(p)
 		for d := range Block(p, reference.Fields[0].Name, k) {
 			row = append(row, reference.Draw(reference.Values(p, k, d), s))
 		}

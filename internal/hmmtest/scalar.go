@@ -2,6 +2,7 @@ package hmmtest
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -50,6 +51,24 @@ var Scalars = map[emission.Type]ScalarReference{
 		},
 		Moments: func(p []float64) (float64, float64) { return p[0], p[0] + p[0]*p[0]/p[1] },
 	},
+	emission.Weibull: {
+		Fields:     []Rising{{"scales", 1, 2, 5}, {"shapes", 1.5, 2, 1}},
+		LogDensity: func(p []float64) func(float64) float64 { return distuv.Weibull{Lambda: p[0], K: p[1]}.LogProb },
+		Draw:       func(p []float64, s Source) float64 { return distuv.Weibull{Lambda: p[0], K: p[1], Src: s}.Rand() },
+		Moments: func(p []float64) (float64, float64) {
+			d := distuv.Weibull{Lambda: p[0], K: p[1]}
+			return d.Mean(), d.Variance()
+		},
+	},
+	emission.LogNormal: {
+		Fields:     []Rising{{"log_means", 0, 0.5, 1.5}, {"log_standard_deviations", 0.3, 0.5, 0}},
+		LogDensity: func(p []float64) func(float64) float64 { return distuv.LogNormal{Mu: p[0], Sigma: p[1]}.LogProb },
+		Draw:       func(p []float64, s Source) float64 { return distuv.LogNormal{Mu: p[0], Sigma: p[1], Src: s}.Rand() },
+		Moments: func(p []float64) (float64, float64) {
+			d := distuv.LogNormal{Mu: p[0], Sigma: p[1]}
+			return d.Mean(), d.Variance()
+		},
+	},
 	emission.Gamma: {
 		Fields:     []Rising{{"means", 1, 2, 5}, {"shapes", 2, 4, 4}},
 		LogDensity: func(p []float64) func(float64) float64 { return distuv.Gamma{Alpha: p[1], Beta: p[1] / p[0]}.LogProb },
@@ -58,6 +77,56 @@ var Scalars = map[emission.Type]ScalarReference{
 		},
 		Moments: func(p []float64) (float64, float64) { return p[0], p[0] * p[0] / p[1] },
 	},
+}
+
+func init() {
+	inflations := Rising{"zero_inflations", 0.1, 0.2, 0}
+	Scalars[emission.ZeroInflatedPoisson] = Scalars[emission.Poisson].withZeros(inflations, true)
+	Scalars[emission.ZeroInflatedNegativeBinomial] = Scalars[emission.NegativeBinomial].withZeros(inflations, true)
+	// At a small mean, a sample hardly tells inflation from a small size.
+	Scalars[emission.ZeroInflatedNegativeBinomial].Fields[0] = Rising{"means", 6, 8, 12}
+}
+
+// withZeros adds a point mass at zero, whose probability is a last field. A count has zeros of its own too.
+func (r ScalarReference) withZeros(field Rising, count bool) ScalarReference {
+	last := len(r.Fields)
+	return ScalarReference{
+		Fields: slices.Concat(r.Fields, []Rising{field}),
+		LogDensity: func(p []float64) func(float64) float64 {
+			plain := r.LogDensity(p)
+			return func(x float64) float64 {
+				switch {
+				case x != 0:
+					return math.Log(1-p[last]) + plain(x)
+				case count:
+					return math.Log(p[last] + (1-p[last])*math.Exp(plain(0)))
+				}
+				return math.Log(p[last])
+			}
+		},
+		Draw: func(p []float64, s Source) float64 {
+			if s.Float64() < p[last] {
+				return 0
+			}
+			return r.Draw(p, s)
+		},
+		Moments: func(p []float64) (float64, float64) {
+			mean, variance := r.Moments(p)
+			first, second := (1-p[last])*mean, (1-p[last])*(variance+mean*mean)
+			return first, second - first*first
+		},
+	}
+}
+
+var zeroProbabilities = Rising{"zero_probabilities", 0.1, 0.2, 0}
+
+// ScalarOf gives the reference of an emission, with its probability of zero if it has one.
+func ScalarOf(p emission.Params) (ScalarReference, bool) {
+	reference, found := Scalars[p.Type]
+	if _, zeros := p.Fields[zeroProbabilities.Name]; zeros {
+		return reference.withZeros(zeroProbabilities, false), found
+	}
+	return reference, found
 }
 
 // Values gives the parameters of one column in one state.

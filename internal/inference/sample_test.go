@@ -19,7 +19,7 @@ import (
 func statedMoments(p emission.Params, k, d int, trials float64) (mean, covariance float64) {
 	of := func(field string) []float64 { return hmmtest.Block(p, field, k) }
 	own := float64(1 - min(d, 1))
-	if reference, found := hmmtest.Scalars[p.Type]; found {
+	if reference, found := hmmtest.ScalarOf(p); found {
 		mean, variance := reference.Moments(reference.Values(p, k, d))
 		return mean, own * variance
 	}

@@ -47,7 +47,9 @@ func (s *Space) Maximise(w *pool.Worker, next *Model, e Expectation) error {
 }
 
 // TakesNewtonSteps reports whether Maximise only steps towards some maximum, and so may overshoot it.
-func (s *Space) TakesNewtonSteps() bool { return s.initial.Variables() != nil }
+func (s *Space) TakesNewtonSteps() bool {
+	return s.Estimator.TakesNewtonSteps() || s.initial.Variables() != nil
+}
 
 func (p Prior) of(at int) float64 {
 	if at == 0 {
