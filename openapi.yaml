@@ -831,7 +831,7 @@ components:
         emission: {type: number, format: double, minimum: 0, description: "Discrete and multinomial only."}
     EmissionType:
       type: string
-      enum: [gaussian, student_t, gamma, weibull, log_normal, discrete, poisson, negative_binomial, zero_inflated_poisson, zero_inflated_negative_binomial, multinomial, mixed]
+      enum: [gaussian, student_t, gamma, weibull, log_normal, beta, von_mises, wrapped_cauchy, discrete, bernoulli, poisson, negative_binomial, zero_inflated_poisson, zero_inflated_negative_binomial, multinomial, mixed]
     FamilyList:
       type: object
       additionalProperties: false
@@ -942,7 +942,7 @@ components:
         n_components: {type: integer, minimum: 1, maximum: 64, description: "Gaussian: C, in a mixture."}
         ar_order: {type: integer, minimum: 0, maximum: 24, description: "Gaussian: P, in an autoregression."}
         columns: {type: array, items: {$ref: "#/components/schemas/Column"}, description: "Mixed, in place of all other fields."}
-        means: {$ref: "#/components/schemas/Tensor", description: "Gaussian, Student-t, gamma, negative binomial: K×D. A mixture: K×C×D."}
+        means: {$ref: "#/components/schemas/Tensor", description: "Gaussian, Student-t, gamma, beta, negative binomial: K×D. Angles: K×D mean directions, in radians. A mixture: K×C×D."}
         covariances:
           $ref: "#/components/schemas/Tensor"
           description: "Gaussian: K×D×D (full), K×D (diagonal), K (spherical) or D×D (tied). A mixture: K×C×D×D, K×C×D, K×C or K×D×D."
@@ -951,7 +951,9 @@ components:
         coefficients: {$ref: "#/components/schemas/Tensor", description: "An autoregression: K×D×P×D, by state, column, lag less 1 and lagged column."}
         scales: {$ref: "#/components/schemas/Tensor", description: "Student-t, in squared units: K×D×D (full) or K×D (diagonal). Weibull: K×D."}
         degrees_of_freedom: {$ref: "#/components/schemas/Tensor", description: "Student-t: K (full) or K×D (diagonal)."}
-        probabilities: {$ref: "#/components/schemas/Matrix", description: "Discrete, multinomial: K×M."}
+        probabilities: {$ref: "#/components/schemas/Matrix", description: "Discrete, multinomial: K×M. Bernoulli: K×D, each that of a 1."}
+        precisions: {$ref: "#/components/schemas/Matrix", description: "Beta: K×D; variance = mean·(1 − mean)/(1 + precision)."}
+        concentrations: {$ref: "#/components/schemas/Matrix", description: "K×D. Von Mises: κ, from 0. Wrapped Cauchy: ρ, from 0 to under 1."}
         rates: {$ref: "#/components/schemas/Matrix", description: "Poisson: K×D."}
         sizes: {$ref: "#/components/schemas/Matrix", description: "Negative binomial: K×D; variance = mean + mean²/size."}
         shapes: {$ref: "#/components/schemas/Matrix", description: "Gamma: K×D; variance = mean²/shape. Weibull: K×D."}
@@ -972,6 +974,8 @@ components:
         scales: {$ref: "#/components/schemas/Matrix"}
         degrees_of_freedom: {$ref: "#/components/schemas/Matrix"}
         probabilities: {$ref: "#/components/schemas/Matrix"}
+        precisions: {$ref: "#/components/schemas/Matrix"}
+        concentrations: {$ref: "#/components/schemas/Matrix"}
         rates: {$ref: "#/components/schemas/Matrix"}
         sizes: {$ref: "#/components/schemas/Matrix"}
         shapes: {$ref: "#/components/schemas/Matrix"}

@@ -149,6 +149,8 @@ func (e DwellLaw) Valid() bool {
 
 // Defines values for EmissionType.
 const (
+	EmissionTypeBernoulli                    EmissionType = "bernoulli"
+	EmissionTypeBeta                         EmissionType = "beta"
 	EmissionTypeDiscrete                     EmissionType = "discrete"
 	EmissionTypeGamma                        EmissionType = "gamma"
 	EmissionTypeGaussian                     EmissionType = "gaussian"
@@ -158,7 +160,9 @@ const (
 	EmissionTypeNegativeBinomial             EmissionType = "negative_binomial"
 	EmissionTypePoisson                      EmissionType = "poisson"
 	EmissionTypeStudentT                     EmissionType = "student_t"
+	EmissionTypeVonMises                     EmissionType = "von_mises"
 	EmissionTypeWeibull                      EmissionType = "weibull"
+	EmissionTypeWrappedCauchy                EmissionType = "wrapped_cauchy"
 	EmissionTypeZeroInflatedNegativeBinomial EmissionType = "zero_inflated_negative_binomial"
 	EmissionTypeZeroInflatedPoisson          EmissionType = "zero_inflated_poisson"
 )
@@ -166,6 +170,10 @@ const (
 // Valid indicates whether the value is a known member of the EmissionType enum.
 func (e EmissionType) Valid() bool {
 	switch e {
+	case EmissionTypeBernoulli:
+		return true
+	case EmissionTypeBeta:
+		return true
 	case EmissionTypeDiscrete:
 		return true
 	case EmissionTypeGamma:
@@ -184,7 +192,11 @@ func (e EmissionType) Valid() bool {
 		return true
 	case EmissionTypeStudentT:
 		return true
+	case EmissionTypeVonMises:
+		return true
 	case EmissionTypeWeibull:
+		return true
+	case EmissionTypeWrappedCauchy:
 		return true
 	case EmissionTypeZeroInflatedNegativeBinomial:
 		return true

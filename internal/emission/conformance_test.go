@@ -102,7 +102,7 @@ func TestDensitiesAddUpToTheDistributionFunctionAndToOne(t *testing.T) {
 					t.Fatalf("column %d: the quantile at %v covers (%v, %v]", d, level, before, sum)
 				}
 			}
-			if low, high := curve.Range(); !(low < high) || curve.Density(curve.Support.Min*2-1) != 0 {
+			if low, high := curve.Range(); !(low < high) || curve.Density(curve.Support.Min*2-1) != 0 && !curve.Support.Circular {
 				t.Errorf("column %d has the range %v to %v, or a density below its support", d, low, high)
 			}
 		}
@@ -114,7 +114,11 @@ func TestDrawsAgreeWithQuantilesAndMoments(t *testing.T) {
 	conform(t, func(t *testing.T, variant hmmtest.Family, random hmmtest.Source) {
 		e := load(t, random.Emission(variant, 1))
 		for d, column := range draws(e, random, count, false).Columns {
-			values, curve := slices.Sorted(slices.Values(column.Values)), e.Curve(0, d, trials)
+			values, curve := column.Values, e.Curve(0, d, trials)
+			if centre, _ := curve.Moments(); curve.Support.Circular {
+				hmmtest.Unwrap(values, centre)
+			}
+			slices.Sort(values)
 			for _, level := range []float64{0.05, 0.5, 0.9} {
 				x := curve.Quantile(level)
 				if stat.CDF(x, stat.Empirical, values, nil) < level-0.02 || stat.CDF(x-1e-9, stat.Empirical, values, nil) > level+0.02 {
@@ -125,6 +129,9 @@ func TestDrawsAgreeWithQuantilesAndMoments(t *testing.T) {
 				continue
 			}
 			mean, variance := e.Marginals()[d].Moments([]float64{1})
+			if curve.Support.Circular {
+				hmmtest.ToChords(values, mean)
+			}
 			for _, want := range []float64{mean, variance} {
 				if got, deviation := stat.MeanStdDev(values, nil); !(math.Abs(got-want) < standardErrors*deviation/math.Sqrt(count)) {
 					t.Errorf("column %d: the draws have the moment %v, want %v", d, got, want)
@@ -260,7 +267,7 @@ func TestValuesOutsideTheSupportOrTheDomainAreRefused(t *testing.T) {
 		for _, field := range e.Fields {
 			if kind := field.Parameter.Domain.Kind; kind != emission.Real && kind != emission.Probabilities { // which Load checks
 				e := load(t, p)
-				e.Values[field.Positions[0]] = -1
+				e.Values[field.Positions[0]] = -4
 				hmmtest.Refused(t, e.Precompute(), fault.InvalidModel, field.Parameter.Name)
 			}
 		}

@@ -24,12 +24,12 @@ type Curve struct {
 func (e *Emission) Curve(k, column, trials int) Curve {
 	p, shift := e.partOf(column), e.autoregressiveMean(k, column, e.RestingPast(k))
 	support, states := &p.family.Support, []marginal{p.marginal(e.state(k, p), column-p.column)}
-	return Curve{support, Marginal{states: states, discrete: !support.Continuous, trials: float64(trials), shifts: []float64{shift}}}
+	return Curve{support, Marginal{states: states, discrete: !support.Continuous, circular: support.Circular, trials: float64(trials), shifts: []float64{shift}}}
 }
 
-// Density gives the density at x or, if the support is not continuous, the probability of x.
+// Density gives the density at x or, if the support is not continuous, the probability of x. That of an angle is periodic.
 func (c Curve) Density(x float64) float64 {
-	if c.Support.excludes(x) {
+	if c.Support.excludes(x) && !c.Support.Circular {
 		return 0
 	}
 	return c.marginal.density([]float64{1}, x)
@@ -70,7 +70,7 @@ func pointsInState(states int) int { return min(max(1024/states, 3), 33) | 1 }
 func PlotPoints(states int) int { return gridPoints + states*pointsInState(states) }
 
 // Plot gives ascending values of a column of numbers, and each state's density at them.
-// A bound that is nil is taken from the states' ranges.
+// A bound that is nil is taken from the states' ranges, or is ±π for angles.
 func (e *Emission) Plot(w *pool.Worker, column int, from, to *float64) (x []float64, densities [][]float64, err error) {
 	const reach = 4 // standard deviations on each side, if the state is Gaussian
 	low, high := math.Inf(1), math.Inf(-1)
@@ -85,6 +85,13 @@ func (e *Emission) Plot(w *pool.Worker, column int, from, to *float64) (x []floa
 		}
 		first, last := curve.Range()
 		low, high = min(low, first), max(high, last)
+	}
+	if e.Family(column).Support.Circular {
+		low, high = -math.Pi, math.Pi
+		centre := (*cmp.Or(from, &low) + *cmp.Or(to, &high)) / 2
+		for i := range x {
+			x[i] = centre + wrap(x[i]-centre)
+		}
 	}
 	low, high = *cmp.Or(from, &low), *cmp.Or(to, &high)
 	if !(low <= high && high-low < math.Inf(1)) {

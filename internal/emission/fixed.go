@@ -8,7 +8,7 @@ import (
 	"github.com/hmmd/hmmd/internal/simplex"
 )
 
-// FixZeros marks the given probabilities and rates that are zero as fixed, and the copies of what is fixed.
+// FixZeros marks the given probabilities and rates that rule out an outcome as fixed, and the copies of what is fixed.
 func (e *Emission) FixZeros(given, fixed []bool) {
 	for i := e.size; e.tied() && i < len(fixed); i++ { // to hold a whole state is to hold what it shares
 		if at := i % e.size; e.isShared(at) && fixed[i] {
@@ -18,7 +18,7 @@ func (e *Emission) FixZeros(given, fixed []bool) {
 	for _, f := range e.placed {
 		for k := 0; f.Domain.keepsZeros() && k < e.States(); k++ {
 			for i := k*e.size + f.position; i < k*e.size+f.position+f.size; i++ {
-				fixed[i] = fixed[i] || (given[i] && e.Values[i] == 0)
+				fixed[i] = fixed[i] || given[i] && (e.Values[i] == 0 || f.Domain.Kind == Probability && e.Values[i] == 1)
 			}
 		}
 	}
@@ -76,7 +76,8 @@ func (e *Emission) Renormalise(fixed []bool) {
 func (t *Estimator) RaiseUnseen(block, old []float64, fixed []bool, rows float64) {
 	floor := 1 / (rows * t.trials * float64(t.size))
 	for _, f := range t.placed {
-		if at := f.position; f.Parameter == zeroProbabilities && !f.unused && !fixed[at] { // neither zero nor the rest is ruled out
+		twoSided := f.Parameter == zeroProbabilities || f.Domain.Kind == Probability && f.Role == Location
+		if at := f.position; twoSided && !f.unused && !fixed[at] { // neither outcome is ruled out
 			block[at] = min(max(block[at], min(floor, old[at])), 1-min(floor, 1-old[at]))
 		}
 		if f.Role != Location || !f.Domain.keepsZeros() {

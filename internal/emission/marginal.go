@@ -20,6 +20,7 @@ type marginal interface {
 type Marginal struct {
 	states   []marginal
 	discrete bool // its values are integers
+	circular bool // its values are angles
 	trials   float64
 	shifts   []float64 // of each state, for tails and quantiles
 }
@@ -37,16 +38,20 @@ func (e *Emission) Marginals() []Marginal {
 func (e *Emission) marginal(column int) Marginal {
 	p := e.partOf(column)
 	m := Marginal{states: make([]marginal, e.States()), discrete: !p.family.Support.Continuous, shifts: make([]float64, e.States())}
+	m.circular = p.family.Support.Circular
 	for k := range m.states {
 		m.states[k] = p.marginal(e.state(k, p), column-p.column)
 	}
 	return m
 }
 
-// locationScale is moments, but for Student's t, whose variance may be infinite, its scale.
+// locationScale is moments, but for Student's t, whose variance may be infinite, its scale, and for an angle the square of its width.
 func locationScale(of marginal) (mean, variance float64) {
-	if t, ok := of.(studentMarginal); ok {
-		return t.mean, t.scale
+	switch m := of.(type) {
+	case studentMarginal:
+		return m.mean, m.scale
+	case *circularMarginal:
+		return wrap(m.mean), m.width * m.width
 	}
 	return of.moments()
 }
@@ -54,6 +59,9 @@ func locationScale(of marginal) (mean, variance float64) {
 // Moments gives the mean and the variance, measured from the likeliest state so that a large
 // offset cancels nothing.
 func (m Marginal) Moments(probabilities []float64) (mean, variance float64) {
+	if m.circular {
+		return m.circularMoments(probabilities)
+	}
 	centre, _ := m.states[floats.MaxIdx(probabilities)].moments()
 	shift := 0.0
 	for k, weight := range probabilities {
@@ -69,6 +77,9 @@ func (m Marginal) Moments(probabilities []float64) (mean, variance float64) {
 }
 
 func (m Marginal) tails(probabilities []float64, x float64) (lower, upper float64) {
+	if m.circular {
+		return m.circularTails(probabilities, x)
+	}
 	for k, weight := range probabilities {
 		if weight > 0 {
 			below, above := m.states[k].tails(x-m.shifts[k], m.trials)
@@ -86,7 +97,7 @@ func (m Marginal) density(probabilities []float64, x float64) (sum float64) {
 }
 
 // Quantile is the least x with P(X ≤ x) ≥ level. It bisects the float64s by rank, which needs no
-// bracket and at most 64 steps at any scale.
+// bracket and at most 64 steps at any scale. The quantiles of an angle lie within π of its mean direction.
 func (m Marginal) Quantile(probabilities []float64, level float64) float64 {
 	at := func(rank int64) float64 {
 		x := math.Copysign(math.Float64frombits(uint64(max(rank, -rank))), float64(rank))

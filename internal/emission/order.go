@@ -11,6 +11,7 @@ import (
 
 // CanonicalOrder lists the states by their first parameter, ascending, and ties by the next. A mixture, or a state
 // with a point mass at zero, goes first by its mean, and an autoregression by its resting level, which unlike an intercept moves with the data.
+// Mean directions come last, since their order depends on where the circle is cut.
 func (e *Emission) CanonicalOrder() []int {
 	order, keys := numeric.Indices(e.States()), make([][]float64, e.States())
 	for k := range order {
@@ -19,9 +20,11 @@ func (e *Emission) CanonicalOrder() []int {
 			mean, _ := p.marginal(e.state(k, p), 0).moments()
 			keys[k] = []float64{mean}
 		}
-		for _, f := range e.Fields {
-			for _, position := range f.Positions {
-				keys[k] = append(keys[k], e.Block(k)[position])
+		for _, directions := range []bool{false, true} {
+			for _, f := range e.Fields {
+				for i := 0; i < len(f.Positions) && directions == (f.Parameter == &meanDirections); i++ {
+					keys[k] = append(keys[k], e.Block(k)[f.Positions[i]])
+				}
 			}
 		}
 	}
@@ -71,12 +74,22 @@ func (l *Layout) CheckSortKey(key SortKey, column string) error {
 	return nil
 }
 
-// SortKeys lists the keys that CheckSortKey accepts.
+// CanonicalKey is the statistic that the canonical order follows, or for angles reverses.
+func (l *Layout) CanonicalKey() SortKey {
+	if l.Family(0).Support.Circular {
+		return SortKey{Statistic: Variance}
+	}
+	return SortKey{Statistic: Mean}
+}
+
+// SortKeys lists the keys that CheckSortKey accepts, but for mean directions, which have no order of their own.
 func (l *Layout) SortKeys() (keys []SortKey) {
 	for column := range l.Columns {
 		keys = append(keys, SortKey{Mean, column}, SortKey{Variance, column})
 	}
-	return slices.DeleteFunc(keys, func(key SortKey) bool { return l.CheckSortKey(key, "") != nil })
+	return slices.DeleteFunc(keys, func(key SortKey) bool {
+		return l.CheckSortKey(key, "") != nil || key.Statistic == Mean && l.Family(key.Column).Support.Circular
+	})
 }
 
 // OrderBy lists the states by a key, ascending, and ties in canonical order.

@@ -69,11 +69,12 @@ type Domain struct {
 // DomainKind is a kind of constraint.
 type DomainKind string
 
-// The kinds. In NonNegative and Probabilities, a zero that the caller gives stays zero.
+// The kinds. In NonNegative, Probability and Probabilities, a zero that the caller gives stays zero.
 const (
 	Real             DomainKind = "real"
 	Positive         DomainKind = "positive"
 	NonNegative      DomainKind = "non_negative"
+	Probability      DomainKind = "probability"       // each entry is from 0 to 1
 	Probabilities    DomainKind = "probabilities"     // the entries sum to 1
 	PositiveDefinite DomainKind = "positive_definite" // a symmetric matrix, or a variance
 )
@@ -87,7 +88,9 @@ var (
 	positiveDefinite = Domain{Kind: PositiveDefinite, Min: -maxParameter, Max: maxParameter}
 )
 
-func (d *Domain) keepsZeros() bool { return d.Kind == NonNegative || d.Kind == Probabilities }
+func (d *Domain) keepsZeros() bool {
+	return d.Kind == NonNegative || d.Kind == Probability || d.Kind == Probabilities
+}
 
 // check refuses entries beyond the bounds of the domain.
 func (p *Parameter) check(entries []float64) error {

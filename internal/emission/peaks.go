@@ -22,12 +22,15 @@ type Peak struct {
 
 	marginal
 	zero              float64 // the probability of an exact zero, which the marginal includes and the peak does not
+	support           *Support
 	centre, deviation float64
 	central, equal    int // rows at the centre, and those of them that have the Value
 }
 
 // holds reports whether a number is at the centre, where a twelfth of a Gaussian's draws fall.
-func (p *Peak) holds(x float64) bool { return math.Abs(x-p.centre) <= p.deviation/10 }
+func (p *Peak) holds(x float64) bool {
+	return math.Abs(p.support.offset(x, p.centre)) <= p.deviation/10
+}
 
 // Peaks gives the peaks of each column, with what the rows of each state on a path show of them.
 // Counts and symbols have none.
@@ -36,14 +39,14 @@ func (e *Emission) Peaks(rows *Rows, path []uint16) [][]Peak {
 	for d, m := range e.Marginals() {
 		if !m.discrete {
 			e.worker.Poll()
-			peaks[d] = m.peaks()
+			peaks[d] = m.peaks(&e.Family(d).Support)
 			e.tally(comparePeaks(peaks[d], e.States(), &e.Family(d).Support), rows, d, path)
 		}
 	}
 	return peaks
 }
 
-func (m Marginal) peaks() (peaks []Peak) {
+func (m Marginal) peaks(support *Support) (peaks []Peak) {
 	for k, own := range m.states {
 		components, weights := []marginal{own}, []float64{1}
 		if b, ok := own.(mixtureMarginal); ok {
@@ -52,7 +55,7 @@ func (m Marginal) peaks() (peaks []Peak) {
 		for c, component := range components {
 			continuous, zero := splitZeros(component)
 			centre, variance := locationScale(continuous)
-			peaks = append(peaks, Peak{State: k, Weight: weights[c], marginal: component, zero: zero, centre: centre, deviation: math.Sqrt(variance)})
+			peaks = append(peaks, Peak{State: k, Weight: weights[c], marginal: component, zero: zero, support: support, centre: centre, deviation: math.Sqrt(variance)})
 		}
 	}
 	return peaks
@@ -67,7 +70,10 @@ func comparePeaks(peaks []Peak, states int, support *Support) [][]*Peak {
 		widest, lowest, highest = max(widest, deviation), min(lowest, centre), max(highest, centre)
 	}
 	span := max(widest, highest-lowest)
-	if support.link != nil { // on whose scale even a lone peak can be narrow
+	switch {
+	case support.Circular:
+		span = linkUnit
+	case support.link != nil: // on whose scale even a lone peak can be narrow
 		span = max(span, linkUnit)
 	}
 	byState := make([][]*Peak, states)
@@ -94,7 +100,7 @@ func (e *Emission) tally(byState [][]*Peak, rows *Rows, column int, path []uint1
 		e.worker.PollAt(row)
 		innovation := x - e.autoregressiveMeanAt(rows, int(k), column, row)
 		for i, p := range byState[k] {
-			if !(math.Abs(innovation-p.centre) < reach*p.deviation) {
+			if !(math.Abs(p.support.offset(innovation, p.centre)) < reach*p.deviation) {
 				continue
 			}
 			p.Rows++
@@ -119,7 +125,7 @@ func (e *Emission) tally(byState [][]*Peak, rows *Rows, column int, path []uint1
 func (p *Peak) addCentral(x float64) {
 	p.central++
 	switch {
-	case x == p.Value:
+	case p.support.same(x, p.Value):
 		p.equal++
 	case 2*p.equal <= p.central:
 		p.Value, p.equal = x, 1

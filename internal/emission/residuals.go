@@ -75,6 +75,10 @@ func (r *Residuals) continuousTails(column int, probabilities []float64, x float
 
 func (r *Residuals) sumTails(column int, probabilities []float64, x float64, tabulated bool) (lower, upper float64) {
 	shifts, place := r.marginals[column].shifts, -1.0
+	var centre float64 // of a mixture of angles, opposite which the circle is cut
+	if r.marginals[column].circular {
+		centre = r.marginals[column].meanDirection(probabilities)
+	}
 	for i := range r.peaks[column] {
 		p := &r.peaks[column][i]
 		weight, own := probabilities[p.State]*p.Weight, x-shifts[p.State]
@@ -86,6 +90,8 @@ func (r *Residuals) sumTails(column int, probabilities []float64, x float64, tab
 				place = r.random.Float64()
 			}
 			below, above = tailsWithZeros(p.zero, place, 1-place)
+		case p.support.Circular:
+			below, above = p.marginal.(*circularMarginal).tailsAbout(centre, wrap(x-centre))
 		case gaussian && tabulated:
 			below, above = numeric.TabulatedNormalTails((own - p.centre) / p.deviation)
 		default:
@@ -170,13 +176,18 @@ func (e *Emission) Outliers(data *series.Data, rows *Rows, column int, path []ui
 }
 
 // comparable gives some cells of a column on a scale that is the same for all rows of a state: an
-// autoregression's less their autoregressive mean, and a multinomial's deviations over the root of their total.
+// autoregression's less their autoregressive mean, angles less their mean direction, and a multinomial's deviations over the root of their total.
 func (e *Emission) comparable(buffer []float64, data *series.Data, rows *Rows, column, from int, states []uint16) []float64 {
 	values, out := data.Columns[column].Values[from:][:len(states)], buffer[:len(states)]
 	switch {
 	case e.Order > 0:
 		for i, k := range states {
 			out[i] = values[i] - e.autoregressiveMeanAt(rows, int(k), column, from+i)
+		}
+	case e.Family(column).Support.Circular:
+		direction := e.partOf(column).params
+		for i, k := range states {
+			out[i] = wrap(values[i] - e.Block(int(k))[direction])
 		}
 	case e.Family(column).Support.Trials:
 		clear(out)

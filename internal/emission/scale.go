@@ -18,7 +18,7 @@ type columnScale struct {
 	values []float64
 	// resolution is the least distance between two of them: the step to which the column is rounded, if it is.
 	resolution float64
-	// column has the cells, unless there is a link.
+	// column has the cells, unless they are angles or there is a link.
 	column []float64
 	// maxWidth is the unit, or the standard deviation if that is less, as it is where nearly all rows repeat the one before.
 	// Only a state on the floor needs it.
@@ -35,7 +35,7 @@ func scaleBytes(support *Support, rows int) int {
 	if support.Continuous {
 		lists++
 	}
-	if support.link != nil {
+	if support.link != nil || support.Circular {
 		lists++
 	}
 	return 256 + lists*16*min(rows+1, 2*maxPairs+4)
@@ -65,7 +65,7 @@ func measure(data *series.Data, d int, support *Support) (columnScale, error) {
 	}
 	c.unit = min(lowerQuartile(differences(column, support, 1, keep)), lowerQuartile(differences(column, support, 2, func(_, _ float64) {})))
 	switch {
-	case support.link != nil: // even a constant column has a unit
+	case support.link != nil || support.Circular: // even a constant column has a unit
 		c.unit, c.values = min(c.unit, linkUnit), append(c.values, firstNumber(column))
 	case math.IsInf(c.unit, 1):
 		return c, fault.Errorf(fault.Unfittable, "observations: %s is constant, so it has no variance to fit%s", data.Title(d), advice)
@@ -74,13 +74,16 @@ func measure(data *series.Data, d int, support *Support) (columnScale, error) {
 	}
 	slices.Sort(c.values)
 	c.values = slices.Compact(c.values)
-	if support.link != nil {
+	switch {
+	case support.Circular:
+		c.values = unroll(c.values)
+	case support.link != nil:
 		c.applyLink(support)
 	}
 	unit := c.unit
 	c.resolution = min(unit, leastGap(c.values))
 	c.maxWidth = func() float64 { return unit }
-	if support.link == nil {
+	if support.link == nil && !support.Circular {
 		c.column = column
 		c.maxWidth = sync.OnceValue(func() float64 { return standardDeviation(column, unit) })
 	}
@@ -133,10 +136,10 @@ func differences(column []float64, support *Support, lag int, visit func(earlier
 		}
 		earlier, later := recent[lag-1], column[i]
 		recent = [2]float64{later, recent[0]}
-		if math.IsNaN(earlier) || earlier == later {
+		if math.IsNaN(earlier) || support.same(earlier, later) {
 			continue
 		}
-		distance := math.Abs(support.linked(later) - support.linked(earlier))
+		distance := math.Abs(support.offset(support.linked(later), support.linked(earlier)))
 		if distance == 0 { // the link rounds them to one number
 			continue
 		}

@@ -3,6 +3,7 @@ package emission
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -18,10 +19,14 @@ type Support struct {
 	Continuous  bool // otherwise the values are integers
 	Categorical bool // a state is a probability for each category, and has no quantiles
 	Symbolic    bool // cells are text, which is coded by its place in an alphabet
+	Circular    bool // the values are angles in radians
+	Binary      bool // the values are 0 and 1, which may be written as false and true
 	Trials      bool // the cells of a row share out a number of trials, so the row is complete or missing
 
 	zero    bool   // 0 is allowed too, though it is below Min
 	problem string // completes "the value …" for one outside the support
+	// advise, unless it is nil, says what to do about such a value, if it or its column shows that.
+	advise func(x float64, column []float64) string
 	// link maps a continuous support to the scale on which widths compare, such as the log for positive
 	// values. Widths on it must not depend on the data's units. Nil means the data's own scale.
 	link func(float64) float64
@@ -63,11 +68,34 @@ func (s *Support) check(columns [][]float64) (row, column int, problem string) {
 		}
 		for row, x := range column {
 			if s.excludes(x) {
-				return row, d, s.problem
+				return row, d, s.explain(x, column)
 			}
 		}
 	}
 	return 0, 0, ""
+}
+
+func (s *Support) explain(x float64, column []float64) string {
+	if s.advise == nil {
+		return s.problem
+	}
+	return strings.TrimSuffix(s.problem+"; "+s.advise(x, column), "; ")
+}
+
+// Holds reports whether every cell of a column of numbers is missing or can be emitted.
+func (s *Support) Holds(column []float64) bool { return !slices.ContainsFunc(column, s.excludes) }
+
+// offset is x − origin or, for angles, the shorter turn from one to the other.
+func (s *Support) offset(x, origin float64) float64 {
+	if s.Circular {
+		return wrap(x - origin)
+	}
+	return x - origin
+}
+
+// same reports whether two numbers are one value.
+func (s *Support) same(x, y float64) bool {
+	return x == y || s.Circular && math.Abs(wrap(x-y)) < sameAngle
 }
 
 func (s *Support) linked(x float64) float64 {

@@ -97,8 +97,8 @@ func TestAnUpdateMaximisesTheWeightedLikelihood(t *testing.T) {
 				first := w.Values[0]
 				w.fixed[0] = holdFirst
 				w.update(t)
-				// A full covariance imputes cells and holds means in turn, so it only climbs to the top.
-				for i := 0; family == hmmtest.Full && i < 200; i++ {
+				// A full covariance imputes cells and holds means in turn, so it only climbs to the top. So does reweighting.
+				for i := 0; (family == hmmtest.Full || family.Type == emission.WrappedCauchy) && i < 200; i++ {
 					w.update(t)
 				}
 				for i := 0; w.TakesNewtonSteps() && i < 5; i++ {

@@ -25,13 +25,13 @@ func TestZerosStayZeroAndFixedPartsStayFixed(t *testing.T) {
 			o, field := options(family, 3), firstField(family)
 			truth.Start, truth.Transition[0] = []float64{0.5, 0, 0.5}, []float64{0.9, 0.1, 0}
 			o.Initial, o.Fixed = truth, []string{"transition[1]", "transition[2][2]", "emission." + field + "[1]"}
-			if field == "probabilities" {
+			if family.Type.Family().Support.Categorical {
 				row := hmmtest.Block(truth.Emission, field, 2)
 				row[0], row[1] = row[0]+row[1], 0
 			}
 			held := func(p model.Params) []float64 {
 				values := slices.Concat(p.Start[1:2], p.Transition[0][2:], p.Transition[1], p.Transition[2][2:], hmmtest.Block(p.Emission, field, 1))
-				if field == "probabilities" {
+				if family.Type.Family().Support.Categorical {
 					values = append(values, hmmtest.Block(p.Emission, field, 2)[1])
 				}
 				return values

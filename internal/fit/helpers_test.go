@@ -77,7 +77,7 @@ func checkResult(t testing.TB, r *fit.Result) {
 	t.Helper()
 	p := r.Model.Params()
 	rows := append([][]float64{p.Start}, p.Transition...)
-	for k := 0; p.Emission.Fields["probabilities"].Values != nil && k < r.States; k++ {
+	for k := 0; p.Emission.Type.Family().Support.Categorical && k < r.States; k++ {
 		rows = append(rows, hmmtest.Block(p.Emission, "probabilities", k))
 	}
 	for _, row := range rows {

@@ -3,8 +3,10 @@ package fit
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/pool"
@@ -91,15 +93,18 @@ func (s *initSample) direction(random *rand.Rand) []float64 {
 func rowFeatures(w *pool.Worker, data *series.Data, layout *emission.Layout) (features [][]float64) {
 	for d, values := range layout.Linked(data) {
 		w.Poll()
-		if column := data.Columns[d]; column.Symbols != nil {
-			features = append(features, embed(column, layout, d)...)
-		} else {
-			features = append(features, values)
+		own := [][]float64{values}
+		switch column := data.Columns[d]; {
+		case column.Symbols != nil:
+			own = embed(column, layout, d)
+		case layout.Family(d).Support.Circular:
+			own = embedAngles(values)
 		}
-	}
-	for _, feature := range features {
-		w.Poll()
-		standardise(feature)
+		for _, feature := range own {
+			w.Poll()
+			standardise(feature)
+		}
+		features = append(features, own...)
 	}
 	for d := 0; layout.Order > 0 && d < layout.Columns; d++ {
 		features = append(features, dynamics(features[d])...)
@@ -111,6 +116,9 @@ func rowFeatures(w *pool.Worker, data *series.Data, layout *emission.Layout) (fe
 func countFeatures(layout *emission.Layout) (count int) {
 	for d := range layout.Columns {
 		count += max(1, min(len(layout.SymbolsOf(d)), maxSymbolFeatures))
+		if layout.Family(d).Support.Circular {
+			count++
+		}
 	}
 	if layout.Order > 0 {
 		count += 2 * layout.Columns
@@ -144,6 +152,16 @@ func embed(column series.Column, layout *emission.Layout, d int) [][]float64 {
 		}
 	}
 	return features
+}
+
+// embedAngles describes angles by their cosines and sines. It measures them from their mean direction, so that it does not matter where 0 lies.
+func embedAngles(angles []float64) [][]float64 {
+	mean := stat.CircularMean(slices.DeleteFunc(slices.Clone(angles), math.IsNaN), nil)
+	cosines, sines := make([]float64, len(angles)), make([]float64, len(angles))
+	for i, x := range angles {
+		sines[i], cosines[i] = math.Sincos(x - mean)
+	}
+	return [][]float64{cosines, sines}
 }
 
 // dynamics describes how rows follow each other: by their steps, and by their products.

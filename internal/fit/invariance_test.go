@@ -57,9 +57,13 @@ func TestAChangeOfUnitsChangesNoState(t *testing.T) {
 func TestStatesAreInCanonicalOrderUnlessTheCallerGaveOne(t *testing.T) {
 	for _, family := range hmmtest.Families {
 		_, data := regimes(family, 3, 500)
+		field := firstField(family)
+		if family.Type.Family().Support.Circular {
+			field = "concentrations"
+		}
 		firsts := func(r *fit.Result) (values []float64) {
 			for k := range r.States {
-				values = append(values, hmmtest.Block(r.Model.Params().Emission, firstField(family), k)[0])
+				values = append(values, hmmtest.Block(r.Model.Params().Emission, field, k)[0])
 			}
 			return values
 		}

@@ -96,7 +96,7 @@ func (s *search) checkNames(rows []float64) error {
 			if r.StateNames[a] == r.StateNames[b] || r.StateNames[a] == model.DefaultName(a) && r.StateNames[b] == model.DefaultName(b) {
 				continue // such names would mean the same if they were swapped
 			}
-			own := contrast(emission.SortKey{Statistic: emission.Mean}, a, b)
+			own := contrast(e.CanonicalKey(), a, b)
 			overrules := func(key emission.SortKey) bool {
 				slight := 0.5        // an effect size under which the means hardly differ
 				if key.Column == 0 { // whose own spread is then the likelier meaning of the names
@@ -118,6 +118,9 @@ func (s *search) checkNames(rows []float64) error {
 func describeCanonicalKey(layout *emission.Layout, column string) string {
 	if symbols := layout.SymbolsOf(0); symbols != nil {
 		return fmt.Sprintf("the probability of the symbol %.40q", symbols[0])
+	}
+	if layout.Family(0).Support.Circular {
+		return "the concentration of column " + column
 	}
 	return "the mean of column " + column
 }
@@ -143,7 +146,7 @@ func (s *search) suggestOrder(contrast func(emission.SortKey, int, int) emission
 	switch {
 	case len(e.SortKeys()) == 0:
 		return "order_by is not for symbols, so anchor the names with labels or initial_params, or list first in symbols one that tells the states apart"
-	case bestDistance == 0 || best == emission.SortKey{Statistic: emission.Mean}:
+	case bestDistance == 0 || best == e.CanonicalKey():
 		return "no order_by separates all the states clearly, so anchor the names with labels or initial_params, or send order_by to accept an order as it is"
 	case best.Column == 0:
 		return fmt.Sprintf("send order_by=%s, which does separate the states, with the names in ascending order of it", best.Statistic)

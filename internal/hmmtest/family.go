@@ -59,11 +59,15 @@ var Richer = []Family{
 // All is Families and Richer. A new family comes last, so that it changes no other's seed.
 var All = slices.Concat(plain, Richer, others(), []Family{family(emission.Weibull, "", 2).WithZeros()})
 
-// others gives two columns of each registered family that is not listed above.
+// others gives two columns of each registered family that is not listed above, or five of flags, which say less.
 func others() (found []Family) {
 	for _, f := range emission.Families() {
 		if !slices.ContainsFunc(slices.Concat(plain, Richer), func(listed Family) bool { return listed.Type == f.Type }) {
-			found = append(found, family(f.Type, "", 2))
+			width := 2
+			if f.Support.Binary {
+				width = 5
+			}
+			found = append(found, family(f.Type, "", width))
 		}
 	}
 	return found

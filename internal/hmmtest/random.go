@@ -157,6 +157,9 @@ func (s Source) Emission(f Family, states int) emission.Params {
 		}
 		for _, own := range reference.Fields {
 			field(own.Name, rising(d, own.Low, own.High, own.Step), d)
+			for i, values := 0, p.Fields[own.Name].Values; reference.Bound != nil && i < len(values); i++ {
+				values[i] = reference.Bound(own.Name, values[i])
+			}
 		}
 	}
 	for i := 0; f.Type == emission.Discrete && i < d; i++ {

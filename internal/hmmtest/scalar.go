@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/integrate/quad"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/hmmd/hmmd/internal/emission"
@@ -15,6 +16,8 @@ type ScalarReference struct {
 	LogDensity func(p []float64) func(x float64) float64
 	Draw       func(p []float64, s Source) float64
 	Moments    func(p []float64) (mean, variance float64)
+	// Bound, unless it is nil, maps a field's draw, which rises without limit, into its domain.
+	Bound func(field string, x float64) float64
 }
 
 // Rising says how to draw a field: evenly from Low to High, plus Step for each state before.
@@ -77,6 +80,51 @@ var Scalars = map[emission.Type]ScalarReference{
 		},
 		Moments: func(p []float64) (float64, float64) { return p[0], p[0] * p[0] / p[1] },
 	},
+	emission.Beta: {
+		Fields:     []Rising{{"means", 0.3, 0.4, 1.5}, {"precisions", 14, 18, 8}},
+		Bound:      underOne("means"),
+		LogDensity: betaLogDensity,
+		Draw:       func(p []float64, s Source) float64 { return betaOf(p, s).Rand() },
+		Moments: func(p []float64) (float64, float64) {
+			return betaOf(p, Source{}).Mean(), betaOf(p, Source{}).Variance()
+		},
+	},
+	emission.Bernoulli: {
+		Fields:     []Rising{{"probabilities", -8, -7.5, 7.75}},
+		Bound:      func(_ string, x float64) float64 { return 0.5 + math.Atan(x)/math.Pi },
+		LogDensity: func(p []float64) func(float64) float64 { return distuv.Bernoulli{P: p[0]}.LogProb },
+		Draw:       func(p []float64, s Source) float64 { return distuv.Bernoulli{P: p[0], Src: s}.Rand() },
+		Moments:    func(p []float64) (float64, float64) { return p[0], p[0] * (1 - p[0]) },
+	},
+	emission.VonMises:      angular(Rising{"concentrations", 2, 3, 3}, func(_ string, x float64) float64 { return x }, vonMisesShape),
+	emission.WrappedCauchy: angular(Rising{"concentrations", 1, 1.5, 2}, underOne("concentrations"), wrappedCauchyShape),
+}
+
+func underOne(name string) func(string, float64) float64 {
+	return func(field string, x float64) float64 {
+		if field == name {
+			return x / (1 + x)
+		}
+		return x
+	}
+}
+
+func betaOf(p []float64, s Source) distuv.Beta {
+	return distuv.Beta{Alpha: p[0] * p[1], Beta: (1 - p[0]) * p[1], Src: s}
+}
+
+// betaLogDensity normalises a narrow state by quadrature, since log-gammas would cancel.
+func betaLogDensity(p []float64) func(float64) float64 {
+	const narrow, reach = 1e3, 15 // a shape, and standard deviations
+	of, mean := betaOf(p, Source{}), p[0]
+	if min(of.Alpha, of.Beta) < narrow {
+		return of.LogProb
+	}
+	shape := func(deviation float64) float64 {
+		return (of.Alpha-1)*math.Log1p(deviation/mean) + (of.Beta-1)*math.Log1p(-deviation/(1-mean))
+	}
+	total := quad.Fixed(func(deviation float64) float64 { return math.Exp(shape(deviation)) }, -reach*of.StdDev(), reach*of.StdDev(), 100, nil, 0)
+	return func(x float64) float64 { return shape(x-mean) - math.Log(total) }
 }
 
 func init() {

@@ -63,7 +63,9 @@ func hostile(t testing.TB, seed, mostStates, mostRows int) (fallbacks int) {
 	random := hmmtest.Seeded(seed)
 	family, states := hmmtest.Families[seed%len(hmmtest.Families)], 2+random.IntN(mostStates-1)
 	p := random.Model(family, states, 0.7)
-	floats.Scale(math.Pow(8, random.Float64()), p.Emission.Fields["means"].Values)
+	if factor := math.Pow(8, random.Float64()); family.Type != emission.Beta && !family.Type.Family().Support.Circular { // whose means are bounded
+		floats.Scale(factor, p.Emission.Fields["means"].Values)
+	}
 	floats.Scale(math.Pow(8, random.Float64()), p.Emission.Fields["rates"].Values)
 	source, lengths := p, make([]int, 1+random.IntN(3))
 	source.Transition = hmmtest.Sticky(states, math.Pow(1e-3, random.Float64()))

@@ -40,9 +40,18 @@ func TestForecastsAgreeWithMatrixPowersAndWithSamples(t *testing.T) {
 		p.Start = power.RawRowView(1)
 		last, sample := steps[horizon-1], random.Sample(p, slices.Repeat([]int{1}, draws)...)
 		for d, column := range sample.Columns {
+			circular := family.Type.Family().Support.Circular
+			if circular {
+				hmmtest.Unwrap(column.Values, last.Means[d])
+			}
 			values := slices.Sorted(slices.Values(column.Values))
 			upTo := func(x float64) float64 { return stat.CDF(x, stat.Empirical, values, nil) }
 			mean, variance := stat.MeanVariance(values, nil)
+			if circular {
+				mean = last.Means[d] + math.Remainder(stat.CircularMean(values, nil)-last.Means[d], 2*math.Pi)
+				hmmtest.ToChords(column.Values, mean)
+				variance = stat.MomentAbout(2, column.Values, mean, nil)
+			}
 			switch family.Type {
 			case emission.Discrete:
 				hmmtest.Near(t, "symbols", last.SymbolProbabilities, []float64{upTo(0), upTo(1) - upTo(0), upTo(2) - upTo(1), 1 - upTo(2)}, 0.015)

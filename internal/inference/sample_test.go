@@ -54,9 +54,16 @@ func TestSamplesHaveTheMomentsOfEachState(t *testing.T) {
 						weights[row] = 1
 					}
 				}
+				var first []float64
 				for d, column := range data.Columns {
-					first := data.Columns[0].Values
 					mean, covariance := statedMoments(p.Emission, k, d, float64(trials))
+					if family.Type.Family().Support.Circular {
+						column.Values = slices.Clone(column.Values)
+						hmmtest.ToChords(column.Values, mean)
+					}
+					if d == 0 {
+						first = column.Values
+					}
 					spread := stat.StdDev(column.Values, weights)
 					errors := []float64{
 						(stat.Mean(column.Values, weights) - mean) / spread,

@@ -113,7 +113,7 @@ func (s *Space) raiseUnseenMoves(k int, row, oldRow []float64, departures float6
 
 // RaiseUnseen lifts a start to the lowest floors that data of so many rows can set.
 func (s *Space) RaiseUnseen(w *pool.Worker, m *Model, rows int) {
-	unbounded := slices.Repeat([]float64{1}, max(s.States(), s.Estimator.Size()))
+	unbounded := slices.Repeat([]float64{0.5}, max(s.States(), s.Estimator.Size())) // far from the floors at both 0 and 1
 	for k := range s.States() {
 		s.raiseUnseen(m, k, unbounded, unbounded, float64(rows))
 	}
