@@ -778,6 +778,26 @@ components:
         max: {type: number, format: double}
         step: {type: number, format: double, description: "If it rose by so much at every row, apart from where a cycle began again. Forecasts and samples then count it on."}
         time: {type: boolean, description: "It is a table's dates and times, as days since 1970 by the local clock."}
+    TransitionCovariates:
+      description: |
+        A multinomial logit for each state that is left, with staying as the reference. The model's `transition` holds at the typical
+        covariates. An import needs `terms`, `variables` and `slopes`, and is refused if `features` or `intercepts` disagree with them.
+      type: object
+      additionalProperties: false
+      required: [slopes]
+      properties:
+        terms: {$ref: "#/components/schemas/Terms"}
+        variables: {type: array, items: {$ref: "#/components/schemas/Variable"}, x-go-type-skip-optional-pointer: true}
+        features: {type: array, items: {type: string}, x-go-type-skip-optional-pointer: true, description: "The names of the F features."}
+        slopes:
+          description: K×K×F, by the state that is left, the state that is entered and the feature, in the covariates' own units. Staying has 0.
+          type: array
+          items: {type: array, items: {type: array, items: {type: number, format: double}}}
+        intercepts:
+          description: K×K log-odds against staying, where every feature is 0. An impossible move has null.
+          type: array
+          items: {type: array, items: {type: [number, "null"], format: double}}
+          x-go-type-skip-optional-pointer: true
     StateNames:
       x-go-type-skip-optional-pointer: true
       description: A name for each state. States may share one, and their segments then merge.
@@ -997,6 +1017,7 @@ components:
         transition: {$ref: "#/components/schemas/Matrix"}
         emission: {$ref: "#/components/schemas/Emission"}
         dwell: {$ref: "#/components/schemas/DwellTimes"}
+        transition_covariates: {$ref: "#/components/schemas/TransitionCovariates"}
         evidence: {$ref: "#/components/schemas/Evidence"}
         state_names: {$ref: "#/components/schemas/StateNames"}
         lifetime_seconds: {$ref: "#/components/schemas/Lifetime", description: "For an import; never in a reply."}
@@ -1016,6 +1037,7 @@ components:
         transition: {$ref: "#/components/schemas/Matrix"}
         emission: {$ref: "#/components/schemas/Emission"}
         dwell: {$ref: "#/components/schemas/DwellTimes", description: "With `transition`, in a semi-Markov fit. Its sizes are kept."}
+        transition_covariates: {$ref: "#/components/schemas/TransitionCovariates", description: "Only `slopes` is needed. With `terms` and `variables`, the fit keeps those typical values."}
     FitRequest:
       description: Give `n_hidden_states`, `state_range` or both, unless `labels` or `state_names` set the number of states.
       type: object

@@ -1265,6 +1265,9 @@ type InitialParams struct {
 	Emission   *Emission `json:"emission,omitempty"`
 	Start      Vector    `json:"start,omitempty"`
 	Transition Matrix    `json:"transition,omitempty"`
+
+	// TransitionCovariates Only `slopes` is needed. With `terms` and `variables`, the fit keeps those typical values.
+	TransitionCovariates *TransitionCovariates `json:"transition_covariates,omitempty"`
 }
 
 // Job defines model for Job.
@@ -1339,6 +1342,10 @@ type Model struct {
 	// StateNames A name for each state. States may share one, and their segments then merge.
 	StateNames StateNames `json:"state_names,omitempty"`
 	Transition Matrix     `json:"transition"`
+
+	// TransitionCovariates A multinomial logit for each state that is left, with staying as the reference. The model's `transition` holds at the typical
+	// covariates. An import needs `terms`, `variables` and `slopes`, and is refused if `features` or `intercepts` disagree with them.
+	TransitionCovariates *TransitionCovariates `json:"transition_covariates,omitempty"`
 }
 
 // ModelInput How the model's data was read, and so how a file is read for it.
@@ -1895,6 +1902,24 @@ type Topology string
 // `movement` if a table's headers name those. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
 // `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
 type Transform string
+
+// TransitionCovariates A multinomial logit for each state that is left, with staying as the reference. The model's `transition` holds at the typical
+// covariates. An import needs `terms`, `variables` and `slopes`, and is refused if `features` or `intercepts` disagree with them.
+type TransitionCovariates struct {
+	// Features The names of the F features.
+	Features []string `json:"features,omitempty"`
+
+	// Intercepts K×K log-odds against staying, where every feature is 0. An impossible move has null.
+	Intercepts [][]*float64 `json:"intercepts,omitempty"`
+
+	// Slopes K×K×F, by the state that is left, the state that is entered and the feature, in the covariates' own units. Staying has 0.
+	Slopes [][][]float64 `json:"slopes"`
+
+	// Terms Each is `x`, `x^2`, `x:y`, `cycle(x/24)`, which is the cosine and sine of 2πx/24, or `factor(x)`, which takes numbers as
+	// categories. Text has a slope for each value but the first. A name that has `:`, `^` or brackets goes in backticks.
+	Terms     Terms      `json:"terms,omitempty"`
+	Variables []Variable `json:"variables,omitempty"`
+}
 
 // UnknownSymbols What becomes of a symbol that is not in the alphabet. By default it is what the model remembers, or else `refuse`.
 type UnknownSymbols string

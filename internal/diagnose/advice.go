@@ -110,7 +110,7 @@ func (e *examination) adviseOnDwell(states []int) string {
 		return float64(shortest.Observed) < shortest.Expected
 	})
 	absorbs := slices.ContainsFunc(e.report.States, func(s State) bool { return math.IsInf(s.ExpectedDwell, 1) })
-	return try(when(regular && !absorbs && !e.options.Search.NoDwell, "dwell negative_binomial"), e.moreStates())
+	return try(when(regular && !absorbs && !e.options.Search.NoDwell && e.Model.Logit.Design == nil, "dwell negative_binomial"), e.moreStates())
 }
 
 // adviseOnWandering names the transform for columns that wander, since no other remedy helps those.

@@ -71,6 +71,9 @@ func dwells(m *model.Model, data *series.Data, path []uint16) []Dwell {
 		s := &tallies[k]
 		s.dwell.Mean, s.dwell.Bins = float64(s.rows)/float64(s.dwell.Visits), s.bins()
 		s.dwell.PValue = s.dwell.chiSquaredTest()
+		if m.Logit.Varies(k) { // its stays have no one distribution to be tested against
+			s.dwell.Bins, s.dwell.PValue = []DwellBin{s.dwell.allBins()}, math.NaN()
+		}
 		out[k] = s.dwell
 	}
 	return out
@@ -128,6 +131,16 @@ func (s *stays) bins() []DwellBin {
 	last := &bins[len(bins)-1]
 	last.To, last.Observed, last.Expected = 0, last.Observed+open.Observed, last.Expected+open.Expected
 	return bins
+}
+
+// allBins joins the bins into one, which expects what it has.
+func (d *Dwell) allBins() DwellBin {
+	all := DwellBin{From: 1}
+	for _, bin := range d.Bins {
+		all.Observed += bin.Observed
+	}
+	all.Expected = float64(all.Observed)
+	return all
 }
 
 // chiSquaredTest gives the p-value of Pearson's chi-squared test (1900) on the bins and the censored stays.

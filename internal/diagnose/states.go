@@ -11,7 +11,10 @@ import (
 // empty reports whether no row belongs to a state. New data may just be too short to show it, so
 // there it counts only if the model should have entered it often, or practically never does.
 func (e *examination) empty(k int) bool {
-	const often, hardlyEver = 7, 1e-6 // expected entries; chance misses 7 about once in a thousand times
+	const often, hardlyEver = 7, 1e-6                     // expected entries; chance misses 7 about once in a thousand times
+	if e.Model.Logit.Design != nil && !e.options.Fitted { // these covariates may never lead to it
+		return false
+	}
 	entries := float64(len(e.Data.Ends)) * e.Model.Start[k]
 	for from, rows := range e.posterior.Occupancy {
 		entries += rows * e.Model.Transition.Row(from)[k]

@@ -10,7 +10,7 @@ import (
 func (r *Resolved) Cost() float64 {
 	pass := 0.0
 	for _, states := range r.counts {
-		pass += inference.DataCost(r.layout, r.request.Responses, r.maxPhases(states))
+		pass += inference.DataCost(r.layout, r.request.Responses, r.maxPhases(states)) + inference.LogitCost(r.request.Responses.Len(), states, r.logit.Len(), true)
 	}
 	return pass * float64(max(r.restarts, defaultRestarts)) * float64(max(r.request.MaxIterations, 1))
 }
@@ -41,7 +41,8 @@ func (r *Resolved) maxPhases(states int) int {
 }
 
 func (p *problem) passCost(states int) float64 {
-	return inference.PassCost(p.chunks.Data.Len(), states, inference.DensityCost(p.layout))
+	rows := p.chunks.Data.Len()
+	return inference.PassCost(rows, states, inference.DensityCost(p.layout)) + inference.LogitCost(rows, states, p.logit.Len(), true)
 }
 
 // smallRows is the length of data up to which no search is cut short. A higher limit finds a few more optima, in far more time.

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/hmmd/hmmd/internal/model"
+	"github.com/hmmd/hmmd/internal/numeric"
 	"github.com/hmmd/hmmd/internal/pool"
 )
 
@@ -187,6 +188,7 @@ func (s *search) applyMoves(w *pool.Worker, d *decoding, moves []estimatedMove) 
 		m.Start[k] = 1
 		copy(m.Transition.Row(k), d.flows[k])
 	}
+	sources := numeric.Indices(m.States()) // of each state's slopes
 	for _, move := range moves {
 		into, freed := move.split.a, move.split.b
 		if move.merge != nil {
@@ -195,7 +197,9 @@ func (s *search) applyMoves(w *pool.Worker, d *decoding, moves []estimatedMove) 
 		}
 		mergeFlows(m, into, freed)
 		splitState(m, move.split.a, freed, move.split.model)
+		sources[freed] = move.split.a
 	}
+	m.Logit.CopyStates(d.model.Logit, sources)
 	for k := range m.States() {
 		floats.Scale(1/floats.Sum(m.Transition.Row(k)), m.Transition.Row(k))
 		for _, field := range s.layout.Fields {

@@ -116,14 +116,14 @@ func drawSequences(data *series.Data, fraction float64, seed int64) (training, h
 // produced, such as a new symbol, says nothing about which candidate is best, and counts as missing.
 func (p *Plan) bindHeld(w *pool.Worker, held *series.Data) (err error) {
 	h := p.holdout
-	h.chunks, err = inference.NewChunks(w, p.layout, held, nil)
+	h.chunks, err = p.newChunks(w, held, nil)
 	if err != nil {
 		return err
 	}
 	if unseen := p.unseenRows(w, h.chunks.Rows); len(unseen) > 0 {
 		p.warnings = append(p.warnings, fault.Warnf("unseen_in_training",
 			"%d held-out rows have a symbol or count that the training rows rule out; validation treats them as missing", len(unseen)))
-		h.chunks, err = inference.NewChunks(w, p.layout, held.Without(unseen), nil)
+		h.chunks, err = p.newChunks(w, held.Without(unseen), nil)
 		if err != nil {
 			return err
 		}

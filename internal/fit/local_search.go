@@ -83,7 +83,7 @@ func (s *search) tryStartStates(w *pool.Worker) error {
 		minTried, maxTried = 2, 8 // states for each optimum, at a run each
 	)
 	data := s.chunks.Data
-	head, err := inference.NewChunks(w, s.estimator.Layout, data.Select([]series.Span{{To: min(opening, data.Ends[0])}}), nil)
+	head, err := s.newChunks(w, data.Select([]series.Span{{To: min(opening, data.Ends[0])}}), nil)
 	if err != nil {
 		return err
 	}
@@ -165,6 +165,10 @@ func (s *search) redrawComponents(w *pool.Worker, from *run, state int, random *
 func loosen(m *model.Model, fraction float64) {
 	const minLeaving = 1e-4 // so that an absorbing state is loosened too
 	for i := range m.States() {
-		floats.AddConst(fraction*max(1-m.Transition.Row(i)[i], minLeaving)/float64(m.States()), m.Transition.Row(i))
+		old := slices.Clone(m.Transition.Row(i))
+		floats.AddConst(fraction*max(1-old[i], minLeaving)/float64(m.States()), m.Transition.Row(i))
+		if m.Logit.Varies(i) {
+			m.Logit.Follow(m.Transition, i, old)
+		}
 	}
 }

@@ -10,7 +10,7 @@ import (
 // Memory estimates, from above, the bytes that planning and running a fit take beyond its data.
 // With a Delegate all its counts search at once, and its runs are also held as tasks and outputs.
 func (r *Resolved) Memory(workers int, delegated bool) int {
-	f := inference.NewFootprint(r.layout, r.maxCount(), r.request.Responses, workers)
+	f := inference.NewFootprint(r.layout, r.maxCount(), r.request.Responses, workers).WithLogit(r.logit.Len())
 	sampleRows, features := min(f.Rows, initSampleRows(f.States)+128), countFeatures(r.layout)
 	// The initialisation sample has its features, its cells as they are and as they are linked, and those bound.
 	sample := 8*sampleRows*(features+2*f.Columns+4) + min(f.Emission.Bound, f.Emission.Bound/max(f.Rows, 1)*sampleRows+80*f.Emission.Levels+1024*f.Columns)
@@ -117,7 +117,7 @@ func (r *Resolved) climbingMemory(f inference.Footprint, features int) int {
 func (r *Resolved) validationMemory(all inference.Footprint) int {
 	held := all
 	if r.request.HeldOut != nil {
-		held = inference.NewFootprint(r.layout, all.States, r.request.HeldOut.Responses, all.Workers)
+		held = inference.NewFootprint(r.layout, all.States, r.request.HeldOut.Responses, all.Workers).WithLogit(r.logit.Len())
 	}
 	bytes := held.Chunks() + max(all.Filter(false)+16*all.Rows, held.Filter(false)+16*held.Rows) + 64*all.Sequences
 	if all.Sequences > 1 || r.request.HeldOut != nil && r.request.Refit {

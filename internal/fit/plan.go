@@ -59,7 +59,7 @@ func prepare(w *pool.Worker, r *Resolved, draft bool) (_ *Plan, err error) {
 	}
 	counts := r.counts
 	// Only the caller's own values can be fixed, not those that a topology fills in.
-	if _, _, err := model.NewSpace(w, p.training.estimator, counts[0], request.Initial, request.Fixed); err != nil {
+	if _, _, err := model.NewSpace(w, p.training.estimator, counts[0], request.initial(), request.Fixed); err != nil {
 		return nil, err
 	}
 	_, warnings, err := p.training.newSpace(w, counts[0])

@@ -38,7 +38,7 @@ func (plan *Plan) newProblem(w *pool.Worker, data *series.Dataset) (*problem, er
 		return nil, errAllMissing
 	}
 	var err error
-	p.chunks, err = inference.NewChunks(w, r.layout, data.Responses, data.Labels)
+	p.chunks, err = r.newChunks(w, data.Responses, data.Labels)
 	if err != nil {
 		return nil, err
 	}
@@ -46,6 +46,9 @@ func (plan *Plan) newProblem(w *pool.Worker, data *series.Dataset) (*problem, er
 	p.observations = p.chunks.Rows.Observed(data.Responses)
 	if p.observations == 0 {
 		return nil, fault.Errorf(fault.Unfittable, "observations: no whole row follows %d whole rows, as ar_order needs", r.layout.Order)
+	}
+	if err := p.checkLogitRank(w); err != nil {
+		return nil, err
 	}
 	p.estimator, err = emission.NewEstimator(w, data.Responses, p.chunks.Rows, r.request.Regularization, r.request.Pseudocounts.Emission)
 	if err != nil {

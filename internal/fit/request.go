@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/model"
@@ -30,8 +31,9 @@ type Resolved struct {
 	request Request // as it was asked, since that is what is stored and digested
 
 	layout   *emission.Layout
-	counts   []int // the numbers of states that were asked for, ascending
-	restarts int   // 0 if that depends on whether the initial parameters turn out to be a complete model
+	logit    *covariate.Design // of the transitions, or nil
+	counts   []int             // the numbers of states that were asked for, ascending
+	restarts int               // 0 if that depends on whether the initial parameters turn out to be a complete model
 	sortKey  emission.SortKey
 
 	nameLabels []int32 // see emission.Rows
@@ -58,6 +60,10 @@ func Resolve(request Request) (*Resolved, error) {
 		return nil, errAllMissing
 	}
 	r.layout, err = request.resolveEmission(&request.Dataset)
+	if err != nil {
+		return nil, err
+	}
+	r.logit, err = request.resolveLogit(r.maxCount())
 	if err != nil {
 		return nil, err
 	}

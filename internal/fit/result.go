@@ -75,7 +75,11 @@ func (s *search) result(w *pool.Worker) (*Result, error) {
 		}
 		r.Warnings = append(r.Warnings, fault.Warnf("collapsed_state", "the best fit has too few rows in a state to estimate its spread: %s", description))
 	}
-	var err error
+	separation, err := s.warnOfSeparation(w)
+	if err != nil {
+		return nil, err
+	}
+	r.Warnings = append(r.Warnings, separation...)
 	r.Diagnostics, err = s.diagnose(w)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/model"
 	"github.com/hmmd/hmmd/internal/pool"
+	"github.com/hmmd/hmmd/internal/transition"
 )
 
 // Selection is the comparison of numbers of states.
@@ -124,7 +125,11 @@ func (s *selector) fit(w *pool.Worker, c *candidate) (err error) {
 
 // extensionCap is twice the largest count asked for, and at least four more.
 func (r *Resolved) extensionCap() int {
-	return min(max(2*r.maxCount(), r.maxCount()+4), r.request.MaxStates)
+	states := min(max(2*r.maxCount(), r.maxCount()+4), r.request.MaxStates)
+	for transition.CheckLogitSize(states, r.logit.Len()) != nil {
+		states--
+	}
+	return states
 }
 
 // beyondBest lists the neighbours of the best count that lie outside the range so far.

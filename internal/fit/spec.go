@@ -80,7 +80,7 @@ const (
 )
 
 func (s *Spec) hasInitial() bool {
-	return s.Initial.Start != nil || s.Initial.Transition != nil || s.Initial.Emission.Fields != nil
+	return s.Initial.Start != nil || s.Initial.Transition != nil || s.Initial.Emission.Fields != nil || s.Initial.Logit != nil
 }
 
 func (s *Spec) fixesStart() bool {
@@ -143,7 +143,7 @@ func alphabet(data *series.Dataset, column int) []string {
 // withTopology returns the initial parameters with the zeros of the topology. A chain that it
 // makes up takes about a sequence's length to cross.
 func (s *Spec) withTopology(states int, meanLength float64) (model.Params, error) {
-	initial := s.Initial
+	initial := s.initial()
 	initial.StationaryStart = s.StartType == StationaryStart
 	if s.Topology == Ergodic {
 		return initial, nil

@@ -11,6 +11,7 @@ import (
 	"github.com/hmmd/hmmd/internal/inference"
 	"github.com/hmmd/hmmd/internal/kernel"
 	"github.com/hmmd/hmmd/internal/model"
+	"github.com/hmmd/hmmd/internal/numeric"
 	"github.com/hmmd/hmmd/internal/pool"
 )
 
@@ -96,6 +97,9 @@ func (s *search) split(w *pool.Worker, m *model.Model, l leader, weights kernel.
 		row[freed] = row[split]
 	}
 	copy(m.Transition.Row(freed), m.Transition.Row(split))
+	sources := numeric.Indices(states)
+	sources[freed] = split
+	m.Logit.CopyStates(l.run.current.Logit, sources)
 	// Each half mostly stays in itself, and otherwise moves to the other half.
 	stay := 2 * m.Transition.Row(split)[split]
 	for _, pair := range [][2]int{{split, freed}, {freed, split}} {

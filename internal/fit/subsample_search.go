@@ -3,7 +3,6 @@ package fit
 import (
 	"math/rand/v2"
 
-	"github.com/hmmd/hmmd/internal/inference"
 	"github.com/hmmd/hmmd/internal/pool"
 )
 
@@ -49,7 +48,7 @@ func (p *problem) subsample(w *pool.Worker, rows int) (_ *problem, err error) {
 	cut.subsampleRows = rows
 	cut.data = p.data.Select(data.Cut(spread(data.Len(), rows, rows/stretches)))
 	cut.observations = cut.data.Responses.Observed()
-	cut.chunks, err = inference.NewChunks(w, p.layout, cut.data.Responses, nil)
+	cut.chunks, err = p.newChunks(w, cut.data.Responses, nil)
 	cut.lazy = new(lazyParts)
 	return &cut, err
 }

@@ -3,10 +3,12 @@ package inference
 import (
 	"sort"
 
+	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/kernel"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/series"
+	"github.com/hmmd/hmmd/internal/transition"
 )
 
 const lanes = kernel.Lanes
@@ -17,12 +19,15 @@ const lanes = kernel.Lanes
 type Chunks struct {
 	Data *series.Data
 	Rows *emission.Rows // in the order of the data
+	// Features holds those of the transitions, in the same order, once BindTransitions has found any.
+	Features [][]float64
 	// Allocate, if it is set, gives the memory for the interleaved rows, and for their probabilities and log-densities.
 	// That need not be cleared. It may be called concurrently.
 	Allocate func(length int) []float64
 
 	tiles, steps int
 	inLanes      pool.Lazy[*emission.Rows]
+	featureCells pool.Lazy[[][]float64]
 	resets       []uint8
 }
 
@@ -65,6 +70,30 @@ func newChunks(data *series.Data, rows *emission.Rows) *Chunks {
 // interleaved gives the rows in the order of the tiles.
 func (c *Chunks) interleaved(w *pool.Worker) *emission.Rows {
 	return c.inLanes.Get(w, func() *emission.Rows { return c.Rows.Interleave(w, c.tiles, c.steps, c.Allocate) })
+}
+
+// BindTransitions readies the data for models whose transitions have a design, which may be nil.
+func (c *Chunks) BindTransitions(w *pool.Worker, design *covariate.Design) (err error) {
+	if design != nil {
+		c.Features, err = design.Features(w, c.Data, nil)
+	}
+	return err
+}
+
+// features gives those of the transitions in both orders.
+func (c *Chunks) features(w *pool.Worker) transition.Features {
+	if c.Features == nil {
+		return transition.Features{}
+	}
+	return transition.Features{Rows: c.Features, Cells: c.featureCells.Get(w, func() (cells [][]float64) {
+		for _, feature := range c.Features {
+			w.Poll()
+			column := kernel.Aligned(nil, c.count()*c.steps)
+			kernel.Interleave(column, feature, c.steps, 0)
+			cells = append(cells, column)
+		}
+		return cells
+	})}
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -3,6 +3,7 @@ package inference
 import (
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/series"
+	"github.com/hmmd/hmmd/internal/transition"
 )
 
 // PassCost is about the multiply-adds of one pass over some rows, by a chain with some states or phases.
@@ -10,6 +11,19 @@ import (
 func PassCost(rows, states, densityCost int) float64 {
 	const overhead = 8 // of a state in a row: its exponential, its scaling and its statistics
 	return float64(rows) * float64(states) * float64(states+overhead+densityCost)
+}
+
+// LogitCost is what it adds to PassCost that the transitions have some features: their matrices and, in a fit, their Hessian.
+func LogitCost(rows, states, features int, fitting bool) float64 {
+	const exponential = 16
+	if features == 0 {
+		return 0
+	}
+	each := states * states * (features + exponential)
+	if fitting {
+		each += transition.LogitStatisticsSize(states, features)
+	}
+	return float64(rows) * float64(each)
 }
 
 // DataCost is PassCost for some data, with the factorisations that its gaps need.

@@ -4,7 +4,7 @@ package inference
 func (in *Inference) ViterbiInSpans(span int) (path []uint16, logProbability float64, err error) {
 	densities := in.newDensities(nil, &in.Model.Emission)
 	path = make([]uint16, in.Data.Len())
-	logProbability, err = newViterbi(in.Model, densities).decode(nil, 0, path, span, &in.Start, 0)
+	logProbability, err = newViterbi(in.Model, in.markov().Chain, densities).decode(nil, 0, path, span, &in.Start, 0)
 	return path, logProbability, err
 }
 

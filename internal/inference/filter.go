@@ -46,7 +46,7 @@ func (in *Inference) Filter(w *pool.Worker, keepProbabilities bool) (Filtered, e
 	if inLanes {
 		complete = out.finishSequence
 	}
-	markov := in.Model.Markov()
+	markov := in.markov()
 	groups, shared := min(sequences, ceilDiv(in.Data.Len(), blockRows), maxGroups), in.newDensities(w, &in.Model.Emission)
 	err = w.Each(groups, func(w *pool.Worker, group int) (err error) {
 		filter := rowFilter{densities: shared.fork()}
@@ -121,7 +121,7 @@ func checkFilterState(m *model.Model, logs []float64) error {
 // rows before. Each span lies within a sequence, and is cut short at an impossible row. One that
 // begins in the middle knows only the rows of a burn-in, before which all states are equally likely.
 func (in *Inference) Predict(w *pool.Worker, spans []series.Span, burnIn int, visit func(row int, probabilities []float64)) error {
-	m := in.Model.Markov()
+	m := in.markov()
 	filter, ahead := rowFilter{densities: in.newDensities(w, &in.Model.Emission)}, make([]float64, m.States())
 	uniform := slices.Repeat([]float64{1 / float64(m.States())}, m.States())
 	logUniform := numeric.Logs(nil, uniform)
@@ -139,7 +139,7 @@ func (in *Inference) Predict(w *pool.Worker, spans []series.Span, burnIn int, vi
 			if row >= span.From {
 				visit(row, m.Owners.Fold(ahead, ahead))
 			}
-			m.Chain.Into(row+1).Advance(ahead, filter.probabilities)
+			filter.chain.Into(row+1).Advance(ahead, filter.probabilities)
 		})
 		if err != nil {
 			return err

@@ -25,7 +25,7 @@ type forward struct {
 
 func (f *forward) reset(chain transition.Chain, owners transition.Owners, logStart []float64) {
 	states := chain.States()
-	f.chain, f.owners, f.started, f.normalised = chain, owners, false, false
+	f.chain, f.owners, f.started, f.normalised = chain.Private(f.chain), owners, false, false
 	f.alpha, f.next, f.probabilities = resize(f.alpha, states), resize(f.next, states), resize(f.probabilities, states)
 	for k, log := range logStart {
 		f.alpha[k] = numeric.ExtendedExp(log)

@@ -10,6 +10,7 @@ import (
 	"github.com/hmmd/hmmd/internal/kernel"
 	"github.com/hmmd/hmmd/internal/model"
 	"github.com/hmmd/hmmd/internal/pool"
+	"github.com/hmmd/hmmd/internal/transition"
 )
 
 // Pass is one forward-backward pass of a model over some data, and the memory for it.
@@ -60,9 +61,10 @@ func (o *outputs) smoothing() bool {
 // shard is a fixed range of the work with its own sums, so that they add up in a fixed order.
 type shard struct {
 	statistics                []float64 // start counts, transition counts, emission statistics; or the occupancy
+	logit                     []float64 // the values of transition.LogitStatistics, or none
 	logLikelihood, errorBound float64
 	impossibleAt              int      // the first row that cannot be reached, or −1
-	_                         [16]byte // keeps workers off each other's cache lines
+	_                         [56]byte // keeps workers off each other's cache lines
 }
 
 var passes = sync.Pool{New: func() any {
@@ -93,7 +95,7 @@ func (p *Pass) Smooth(w *pool.Worker, m *model.Model, s *Chunks, visit func(row 
 }
 
 func (p *Pass) prepare(w *pool.Worker, m *model.Model, s *Chunks, start Start, wanted outputs) {
-	p.chunks, p.model, p.markov, p.start, p.outputs = s, m, m.Expand(&p.ownMarkov), start, wanted
+	p.chunks, p.model, p.markov, p.start, p.outputs = s, m, m.ExpandOver(&p.ownMarkov, s.features(w)), start, wanted
 	p.evaluator.Reset(w, &m.Emission, s.Rows)
 	p.makeShards()
 }
@@ -112,6 +114,7 @@ func (p *Pass) run(w *pool.Worker, m *model.Model, s *Chunks, start Start, burnI
 	for i := 1; i < len(p.shards); i++ {
 		p.LogLikelihood += p.shards[i].logLikelihood
 		floats.Add(p.shards[0].statistics, p.shards[i].statistics)
+		floats.Add(p.shards[0].logit, p.shards[i].logit)
 	}
 	if wanted.path != nil {
 		copy(wanted.occupancy, p.sums())
@@ -123,6 +126,10 @@ func (p *Pass) run(w *pool.Worker, m *model.Model, s *Chunks, start Start, burnI
 	if wanted.statistics && accurate {
 		_, counts, _ := model.Split(p.sums(), p.markov.States())
 		p.markov.Chain.FinishCounts(counts)
+	}
+	if len(p.shards[0].logit) > 0 {
+		_, counts, _ := model.Split(p.sums(), m.States())
+		m.Logit.Statistics(p.shards[0].logit).Counts(counts)
 	}
 	if wanted.firstRows != nil && p.Possible() {
 		p.countContinuedMoves(w)
@@ -152,21 +159,24 @@ func (p *Pass) countContinuedMoves(w *pool.Worker) {
 func (p *Pass) makeShards() {
 	// Clearing and adding up the shards must cost little beside the pass.
 	const maxShards, maxCells = 32, 1 << 22
-	states, size := p.markov.States(), 0
+	states, size, logitSize := p.markov.States(), 0, 0
 	if p.outputs.path != nil {
 		size = p.model.States()
 	}
 	if p.outputs.statistics {
 		size = states*(1+states) + p.model.States()*p.chunks.Rows.StatsSize()
+		logitSize = transition.LogitStatisticsSize(states, p.model.Logit.Design.Len())
 	}
-	p.shards = resize(p.shards, min(p.chunks.tiles, maxShards, max(2, min(maxCells, p.chunks.Data.Len()*states/4)/(size+1))))
+	p.shards = resize(p.shards, min(p.chunks.tiles, maxShards, max(2, min(maxCells, p.chunks.Data.Len()*states/4)/(size+logitSize+1))))
 	for i := range p.shards {
 		p.shards[i].statistics = kernel.Aligned(p.shards[i].statistics, size)
+		p.shards[i].logit = kernel.Aligned(p.shards[i].logit, logitSize)
 	}
 }
 
 func (s *shard) reset() {
 	clear(s.statistics)
+	clear(s.logit)
 	s.logLikelihood, s.errorBound, s.impossibleAt = 0, 0, -1
 }
 
@@ -193,7 +203,7 @@ func (p *Pass) sums() []float64 { return p.shards[0].statistics }
 
 // Expectation is the result of the last Expect. It lies in the memory of p.
 func (p *Pass) Expectation() model.Expectation {
-	return model.Expectation{Model: p.model, Rows: p.chunks.Rows, Statistics: p.sums()}
+	return model.Expectation{Model: p.model, Rows: p.chunks.Rows, Statistics: p.sums(), Logit: p.model.Logit.Statistics(p.shards[0].logit)}
 }
 
 // Possible reports whether the data has a probability above zero.

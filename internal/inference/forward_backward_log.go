@@ -23,6 +23,7 @@ type logSmoother struct {
 	block               kernel.Planes      // the log-densities of its rows, and then their posteriors
 	checkpoints, alphas []numeric.Extended // α before each block, and before each row of one
 	posterior, scratch  []float64
+	moves               []float64 // the expected ones into one row
 }
 
 var logSmoothers = sync.Pool{New: func() any { return new(logSmoother) }}
@@ -94,7 +95,7 @@ func (s *logSmoother) smooth(w *pool.Worker, sequence int, sums *shard) (total f
 			s.started = block > 0
 			s.filterBlock(w, first, first+blockRows)
 		}
-		s.smoothBlock(w, first, block == 0, sums.statistics)
+		s.smoothBlock(w, first, block == 0, sums)
 	}
 	if s.outputs.firstRows != nil {
 		copy(s.outputs.firstRows[sequence*len(s.posterior):], s.posterior)
@@ -118,11 +119,16 @@ func (s *logSmoother) filterBlock(w *pool.Worker, from, to int) (total float64, 
 	return total + s.normalise(), -1
 }
 
-func (s *logSmoother) smoothBlock(w *pool.Worker, from int, beginsSequence bool, statistics []float64) {
-	states := len(s.alpha)
+func (s *logSmoother) smoothBlock(w *pool.Worker, from int, beginsSequence bool, sums *shard) {
+	states, statistics := len(s.alpha), sums.statistics
 	var starts, transitions, emissions []float64
 	if s.outputs.statistics {
 		starts, transitions, emissions = model.Split(statistics, states)
+	}
+	if len(sums.logit) > 0 {
+		s.moves = resize(s.moves, states*states)
+		transitions = s.moves
+		clear(transitions)
 	}
 	for t := s.block.Len() - 1; t >= 0; t-- {
 		w.PollAt(t)
@@ -135,7 +141,12 @@ func (s *logSmoother) smoothBlock(w *pool.Worker, from int, beginsSequence bool,
 		}
 		s.visit(from+t, byState)
 		if t > 0 || !beginsSequence {
-			backward(s.scratch, s.posterior, s.alphas[t*states:][:states], s.chain.Into(from+t), transitions)
+			into := s.chain.Into(from + t)
+			backward(s.scratch, s.posterior, s.alphas[t*states:][:states], into, transitions)
+			if len(sums.logit) > 0 {
+				s.model.Logit.Statistics(sums.logit).AddMoves(transitions, into.Matrix, s.chunks.Features, from+t)
+				clear(transitions)
+			}
 			s.posterior, s.scratch = s.scratch, s.posterior
 		} else if s.outputs.statistics {
 			floats.Add(starts, s.posterior)

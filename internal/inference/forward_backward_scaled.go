@@ -88,7 +88,7 @@ func (p *Pass) eachTile(w *pool.Worker, task tileTask) error {
 func (p *Pass) tilesOf(w *pool.Worker, shard int) error {
 	work := workspaces.Get().(*workspace)
 	defer work.release()
-	work.worker, work.chain, work.Start = w, p.markov.Chain, p.start.probabilitiesOf(p.markov, 0)
+	work.worker, work.chain, work.Start = w, p.markov.Chain.Private(work.chain), p.start.probabilitiesOf(p.markov, 0)
 	work.owners, work.vector = p.markov.Owners, resize(work.vector, p.markov.States())
 	work.ones = resize(work.ones, p.markov.States())
 	for k := range work.ones {
@@ -166,7 +166,7 @@ func (p *Pass) smoothLoaded(work *workspace, sums *shard, tile int) {
 	errorBound := p.boundaries.backward(work, tile, &masses)
 	sums.errorBound += errorBound
 	if p.outputs.statistics {
-		p.accumulate(work, tile, sums.statistics)
+		p.accumulate(work, tile, sums)
 		return
 	}
 	if !p.outputs.smoothing() {
@@ -186,9 +186,12 @@ func (p *Pass) smoothLoaded(work *workspace, sums *shard, tile int) {
 }
 
 // accumulate adds a tile's expected statistics. The transition counts still need Chain.FinishCounts.
-func (p *Pass) accumulate(work *workspace, tile int, statistics []float64) {
+func (p *Pass) accumulate(work *workspace, tile int, sums *shard) {
 	s := p.chunks
-	starts, transitions, emissions := model.Split(statistics, p.markov.States())
+	starts, transitions, emissions := model.Split(sums.statistics, p.markov.States())
+	if len(sums.logit) > 0 {
+		transitions = sums.logit
+	}
 	for t, resets := range work.Resets {
 		for ; resets != 0; resets &= resets - 1 {
 			l := bits.TrailingZeros8(resets)

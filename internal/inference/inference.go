@@ -26,8 +26,18 @@ func Bind(w *pool.Worker, m *model.Model, data *series.Data, start Start) (*Infe
 	if err != nil {
 		return nil, err
 	}
-	return &Inference{Model: m, Chunks: newChunks(data, rows), Start: start}, nil
+	in := &Inference{Model: m, Chunks: newChunks(data, rows), Start: start}
+	if err := in.BindTransitions(w, m.Logit.Design); err != nil {
+		return nil, err
+	}
+	if start.Kind == Continued && in.Features != nil { // the move into a first row is under that row's covariates
+		err = in.Start.advance(w, in.markov().Chain, data)
+	}
+	return in, err
 }
+
+// markov is the model's first-order form over the data.
+func (in *Inference) markov() *model.Markov { return in.Model.OverFeatures(in.Features) }
 
 // LogSpaceFallbacks counts the passes so far that had to be done in log space.
 func (in *Inference) LogSpaceFallbacks() int { return int(in.fallbacks.Load()) }

@@ -19,16 +19,18 @@ type Footprint struct {
 	lags       int // of an autoregression
 	components int // of a mixture
 	ownStates  int // the states of a semi-Markov model, whose phases States then counts
+	features   int // of the transitions
 }
 
 // NewFootprint measures data, without allocating.
 func NewFootprint(layout *emission.Layout, states int, data *series.Data, workers int) Footprint {
-	return Footprint{layout.Footprint(data), states, data.Len(), layout.Columns, len(data.Ends), workers, layout.Order, layout.Components, 0}
+	return Footprint{layout.Footprint(data), states, data.Len(), layout.Columns, len(data.Ends), workers, layout.Order, layout.Components, 0, 0}
 }
 
 // FootprintOf is NewFootprint for a model.
 func FootprintOf(m *model.Model, data *series.Data, workers int) Footprint {
 	f := NewFootprint(m.Emission.Layout, m.States(), data, workers)
+	f = f.WithLogit(m.Logit.Design.Len())
 	if m.Process.Sizes() != nil {
 		return f.WithPhases(m.Phases())
 	}
@@ -41,14 +43,33 @@ func (f Footprint) WithPhases(phases int) Footprint {
 	return f
 }
 
+// WithLogit gives the transitions so many features.
+func (f Footprint) WithLogit(features int) Footprint {
+	f.features = features
+	return f
+}
+
+// chain is the buffers in which one worker builds the matrices of a logit.
+func (f Footprint) chain() int {
+	if f.features == 0 {
+		return 0
+	}
+	return transition.LogitBytes(f.States, f.features, min(f.Rows, lanes*blockRows))
+}
+
 // Values counts the numbers that a model is written with.
-func (f Footprint) Values() int { return f.States * (1 + f.States + f.Emission.Parameters) }
+func (f Footprint) Values() int {
+	return f.States * (1 + f.States*(1+f.features) + f.Emission.Parameters)
+}
 
 // Model is one model that is being fitted.
 func (f Footprint) Model() int { return 8*(f.Values()+f.States*f.Emission.Derived) + 256 }
 
 // Chunks is the data, made ready for passes.
-func (f Footprint) Chunks() int { return f.Emission.Bound + f.Emission.Interleaved + f.Rows/lanes }
+func (f Footprint) Chunks() int {
+	features := 3 * 8 * f.features * (f.Rows + lanes*f.tiles()) // in both orders, and the codes of any text
+	return f.Emission.Bound + f.Emission.Interleaved + f.Rows/lanes + features
+}
 
 func (f Footprint) tiles() int { return f.Rows/(lanes*blockRows) + 2 }
 
@@ -58,7 +79,7 @@ func (f Footprint) evaluator() int { return 3 * 8 * (f.States + 4) * f.Emission.
 func (f Footprint) Sweep() int {
 	cells := min(f.Rows, lanes*blockRows) + 2*min(f.Rows, blockRows) + 4*lanes
 	histograms := 8 * (f.States + 3) * min(4*f.Emission.Levels, cells)
-	return 8*cells*(3*f.States+4) + histograms + f.Emission.Scratch
+	return 8*cells*(3*f.States+4) + histograms + f.Emission.Scratch + f.chain()
 }
 
 // Sweeps is the workspaces of all the workers that one pass can occupy.
@@ -75,8 +96,9 @@ func (f Footprint) Pass() int {
 
 // Expect is an E-step, apart from its workspaces.
 func (f Footprint) Expect() int {
-	statistics := f.States * (1 + f.States + f.Emission.Stats)
-	return f.Pass() + 8*statistics*min(f.tiles(), 32, max(2, 1<<22/statistics)) + 80*f.States*f.States
+	statistics := f.States*(1+f.States+f.Emission.Stats) + transition.LogitStatisticsSize(f.States, f.features)
+	newton := 16 * f.States * f.States * f.features * (f.features + 2)
+	return f.Pass() + newton + 8*statistics*min(f.tiles(), 32, max(2, 1<<22/statistics)) + 80*f.States*f.States
 }
 
 // Score includes the chunks.
@@ -108,7 +130,9 @@ func (f Footprint) perRow(kept bool, numbers int) int {
 	return 8 * f.Rows * numbers
 }
 
-func (f Footprint) densities() int { return 8*min(f.Rows, blockRows)*f.States + f.Emission.Scratch }
+func (f Footprint) densities() int {
+	return 8*min(f.Rows, blockRows)*f.States + f.Emission.Scratch + f.chain()
+}
 
 // Continued is what it adds to any call that its sequences are continued.
 func (f Footprint) Continued() int { return f.Sequences * (160 + 32*f.States) }

@@ -14,6 +14,9 @@ import (
 func (in *Inference) Update(w *pool.Worker, discount float64) (*model.Model, float64, error) {
 	old, sequences := in.Model, len(in.Data.Ends)
 	switch {
+	case old.Logit.Design != nil:
+		return nil, 0, fault.Errorf(fault.InvalidModel, "a model with transition_covariates cannot be updated, since its evidence does not keep the covariates; "+
+			"fit it again, with its parameters as initial_params")
 	case !(discount >= 0 && discount < 1):
 		return nil, 0, fault.Errorf(fault.InvalidField, "forgetting must be at least 0 and below 1")
 	case old.Evidence == nil || floats.Sum(old.Evidence.Rows) == 0:

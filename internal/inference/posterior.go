@@ -3,6 +3,7 @@ package inference
 import (
 	"github.com/hmmd/hmmd/internal/model"
 	"github.com/hmmd/hmmd/internal/pool"
+	"github.com/hmmd/hmmd/internal/transition"
 )
 
 // Posterior is the result of decoding each row on its own.
@@ -54,10 +55,10 @@ func (in *Inference) smooth(w *pool.Worker, wanted outputs) (logLikelihoods []fl
 
 func (in *Inference) pathLogProbabilities(w *pool.Worker, path []uint16) ([]float64, error) {
 	sums, m := make([]float64, len(in.Data.Ends)), in.Model
-	densities := in.newDensities(w, &m.Emission)
+	densities, chain := in.newDensities(w, &m.Emission), in.markov().Chain.Private(nil)
 	for sequence := range sums {
 		from, to := in.Data.Bounds(sequence)
-		sum := logPrior(m, path, from, to, in.Start.logsOf(m.Markov(), sequence))
+		sum := logPrior(m, chain, path, from, to, in.Start.logsOf(m.Markov(), sequence))
 		for row := from; row < to; {
 			block, err := densities.from(w, row, to)
 			if err != nil {
@@ -74,11 +75,11 @@ func (in *Inference) pathLogProbabilities(w *pool.Worker, path []uint16) ([]floa
 }
 
 // logPrior is the log-probability of the rows [from, to) of a path, which are a sequence, without their observations.
-func logPrior(m *model.Model, path []uint16, from, to int, logStart []float64) float64 {
+func logPrior(m *model.Model, chain transition.Chain, path []uint16, from, to int, logStart []float64) float64 {
 	if m.Markov().Owners != nil {
 		return semiMarkovLogPrior(m, path[from:to], logStart)
 	}
-	chain, sum := m.Markov().Chain, logStart[path[from]]
+	sum := logStart[path[from]]
 	for row := from + 1; row < to; row++ {
 		sum += chain.Into(row).Logs.Row(int(path[row-1]))[path[row]]
 	}

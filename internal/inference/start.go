@@ -12,6 +12,7 @@ import (
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/series"
 	"github.com/hmmd/hmmd/internal/simplex"
+	"github.com/hmmd/hmmd/internal/transition"
 )
 
 // StartKind says where a Start comes from.
@@ -138,27 +139,38 @@ func newStart(m *model.Model, kind StartKind, entering, staying []float64) Start
 
 // ContinuedStart begins each sequence one step after the row at which a filter ended: see Filtered.Ends.
 func ContinuedStart(w *pool.Worker, m *model.Model, filterStates [][]float64) (Start, error) {
-	chain := m.Markov()
-	s := Start{Kind: Continued, midStay: true, filterStates: filterStates}
-	s.probabilities, s.logs = make([][]float64, len(filterStates)), make([][]float64, len(filterStates))
-	var f forward
-	for sequence, state := range filterStates {
+	for _, state := range filterStates {
 		if err := checkFilterState(m, state); err != nil {
 			return Start{}, err
 		}
+	}
+	s := Start{Kind: Continued, midStay: true, filterStates: filterStates}
+	err := s.advance(w, m.Markov().Chain, nil)
+	return s, err
+}
+
+// advance takes each filter's state through the move into the first row of its sequence. Data may be nil for a constant chain.
+func (s *Start) advance(w *pool.Worker, chain transition.Chain, data *series.Data) error {
+	s.probabilities, s.logs = make([][]float64, len(s.filterStates)), make([][]float64, len(s.filterStates))
+	var f forward
+	for sequence, state := range s.filterStates {
 		if err := w.Yield(); err != nil {
-			return Start{}, err
+			return err
 		}
-		f.reset(chain.Chain, nil, state[:chain.States()])
+		first := 0
+		if data != nil {
+			first, _ = data.Bounds(sequence)
+		}
+		f.reset(chain, nil, state[:chain.States()])
 		logs, probabilities := make([]float64, chain.States()), make([]float64, chain.States())
 		f.resume(f.alpha)
-		writeLogs(logs, f.predict(0))
+		writeLogs(logs, f.predict(first))
 		for k, log := range logs {
 			probabilities[k] = math.Exp(log)
 		}
 		s.probabilities[sequence], s.logs[sequence] = probabilities, logs
 	}
-	return s, nil
+	return nil
 }
 
 // pasts gives the rows that an autoregression looks back on, for each sequence that is continued.

@@ -29,7 +29,7 @@ func (in *Inference) Viterbi(w *pool.Worker) (Path, error) {
 	path := Path{in.statePerRow(), make([]float64, sequences)}
 	groups := min(sequences, in.tiles, maxViterbiGroups)
 	err := w.Each(groups, func(w *pool.Worker, group int) (err error) {
-		v := newViterbi(in.Model, shared)
+		v := newViterbi(in.Model, in.markov().Chain, shared)
 		defer v.returnPointers()
 		for sequence := group * sequences / groups; sequence < (group+1)*sequences/groups && err == nil; sequence++ {
 			from, to := in.Data.Bounds(sequence)
@@ -68,8 +68,8 @@ type viterbi struct {
 	back      []uint16      // the best predecessor of each state, at each row of a chunk
 }
 
-func newViterbi(m *model.Model, shared *densities) *viterbi {
-	v := &viterbi{Trellis: m.Markov().Chain.NewTrellis(), model: m, chain: m.Markov().Chain, densities: shared.fork()}
+func newViterbi(m *model.Model, chain transition.Chain, shared *densities) *viterbi {
+	v := &viterbi{Trellis: chain.NewTrellis(), model: m, chain: chain.Private(nil), densities: shared.fork()}
 	v.flat.Resize(m.States(), 1)
 	return v
 }

@@ -55,7 +55,7 @@ func (v *viterbi) decodeInParallel(w *pool.Worker, from int, path []uint16, span
 	}
 	chunks[0].entry = slices.Clone(v.Scores)
 	together, margin, end := chunksTogether(len(v.Scores)), span/marginsInSpan, from+len(path)
-	decoders := sync.Pool{New: func() any { return newViterbi(v.model, v.densities) }}
+	decoders := sync.Pool{New: func() any { return newViterbi(v.model, v.chain, v.densities) }}
 	groups := slices.Collect(slices.Chunk(chunks, together))
 	err = w.Each(len(groups), func(w *pool.Worker, i int) error {
 		own := decoders.Get().(*viterbi)

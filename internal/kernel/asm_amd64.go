@@ -57,10 +57,49 @@ func forward6AVX2(emission *float64, forward *float64, scales *float64, start *f
 func backward6AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
 
 //go:noescape
+func forwardVarying0AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+
+//go:noescape
+func backwardVarying0AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+
+//go:noescape
+func forwardVarying1AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+
+//go:noescape
+func backwardVarying1AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+
+//go:noescape
+func forwardVarying2AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+
+//go:noescape
+func backwardVarying2AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+
+//go:noescape
+func forwardVarying3AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+
+//go:noescape
+func backwardVarying3AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+
+//go:noescape
+func forwardVarying4AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+
+//go:noescape
+func backwardVarying4AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+
+//go:noescape
 func viterbiAVX2(emission *float64, scores *float64, best *float64, from *int, back *uint16, weights *float64, terms *int, states int, pitch int, steps int)
 
 //go:noescape
 func dotsAVX2(x0 *float64, x1 *float64, x2 *float64, x3 *float64, y0 *float64, y1 *float64, y2 *float64, y3 *float64, count int) [16]float64
+
+//go:noescape
+func scaleAboveAVX2(out []float64, x []float64, y []float64, floor float64)
+
+//go:noescape
+func flowAVX2(flows []float64, kept []float64, totals []float64, probabilities []float64, x []float64, y []float64, floor float64)
+
+//go:noescape
+func inverseSumsAVX2(out []float64, cells []float64, planes int, pitch int)
 
 //go:noescape
 func raiseAVX2(peaks []float64, x []float64, y []float64)
@@ -141,10 +180,49 @@ func forward6AVX512(emission *float64, forward *float64, scales *float64, start 
 func backward6AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
 
 //go:noescape
+func forwardVarying0AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+
+//go:noescape
+func backwardVarying0AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+
+//go:noescape
+func forwardVarying1AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+
+//go:noescape
+func backwardVarying1AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+
+//go:noescape
+func forwardVarying2AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+
+//go:noescape
+func backwardVarying2AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+
+//go:noescape
+func forwardVarying3AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+
+//go:noescape
+func backwardVarying3AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+
+//go:noescape
+func forwardVarying4AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+
+//go:noescape
+func backwardVarying4AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+
+//go:noescape
 func viterbiAVX512(emission *float64, scores *float64, best *float64, from *int, back *uint16, weights *float64, terms *int, states int, pitch int, steps int)
 
 //go:noescape
 func dotsAVX512(x0 *float64, x1 *float64, x2 *float64, x3 *float64, y0 *float64, y1 *float64, y2 *float64, y3 *float64, count int) [16]float64
+
+//go:noescape
+func scaleAboveAVX512(out []float64, x []float64, y []float64, floor float64)
+
+//go:noescape
+func flowAVX512(flows []float64, kept []float64, totals []float64, probabilities []float64, x []float64, y []float64, floor float64)
+
+//go:noescape
+func inverseSumsAVX512(out []float64, cells []float64, planes int, pitch int)
 
 //go:noescape
 func raiseAVX512(peaks []float64, x []float64, y []float64)

@@ -2250,6 +2250,1119 @@ label44:
 	VZEROUPPER
 	RET
 
+// func forwardVarying0AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·forwardVarying0AVX2(SB), NOSPLIT, $0-112
+	XORQ   AX, AX
+	MOVQ   current+40(FP), CX
+	MOVQ   next+48(FP), DX
+	MOVQ   emission+0(FP), BX
+	MOVQ   forward+8(FP), SI
+	MOVQ   scales+16(FP), DI
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   AX, R8
+	XORQ   R9, R9
+	MOVQ   states+80(FP), R10
+
+label45:
+	VMOVUPD (SI)(R8*1), Y2
+	VMOVUPD Y2, (CX)(R9*8)
+	VADDPD  Y2, Y0, Y0
+	ADDQ    pitch+88(FP), R8
+	ADDQ    $0x08, R9
+	DECQ    R10
+	JNZ     label45
+
+label46:
+	MOVQ weights+56(FP), R8
+	MOVQ terms+64(FP), R9
+	ADDQ AX, R8
+	MOVQ DX, R10
+	MOVQ states+80(FP), R11
+
+label47:
+	VXORPD Y2, Y2, Y2
+	MOVQ   R8, R12
+	MOVQ   CX, R13
+	MOVQ   states+80(FP), R14
+
+label48:
+	VMOVUPD      (R13), Y3
+	VFMADD231PD  (R12), Y3, Y2
+	ADDQ         (R9), R12
+	ADDQ         $0x40, R13
+	DECQ         R14
+	JNZ          label48
+	VMOVUPD      Y2, (R10)
+	ADDQ         $0x40, R10
+	ADDQ         8(R9), R8
+	DECQ         R11
+	JNZ          label47
+	MOVQ         AX, R8
+	SHRQ         $0x06, R8
+	ADDQ         resets+72(FP), R8
+	MOVBQZX      (R8), R8
+	SHLQ         $0x06, R8
+	JZ           label49
+	ADDQ         keep+32(FP), R8
+	MOVQ         start+24(FP), R9
+	VMOVUPD      Y0, Y2
+	VFNMADD231PD (R8), Y0, Y2
+	MOVQ         AX, R10
+	XORQ         R11, R11
+	MOVQ         states+80(FP), R12
+
+label50:
+	VBROADCASTSD (R9)(R11*1), Y3
+	VMULPD       Y2, Y3, Y3
+	VMOVUPD      (DX)(R11*8), Y4
+	VFMADD231PD  (R8), Y4, Y3
+	VMOVUPD      Y3, (DX)(R11*8)
+	ADDQ         pitch+88(FP), R10
+	ADDQ         $0x08, R11
+	DECQ         R12
+	JNZ          label50
+
+label49:
+	VANDPD  row7ff0000000000000<>+0(SB), Y0, Y0
+	VMOVUPD row7fe0000000000000<>+0(SB), Y2
+	VPSUBQ  Y0, Y2, Y2
+	VMOVUPD Y2, (DI)(AX*1)
+	VPSRLQ  $0x34, Y0, Y0
+	VPADDQ  Y0, Y1, Y1
+	VXORPD  Y0, Y0, Y0
+	MOVQ    AX, R8
+	XORQ    R9, R9
+	MOVQ    states+80(FP), R10
+
+label51:
+	VMOVUPD     (DX)(R9*8), Y3
+	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Y2, Y3
+	VMULPD      (BX)(R8*1), Y3, Y3
+	VMOVUPD     Y3, 64(SI)(R8*1)
+	VMOVUPD     Y3, (CX)(R9*8)
+	VADDPD      Y3, Y0, Y0
+	ADDQ        pitch+88(FP), R8
+	ADDQ        $0x08, R9
+	DECQ        R10
+	JNZ         label51
+	ADDQ        $0x40, AX
+	DECQ        steps+96(FP)
+	JNZ         label46
+	MOVQ        exponents+104(FP), AX
+	VMOVUPD     Y1, (AX)
+	VZEROUPPER
+	RET
+
+// func backwardVarying0AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+// Requires: AVX, FMA3
+TEXT ·backwardVarying0AVX2(SB), NOSPLIT, $0-128
+	XORQ   AX, AX
+	MOVQ   current+40(FP), CX
+	MOVQ   next+48(FP), DX
+	MOVQ   emission+0(FP), BX
+	MOVQ   forward+8(FP), SI
+	MOVQ   posterior+104(FP), DI
+	VXORPD Y0, Y0, Y0
+	MOVQ   backward+112(FP), R8
+	XORQ   R9, R9
+	MOVQ   states+80(FP), R10
+
+label52:
+	VMOVUPD (R8)(R9*8), Y1
+	VMOVUPD Y1, (DX)(R9*8)
+	ADDQ    pitch+88(FP), AX
+	ADDQ    $0x08, R9
+	DECQ    R10
+	JNZ     label52
+	MOVQ    steps+96(FP), AX
+	SHLQ    $0x06, AX
+
+label53:
+	SUBQ    $0x40, AX
+	MOVQ    scales+16(FP), R8
+	VMOVUPD (R8)(AX*1), Y1
+	MOVQ    AX, R8
+	XORQ    R9, R9
+	MOVQ    states+80(FP), R10
+
+label54:
+	VMOVUPD (DX)(R9*8), Y2
+	VADDPD  row2b2bff2ee48e0530<>+0(SB), Y2, Y2
+	VADDPD  Y2, Y0, Y0
+	VMULPD  64(SI)(R8*1), Y2, Y3
+	VMOVUPD Y3, (DI)(R8*1)
+	VMULPD  (BX)(R8*1), Y1, Y3
+	VMULPD  Y3, Y2, Y2
+	VMOVUPD Y2, (BX)(R8*1)
+	VMOVUPD Y2, (CX)(R9*8)
+	ADDQ    pitch+88(FP), R8
+	ADDQ    $0x08, R9
+	DECQ    R10
+	JNZ     label54
+	MOVQ    weights+56(FP), R8
+	MOVQ    terms+64(FP), R9
+	ADDQ    AX, R8
+	MOVQ    DX, R10
+	MOVQ    states+80(FP), R11
+
+label55:
+	VXORPD Y1, Y1, Y1
+	MOVQ   R8, R12
+	MOVQ   CX, R13
+	MOVQ   states+80(FP), R14
+
+label56:
+	VMOVUPD     (R13), Y2
+	VFMADD231PD (R12), Y2, Y1
+	ADDQ        (R9), R12
+	ADDQ        $0x40, R13
+	DECQ        R14
+	JNZ         label56
+	VMOVUPD     Y1, (R10)
+	ADDQ        $0x40, R10
+	ADDQ        8(R9), R8
+	DECQ        R11
+	JNZ         label55
+	MOVQ        AX, R8
+	SHRQ        $0x06, R8
+	ADDQ        resets+72(FP), R8
+	MOVBQZX     (R8), R8
+	SHLQ        $0x06, R8
+	JZ          label57
+	ADDQ        keep+32(FP), R8
+	MOVQ        start+24(FP), R9
+	VXORPD      Y1, Y1, Y1
+	MOVQ        AX, R10
+	XORQ        R11, R11
+	MOVQ        states+80(FP), R12
+
+label58:
+	VMOVUPD      (CX)(R11*8), Y2
+	VBROADCASTSD (R9)(R11*1), Y3
+	VFMADD231PD  Y3, Y2, Y1
+	VMULPD       (R8), Y2, Y2
+	VMOVUPD      Y2, (BX)(R10*1)
+	ADDQ         pitch+88(FP), R10
+	ADDQ         $0x08, R11
+	DECQ         R12
+	JNZ          label58
+	VFNMADD231PD (R8), Y1, Y1
+	MOVQ         AX, R9
+	XORQ         R10, R10
+	MOVQ         states+80(FP), R11
+
+label59:
+	VMOVUPD     (DX)(R10*8), Y2
+	VFMADD132PD (R8), Y1, Y2
+	VMOVUPD     Y2, (DX)(R10*8)
+	ADDQ        pitch+88(FP), R9
+	ADDQ        $0x08, R10
+	DECQ        R11
+	JNZ         label59
+
+label57:
+	DECQ steps+96(FP)
+	JNZ  label53
+	MOVQ backward+112(FP), CX
+	XORQ BX, BX
+	MOVQ states+80(FP), SI
+
+label60:
+	VMOVUPD (DX)(BX*8), Y1
+	VMOVUPD Y1, (CX)(BX*8)
+	ADDQ    pitch+88(FP), AX
+	ADDQ    $0x08, BX
+	DECQ    SI
+	JNZ     label60
+	MOVQ    exposure+120(FP), AX
+	VMOVUPD Y0, (AX)
+	VZEROUPPER
+	RET
+
+// func forwardVarying1AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·forwardVarying1AVX2(SB), NOSPLIT, $0-112
+	XORQ    AX, AX
+	MOVQ    emission+0(FP), CX
+	MOVQ    forward+8(FP), DX
+	MOVQ    scales+16(FP), BX
+	VXORPD  Y1, Y1, Y1
+	VXORPD  Y2, Y2, Y2
+	MOVQ    AX, SI
+	VMOVUPD (DX)(SI*1), Y1
+	VMOVUPD Y1, Y0
+	VMOVUPD Y1, Y1
+
+label61:
+	MOVQ         weights+56(FP), SI
+	MOVQ         terms+64(FP), DI
+	ADDQ         AX, SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Y0, Y0
+	ADDQ         8(DI), SI
+	MOVQ         AX, SI
+	SHRQ         $0x06, SI
+	ADDQ         resets+72(FP), SI
+	MOVBQZX      (SI), SI
+	SHLQ         $0x06, SI
+	JZ           label62
+	ADDQ         keep+32(FP), SI
+	MOVQ         start+24(FP), DI
+	VMOVUPD      Y1, Y3
+	VFNMADD231PD (SI), Y1, Y3
+	MOVQ         AX, R8
+	VBROADCASTSD (DI), Y4
+	VMULPD       Y3, Y4, Y3
+	VMOVUPD      Y0, Y0
+	VFMADD231PD  (SI), Y0, Y3
+	VMOVUPD      Y3, Y0
+
+label62:
+	VANDPD      row7ff0000000000000<>+0(SB), Y1, Y1
+	VMOVUPD     row7fe0000000000000<>+0(SB), Y3
+	VPSUBQ      Y1, Y3, Y3
+	VMOVUPD     Y3, (BX)(AX*1)
+	VPSRLQ      $0x34, Y1, Y1
+	VPADDQ      Y1, Y2, Y2
+	VXORPD      Y1, Y1, Y1
+	MOVQ        AX, SI
+	VMOVUPD     Y0, Y1
+	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Y3, Y1
+	VMULPD      (CX)(SI*1), Y1, Y1
+	VMOVUPD     Y1, 64(DX)(SI*1)
+	VMOVUPD     Y1, Y0
+	VMOVUPD     Y1, Y1
+	ADDQ        $0x40, AX
+	DECQ        steps+96(FP)
+	JNZ         label61
+	MOVQ        exponents+104(FP), AX
+	VMOVUPD     Y2, (AX)
+	VZEROUPPER
+	RET
+
+// func backwardVarying1AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+// Requires: AVX, FMA3
+TEXT ·backwardVarying1AVX2(SB), NOSPLIT, $0-128
+	XORQ    AX, AX
+	MOVQ    emission+0(FP), CX
+	MOVQ    forward+8(FP), DX
+	MOVQ    posterior+104(FP), BX
+	VXORPD  Y2, Y2, Y2
+	MOVQ    backward+112(FP), SI
+	VMOVUPD (SI), Y0
+	VMOVUPD Y0, Y1
+	MOVQ    steps+96(FP), AX
+	SHLQ    $0x06, AX
+
+label63:
+	SUBQ         $0x40, AX
+	MOVQ         scales+16(FP), SI
+	VMOVUPD      (SI)(AX*1), Y0
+	MOVQ         AX, SI
+	VMOVUPD      Y1, Y1
+	VADDPD       row2b2bff2ee48e0530<>+0(SB), Y1, Y1
+	VADDPD       Y1, Y2, Y2
+	VMULPD       64(DX)(SI*1), Y1, Y3
+	VMOVUPD      Y3, (BX)(SI*1)
+	VMULPD       (CX)(SI*1), Y0, Y0
+	VMULPD       Y0, Y1, Y1
+	VMOVUPD      Y1, (CX)(SI*1)
+	VMOVUPD      Y1, Y0
+	MOVQ         weights+56(FP), SI
+	MOVQ         terms+64(FP), DI
+	ADDQ         AX, SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Y0, Y1
+	ADDQ         8(DI), SI
+	MOVQ         AX, SI
+	SHRQ         $0x06, SI
+	ADDQ         resets+72(FP), SI
+	MOVBQZX      (SI), SI
+	SHLQ         $0x06, SI
+	JZ           label64
+	ADDQ         keep+32(FP), SI
+	MOVQ         start+24(FP), DI
+	VXORPD       Y3, Y3, Y3
+	MOVQ         AX, R8
+	VMOVUPD      Y0, Y0
+	VBROADCASTSD (DI), Y4
+	VFMADD231PD  Y4, Y0, Y3
+	VMULPD       (SI), Y0, Y0
+	VMOVUPD      Y0, (CX)(R8*1)
+	VFNMADD231PD (SI), Y3, Y3
+	MOVQ         AX, DI
+	VMOVUPD      Y1, Y0
+	VFMADD132PD  (SI), Y3, Y0
+	VMOVUPD      Y0, Y1
+
+label64:
+	DECQ    steps+96(FP)
+	JNZ     label63
+	MOVQ    backward+112(FP), CX
+	VMOVUPD Y1, Y0
+	VMOVUPD Y0, (CX)
+	MOVQ    exposure+120(FP), AX
+	VMOVUPD Y2, (AX)
+	VZEROUPPER
+	RET
+
+// func forwardVarying2AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·forwardVarying2AVX2(SB), NOSPLIT, $0-112
+	XORQ    AX, AX
+	MOVQ    emission+0(FP), CX
+	MOVQ    forward+8(FP), DX
+	MOVQ    scales+16(FP), BX
+	VXORPD  Y4, Y4, Y4
+	VXORPD  Y5, Y5, Y5
+	MOVQ    AX, SI
+	VMOVUPD (DX)(SI*1), Y1
+	VMOVUPD Y1, Y0
+	VMOVUPD Y1, Y4
+	ADDQ    pitch+88(FP), SI
+	VMOVUPD (DX)(SI*1), Y1
+	VMOVUPD Y1, Y2
+	VADDPD  Y1, Y4, Y4
+
+label65:
+	MOVQ         weights+56(FP), SI
+	MOVQ         terms+64(FP), DI
+	ADDQ         AX, SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Y0, Y1
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y2, Y1
+	ADDQ         8(DI), SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Y0, Y3
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y2, Y3
+	ADDQ         8(DI), SI
+	MOVQ         AX, SI
+	SHRQ         $0x06, SI
+	ADDQ         resets+72(FP), SI
+	MOVBQZX      (SI), SI
+	SHLQ         $0x06, SI
+	JZ           label66
+	ADDQ         keep+32(FP), SI
+	MOVQ         start+24(FP), DI
+	VMOVUPD      Y4, Y0
+	VFNMADD231PD (SI), Y4, Y0
+	MOVQ         AX, R8
+	VBROADCASTSD (DI), Y2
+	VMULPD       Y0, Y2, Y2
+	VMOVUPD      Y1, Y1
+	VFMADD231PD  (SI), Y1, Y2
+	VMOVUPD      Y2, Y1
+	ADDQ         pitch+88(FP), R8
+	VBROADCASTSD 8(DI), Y2
+	VMULPD       Y0, Y2, Y0
+	VMOVUPD      Y3, Y2
+	VFMADD231PD  (SI), Y2, Y0
+	VMOVUPD      Y0, Y3
+
+label66:
+	VANDPD      row7ff0000000000000<>+0(SB), Y4, Y4
+	VMOVUPD     row7fe0000000000000<>+0(SB), Y0
+	VPSUBQ      Y4, Y0, Y2
+	VMOVUPD     Y2, (BX)(AX*1)
+	VPSRLQ      $0x34, Y4, Y4
+	VPADDQ      Y4, Y5, Y5
+	VXORPD      Y4, Y4, Y4
+	MOVQ        AX, SI
+	VMOVUPD     Y1, Y1
+	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Y2, Y1
+	VMULPD      (CX)(SI*1), Y1, Y1
+	VMOVUPD     Y1, 64(DX)(SI*1)
+	VMOVUPD     Y1, Y0
+	VMOVUPD     Y1, Y4
+	ADDQ        pitch+88(FP), SI
+	VMOVUPD     Y3, Y1
+	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Y2, Y1
+	VMULPD      (CX)(SI*1), Y1, Y1
+	VMOVUPD     Y1, 64(DX)(SI*1)
+	VMOVUPD     Y1, Y2
+	VADDPD      Y1, Y4, Y4
+	ADDQ        $0x40, AX
+	DECQ        steps+96(FP)
+	JNZ         label65
+	MOVQ        exponents+104(FP), AX
+	VMOVUPD     Y5, (AX)
+	VZEROUPPER
+	RET
+
+// func backwardVarying2AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+// Requires: AVX, FMA3
+TEXT ·backwardVarying2AVX2(SB), NOSPLIT, $0-128
+	XORQ    AX, AX
+	MOVQ    emission+0(FP), CX
+	MOVQ    forward+8(FP), DX
+	MOVQ    posterior+104(FP), BX
+	VXORPD  Y4, Y4, Y4
+	MOVQ    backward+112(FP), SI
+	VMOVUPD (SI), Y0
+	VMOVUPD Y0, Y1
+	ADDQ    pitch+88(FP), AX
+	VMOVUPD 64(SI), Y0
+	VMOVUPD Y0, Y3
+	MOVQ    steps+96(FP), AX
+	SHLQ    $0x06, AX
+
+label67:
+	SUBQ         $0x40, AX
+	MOVQ         scales+16(FP), SI
+	VMOVUPD      (SI)(AX*1), Y2
+	MOVQ         AX, SI
+	VMOVUPD      Y1, Y0
+	VADDPD       row2b2bff2ee48e0530<>+0(SB), Y0, Y0
+	VADDPD       Y0, Y4, Y4
+	VMULPD       64(DX)(SI*1), Y0, Y1
+	VMOVUPD      Y1, (BX)(SI*1)
+	VMULPD       (CX)(SI*1), Y2, Y1
+	VMULPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (CX)(SI*1)
+	VMOVUPD      Y0, Y0
+	ADDQ         pitch+88(FP), SI
+	VMOVUPD      Y3, Y1
+	VADDPD       row2b2bff2ee48e0530<>+0(SB), Y1, Y1
+	VADDPD       Y1, Y4, Y4
+	VMULPD       64(DX)(SI*1), Y1, Y3
+	VMOVUPD      Y3, (BX)(SI*1)
+	VMULPD       (CX)(SI*1), Y2, Y2
+	VMULPD       Y2, Y1, Y1
+	VMOVUPD      Y1, (CX)(SI*1)
+	VMOVUPD      Y1, Y2
+	MOVQ         weights+56(FP), SI
+	MOVQ         terms+64(FP), DI
+	ADDQ         AX, SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Y0, Y1
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y2, Y1
+	ADDQ         8(DI), SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Y0, Y3
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y2, Y3
+	ADDQ         8(DI), SI
+	MOVQ         AX, SI
+	SHRQ         $0x06, SI
+	ADDQ         resets+72(FP), SI
+	MOVBQZX      (SI), SI
+	SHLQ         $0x06, SI
+	JZ           label68
+	ADDQ         keep+32(FP), SI
+	MOVQ         start+24(FP), DI
+	VXORPD       Y5, Y5, Y5
+	MOVQ         AX, R8
+	VMOVUPD      Y0, Y0
+	VBROADCASTSD (DI), Y6
+	VFMADD231PD  Y6, Y0, Y5
+	VMULPD       (SI), Y0, Y0
+	VMOVUPD      Y0, (CX)(R8*1)
+	ADDQ         pitch+88(FP), R8
+	VMOVUPD      Y2, Y0
+	VBROADCASTSD 8(DI), Y2
+	VFMADD231PD  Y2, Y0, Y5
+	VMULPD       (SI), Y0, Y0
+	VMOVUPD      Y0, (CX)(R8*1)
+	VFNMADD231PD (SI), Y5, Y5
+	MOVQ         AX, DI
+	VMOVUPD      Y1, Y0
+	VFMADD132PD  (SI), Y5, Y0
+	VMOVUPD      Y0, Y1
+	ADDQ         pitch+88(FP), DI
+	VMOVUPD      Y3, Y0
+	VFMADD132PD  (SI), Y5, Y0
+	VMOVUPD      Y0, Y3
+
+label68:
+	DECQ    steps+96(FP)
+	JNZ     label67
+	MOVQ    backward+112(FP), CX
+	VMOVUPD Y1, Y0
+	VMOVUPD Y0, (CX)
+	ADDQ    pitch+88(FP), AX
+	VMOVUPD Y3, Y0
+	VMOVUPD Y0, 64(CX)
+	MOVQ    exposure+120(FP), AX
+	VMOVUPD Y4, (AX)
+	VZEROUPPER
+	RET
+
+// func forwardVarying3AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·forwardVarying3AVX2(SB), NOSPLIT, $0-112
+	XORQ    AX, AX
+	MOVQ    emission+0(FP), CX
+	MOVQ    forward+8(FP), DX
+	MOVQ    scales+16(FP), BX
+	VXORPD  Y6, Y6, Y6
+	VXORPD  Y7, Y7, Y7
+	MOVQ    AX, SI
+	VMOVUPD (DX)(SI*1), Y1
+	VMOVUPD Y1, Y0
+	VMOVUPD Y1, Y6
+	ADDQ    pitch+88(FP), SI
+	VMOVUPD (DX)(SI*1), Y1
+	VMOVUPD Y1, Y2
+	VADDPD  Y1, Y6, Y6
+	ADDQ    pitch+88(FP), SI
+	VMOVUPD (DX)(SI*1), Y1
+	VMOVUPD Y1, Y4
+	VADDPD  Y1, Y6, Y6
+
+label69:
+	MOVQ         weights+56(FP), SI
+	MOVQ         terms+64(FP), DI
+	ADDQ         AX, SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Y0, Y1
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y2, Y1
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y4, Y1
+	ADDQ         8(DI), SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Y0, Y3
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y2, Y3
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y4, Y3
+	ADDQ         8(DI), SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Y0, Y5
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y2, Y5
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y4, Y5
+	ADDQ         8(DI), SI
+	MOVQ         AX, SI
+	SHRQ         $0x06, SI
+	ADDQ         resets+72(FP), SI
+	MOVBQZX      (SI), SI
+	SHLQ         $0x06, SI
+	JZ           label70
+	ADDQ         keep+32(FP), SI
+	MOVQ         start+24(FP), DI
+	VMOVUPD      Y6, Y0
+	VFNMADD231PD (SI), Y6, Y0
+	MOVQ         AX, R8
+	VBROADCASTSD (DI), Y2
+	VMULPD       Y0, Y2, Y2
+	VMOVUPD      Y1, Y1
+	VFMADD231PD  (SI), Y1, Y2
+	VMOVUPD      Y2, Y1
+	ADDQ         pitch+88(FP), R8
+	VBROADCASTSD 8(DI), Y2
+	VMULPD       Y0, Y2, Y2
+	VMOVUPD      Y3, Y3
+	VFMADD231PD  (SI), Y3, Y2
+	VMOVUPD      Y2, Y3
+	ADDQ         pitch+88(FP), R8
+	VBROADCASTSD 16(DI), Y2
+	VMULPD       Y0, Y2, Y0
+	VMOVUPD      Y5, Y2
+	VFMADD231PD  (SI), Y2, Y0
+	VMOVUPD      Y0, Y5
+
+label70:
+	VANDPD      row7ff0000000000000<>+0(SB), Y6, Y6
+	VMOVUPD     row7fe0000000000000<>+0(SB), Y0
+	VPSUBQ      Y6, Y0, Y4
+	VMOVUPD     Y4, (BX)(AX*1)
+	VPSRLQ      $0x34, Y6, Y6
+	VPADDQ      Y6, Y7, Y7
+	VXORPD      Y6, Y6, Y6
+	MOVQ        AX, SI
+	VMOVUPD     Y1, Y1
+	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Y4, Y1
+	VMULPD      (CX)(SI*1), Y1, Y1
+	VMOVUPD     Y1, 64(DX)(SI*1)
+	VMOVUPD     Y1, Y0
+	VMOVUPD     Y1, Y6
+	ADDQ        pitch+88(FP), SI
+	VMOVUPD     Y3, Y1
+	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Y4, Y1
+	VMULPD      (CX)(SI*1), Y1, Y1
+	VMOVUPD     Y1, 64(DX)(SI*1)
+	VMOVUPD     Y1, Y2
+	VADDPD      Y1, Y6, Y6
+	ADDQ        pitch+88(FP), SI
+	VMOVUPD     Y5, Y1
+	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Y4, Y1
+	VMULPD      (CX)(SI*1), Y1, Y1
+	VMOVUPD     Y1, 64(DX)(SI*1)
+	VMOVUPD     Y1, Y4
+	VADDPD      Y1, Y6, Y6
+	ADDQ        $0x40, AX
+	DECQ        steps+96(FP)
+	JNZ         label69
+	MOVQ        exponents+104(FP), AX
+	VMOVUPD     Y7, (AX)
+	VZEROUPPER
+	RET
+
+// func backwardVarying3AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+// Requires: AVX, FMA3
+TEXT ·backwardVarying3AVX2(SB), NOSPLIT, $0-128
+	XORQ    AX, AX
+	MOVQ    emission+0(FP), CX
+	MOVQ    forward+8(FP), DX
+	MOVQ    posterior+104(FP), BX
+	VXORPD  Y6, Y6, Y6
+	MOVQ    backward+112(FP), SI
+	VMOVUPD (SI), Y0
+	VMOVUPD Y0, Y1
+	ADDQ    pitch+88(FP), AX
+	VMOVUPD 64(SI), Y0
+	VMOVUPD Y0, Y3
+	ADDQ    pitch+88(FP), AX
+	VMOVUPD 128(SI), Y0
+	VMOVUPD Y0, Y5
+	MOVQ    steps+96(FP), AX
+	SHLQ    $0x06, AX
+
+label71:
+	SUBQ         $0x40, AX
+	MOVQ         scales+16(FP), SI
+	VMOVUPD      (SI)(AX*1), Y4
+	MOVQ         AX, SI
+	VMOVUPD      Y1, Y0
+	VADDPD       row2b2bff2ee48e0530<>+0(SB), Y0, Y0
+	VADDPD       Y0, Y6, Y6
+	VMULPD       64(DX)(SI*1), Y0, Y1
+	VMOVUPD      Y1, (BX)(SI*1)
+	VMULPD       (CX)(SI*1), Y4, Y1
+	VMULPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (CX)(SI*1)
+	VMOVUPD      Y0, Y0
+	ADDQ         pitch+88(FP), SI
+	VMOVUPD      Y3, Y1
+	VADDPD       row2b2bff2ee48e0530<>+0(SB), Y1, Y1
+	VADDPD       Y1, Y6, Y6
+	VMULPD       64(DX)(SI*1), Y1, Y2
+	VMOVUPD      Y2, (BX)(SI*1)
+	VMULPD       (CX)(SI*1), Y4, Y2
+	VMULPD       Y2, Y1, Y1
+	VMOVUPD      Y1, (CX)(SI*1)
+	VMOVUPD      Y1, Y2
+	ADDQ         pitch+88(FP), SI
+	VMOVUPD      Y5, Y1
+	VADDPD       row2b2bff2ee48e0530<>+0(SB), Y1, Y1
+	VADDPD       Y1, Y6, Y6
+	VMULPD       64(DX)(SI*1), Y1, Y3
+	VMOVUPD      Y3, (BX)(SI*1)
+	VMULPD       (CX)(SI*1), Y4, Y3
+	VMULPD       Y3, Y1, Y1
+	VMOVUPD      Y1, (CX)(SI*1)
+	VMOVUPD      Y1, Y4
+	MOVQ         weights+56(FP), SI
+	MOVQ         terms+64(FP), DI
+	ADDQ         AX, SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Y0, Y1
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y2, Y1
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y4, Y1
+	ADDQ         8(DI), SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Y0, Y3
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y2, Y3
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y4, Y3
+	ADDQ         8(DI), SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Y0, Y5
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y2, Y5
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y4, Y5
+	ADDQ         8(DI), SI
+	MOVQ         AX, SI
+	SHRQ         $0x06, SI
+	ADDQ         resets+72(FP), SI
+	MOVBQZX      (SI), SI
+	SHLQ         $0x06, SI
+	JZ           label72
+	ADDQ         keep+32(FP), SI
+	MOVQ         start+24(FP), DI
+	VXORPD       Y7, Y7, Y7
+	MOVQ         AX, R8
+	VMOVUPD      Y0, Y0
+	VBROADCASTSD (DI), Y8
+	VFMADD231PD  Y8, Y0, Y7
+	VMULPD       (SI), Y0, Y0
+	VMOVUPD      Y0, (CX)(R8*1)
+	ADDQ         pitch+88(FP), R8
+	VMOVUPD      Y2, Y0
+	VBROADCASTSD 8(DI), Y2
+	VFMADD231PD  Y2, Y0, Y7
+	VMULPD       (SI), Y0, Y0
+	VMOVUPD      Y0, (CX)(R8*1)
+	ADDQ         pitch+88(FP), R8
+	VMOVUPD      Y4, Y0
+	VBROADCASTSD 16(DI), Y2
+	VFMADD231PD  Y2, Y0, Y7
+	VMULPD       (SI), Y0, Y0
+	VMOVUPD      Y0, (CX)(R8*1)
+	VFNMADD231PD (SI), Y7, Y7
+	MOVQ         AX, DI
+	VMOVUPD      Y1, Y0
+	VFMADD132PD  (SI), Y7, Y0
+	VMOVUPD      Y0, Y1
+	ADDQ         pitch+88(FP), DI
+	VMOVUPD      Y3, Y0
+	VFMADD132PD  (SI), Y7, Y0
+	VMOVUPD      Y0, Y3
+	ADDQ         pitch+88(FP), DI
+	VMOVUPD      Y5, Y0
+	VFMADD132PD  (SI), Y7, Y0
+	VMOVUPD      Y0, Y5
+
+label72:
+	DECQ    steps+96(FP)
+	JNZ     label71
+	MOVQ    backward+112(FP), CX
+	VMOVUPD Y1, Y0
+	VMOVUPD Y0, (CX)
+	ADDQ    pitch+88(FP), AX
+	VMOVUPD Y3, Y0
+	VMOVUPD Y0, 64(CX)
+	ADDQ    pitch+88(FP), AX
+	VMOVUPD Y5, Y0
+	VMOVUPD Y0, 128(CX)
+	MOVQ    exposure+120(FP), AX
+	VMOVUPD Y6, (AX)
+	VZEROUPPER
+	RET
+
+// func forwardVarying4AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·forwardVarying4AVX2(SB), NOSPLIT, $0-112
+	XORQ    AX, AX
+	MOVQ    emission+0(FP), CX
+	MOVQ    forward+8(FP), DX
+	MOVQ    scales+16(FP), BX
+	VXORPD  Y8, Y8, Y8
+	VXORPD  Y9, Y9, Y9
+	MOVQ    AX, SI
+	VMOVUPD (DX)(SI*1), Y1
+	VMOVUPD Y1, Y0
+	VMOVUPD Y1, Y8
+	ADDQ    pitch+88(FP), SI
+	VMOVUPD (DX)(SI*1), Y1
+	VMOVUPD Y1, Y2
+	VADDPD  Y1, Y8, Y8
+	ADDQ    pitch+88(FP), SI
+	VMOVUPD (DX)(SI*1), Y1
+	VMOVUPD Y1, Y4
+	VADDPD  Y1, Y8, Y8
+	ADDQ    pitch+88(FP), SI
+	VMOVUPD (DX)(SI*1), Y1
+	VMOVUPD Y1, Y6
+	VADDPD  Y1, Y8, Y8
+
+label73:
+	MOVQ         weights+56(FP), SI
+	MOVQ         terms+64(FP), DI
+	ADDQ         AX, SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Y0, Y1
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y2, Y1
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y4, Y1
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y6, Y1
+	ADDQ         8(DI), SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Y0, Y3
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y2, Y3
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y4, Y3
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y6, Y3
+	ADDQ         8(DI), SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Y0, Y5
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y2, Y5
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y4, Y5
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y6, Y5
+	ADDQ         8(DI), SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Y0, Y7
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y2, Y7
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y4, Y7
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y6, Y7
+	ADDQ         8(DI), SI
+	MOVQ         AX, SI
+	SHRQ         $0x06, SI
+	ADDQ         resets+72(FP), SI
+	MOVBQZX      (SI), SI
+	SHLQ         $0x06, SI
+	JZ           label74
+	ADDQ         keep+32(FP), SI
+	MOVQ         start+24(FP), DI
+	VMOVUPD      Y8, Y0
+	VFNMADD231PD (SI), Y8, Y0
+	MOVQ         AX, R8
+	VBROADCASTSD (DI), Y2
+	VMULPD       Y0, Y2, Y2
+	VMOVUPD      Y1, Y1
+	VFMADD231PD  (SI), Y1, Y2
+	VMOVUPD      Y2, Y1
+	ADDQ         pitch+88(FP), R8
+	VBROADCASTSD 8(DI), Y2
+	VMULPD       Y0, Y2, Y2
+	VMOVUPD      Y3, Y3
+	VFMADD231PD  (SI), Y3, Y2
+	VMOVUPD      Y2, Y3
+	ADDQ         pitch+88(FP), R8
+	VBROADCASTSD 16(DI), Y2
+	VMULPD       Y0, Y2, Y2
+	VMOVUPD      Y5, Y4
+	VFMADD231PD  (SI), Y4, Y2
+	VMOVUPD      Y2, Y5
+	ADDQ         pitch+88(FP), R8
+	VBROADCASTSD 24(DI), Y2
+	VMULPD       Y0, Y2, Y0
+	VMOVUPD      Y7, Y2
+	VFMADD231PD  (SI), Y2, Y0
+	VMOVUPD      Y0, Y7
+
+label74:
+	VANDPD      row7ff0000000000000<>+0(SB), Y8, Y8
+	VMOVUPD     row7fe0000000000000<>+0(SB), Y0
+	VPSUBQ      Y8, Y0, Y6
+	VMOVUPD     Y6, (BX)(AX*1)
+	VPSRLQ      $0x34, Y8, Y8
+	VPADDQ      Y8, Y9, Y9
+	VXORPD      Y8, Y8, Y8
+	MOVQ        AX, SI
+	VMOVUPD     Y1, Y1
+	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Y6, Y1
+	VMULPD      (CX)(SI*1), Y1, Y1
+	VMOVUPD     Y1, 64(DX)(SI*1)
+	VMOVUPD     Y1, Y0
+	VMOVUPD     Y1, Y8
+	ADDQ        pitch+88(FP), SI
+	VMOVUPD     Y3, Y1
+	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Y6, Y1
+	VMULPD      (CX)(SI*1), Y1, Y1
+	VMOVUPD     Y1, 64(DX)(SI*1)
+	VMOVUPD     Y1, Y2
+	VADDPD      Y1, Y8, Y8
+	ADDQ        pitch+88(FP), SI
+	VMOVUPD     Y5, Y1
+	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Y6, Y1
+	VMULPD      (CX)(SI*1), Y1, Y1
+	VMOVUPD     Y1, 64(DX)(SI*1)
+	VMOVUPD     Y1, Y4
+	VADDPD      Y1, Y8, Y8
+	ADDQ        pitch+88(FP), SI
+	VMOVUPD     Y7, Y1
+	VFMADD213PD row2b2bff2ee48e0530<>+0(SB), Y6, Y1
+	VMULPD      (CX)(SI*1), Y1, Y1
+	VMOVUPD     Y1, 64(DX)(SI*1)
+	VMOVUPD     Y1, Y6
+	VADDPD      Y1, Y8, Y8
+	ADDQ        $0x40, AX
+	DECQ        steps+96(FP)
+	JNZ         label73
+	MOVQ        exponents+104(FP), AX
+	VMOVUPD     Y9, (AX)
+	VZEROUPPER
+	RET
+
+// func backwardVarying4AVX2(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+// Requires: AVX, FMA3
+TEXT ·backwardVarying4AVX2(SB), NOSPLIT, $0-128
+	XORQ    AX, AX
+	MOVQ    emission+0(FP), CX
+	MOVQ    forward+8(FP), DX
+	MOVQ    posterior+104(FP), BX
+	VXORPD  Y8, Y8, Y8
+	MOVQ    backward+112(FP), SI
+	VMOVUPD (SI), Y0
+	VMOVUPD Y0, Y1
+	ADDQ    pitch+88(FP), AX
+	VMOVUPD 64(SI), Y0
+	VMOVUPD Y0, Y3
+	ADDQ    pitch+88(FP), AX
+	VMOVUPD 128(SI), Y0
+	VMOVUPD Y0, Y5
+	ADDQ    pitch+88(FP), AX
+	VMOVUPD 192(SI), Y0
+	VMOVUPD Y0, Y7
+	MOVQ    steps+96(FP), AX
+	SHLQ    $0x06, AX
+
+label75:
+	SUBQ         $0x40, AX
+	MOVQ         scales+16(FP), SI
+	VMOVUPD      (SI)(AX*1), Y6
+	MOVQ         AX, SI
+	VMOVUPD      Y1, Y0
+	VADDPD       row2b2bff2ee48e0530<>+0(SB), Y0, Y0
+	VADDPD       Y0, Y8, Y8
+	VMULPD       64(DX)(SI*1), Y0, Y1
+	VMOVUPD      Y1, (BX)(SI*1)
+	VMULPD       (CX)(SI*1), Y6, Y1
+	VMULPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (CX)(SI*1)
+	VMOVUPD      Y0, Y0
+	ADDQ         pitch+88(FP), SI
+	VMOVUPD      Y3, Y1
+	VADDPD       row2b2bff2ee48e0530<>+0(SB), Y1, Y1
+	VADDPD       Y1, Y8, Y8
+	VMULPD       64(DX)(SI*1), Y1, Y2
+	VMOVUPD      Y2, (BX)(SI*1)
+	VMULPD       (CX)(SI*1), Y6, Y2
+	VMULPD       Y2, Y1, Y1
+	VMOVUPD      Y1, (CX)(SI*1)
+	VMOVUPD      Y1, Y2
+	ADDQ         pitch+88(FP), SI
+	VMOVUPD      Y5, Y1
+	VADDPD       row2b2bff2ee48e0530<>+0(SB), Y1, Y1
+	VADDPD       Y1, Y8, Y8
+	VMULPD       64(DX)(SI*1), Y1, Y3
+	VMOVUPD      Y3, (BX)(SI*1)
+	VMULPD       (CX)(SI*1), Y6, Y3
+	VMULPD       Y3, Y1, Y1
+	VMOVUPD      Y1, (CX)(SI*1)
+	VMOVUPD      Y1, Y4
+	ADDQ         pitch+88(FP), SI
+	VMOVUPD      Y7, Y1
+	VADDPD       row2b2bff2ee48e0530<>+0(SB), Y1, Y1
+	VADDPD       Y1, Y8, Y8
+	VMULPD       64(DX)(SI*1), Y1, Y3
+	VMOVUPD      Y3, (BX)(SI*1)
+	VMULPD       (CX)(SI*1), Y6, Y3
+	VMULPD       Y3, Y1, Y1
+	VMOVUPD      Y1, (CX)(SI*1)
+	VMOVUPD      Y1, Y6
+	MOVQ         weights+56(FP), SI
+	MOVQ         terms+64(FP), DI
+	ADDQ         AX, SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Y0, Y1
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y2, Y1
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y4, Y1
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y6, Y1
+	ADDQ         8(DI), SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Y0, Y3
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y2, Y3
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y4, Y3
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y6, Y3
+	ADDQ         8(DI), SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Y0, Y5
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y2, Y5
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y4, Y5
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y6, Y5
+	ADDQ         8(DI), SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Y0, Y7
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y2, Y7
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y4, Y7
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Y6, Y7
+	ADDQ         8(DI), SI
+	MOVQ         AX, SI
+	SHRQ         $0x06, SI
+	ADDQ         resets+72(FP), SI
+	MOVBQZX      (SI), SI
+	SHLQ         $0x06, SI
+	JZ           label76
+	ADDQ         keep+32(FP), SI
+	MOVQ         start+24(FP), DI
+	VXORPD       Y9, Y9, Y9
+	MOVQ         AX, R8
+	VMOVUPD      Y0, Y0
+	VBROADCASTSD (DI), Y10
+	VFMADD231PD  Y10, Y0, Y9
+	VMULPD       (SI), Y0, Y0
+	VMOVUPD      Y0, (CX)(R8*1)
+	ADDQ         pitch+88(FP), R8
+	VMOVUPD      Y2, Y0
+	VBROADCASTSD 8(DI), Y2
+	VFMADD231PD  Y2, Y0, Y9
+	VMULPD       (SI), Y0, Y0
+	VMOVUPD      Y0, (CX)(R8*1)
+	ADDQ         pitch+88(FP), R8
+	VMOVUPD      Y4, Y0
+	VBROADCASTSD 16(DI), Y2
+	VFMADD231PD  Y2, Y0, Y9
+	VMULPD       (SI), Y0, Y0
+	VMOVUPD      Y0, (CX)(R8*1)
+	ADDQ         pitch+88(FP), R8
+	VMOVUPD      Y6, Y0
+	VBROADCASTSD 24(DI), Y2
+	VFMADD231PD  Y2, Y0, Y9
+	VMULPD       (SI), Y0, Y0
+	VMOVUPD      Y0, (CX)(R8*1)
+	VFNMADD231PD (SI), Y9, Y9
+	MOVQ         AX, DI
+	VMOVUPD      Y1, Y0
+	VFMADD132PD  (SI), Y9, Y0
+	VMOVUPD      Y0, Y1
+	ADDQ         pitch+88(FP), DI
+	VMOVUPD      Y3, Y0
+	VFMADD132PD  (SI), Y9, Y0
+	VMOVUPD      Y0, Y3
+	ADDQ         pitch+88(FP), DI
+	VMOVUPD      Y5, Y0
+	VFMADD132PD  (SI), Y9, Y0
+	VMOVUPD      Y0, Y5
+	ADDQ         pitch+88(FP), DI
+	VMOVUPD      Y7, Y0
+	VFMADD132PD  (SI), Y9, Y0
+	VMOVUPD      Y0, Y7
+
+label76:
+	DECQ    steps+96(FP)
+	JNZ     label75
+	MOVQ    backward+112(FP), CX
+	VMOVUPD Y1, Y0
+	VMOVUPD Y0, (CX)
+	ADDQ    pitch+88(FP), AX
+	VMOVUPD Y3, Y0
+	VMOVUPD Y0, 64(CX)
+	ADDQ    pitch+88(FP), AX
+	VMOVUPD Y5, Y0
+	VMOVUPD Y0, 128(CX)
+	ADDQ    pitch+88(FP), AX
+	VMOVUPD Y7, Y0
+	VMOVUPD Y0, 192(CX)
+	MOVQ    exposure+120(FP), AX
+	VMOVUPD Y8, (AX)
+	VZEROUPPER
+	RET
+
 // func viterbiAVX2(emission *float64, scores *float64, best *float64, from *int, back *uint16, weights *float64, terms *int, states int, pitch int, steps int)
 // Requires: AVX, AVX2
 TEXT ·viterbiAVX2(SB), NOSPLIT, $0-80
@@ -2259,12 +3372,12 @@ TEXT ·viterbiAVX2(SB), NOSPLIT, $0-80
 	MOVQ from+24(FP), BX
 	MOVQ back+32(FP), SI
 
-label45:
+label77:
 	XORQ DI, DI
 	MOVQ terms+48(FP), R8
 	MOVQ weights+40(FP), R9
 
-label46:
+label78:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -2273,7 +3386,7 @@ label46:
 	VMOVUPD rowfff0000000000000<>+0(SB), Y1
 	MOVQ    (R8), R10
 
-label47:
+label79:
 	ADDQ         $0x08, R8
 	MOVQ         (R8), R11
 	VBROADCASTSD (CX)(R11*8), Y4
@@ -2289,7 +3402,7 @@ label47:
 	VMAXPD       Y4, Y1, Y1
 	ADDQ         $0x40, R9
 	DECQ         R10
-	JNZ          label47
+	JNZ          label79
 	VMOVUPD      Y0, (DX)(DI*8)
 	VMOVUPD      Y2, (BX)(DI*8)
 	VMOVUPD      Y1, 32(DX)(DI*8)
@@ -2297,12 +3410,12 @@ label47:
 	ADDQ         $0x08, DI
 	ADDQ         $0x08, R8
 	CMPQ         (R8), $0x00
-	JNE          label46
+	JNE          label78
 	XORQ         DI, DI
 	MOVQ         AX, R8
 	MOVQ         states+56(FP), R9
 
-label48:
+label80:
 	MOVQ   (BX)(DI*8), R10
 	VMOVSD (DX)(DI*8), X0
 	VADDSD (R8), X0, X0
@@ -2312,10 +3425,10 @@ label48:
 	ADDQ   pitch+64(FP), R8
 	INCQ   DI
 	DECQ   R9
-	JNZ    label48
+	JNZ    label80
 	ADDQ   $0x08, AX
 	DECQ   steps+72(FP)
-	JNZ    label45
+	JNZ    label77
 	VZEROUPPER
 	RET
 
@@ -2348,7 +3461,7 @@ TEXT ·dotsAVX2(SB), NOSPLIT, $0-200
 	VXORPD Y7, Y7, Y7
 	XORQ   R8, R8
 
-label49:
+label81:
 	VMOVUPD      (SI)(R8*8), Y8
 	VMOVUPD      (DI)(R8*8), Y9
 	VMOVUPD      (AX)(R8*8), Y10
@@ -2365,7 +3478,7 @@ label49:
 	VFMADD231PD  Y10, Y9, Y7
 	ADDQ         $0x04, R8
 	CMPQ         R8, count+64(FP)
-	JL           label49
+	JL           label81
 	VEXTRACTF128 $0x01, Y0, X8
 	VADDPD       X8, X0, X0
 	VPERMILPD    $0x01, X0, X8
@@ -2418,7 +3531,7 @@ label49:
 	VXORPD       Y7, Y7, Y7
 	XORQ         R8, R8
 
-label50:
+label82:
 	VMOVUPD      (SI)(R8*8), Y8
 	VMOVUPD      (DI)(R8*8), Y9
 	VMOVUPD      (AX)(R8*8), Y10
@@ -2435,7 +3548,7 @@ label50:
 	VFMADD231PD  Y10, Y9, Y7
 	ADDQ         $0x04, R8
 	CMPQ         R8, count+64(FP)
-	JL           label50
+	JL           label82
 	VEXTRACTF128 $0x01, Y0, X8
 	VADDPD       X8, X0, X0
 	VPERMILPD    $0x01, X0, X8
@@ -2479,6 +3592,216 @@ label50:
 	VZEROUPPER
 	RET
 
+// func scaleAboveAVX2(out []float64, x []float64, y []float64, floor float64)
+// Requires: AVX
+TEXT ·scaleAboveAVX2(SB), NOSPLIT, $0-80
+	MOVQ         out_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         y_base+48(FP), DX
+	VBROADCASTSD floor+72(FP), Y0
+	MOVQ         out_len+8(FP), BX
+	XORQ         SI, SI
+
+label83:
+	LEAQ    16(SI), DI
+	CMPQ    DI, BX
+	JG      label84
+	VMOVUPD (CX)(SI*8), Y1
+	VMULPD  (DX)(SI*8), Y1, Y1
+	VMAXPD  Y0, Y1, Y1
+	VMOVUPD Y1, (AX)(SI*8)
+	VMOVUPD 32(CX)(SI*8), Y1
+	VMULPD  32(DX)(SI*8), Y1, Y1
+	VMAXPD  Y0, Y1, Y1
+	VMOVUPD Y1, 32(AX)(SI*8)
+	VMOVUPD 64(CX)(SI*8), Y1
+	VMULPD  64(DX)(SI*8), Y1, Y1
+	VMAXPD  Y0, Y1, Y1
+	VMOVUPD Y1, 64(AX)(SI*8)
+	VMOVUPD 96(CX)(SI*8), Y1
+	VMULPD  96(DX)(SI*8), Y1, Y1
+	VMAXPD  Y0, Y1, Y1
+	VMOVUPD Y1, 96(AX)(SI*8)
+	MOVQ    DI, SI
+	JMP     label83
+
+label84:
+label85:
+	LEAQ    4(SI), DI
+	CMPQ    DI, BX
+	JG      label86
+	VMOVUPD (CX)(SI*8), Y1
+	VMULPD  (DX)(SI*8), Y1, Y1
+	VMAXPD  Y0, Y1, Y1
+	VMOVUPD Y1, (AX)(SI*8)
+	MOVQ    DI, SI
+	JMP     label85
+
+label86:
+	VZEROUPPER
+	RET
+
+// func flowAVX2(flows []float64, kept []float64, totals []float64, probabilities []float64, x []float64, y []float64, floor float64)
+// Requires: AVX
+TEXT ·flowAVX2(SB), NOSPLIT, $0-152
+	MOVQ         flows_base+0(FP), AX
+	MOVQ         kept_base+24(FP), CX
+	MOVQ         totals_base+48(FP), DX
+	MOVQ         probabilities_base+72(FP), BX
+	MOVQ         x_base+96(FP), SI
+	MOVQ         y_base+120(FP), DI
+	VBROADCASTSD floor+144(FP), Y0
+	VXORPD       Y1, Y1, Y1
+	MOVQ         flows_len+8(FP), R8
+	XORQ         R9, R9
+
+label87:
+	LEAQ    16(R9), R10
+	CMPQ    R10, R8
+	JG      label88
+	VMOVUPD (BX)(R9*8), Y2
+	VCMPPD  $0x1e, Y0, Y2, Y3
+	VSUBPD  Y1, Y2, Y2
+	VANDPD  Y3, Y2, Y2
+	VMOVUPD Y2, (CX)(R9*8)
+	VMOVUPD (SI)(R9*8), Y3
+	VMULPD  (DI)(R9*8), Y3, Y3
+	VMULPD  Y2, Y3, Y2
+	VMOVUPD Y2, (AX)(R9*8)
+	VADDPD  (DX)(R9*8), Y2, Y2
+	VMOVUPD Y2, (DX)(R9*8)
+	VMOVUPD 32(BX)(R9*8), Y2
+	VCMPPD  $0x1e, Y0, Y2, Y3
+	VSUBPD  Y1, Y2, Y2
+	VANDPD  Y3, Y2, Y2
+	VMOVUPD Y2, 32(CX)(R9*8)
+	VMOVUPD 32(SI)(R9*8), Y3
+	VMULPD  32(DI)(R9*8), Y3, Y3
+	VMULPD  Y2, Y3, Y2
+	VMOVUPD Y2, 32(AX)(R9*8)
+	VADDPD  32(DX)(R9*8), Y2, Y2
+	VMOVUPD Y2, 32(DX)(R9*8)
+	VMOVUPD 64(BX)(R9*8), Y2
+	VCMPPD  $0x1e, Y0, Y2, Y3
+	VSUBPD  Y1, Y2, Y2
+	VANDPD  Y3, Y2, Y2
+	VMOVUPD Y2, 64(CX)(R9*8)
+	VMOVUPD 64(SI)(R9*8), Y3
+	VMULPD  64(DI)(R9*8), Y3, Y3
+	VMULPD  Y2, Y3, Y2
+	VMOVUPD Y2, 64(AX)(R9*8)
+	VADDPD  64(DX)(R9*8), Y2, Y2
+	VMOVUPD Y2, 64(DX)(R9*8)
+	VMOVUPD 96(BX)(R9*8), Y2
+	VCMPPD  $0x1e, Y0, Y2, Y3
+	VSUBPD  Y1, Y2, Y2
+	VANDPD  Y3, Y2, Y2
+	VMOVUPD Y2, 96(CX)(R9*8)
+	VMOVUPD 96(SI)(R9*8), Y3
+	VMULPD  96(DI)(R9*8), Y3, Y3
+	VMULPD  Y2, Y3, Y2
+	VMOVUPD Y2, 96(AX)(R9*8)
+	VADDPD  96(DX)(R9*8), Y2, Y2
+	VMOVUPD Y2, 96(DX)(R9*8)
+	MOVQ    R10, R9
+	JMP     label87
+
+label88:
+label89:
+	LEAQ    4(R9), R10
+	CMPQ    R10, R8
+	JG      label90
+	VMOVUPD (BX)(R9*8), Y2
+	VCMPPD  $0x1e, Y0, Y2, Y3
+	VSUBPD  Y1, Y2, Y2
+	VANDPD  Y3, Y2, Y2
+	VMOVUPD Y2, (CX)(R9*8)
+	VMOVUPD (SI)(R9*8), Y3
+	VMULPD  (DI)(R9*8), Y3, Y3
+	VMULPD  Y2, Y3, Y2
+	VMOVUPD Y2, (AX)(R9*8)
+	VADDPD  (DX)(R9*8), Y2, Y2
+	VMOVUPD Y2, (DX)(R9*8)
+	MOVQ    R10, R9
+	JMP     label89
+
+label90:
+	VZEROUPPER
+	RET
+
+// func inverseSumsAVX2(out []float64, cells []float64, planes int, pitch int)
+// Requires: AVX
+TEXT ·inverseSumsAVX2(SB), NOSPLIT, $0-64
+	MOVQ         out_base+0(FP), AX
+	MOVQ         pitch+56(FP), CX
+	VBROADCASTSD row3ff0000000000000<>+0(SB), Y0
+	SHLQ         $0x03, CX
+	MOVQ         out_len+8(FP), DX
+	XORQ         BX, BX
+
+label91:
+	LEAQ   16(BX), SI
+	CMPQ   SI, DX
+	JG     label92
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	MOVQ   cells_base+24(FP), DI
+	MOVQ   planes+48(FP), R8
+
+label93:
+	VADDPD  (DI)(BX*8), Y1, Y1
+	VADDPD  32(DI)(BX*8), Y2, Y2
+	VADDPD  64(DI)(BX*8), Y3, Y3
+	VADDPD  96(DI)(BX*8), Y4, Y4
+	ADDQ    CX, DI
+	DECQ    R8
+	JNZ     label93
+	VDIVPD  Y1, Y0, Y1
+	VMOVUPD Y1, (AX)(BX*8)
+	VDIVPD  Y2, Y0, Y1
+	VMOVUPD Y1, 32(AX)(BX*8)
+	VDIVPD  Y3, Y0, Y1
+	VMOVUPD Y1, 64(AX)(BX*8)
+	VDIVPD  Y4, Y0, Y1
+	VMOVUPD Y1, 96(AX)(BX*8)
+	MOVQ    SI, BX
+	JMP     label91
+
+label92:
+label94:
+	LEAQ   4(BX), SI
+	CMPQ   SI, DX
+	JG     label95
+	VXORPD Y1, Y1, Y1
+	MOVQ   cells_base+24(FP), DI
+	MOVQ   planes+48(FP), R8
+
+label96:
+	VADDPD  (DI)(BX*8), Y1, Y1
+	ADDQ    CX, DI
+	DECQ    R8
+	JNZ     label96
+	VDIVPD  Y1, Y0, Y1
+	VMOVUPD Y1, (AX)(BX*8)
+	MOVQ    SI, BX
+	JMP     label94
+
+label95:
+	VZEROUPPER
+	RET
+
+DATA row3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
+DATA row3ff0000000000000<>+8(SB)/8, $0x3ff0000000000000
+DATA row3ff0000000000000<>+16(SB)/8, $0x3ff0000000000000
+DATA row3ff0000000000000<>+24(SB)/8, $0x3ff0000000000000
+DATA row3ff0000000000000<>+32(SB)/8, $0x3ff0000000000000
+DATA row3ff0000000000000<>+40(SB)/8, $0x3ff0000000000000
+DATA row3ff0000000000000<>+48(SB)/8, $0x3ff0000000000000
+DATA row3ff0000000000000<>+56(SB)/8, $0x3ff0000000000000
+GLOBL row3ff0000000000000<>(SB), RODATA|NOPTR, $64
+
 // func raiseAVX2(peaks []float64, x []float64, y []float64)
 // Requires: AVX
 TEXT ·raiseAVX2(SB), NOSPLIT, $0-72
@@ -2488,10 +3811,10 @@ TEXT ·raiseAVX2(SB), NOSPLIT, $0-72
 	MOVQ peaks_len+8(FP), BX
 	XORQ SI, SI
 
-label51:
+label97:
 	LEAQ    16(SI), DI
 	CMPQ    DI, BX
-	JG      label52
+	JG      label98
 	VMOVUPD (CX)(SI*8), Y0
 	VMAXPD  (DX)(SI*8), Y0, Y0
 	VMOVUPD Y0, (AX)(SI*8)
@@ -2505,20 +3828,20 @@ label51:
 	VMAXPD  96(DX)(SI*8), Y0, Y0
 	VMOVUPD Y0, 96(AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label51
+	JMP     label97
 
-label52:
-label53:
+label98:
+label99:
 	LEAQ    4(SI), DI
 	CMPQ    DI, BX
-	JG      label54
+	JG      label100
 	VMOVUPD (CX)(SI*8), Y0
 	VMAXPD  (DX)(SI*8), Y0, Y0
 	VMOVUPD Y0, (AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label53
+	JMP     label99
 
-label54:
+label100:
 	VZEROUPPER
 	RET
 
@@ -2531,10 +3854,10 @@ TEXT ·divideAVX2(SB), NOSPLIT, $0-72
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label55:
+label101:
 	LEAQ    16(SI), DI
 	CMPQ    DI, BX
-	JG      label56
+	JG      label102
 	VMOVUPD (CX)(SI*8), Y0
 	VDIVPD  (DX)(SI*8), Y0, Y0
 	VMOVUPD Y0, (AX)(SI*8)
@@ -2548,20 +3871,20 @@ label55:
 	VDIVPD  96(DX)(SI*8), Y0, Y0
 	VMOVUPD Y0, 96(AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label55
+	JMP     label101
 
-label56:
-label57:
+label102:
+label103:
 	LEAQ    4(SI), DI
 	CMPQ    DI, BX
-	JG      label58
+	JG      label104
 	VMOVUPD (CX)(SI*8), Y0
 	VDIVPD  (DX)(SI*8), Y0, Y0
 	VMOVUPD Y0, (AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label57
+	JMP     label103
 
-label58:
+label104:
 	VZEROUPPER
 	RET
 
@@ -2574,10 +3897,10 @@ TEXT ·centreAVX2(SB), NOSPLIT, $0-56
 	MOVQ         out_len+8(FP), DX
 	XORQ         BX, BX
 
-label59:
+label105:
 	LEAQ    16(BX), SI
 	CMPQ    SI, DX
-	JG      label60
+	JG      label106
 	VMOVUPD (CX)(BX*8), Y1
 	VCMPPD  $0x07, Y1, Y1, Y2
 	VSUBPD  Y0, Y1, Y1
@@ -2599,22 +3922,22 @@ label59:
 	VANDPD  Y2, Y1, Y1
 	VMOVUPD Y1, 96(AX)(BX*8)
 	MOVQ    SI, BX
-	JMP     label59
+	JMP     label105
 
-label60:
-label61:
+label106:
+label107:
 	LEAQ    4(BX), SI
 	CMPQ    SI, DX
-	JG      label62
+	JG      label108
 	VMOVUPD (CX)(BX*8), Y1
 	VCMPPD  $0x07, Y1, Y1, Y2
 	VSUBPD  Y0, Y1, Y1
 	VANDPD  Y2, Y1, Y1
 	VMOVUPD Y1, (AX)(BX*8)
 	MOVQ    SI, BX
-	JMP     label61
+	JMP     label107
 
-label62:
+label108:
 	VZEROUPPER
 	RET
 
@@ -2631,10 +3954,10 @@ TEXT ·excessAVX2(SB), NOSPLIT, $0-48
 	MOVQ         x_len+8(FP), CX
 	XORQ         DX, DX
 
-label63:
+label109:
 	LEAQ    16(DX), BX
 	CMPQ    BX, CX
-	JG      label64
+	JG      label110
 	VMOVUPD (AX)(DX*8), Y6
 	VSUBPD  Y1, Y6, Y7
 	VMAXPD  Y2, Y7, Y2
@@ -2656,22 +3979,22 @@ label63:
 	VSUBPD  Y6, Y0, Y6
 	VMAXPD  Y5, Y6, Y5
 	MOVQ    BX, DX
-	JMP     label63
+	JMP     label109
 
-label64:
-label65:
+label110:
+label111:
 	LEAQ    4(DX), BX
 	CMPQ    BX, CX
-	JG      label66
+	JG      label112
 	VMOVUPD (AX)(DX*8), Y6
 	VSUBPD  Y1, Y6, Y7
 	VMAXPD  Y2, Y7, Y2
 	VSUBPD  Y6, Y0, Y6
 	VMAXPD  Y4, Y6, Y4
 	MOVQ    BX, DX
-	JMP     label65
+	JMP     label111
 
-label66:
+label112:
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y4, Y2, Y2
 	VADDPD       Y5, Y2, Y2
@@ -2691,10 +4014,10 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-48
 	MOVQ x_len+8(FP), DX
 	XORQ BX, BX
 
-label67:
+label113:
 	LEAQ         16(BX), SI
 	CMPQ         SI, DX
-	JG           label68
+	JG           label114
 	VMOVUPD      (AX)(BX*8), Y0
 	VSUBPD       (CX)(BX*8), Y0, Y0
 	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y0, Y0
@@ -2780,13 +4103,13 @@ label67:
 	VPADDQ       Y10, Y11, Y0
 	VMOVUPD      Y0, 96(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label67
+	JMP          label113
 
-label68:
-label69:
+label114:
+label115:
 	LEAQ         4(BX), SI
 	CMPQ         SI, DX
-	JG           label70
+	JG           label116
 	VMOVUPD      (AX)(BX*8), Y0
 	VSUBPD       (CX)(BX*8), Y0, Y0
 	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y0, Y0
@@ -2809,9 +4132,9 @@ label69:
 	VPADDQ       Y1, Y2, Y0
 	VMOVUPD      Y0, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label69
+	JMP          label115
 
-label70:
+label116:
 	VZEROUPPER
 	RET
 
@@ -2854,16 +4177,6 @@ DATA row3fe62e42fefa39ef<>+40(SB)/8, $0x3fe62e42fefa39ef
 DATA row3fe62e42fefa39ef<>+48(SB)/8, $0x3fe62e42fefa39ef
 DATA row3fe62e42fefa39ef<>+56(SB)/8, $0x3fe62e42fefa39ef
 GLOBL row3fe62e42fefa39ef<>(SB), RODATA|NOPTR, $64
-
-DATA row3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
-DATA row3ff0000000000000<>+8(SB)/8, $0x3ff0000000000000
-DATA row3ff0000000000000<>+16(SB)/8, $0x3ff0000000000000
-DATA row3ff0000000000000<>+24(SB)/8, $0x3ff0000000000000
-DATA row3ff0000000000000<>+32(SB)/8, $0x3ff0000000000000
-DATA row3ff0000000000000<>+40(SB)/8, $0x3ff0000000000000
-DATA row3ff0000000000000<>+48(SB)/8, $0x3ff0000000000000
-DATA row3ff0000000000000<>+56(SB)/8, $0x3ff0000000000000
-GLOBL row3ff0000000000000<>(SB), RODATA|NOPTR, $64
 
 DATA row3ff000000000001e<>+0(SB)/8, $0x3ff000000000001e
 DATA row3ff000000000001e<>+8(SB)/8, $0x3ff000000000001e
@@ -2972,10 +4285,10 @@ TEXT ·logAVX2(SB), NOSPLIT, $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 
-label71:
+label117:
 	LEAQ         16(DX), BX
 	CMPQ         BX, CX
-	JG           label72
+	JG           label118
 	VMOVUPD      (AX)(DX*8), Y0
 	VPADDQ       row00095f619980c433<>+0(SB), Y0, Y0
 	VANDPD       row000fffffffffffff<>+0(SB), Y0, Y1
@@ -3117,13 +4430,13 @@ label71:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Y0, Y3
 	VMOVUPD      Y3, 96(AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label71
+	JMP          label117
 
-label72:
-label73:
+label118:
+label119:
 	LEAQ         4(DX), BX
 	CMPQ         BX, CX
-	JG           label74
+	JG           label120
 	VMOVUPD      (AX)(DX*8), Y0
 	VPADDQ       row00095f619980c433<>+0(SB), Y0, Y0
 	VANDPD       row000fffffffffffff<>+0(SB), Y0, Y1
@@ -3160,9 +4473,9 @@ label73:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Y0, Y3
 	VMOVUPD      Y3, (AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label73
+	JMP          label119
 
-label74:
+label120:
 	VZEROUPPER
 	RET
 
@@ -3335,10 +4648,10 @@ TEXT ·addLinearAVX2(SB), NOSPLIT, $0-80
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label75:
+label121:
 	LEAQ   16(SI), DI
 	CMPQ   DI, BX
-	JG     label76
+	JG     label122
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -3346,7 +4659,7 @@ label75:
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label77:
+label123:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -3358,7 +4671,7 @@ label77:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label77
+	JL           label123
 	VCMPPD       $0x07, Y0, Y0, Y4
 	VMOVUPD      (AX)(SI*8), Y5
 	VANDPD       Y0, Y4, Y0
@@ -3380,18 +4693,18 @@ label77:
 	VADDPD       Y0, Y1, Y1
 	VMOVUPD      Y1, 96(AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label75
+	JMP          label121
 
-label76:
-label78:
+label122:
+label124:
 	LEAQ   4(SI), DI
 	CMPQ   DI, BX
-	JG     label79
+	JG     label125
 	VXORPD Y0, Y0, Y0
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label80:
+label126:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -3400,16 +4713,16 @@ label80:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label80
+	JL           label126
 	VCMPPD       $0x07, Y0, Y0, Y1
 	VMOVUPD      (AX)(SI*8), Y2
 	VANDPD       Y0, Y1, Y0
 	VADDPD       Y0, Y2, Y2
 	VMOVUPD      Y2, (AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label78
+	JMP          label124
 
-label79:
+label125:
 	VZEROUPPER
 	RET
 
@@ -3424,10 +4737,10 @@ TEXT ·addNormalAVX2(SB), NOSPLIT, $0-72
 	MOVQ         out_len+8(FP), DX
 	XORQ         BX, BX
 
-label81:
+label127:
 	LEAQ         16(BX), SI
 	CMPQ         SI, DX
-	JG           label82
+	JG           label128
 	VSUBPD       (CX)(BX*8), Y1, Y3
 	VCMPPD       $0x07, Y3, Y3, Y4
 	VMULPD       Y0, Y3, Y3
@@ -3461,13 +4774,13 @@ label81:
 	VADDPD       Y3, Y5, Y5
 	VMOVUPD      Y5, 96(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label81
+	JMP          label127
 
-label82:
-label83:
+label128:
+label129:
 	LEAQ         4(BX), SI
 	CMPQ         SI, DX
-	JG           label84
+	JG           label130
 	VSUBPD       (CX)(BX*8), Y1, Y3
 	VCMPPD       $0x07, Y3, Y3, Y4
 	VMULPD       Y0, Y3, Y3
@@ -3477,9 +4790,9 @@ label83:
 	VADDPD       Y3, Y5, Y5
 	VMOVUPD      Y5, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label83
+	JMP          label129
 
-label84:
+label130:
 	VZEROUPPER
 	RET
 
@@ -3492,10 +4805,10 @@ TEXT ·addWhitenedAVX2(SB), NOSPLIT, $0-112
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label85:
+label131:
 	LEAQ         16(SI), DI
 	CMPQ         DI, BX
-	JG           label86
+	JG           label132
 	VBROADCASTSD offset+104(FP), Y0
 	VBROADCASTSD offset+104(FP), Y1
 	VBROADCASTSD offset+104(FP), Y2
@@ -3504,7 +4817,7 @@ label85:
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label87:
+label133:
 	INCQ   R9
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
@@ -3513,7 +4826,7 @@ label87:
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label88:
+label134:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -3530,19 +4843,19 @@ label88:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label88
+	JL           label134
 	VFNMADD231PD Y4, Y4, Y0
 	VFNMADD231PD Y5, Y5, Y1
 	VFNMADD231PD Y6, Y6, Y2
 	VFNMADD231PD Y7, Y7, Y3
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label87
+	JNZ          label133
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label89:
+label135:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -3577,27 +4890,27 @@ label89:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label89
+	JL      label135
 	MOVQ    DI, SI
-	JMP     label85
+	JMP     label131
 
-label86:
-label90:
+label132:
+label136:
 	LEAQ         4(SI), DI
 	CMPQ         DI, BX
-	JG           label91
+	JG           label137
 	VBROADCASTSD offset+104(FP), Y0
 	MOVQ         lower_base+56(FP), R8
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label92:
+label138:
 	INCQ   R9
 	VXORPD Y1, Y1, Y1
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label93:
+label139:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -3608,16 +4921,16 @@ label93:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label93
+	JL           label139
 	VFNMADD231PD Y1, Y1, Y0
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label92
+	JNZ          label138
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label94:
+label140:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -3631,11 +4944,11 @@ label94:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label94
+	JL      label140
 	MOVQ    DI, SI
-	JMP     label90
+	JMP     label136
 
-label91:
+label137:
 	VZEROUPPER
 	RET
 
@@ -3654,10 +4967,10 @@ TEXT ·momentsAVX2(SB), NOSPLIT, $0-80
 	MOVQ         weights_len+8(FP), DX
 	XORQ         BX, BX
 
-label95:
+label141:
 	LEAQ        16(BX), SI
 	CMPQ        SI, DX
-	JG          label96
+	JG          label142
 	VMOVUPD     (CX)(BX*8), Y7
 	VMOVUPD     (AX)(BX*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -3699,13 +5012,13 @@ label95:
 	VADDPD      Y10, Y4, Y4
 	VFMADD231PD Y10, Y7, Y6
 	MOVQ        SI, BX
-	JMP         label95
+	JMP         label141
 
-label96:
-label97:
+label142:
+label143:
 	LEAQ        4(BX), SI
 	CMPQ        SI, DX
-	JG          label98
+	JG          label144
 	VMOVUPD     (CX)(BX*8), Y7
 	VMOVUPD     (AX)(BX*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -3717,9 +5030,9 @@ label97:
 	VADDPD      Y10, Y3, Y3
 	VFMADD231PD Y10, Y7, Y5
 	MOVQ        SI, BX
-	JMP         label97
+	JMP         label143
 
-label98:
+label144:
 	VADDPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X0, X1, X1
@@ -3758,10 +5071,10 @@ TEXT ·deviateAVX2(SB), NOSPLIT, $0-128
 	MOVQ         weights_len+56(FP), SI
 	XORQ         DI, DI
 
-label99:
+label145:
 	LEAQ        16(DI), R8
 	CMPQ        R8, SI
-	JG          label100
+	JG          label146
 	VMOVUPD     (CX)(DI*8), Y7
 	VMOVUPD     (AX)(DI*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -3811,13 +5124,13 @@ label99:
 	VMOVUPD     Y7, 96(DX)(DI*8)
 	VMOVUPD     Y10, 96(BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label99
+	JMP         label145
 
-label100:
-label101:
+label146:
+label147:
 	LEAQ        4(DI), R8
 	CMPQ        R8, SI
-	JG          label102
+	JG          label148
 	VMOVUPD     (CX)(DI*8), Y7
 	VMOVUPD     (AX)(DI*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -3831,9 +5144,9 @@ label101:
 	VMOVUPD     Y7, (DX)(DI*8)
 	VMOVUPD     Y10, (BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label101
+	JMP         label147
 
-label102:
+label148:
 	VADDPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X0, X1, X1
@@ -3863,13 +5176,13 @@ TEXT ·viterbiLanesAVX2(SB), NOSPLIT, $0-72
 	MOVQ next+16(FP), DX
 	MOVQ back+24(FP), BX
 
-label103:
+label149:
 	MOVQ weights+32(FP), SI
 	MOVQ AX, DI
 	MOVQ DX, R8
 	MOVQ words+48(FP), R9
 
-label104:
+label150:
 	VMOVUPD rowfff0000000000000<>+0(SB), Y0
 	VMOVUPD rowfff0000000000000<>+0(SB), Y1
 	VMOVUPD rowfff0000000000000<>+0(SB), Y2
@@ -3882,7 +5195,7 @@ label104:
 	MOVQ    CX, R10
 	MOVQ    states+40(FP), R11
 
-label105:
+label151:
 	VMOVUPD      (R10), Y9
 	VBROADCASTSD (SI), Y10
 	VADDPD       Y9, Y10, Y10
@@ -3908,7 +5221,7 @@ label105:
 	ADDQ         $0x40, R10
 	ADDQ         $0x20, SI
 	DECQ         R11
-	JNZ          label105
+	JNZ          label151
 	VADDPD       (DI), Y0, Y0
 	VMOVUPD      Y0, (R8)
 	ADDQ         pitch+56(FP), DI
@@ -3931,13 +5244,13 @@ label105:
 	ADDQ         $0x40, BX
 	ADDQ         $0x00000100, R8
 	DECQ         R9
-	JNZ          label104
+	JNZ          label150
 	MOVQ         CX, SI
 	MOVQ         DX, CX
 	MOVQ         SI, DX
 	ADDQ         $0x40, AX
 	DECQ         steps+64(FP)
-	JNZ          label103
+	JNZ          label149
 	VZEROUPPER
 	RET
 
@@ -3969,21 +5282,21 @@ TEXT ·forward0AVX512(SB), NOSPLIT, $0-112
 	XORQ         R9, R9
 	MOVQ         states+80(FP), R10
 
-label106:
+label152:
 	VMOVUPD (SI)(R8*1), Z5
 	VMOVUPD Z5, (CX)(R9*8)
 	VADDPD  Z5, Z0, Z0
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label106
+	JNZ     label152
 
-label107:
+label153:
 	MOVQ DX, R8
 	MOVQ terms+64(FP), R9
 	MOVQ weights+56(FP), R10
 
-label108:
+label154:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
@@ -3994,7 +5307,7 @@ label108:
 	VXORPD Z12, Z12, Z12
 	MOVQ   (R9), R11
 
-label109:
+label155:
 	ADDQ             $0x08, R9
 	MOVQ             (R9), R12
 	SHLQ             $0x06, R12
@@ -4009,7 +5322,7 @@ label109:
 	VFMADD231PD.BCST 56(R10), Z13, Z12
 	ADDQ             $0x40, R10
 	DECQ             R11
-	JNZ              label109
+	JNZ              label155
 	VMOVUPD          Z5, (R8)
 	VMOVUPD          Z6, 64(R8)
 	VMOVUPD          Z7, 128(R8)
@@ -4021,13 +5334,13 @@ label109:
 	ADDQ             $0x00000200, R8
 	ADDQ             $0x08, R9
 	CMPQ             (R9), $0x00
-	JNE              label108
+	JNE              label154
 	MOVQ             AX, R8
 	SHRQ             $0x06, R8
 	ADDQ             resets+72(FP), R8
 	MOVBQZX          (R8), R8
 	SHLQ             $0x06, R8
-	JZ               label110
+	JZ               label156
 	ADDQ             keep+32(FP), R8
 	MOVQ             start+24(FP), R9
 	VMOVUPD          Z0, Z5
@@ -4036,7 +5349,7 @@ label109:
 	XORQ             R11, R11
 	MOVQ             states+80(FP), R12
 
-label111:
+label157:
 	VBROADCASTSD (R9)(R11*1), Z6
 	VMULPD       Z5, Z6, Z6
 	VMOVUPD      (DX)(R11*8), Z7
@@ -4045,9 +5358,9 @@ label111:
 	ADDQ         pitch+88(FP), R10
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          label111
+	JNZ          label157
 
-label110:
+label156:
 	VANDPD  Z3, Z0, Z0
 	VMOVUPD Z4, Z5
 	VPSUBQ  Z0, Z5, Z5
@@ -4059,7 +5372,7 @@ label110:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label112:
+label158:
 	VMOVUPD     (DX)(R9*8), Z6
 	VFMADD213PD Z2, Z5, Z6
 	VMULPD      (BX)(R8*1), Z6, Z6
@@ -4069,10 +5382,10 @@ label112:
 	ADDQ        pitch+88(FP), R8
 	ADDQ        $0x08, R9
 	DECQ        R10
-	JNZ         label112
+	JNZ         label158
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label107
+	JNZ         label153
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z1, (AX)
 	VZEROUPPER
@@ -4093,17 +5406,17 @@ TEXT ·backward0AVX512(SB), NOSPLIT, $0-128
 	XORQ         R9, R9
 	MOVQ         states+80(FP), R10
 
-label113:
+label159:
 	VMOVUPD (R8)(R9*8), Z2
 	VMOVUPD Z2, (DX)(R9*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label113
+	JNZ     label159
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label114:
+label160:
 	SUBQ    $0x40, AX
 	MOVQ    scales+16(FP), R8
 	VMOVUPD (R8)(AX*1), Z2
@@ -4111,7 +5424,7 @@ label114:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label115:
+label161:
 	VMOVUPD (DX)(R9*8), Z3
 	VADDPD  Z1, Z3, Z3
 	VADDPD  Z3, Z0, Z0
@@ -4124,12 +5437,12 @@ label115:
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label115
+	JNZ     label161
 	MOVQ    DX, R8
 	MOVQ    terms+64(FP), R9
 	MOVQ    weights+56(FP), R10
 
-label116:
+label162:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
@@ -4140,7 +5453,7 @@ label116:
 	VXORPD Z9, Z9, Z9
 	MOVQ   (R9), R11
 
-label117:
+label163:
 	ADDQ             $0x08, R9
 	MOVQ             (R9), R12
 	SHLQ             $0x06, R12
@@ -4155,7 +5468,7 @@ label117:
 	VFMADD231PD.BCST 56(R10), Z10, Z9
 	ADDQ             $0x40, R10
 	DECQ             R11
-	JNZ              label117
+	JNZ              label163
 	VMOVUPD          Z2, (R8)
 	VMOVUPD          Z3, 64(R8)
 	VMOVUPD          Z4, 128(R8)
@@ -4167,13 +5480,13 @@ label117:
 	ADDQ             $0x00000200, R8
 	ADDQ             $0x08, R9
 	CMPQ             (R9), $0x00
-	JNE              label116
+	JNE              label162
 	MOVQ             AX, R8
 	SHRQ             $0x06, R8
 	ADDQ             resets+72(FP), R8
 	MOVBQZX          (R8), R8
 	SHLQ             $0x06, R8
-	JZ               label118
+	JZ               label164
 	ADDQ             keep+32(FP), R8
 	MOVQ             start+24(FP), R9
 	VXORPD           Z2, Z2, Z2
@@ -4181,7 +5494,7 @@ label117:
 	XORQ             R11, R11
 	MOVQ             states+80(FP), R12
 
-label119:
+label165:
 	VMOVUPD          (CX)(R11*8), Z3
 	VFMADD231PD.BCST (R9)(R11*1), Z3, Z2
 	VMULPD           (R8), Z3, Z3
@@ -4189,35 +5502,35 @@ label119:
 	ADDQ             pitch+88(FP), R10
 	ADDQ             $0x08, R11
 	DECQ             R12
-	JNZ              label119
+	JNZ              label165
 	VFNMADD231PD     (R8), Z2, Z2
 	MOVQ             AX, R9
 	XORQ             R10, R10
 	MOVQ             states+80(FP), R11
 
-label120:
+label166:
 	VMOVUPD     (DX)(R10*8), Z3
 	VFMADD132PD (R8), Z2, Z3
 	VMOVUPD     Z3, (DX)(R10*8)
 	ADDQ        pitch+88(FP), R9
 	ADDQ        $0x08, R10
 	DECQ        R11
-	JNZ         label120
+	JNZ         label166
 
-label118:
+label164:
 	DECQ steps+96(FP)
-	JNZ  label114
+	JNZ  label160
 	MOVQ backward+112(FP), CX
 	XORQ BX, BX
 	MOVQ states+80(FP), SI
 
-label121:
+label167:
 	VMOVUPD (DX)(BX*8), Z1
 	VMOVUPD Z1, (CX)(BX*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, BX
 	DECQ    SI
-	JNZ     label121
+	JNZ     label167
 	MOVQ    exposure+120(FP), AX
 	VMOVUPD Z0, (AX)
 	VZEROUPPER
@@ -4241,7 +5554,7 @@ TEXT ·forward1AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z0
 	VMOVUPD      Z1, Z1
 
-label122:
+label168:
 	VBROADCASTSD (CX), Z6
 	VMULPD       Z6, Z0, Z0
 	MOVQ         AX, DI
@@ -4249,7 +5562,7 @@ label122:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label123
+	JZ           label169
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VMOVUPD      Z1, Z6
@@ -4261,7 +5574,7 @@ label122:
 	VFMADD231PD  (DI), Z0, Z6
 	VMOVUPD      Z6, Z0
 
-label123:
+label169:
 	VANDPD      Z4, Z1, Z1
 	VMOVUPD     Z5, Z6
 	VPSUBQ      Z1, Z6, Z6
@@ -4278,7 +5591,7 @@ label123:
 	VMOVUPD     Z1, Z1
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label122
+	JNZ         label168
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z2, (AX)
 	VZEROUPPER
@@ -4300,7 +5613,7 @@ TEXT ·backward1AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label124:
+label170:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z0
@@ -4321,7 +5634,7 @@ label124:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label125
+	JZ               label171
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z4, Z4, Z4
@@ -4336,9 +5649,9 @@ label124:
 	VFMADD132PD      (DI), Z4, Z0
 	VMOVUPD          Z0, Z1
 
-label125:
+label171:
 	DECQ    steps+96(FP)
-	JNZ     label124
+	JNZ     label170
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -4369,7 +5682,7 @@ TEXT ·forward2AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z2
 	VADDPD       Z1, Z4, Z4
 
-label126:
+label172:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -4381,7 +5694,7 @@ label126:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label127
+	JZ               label173
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z4, Z0
@@ -4399,7 +5712,7 @@ label126:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z3
 
-label127:
+label173:
 	VANDPD      Z7, Z4, Z4
 	VMOVUPD     Z8, Z0
 	VPSUBQ      Z4, Z0, Z2
@@ -4423,7 +5736,7 @@ label127:
 	VADDPD      Z1, Z4, Z4
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label126
+	JNZ         label172
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z5, (AX)
 	VZEROUPPER
@@ -4448,7 +5761,7 @@ TEXT ·backward2AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label128:
+label174:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z2
@@ -4483,7 +5796,7 @@ label128:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label129
+	JZ               label175
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z6, Z6, Z6
@@ -4507,9 +5820,9 @@ label128:
 	VFMADD132PD      (DI), Z6, Z0
 	VMOVUPD          Z0, Z3
 
-label129:
+label175:
 	DECQ    steps+96(FP)
-	JNZ     label128
+	JNZ     label174
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -4547,7 +5860,7 @@ TEXT ·forward3AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z4
 	VADDPD       Z1, Z6, Z6
 
-label130:
+label176:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -4565,7 +5878,7 @@ label130:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label131
+	JZ               label177
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z6, Z0
@@ -4589,7 +5902,7 @@ label130:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z5
 
-label131:
+label177:
 	VANDPD      Z9, Z6, Z6
 	VMOVUPD     Z10, Z0
 	VPSUBQ      Z6, Z0, Z4
@@ -4620,7 +5933,7 @@ label131:
 	VADDPD      Z1, Z6, Z6
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label130
+	JNZ         label176
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z7, (AX)
 	VZEROUPPER
@@ -4648,7 +5961,7 @@ TEXT ·backward3AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label132:
+label178:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z4
@@ -4699,7 +6012,7 @@ label132:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label133
+	JZ               label179
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z8, Z8, Z8
@@ -4732,9 +6045,9 @@ label132:
 	VFMADD132PD      (DI), Z8, Z0
 	VMOVUPD          Z0, Z5
 
-label133:
+label179:
 	DECQ    steps+96(FP)
-	JNZ     label132
+	JNZ     label178
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -4779,7 +6092,7 @@ TEXT ·forward4AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z6
 	VADDPD       Z1, Z8, Z8
 
-label134:
+label180:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -4805,7 +6118,7 @@ label134:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label135
+	JZ               label181
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z8, Z0
@@ -4835,7 +6148,7 @@ label134:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z7
 
-label135:
+label181:
 	VANDPD      Z11, Z8, Z8
 	VMOVUPD     Z12, Z0
 	VPSUBQ      Z8, Z0, Z6
@@ -4873,7 +6186,7 @@ label135:
 	VADDPD      Z1, Z8, Z8
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label134
+	JNZ         label180
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z9, (AX)
 	VZEROUPPER
@@ -4904,7 +6217,7 @@ TEXT ·backward4AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label136:
+label182:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z6
@@ -4973,7 +6286,7 @@ label136:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label137
+	JZ               label183
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z10, Z10, Z10
@@ -5015,9 +6328,9 @@ label136:
 	VFMADD132PD      (DI), Z10, Z0
 	VMOVUPD          Z0, Z7
 
-label137:
+label183:
 	DECQ    steps+96(FP)
-	JNZ     label136
+	JNZ     label182
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -5069,7 +6382,7 @@ TEXT ·forward5AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z8
 	VADDPD       Z1, Z10, Z10
 
-label138:
+label184:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -5105,7 +6418,7 @@ label138:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label139
+	JZ               label185
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z10, Z0
@@ -5141,7 +6454,7 @@ label138:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z9
 
-label139:
+label185:
 	VANDPD      Z13, Z10, Z10
 	VMOVUPD     Z14, Z0
 	VPSUBQ      Z10, Z0, Z8
@@ -5186,7 +6499,7 @@ label139:
 	VADDPD      Z1, Z10, Z10
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label138
+	JNZ         label184
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z11, (AX)
 	VZEROUPPER
@@ -5220,7 +6533,7 @@ TEXT ·backward5AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label140:
+label186:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z8
@@ -5309,7 +6622,7 @@ label140:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label141
+	JZ               label187
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z12, Z12, Z12
@@ -5360,9 +6673,9 @@ label140:
 	VFMADD132PD      (DI), Z12, Z0
 	VMOVUPD          Z0, Z9
 
-label141:
+label187:
 	DECQ    steps+96(FP)
-	JNZ     label140
+	JNZ     label186
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -5421,7 +6734,7 @@ TEXT ·forward6AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z10
 	VADDPD       Z1, Z12, Z12
 
-label142:
+label188:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -5469,7 +6782,7 @@ label142:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label143
+	JZ               label189
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z12, Z0
@@ -5511,7 +6824,7 @@ label142:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z11
 
-label143:
+label189:
 	VANDPD      Z15, Z12, Z12
 	VMOVUPD     Z16, Z0
 	VPSUBQ      Z12, Z0, Z10
@@ -5563,7 +6876,7 @@ label143:
 	VADDPD      Z1, Z12, Z12
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label142
+	JNZ         label188
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z13, (AX)
 	VZEROUPPER
@@ -5600,7 +6913,7 @@ TEXT ·backward6AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label144:
+label190:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z10
@@ -5711,7 +7024,7 @@ label144:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label145
+	JZ               label191
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z14, Z14, Z14
@@ -5771,9 +7084,9 @@ label144:
 	VFMADD132PD      (DI), Z14, Z0
 	VMOVUPD          Z0, Z11
 
-label145:
+label191:
 	DECQ    steps+96(FP)
-	JNZ     label144
+	JNZ     label190
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -5797,6 +7110,1128 @@ label145:
 	VZEROUPPER
 	RET
 
+// func forwardVarying0AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·forwardVarying0AVX512(SB), NOSPLIT, $0-112
+	XORQ         AX, AX
+	MOVQ         current+40(FP), CX
+	MOVQ         next+48(FP), DX
+	MOVQ         emission+0(FP), BX
+	MOVQ         forward+8(FP), SI
+	MOVQ         scales+16(FP), DI
+	VXORPD       Z0, Z0, Z0
+	VXORPD       Z1, Z1, Z1
+	VBROADCASTSD row2b2bff2ee48e0530<>+0(SB), Z2
+	VBROADCASTSD row7ff0000000000000<>+0(SB), Z3
+	VBROADCASTSD row7fe0000000000000<>+0(SB), Z4
+	MOVQ         AX, R8
+	XORQ         R9, R9
+	MOVQ         states+80(FP), R10
+
+label192:
+	VMOVUPD (SI)(R8*1), Z5
+	VMOVUPD Z5, (CX)(R9*8)
+	VADDPD  Z5, Z0, Z0
+	ADDQ    pitch+88(FP), R8
+	ADDQ    $0x08, R9
+	DECQ    R10
+	JNZ     label192
+
+label193:
+	MOVQ weights+56(FP), R8
+	MOVQ terms+64(FP), R9
+	ADDQ AX, R8
+	MOVQ DX, R10
+	MOVQ states+80(FP), R11
+
+label194:
+	VXORPD Z5, Z5, Z5
+	MOVQ   R8, R12
+	MOVQ   CX, R13
+	MOVQ   states+80(FP), R14
+
+label195:
+	VMOVUPD      (R13), Z6
+	VFMADD231PD  (R12), Z6, Z5
+	ADDQ         (R9), R12
+	ADDQ         $0x40, R13
+	DECQ         R14
+	JNZ          label195
+	VMOVUPD      Z5, (R10)
+	ADDQ         $0x40, R10
+	ADDQ         8(R9), R8
+	DECQ         R11
+	JNZ          label194
+	MOVQ         AX, R8
+	SHRQ         $0x06, R8
+	ADDQ         resets+72(FP), R8
+	MOVBQZX      (R8), R8
+	SHLQ         $0x06, R8
+	JZ           label196
+	ADDQ         keep+32(FP), R8
+	MOVQ         start+24(FP), R9
+	VMOVUPD      Z0, Z5
+	VFNMADD231PD (R8), Z0, Z5
+	MOVQ         AX, R10
+	XORQ         R11, R11
+	MOVQ         states+80(FP), R12
+
+label197:
+	VBROADCASTSD (R9)(R11*1), Z6
+	VMULPD       Z5, Z6, Z6
+	VMOVUPD      (DX)(R11*8), Z7
+	VFMADD231PD  (R8), Z7, Z6
+	VMOVUPD      Z6, (DX)(R11*8)
+	ADDQ         pitch+88(FP), R10
+	ADDQ         $0x08, R11
+	DECQ         R12
+	JNZ          label197
+
+label196:
+	VANDPD  Z3, Z0, Z0
+	VMOVUPD Z4, Z5
+	VPSUBQ  Z0, Z5, Z5
+	VMOVUPD Z5, (DI)(AX*1)
+	VPSRLQ  $0x34, Z0, Z0
+	VPADDQ  Z0, Z1, Z1
+	VXORPD  Z0, Z0, Z0
+	MOVQ    AX, R8
+	XORQ    R9, R9
+	MOVQ    states+80(FP), R10
+
+label198:
+	VMOVUPD     (DX)(R9*8), Z6
+	VFMADD213PD Z2, Z5, Z6
+	VMULPD      (BX)(R8*1), Z6, Z6
+	VMOVUPD     Z6, 64(SI)(R8*1)
+	VMOVUPD     Z6, (CX)(R9*8)
+	VADDPD      Z6, Z0, Z0
+	ADDQ        pitch+88(FP), R8
+	ADDQ        $0x08, R9
+	DECQ        R10
+	JNZ         label198
+	ADDQ        $0x40, AX
+	DECQ        steps+96(FP)
+	JNZ         label193
+	MOVQ        exponents+104(FP), AX
+	VMOVUPD     Z1, (AX)
+	VZEROUPPER
+	RET
+
+// func backwardVarying0AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·backwardVarying0AVX512(SB), NOSPLIT, $0-128
+	XORQ         AX, AX
+	MOVQ         current+40(FP), CX
+	MOVQ         next+48(FP), DX
+	MOVQ         emission+0(FP), BX
+	MOVQ         forward+8(FP), SI
+	MOVQ         posterior+104(FP), DI
+	VXORPD       Z0, Z0, Z0
+	MOVQ         backward+112(FP), R8
+	VBROADCASTSD row2b2bff2ee48e0530<>+0(SB), Z1
+	XORQ         R9, R9
+	MOVQ         states+80(FP), R10
+
+label199:
+	VMOVUPD (R8)(R9*8), Z2
+	VMOVUPD Z2, (DX)(R9*8)
+	ADDQ    pitch+88(FP), AX
+	ADDQ    $0x08, R9
+	DECQ    R10
+	JNZ     label199
+	MOVQ    steps+96(FP), AX
+	SHLQ    $0x06, AX
+
+label200:
+	SUBQ    $0x40, AX
+	MOVQ    scales+16(FP), R8
+	VMOVUPD (R8)(AX*1), Z2
+	MOVQ    AX, R8
+	XORQ    R9, R9
+	MOVQ    states+80(FP), R10
+
+label201:
+	VMOVUPD (DX)(R9*8), Z3
+	VADDPD  Z1, Z3, Z3
+	VADDPD  Z3, Z0, Z0
+	VMULPD  64(SI)(R8*1), Z3, Z4
+	VMOVUPD Z4, (DI)(R8*1)
+	VMULPD  (BX)(R8*1), Z2, Z4
+	VMULPD  Z4, Z3, Z3
+	VMOVUPD Z3, (BX)(R8*1)
+	VMOVUPD Z3, (CX)(R9*8)
+	ADDQ    pitch+88(FP), R8
+	ADDQ    $0x08, R9
+	DECQ    R10
+	JNZ     label201
+	MOVQ    weights+56(FP), R8
+	MOVQ    terms+64(FP), R9
+	ADDQ    AX, R8
+	MOVQ    DX, R10
+	MOVQ    states+80(FP), R11
+
+label202:
+	VXORPD Z2, Z2, Z2
+	MOVQ   R8, R12
+	MOVQ   CX, R13
+	MOVQ   states+80(FP), R14
+
+label203:
+	VMOVUPD     (R13), Z3
+	VFMADD231PD (R12), Z3, Z2
+	ADDQ        (R9), R12
+	ADDQ        $0x40, R13
+	DECQ        R14
+	JNZ         label203
+	VMOVUPD     Z2, (R10)
+	ADDQ        $0x40, R10
+	ADDQ        8(R9), R8
+	DECQ        R11
+	JNZ         label202
+	MOVQ        AX, R8
+	SHRQ        $0x06, R8
+	ADDQ        resets+72(FP), R8
+	MOVBQZX     (R8), R8
+	SHLQ        $0x06, R8
+	JZ          label204
+	ADDQ        keep+32(FP), R8
+	MOVQ        start+24(FP), R9
+	VXORPD      Z2, Z2, Z2
+	MOVQ        AX, R10
+	XORQ        R11, R11
+	MOVQ        states+80(FP), R12
+
+label205:
+	VMOVUPD          (CX)(R11*8), Z3
+	VFMADD231PD.BCST (R9)(R11*1), Z3, Z2
+	VMULPD           (R8), Z3, Z3
+	VMOVUPD          Z3, (BX)(R10*1)
+	ADDQ             pitch+88(FP), R10
+	ADDQ             $0x08, R11
+	DECQ             R12
+	JNZ              label205
+	VFNMADD231PD     (R8), Z2, Z2
+	MOVQ             AX, R9
+	XORQ             R10, R10
+	MOVQ             states+80(FP), R11
+
+label206:
+	VMOVUPD     (DX)(R10*8), Z3
+	VFMADD132PD (R8), Z2, Z3
+	VMOVUPD     Z3, (DX)(R10*8)
+	ADDQ        pitch+88(FP), R9
+	ADDQ        $0x08, R10
+	DECQ        R11
+	JNZ         label206
+
+label204:
+	DECQ steps+96(FP)
+	JNZ  label200
+	MOVQ backward+112(FP), CX
+	XORQ BX, BX
+	MOVQ states+80(FP), SI
+
+label207:
+	VMOVUPD (DX)(BX*8), Z1
+	VMOVUPD Z1, (CX)(BX*8)
+	ADDQ    pitch+88(FP), AX
+	ADDQ    $0x08, BX
+	DECQ    SI
+	JNZ     label207
+	MOVQ    exposure+120(FP), AX
+	VMOVUPD Z0, (AX)
+	VZEROUPPER
+	RET
+
+// func forwardVarying1AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·forwardVarying1AVX512(SB), NOSPLIT, $0-112
+	XORQ         AX, AX
+	MOVQ         emission+0(FP), CX
+	MOVQ         forward+8(FP), DX
+	MOVQ         scales+16(FP), BX
+	VXORPD       Z1, Z1, Z1
+	VXORPD       Z2, Z2, Z2
+	VBROADCASTSD row2b2bff2ee48e0530<>+0(SB), Z3
+	VBROADCASTSD row7ff0000000000000<>+0(SB), Z4
+	VBROADCASTSD row7fe0000000000000<>+0(SB), Z5
+	MOVQ         AX, SI
+	VMOVUPD      (DX)(SI*1), Z1
+	VMOVUPD      Z1, Z0
+	VMOVUPD      Z1, Z1
+
+label208:
+	MOVQ         weights+56(FP), SI
+	MOVQ         terms+64(FP), DI
+	ADDQ         AX, SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Z0, Z0
+	ADDQ         8(DI), SI
+	MOVQ         AX, SI
+	SHRQ         $0x06, SI
+	ADDQ         resets+72(FP), SI
+	MOVBQZX      (SI), SI
+	SHLQ         $0x06, SI
+	JZ           label209
+	ADDQ         keep+32(FP), SI
+	MOVQ         start+24(FP), DI
+	VMOVUPD      Z1, Z6
+	VFNMADD231PD (SI), Z1, Z6
+	MOVQ         AX, R8
+	VBROADCASTSD (DI), Z7
+	VMULPD       Z6, Z7, Z6
+	VMOVUPD      Z0, Z0
+	VFMADD231PD  (SI), Z0, Z6
+	VMOVUPD      Z6, Z0
+
+label209:
+	VANDPD      Z4, Z1, Z1
+	VMOVUPD     Z5, Z6
+	VPSUBQ      Z1, Z6, Z6
+	VMOVUPD     Z6, (BX)(AX*1)
+	VPSRLQ      $0x34, Z1, Z1
+	VPADDQ      Z1, Z2, Z2
+	VXORPD      Z1, Z1, Z1
+	MOVQ        AX, SI
+	VMOVUPD     Z0, Z1
+	VFMADD213PD Z3, Z6, Z1
+	VMULPD      (CX)(SI*1), Z1, Z1
+	VMOVUPD     Z1, 64(DX)(SI*1)
+	VMOVUPD     Z1, Z0
+	VMOVUPD     Z1, Z1
+	ADDQ        $0x40, AX
+	DECQ        steps+96(FP)
+	JNZ         label208
+	MOVQ        exponents+104(FP), AX
+	VMOVUPD     Z2, (AX)
+	VZEROUPPER
+	RET
+
+// func backwardVarying1AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·backwardVarying1AVX512(SB), NOSPLIT, $0-128
+	XORQ         AX, AX
+	MOVQ         emission+0(FP), CX
+	MOVQ         forward+8(FP), DX
+	MOVQ         posterior+104(FP), BX
+	VXORPD       Z2, Z2, Z2
+	MOVQ         backward+112(FP), SI
+	VBROADCASTSD row2b2bff2ee48e0530<>+0(SB), Z3
+	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, Z1
+	MOVQ         steps+96(FP), AX
+	SHLQ         $0x06, AX
+
+label210:
+	SUBQ             $0x40, AX
+	MOVQ             scales+16(FP), SI
+	VMOVUPD          (SI)(AX*1), Z0
+	MOVQ             AX, SI
+	VMOVUPD          Z1, Z1
+	VADDPD           Z3, Z1, Z1
+	VADDPD           Z1, Z2, Z2
+	VMULPD           64(DX)(SI*1), Z1, Z4
+	VMOVUPD          Z4, (BX)(SI*1)
+	VMULPD           (CX)(SI*1), Z0, Z0
+	VMULPD           Z0, Z1, Z1
+	VMOVUPD          Z1, (CX)(SI*1)
+	VMOVUPD          Z1, Z0
+	MOVQ             weights+56(FP), SI
+	MOVQ             terms+64(FP), DI
+	ADDQ             AX, SI
+	MOVQ             SI, R8
+	VMULPD           (R8), Z0, Z1
+	ADDQ             8(DI), SI
+	MOVQ             AX, SI
+	SHRQ             $0x06, SI
+	ADDQ             resets+72(FP), SI
+	MOVBQZX          (SI), SI
+	SHLQ             $0x06, SI
+	JZ               label211
+	ADDQ             keep+32(FP), SI
+	MOVQ             start+24(FP), DI
+	VXORPD           Z4, Z4, Z4
+	MOVQ             AX, R8
+	VMOVUPD          Z0, Z0
+	VFMADD231PD.BCST (DI), Z0, Z4
+	VMULPD           (SI), Z0, Z0
+	VMOVUPD          Z0, (CX)(R8*1)
+	VFNMADD231PD     (SI), Z4, Z4
+	MOVQ             AX, DI
+	VMOVUPD          Z1, Z0
+	VFMADD132PD      (SI), Z4, Z0
+	VMOVUPD          Z0, Z1
+
+label211:
+	DECQ    steps+96(FP)
+	JNZ     label210
+	MOVQ    backward+112(FP), CX
+	VMOVUPD Z1, Z0
+	VMOVUPD Z0, (CX)
+	MOVQ    exposure+120(FP), AX
+	VMOVUPD Z2, (AX)
+	VZEROUPPER
+	RET
+
+// func forwardVarying2AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·forwardVarying2AVX512(SB), NOSPLIT, $0-112
+	XORQ         AX, AX
+	MOVQ         emission+0(FP), CX
+	MOVQ         forward+8(FP), DX
+	MOVQ         scales+16(FP), BX
+	VXORPD       Z4, Z4, Z4
+	VXORPD       Z5, Z5, Z5
+	VBROADCASTSD row2b2bff2ee48e0530<>+0(SB), Z6
+	VBROADCASTSD row7ff0000000000000<>+0(SB), Z7
+	VBROADCASTSD row7fe0000000000000<>+0(SB), Z8
+	MOVQ         AX, SI
+	VMOVUPD      (DX)(SI*1), Z1
+	VMOVUPD      Z1, Z0
+	VMOVUPD      Z1, Z4
+	ADDQ         pitch+88(FP), SI
+	VMOVUPD      (DX)(SI*1), Z1
+	VMOVUPD      Z1, Z2
+	VADDPD       Z1, Z4, Z4
+
+label212:
+	MOVQ         weights+56(FP), SI
+	MOVQ         terms+64(FP), DI
+	ADDQ         AX, SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Z0, Z1
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Z2, Z1
+	ADDQ         8(DI), SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Z0, Z3
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Z2, Z3
+	ADDQ         8(DI), SI
+	MOVQ         AX, SI
+	SHRQ         $0x06, SI
+	ADDQ         resets+72(FP), SI
+	MOVBQZX      (SI), SI
+	SHLQ         $0x06, SI
+	JZ           label213
+	ADDQ         keep+32(FP), SI
+	MOVQ         start+24(FP), DI
+	VMOVUPD      Z4, Z0
+	VFNMADD231PD (SI), Z4, Z0
+	MOVQ         AX, R8
+	VBROADCASTSD (DI), Z2
+	VMULPD       Z0, Z2, Z2
+	VMOVUPD      Z1, Z1
+	VFMADD231PD  (SI), Z1, Z2
+	VMOVUPD      Z2, Z1
+	ADDQ         pitch+88(FP), R8
+	VBROADCASTSD 8(DI), Z2
+	VMULPD       Z0, Z2, Z0
+	VMOVUPD      Z3, Z2
+	VFMADD231PD  (SI), Z2, Z0
+	VMOVUPD      Z0, Z3
+
+label213:
+	VANDPD      Z7, Z4, Z4
+	VMOVUPD     Z8, Z0
+	VPSUBQ      Z4, Z0, Z2
+	VMOVUPD     Z2, (BX)(AX*1)
+	VPSRLQ      $0x34, Z4, Z4
+	VPADDQ      Z4, Z5, Z5
+	VXORPD      Z4, Z4, Z4
+	MOVQ        AX, SI
+	VMOVUPD     Z1, Z1
+	VFMADD213PD Z6, Z2, Z1
+	VMULPD      (CX)(SI*1), Z1, Z1
+	VMOVUPD     Z1, 64(DX)(SI*1)
+	VMOVUPD     Z1, Z0
+	VMOVUPD     Z1, Z4
+	ADDQ        pitch+88(FP), SI
+	VMOVUPD     Z3, Z1
+	VFMADD213PD Z6, Z2, Z1
+	VMULPD      (CX)(SI*1), Z1, Z1
+	VMOVUPD     Z1, 64(DX)(SI*1)
+	VMOVUPD     Z1, Z2
+	VADDPD      Z1, Z4, Z4
+	ADDQ        $0x40, AX
+	DECQ        steps+96(FP)
+	JNZ         label212
+	MOVQ        exponents+104(FP), AX
+	VMOVUPD     Z5, (AX)
+	VZEROUPPER
+	RET
+
+// func backwardVarying2AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·backwardVarying2AVX512(SB), NOSPLIT, $0-128
+	XORQ         AX, AX
+	MOVQ         emission+0(FP), CX
+	MOVQ         forward+8(FP), DX
+	MOVQ         posterior+104(FP), BX
+	VXORPD       Z4, Z4, Z4
+	MOVQ         backward+112(FP), SI
+	VBROADCASTSD row2b2bff2ee48e0530<>+0(SB), Z5
+	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, Z1
+	ADDQ         pitch+88(FP), AX
+	VMOVUPD      64(SI), Z0
+	VMOVUPD      Z0, Z3
+	MOVQ         steps+96(FP), AX
+	SHLQ         $0x06, AX
+
+label214:
+	SUBQ             $0x40, AX
+	MOVQ             scales+16(FP), SI
+	VMOVUPD          (SI)(AX*1), Z2
+	MOVQ             AX, SI
+	VMOVUPD          Z1, Z0
+	VADDPD           Z5, Z0, Z0
+	VADDPD           Z0, Z4, Z4
+	VMULPD           64(DX)(SI*1), Z0, Z1
+	VMOVUPD          Z1, (BX)(SI*1)
+	VMULPD           (CX)(SI*1), Z2, Z1
+	VMULPD           Z1, Z0, Z0
+	VMOVUPD          Z0, (CX)(SI*1)
+	VMOVUPD          Z0, Z0
+	ADDQ             pitch+88(FP), SI
+	VMOVUPD          Z3, Z1
+	VADDPD           Z5, Z1, Z1
+	VADDPD           Z1, Z4, Z4
+	VMULPD           64(DX)(SI*1), Z1, Z3
+	VMOVUPD          Z3, (BX)(SI*1)
+	VMULPD           (CX)(SI*1), Z2, Z2
+	VMULPD           Z2, Z1, Z1
+	VMOVUPD          Z1, (CX)(SI*1)
+	VMOVUPD          Z1, Z2
+	MOVQ             weights+56(FP), SI
+	MOVQ             terms+64(FP), DI
+	ADDQ             AX, SI
+	MOVQ             SI, R8
+	VMULPD           (R8), Z0, Z1
+	ADDQ             (DI), R8
+	VFMADD231PD      (R8), Z2, Z1
+	ADDQ             8(DI), SI
+	MOVQ             SI, R8
+	VMULPD           (R8), Z0, Z3
+	ADDQ             (DI), R8
+	VFMADD231PD      (R8), Z2, Z3
+	ADDQ             8(DI), SI
+	MOVQ             AX, SI
+	SHRQ             $0x06, SI
+	ADDQ             resets+72(FP), SI
+	MOVBQZX          (SI), SI
+	SHLQ             $0x06, SI
+	JZ               label215
+	ADDQ             keep+32(FP), SI
+	MOVQ             start+24(FP), DI
+	VXORPD           Z6, Z6, Z6
+	MOVQ             AX, R8
+	VMOVUPD          Z0, Z0
+	VFMADD231PD.BCST (DI), Z0, Z6
+	VMULPD           (SI), Z0, Z0
+	VMOVUPD          Z0, (CX)(R8*1)
+	ADDQ             pitch+88(FP), R8
+	VMOVUPD          Z2, Z0
+	VFMADD231PD.BCST 8(DI), Z0, Z6
+	VMULPD           (SI), Z0, Z0
+	VMOVUPD          Z0, (CX)(R8*1)
+	VFNMADD231PD     (SI), Z6, Z6
+	MOVQ             AX, DI
+	VMOVUPD          Z1, Z0
+	VFMADD132PD      (SI), Z6, Z0
+	VMOVUPD          Z0, Z1
+	ADDQ             pitch+88(FP), DI
+	VMOVUPD          Z3, Z0
+	VFMADD132PD      (SI), Z6, Z0
+	VMOVUPD          Z0, Z3
+
+label215:
+	DECQ    steps+96(FP)
+	JNZ     label214
+	MOVQ    backward+112(FP), CX
+	VMOVUPD Z1, Z0
+	VMOVUPD Z0, (CX)
+	ADDQ    pitch+88(FP), AX
+	VMOVUPD Z3, Z0
+	VMOVUPD Z0, 64(CX)
+	MOVQ    exposure+120(FP), AX
+	VMOVUPD Z4, (AX)
+	VZEROUPPER
+	RET
+
+// func forwardVarying3AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·forwardVarying3AVX512(SB), NOSPLIT, $0-112
+	XORQ         AX, AX
+	MOVQ         emission+0(FP), CX
+	MOVQ         forward+8(FP), DX
+	MOVQ         scales+16(FP), BX
+	VXORPD       Z6, Z6, Z6
+	VXORPD       Z7, Z7, Z7
+	VBROADCASTSD row2b2bff2ee48e0530<>+0(SB), Z8
+	VBROADCASTSD row7ff0000000000000<>+0(SB), Z9
+	VBROADCASTSD row7fe0000000000000<>+0(SB), Z10
+	MOVQ         AX, SI
+	VMOVUPD      (DX)(SI*1), Z1
+	VMOVUPD      Z1, Z0
+	VMOVUPD      Z1, Z6
+	ADDQ         pitch+88(FP), SI
+	VMOVUPD      (DX)(SI*1), Z1
+	VMOVUPD      Z1, Z2
+	VADDPD       Z1, Z6, Z6
+	ADDQ         pitch+88(FP), SI
+	VMOVUPD      (DX)(SI*1), Z1
+	VMOVUPD      Z1, Z4
+	VADDPD       Z1, Z6, Z6
+
+label216:
+	MOVQ         weights+56(FP), SI
+	MOVQ         terms+64(FP), DI
+	ADDQ         AX, SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Z0, Z1
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Z2, Z1
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Z4, Z1
+	ADDQ         8(DI), SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Z0, Z3
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Z2, Z3
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Z4, Z3
+	ADDQ         8(DI), SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Z0, Z5
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Z2, Z5
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Z4, Z5
+	ADDQ         8(DI), SI
+	MOVQ         AX, SI
+	SHRQ         $0x06, SI
+	ADDQ         resets+72(FP), SI
+	MOVBQZX      (SI), SI
+	SHLQ         $0x06, SI
+	JZ           label217
+	ADDQ         keep+32(FP), SI
+	MOVQ         start+24(FP), DI
+	VMOVUPD      Z6, Z0
+	VFNMADD231PD (SI), Z6, Z0
+	MOVQ         AX, R8
+	VBROADCASTSD (DI), Z2
+	VMULPD       Z0, Z2, Z2
+	VMOVUPD      Z1, Z1
+	VFMADD231PD  (SI), Z1, Z2
+	VMOVUPD      Z2, Z1
+	ADDQ         pitch+88(FP), R8
+	VBROADCASTSD 8(DI), Z2
+	VMULPD       Z0, Z2, Z2
+	VMOVUPD      Z3, Z3
+	VFMADD231PD  (SI), Z3, Z2
+	VMOVUPD      Z2, Z3
+	ADDQ         pitch+88(FP), R8
+	VBROADCASTSD 16(DI), Z2
+	VMULPD       Z0, Z2, Z0
+	VMOVUPD      Z5, Z2
+	VFMADD231PD  (SI), Z2, Z0
+	VMOVUPD      Z0, Z5
+
+label217:
+	VANDPD      Z9, Z6, Z6
+	VMOVUPD     Z10, Z0
+	VPSUBQ      Z6, Z0, Z4
+	VMOVUPD     Z4, (BX)(AX*1)
+	VPSRLQ      $0x34, Z6, Z6
+	VPADDQ      Z6, Z7, Z7
+	VXORPD      Z6, Z6, Z6
+	MOVQ        AX, SI
+	VMOVUPD     Z1, Z1
+	VFMADD213PD Z8, Z4, Z1
+	VMULPD      (CX)(SI*1), Z1, Z1
+	VMOVUPD     Z1, 64(DX)(SI*1)
+	VMOVUPD     Z1, Z0
+	VMOVUPD     Z1, Z6
+	ADDQ        pitch+88(FP), SI
+	VMOVUPD     Z3, Z1
+	VFMADD213PD Z8, Z4, Z1
+	VMULPD      (CX)(SI*1), Z1, Z1
+	VMOVUPD     Z1, 64(DX)(SI*1)
+	VMOVUPD     Z1, Z2
+	VADDPD      Z1, Z6, Z6
+	ADDQ        pitch+88(FP), SI
+	VMOVUPD     Z5, Z1
+	VFMADD213PD Z8, Z4, Z1
+	VMULPD      (CX)(SI*1), Z1, Z1
+	VMOVUPD     Z1, 64(DX)(SI*1)
+	VMOVUPD     Z1, Z4
+	VADDPD      Z1, Z6, Z6
+	ADDQ        $0x40, AX
+	DECQ        steps+96(FP)
+	JNZ         label216
+	MOVQ        exponents+104(FP), AX
+	VMOVUPD     Z7, (AX)
+	VZEROUPPER
+	RET
+
+// func backwardVarying3AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·backwardVarying3AVX512(SB), NOSPLIT, $0-128
+	XORQ         AX, AX
+	MOVQ         emission+0(FP), CX
+	MOVQ         forward+8(FP), DX
+	MOVQ         posterior+104(FP), BX
+	VXORPD       Z6, Z6, Z6
+	MOVQ         backward+112(FP), SI
+	VBROADCASTSD row2b2bff2ee48e0530<>+0(SB), Z7
+	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, Z1
+	ADDQ         pitch+88(FP), AX
+	VMOVUPD      64(SI), Z0
+	VMOVUPD      Z0, Z3
+	ADDQ         pitch+88(FP), AX
+	VMOVUPD      128(SI), Z0
+	VMOVUPD      Z0, Z5
+	MOVQ         steps+96(FP), AX
+	SHLQ         $0x06, AX
+
+label218:
+	SUBQ             $0x40, AX
+	MOVQ             scales+16(FP), SI
+	VMOVUPD          (SI)(AX*1), Z4
+	MOVQ             AX, SI
+	VMOVUPD          Z1, Z0
+	VADDPD           Z7, Z0, Z0
+	VADDPD           Z0, Z6, Z6
+	VMULPD           64(DX)(SI*1), Z0, Z1
+	VMOVUPD          Z1, (BX)(SI*1)
+	VMULPD           (CX)(SI*1), Z4, Z1
+	VMULPD           Z1, Z0, Z0
+	VMOVUPD          Z0, (CX)(SI*1)
+	VMOVUPD          Z0, Z0
+	ADDQ             pitch+88(FP), SI
+	VMOVUPD          Z3, Z1
+	VADDPD           Z7, Z1, Z1
+	VADDPD           Z1, Z6, Z6
+	VMULPD           64(DX)(SI*1), Z1, Z2
+	VMOVUPD          Z2, (BX)(SI*1)
+	VMULPD           (CX)(SI*1), Z4, Z2
+	VMULPD           Z2, Z1, Z1
+	VMOVUPD          Z1, (CX)(SI*1)
+	VMOVUPD          Z1, Z2
+	ADDQ             pitch+88(FP), SI
+	VMOVUPD          Z5, Z1
+	VADDPD           Z7, Z1, Z1
+	VADDPD           Z1, Z6, Z6
+	VMULPD           64(DX)(SI*1), Z1, Z3
+	VMOVUPD          Z3, (BX)(SI*1)
+	VMULPD           (CX)(SI*1), Z4, Z3
+	VMULPD           Z3, Z1, Z1
+	VMOVUPD          Z1, (CX)(SI*1)
+	VMOVUPD          Z1, Z4
+	MOVQ             weights+56(FP), SI
+	MOVQ             terms+64(FP), DI
+	ADDQ             AX, SI
+	MOVQ             SI, R8
+	VMULPD           (R8), Z0, Z1
+	ADDQ             (DI), R8
+	VFMADD231PD      (R8), Z2, Z1
+	ADDQ             (DI), R8
+	VFMADD231PD      (R8), Z4, Z1
+	ADDQ             8(DI), SI
+	MOVQ             SI, R8
+	VMULPD           (R8), Z0, Z3
+	ADDQ             (DI), R8
+	VFMADD231PD      (R8), Z2, Z3
+	ADDQ             (DI), R8
+	VFMADD231PD      (R8), Z4, Z3
+	ADDQ             8(DI), SI
+	MOVQ             SI, R8
+	VMULPD           (R8), Z0, Z5
+	ADDQ             (DI), R8
+	VFMADD231PD      (R8), Z2, Z5
+	ADDQ             (DI), R8
+	VFMADD231PD      (R8), Z4, Z5
+	ADDQ             8(DI), SI
+	MOVQ             AX, SI
+	SHRQ             $0x06, SI
+	ADDQ             resets+72(FP), SI
+	MOVBQZX          (SI), SI
+	SHLQ             $0x06, SI
+	JZ               label219
+	ADDQ             keep+32(FP), SI
+	MOVQ             start+24(FP), DI
+	VXORPD           Z8, Z8, Z8
+	MOVQ             AX, R8
+	VMOVUPD          Z0, Z0
+	VFMADD231PD.BCST (DI), Z0, Z8
+	VMULPD           (SI), Z0, Z0
+	VMOVUPD          Z0, (CX)(R8*1)
+	ADDQ             pitch+88(FP), R8
+	VMOVUPD          Z2, Z0
+	VFMADD231PD.BCST 8(DI), Z0, Z8
+	VMULPD           (SI), Z0, Z0
+	VMOVUPD          Z0, (CX)(R8*1)
+	ADDQ             pitch+88(FP), R8
+	VMOVUPD          Z4, Z0
+	VFMADD231PD.BCST 16(DI), Z0, Z8
+	VMULPD           (SI), Z0, Z0
+	VMOVUPD          Z0, (CX)(R8*1)
+	VFNMADD231PD     (SI), Z8, Z8
+	MOVQ             AX, DI
+	VMOVUPD          Z1, Z0
+	VFMADD132PD      (SI), Z8, Z0
+	VMOVUPD          Z0, Z1
+	ADDQ             pitch+88(FP), DI
+	VMOVUPD          Z3, Z0
+	VFMADD132PD      (SI), Z8, Z0
+	VMOVUPD          Z0, Z3
+	ADDQ             pitch+88(FP), DI
+	VMOVUPD          Z5, Z0
+	VFMADD132PD      (SI), Z8, Z0
+	VMOVUPD          Z0, Z5
+
+label219:
+	DECQ    steps+96(FP)
+	JNZ     label218
+	MOVQ    backward+112(FP), CX
+	VMOVUPD Z1, Z0
+	VMOVUPD Z0, (CX)
+	ADDQ    pitch+88(FP), AX
+	VMOVUPD Z3, Z0
+	VMOVUPD Z0, 64(CX)
+	ADDQ    pitch+88(FP), AX
+	VMOVUPD Z5, Z0
+	VMOVUPD Z0, 128(CX)
+	MOVQ    exposure+120(FP), AX
+	VMOVUPD Z6, (AX)
+	VZEROUPPER
+	RET
+
+// func forwardVarying4AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·forwardVarying4AVX512(SB), NOSPLIT, $0-112
+	XORQ         AX, AX
+	MOVQ         emission+0(FP), CX
+	MOVQ         forward+8(FP), DX
+	MOVQ         scales+16(FP), BX
+	VXORPD       Z8, Z8, Z8
+	VXORPD       Z9, Z9, Z9
+	VBROADCASTSD row2b2bff2ee48e0530<>+0(SB), Z10
+	VBROADCASTSD row7ff0000000000000<>+0(SB), Z11
+	VBROADCASTSD row7fe0000000000000<>+0(SB), Z12
+	MOVQ         AX, SI
+	VMOVUPD      (DX)(SI*1), Z1
+	VMOVUPD      Z1, Z0
+	VMOVUPD      Z1, Z8
+	ADDQ         pitch+88(FP), SI
+	VMOVUPD      (DX)(SI*1), Z1
+	VMOVUPD      Z1, Z2
+	VADDPD       Z1, Z8, Z8
+	ADDQ         pitch+88(FP), SI
+	VMOVUPD      (DX)(SI*1), Z1
+	VMOVUPD      Z1, Z4
+	VADDPD       Z1, Z8, Z8
+	ADDQ         pitch+88(FP), SI
+	VMOVUPD      (DX)(SI*1), Z1
+	VMOVUPD      Z1, Z6
+	VADDPD       Z1, Z8, Z8
+
+label220:
+	MOVQ         weights+56(FP), SI
+	MOVQ         terms+64(FP), DI
+	ADDQ         AX, SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Z0, Z1
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Z2, Z1
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Z4, Z1
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Z6, Z1
+	ADDQ         8(DI), SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Z0, Z3
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Z2, Z3
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Z4, Z3
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Z6, Z3
+	ADDQ         8(DI), SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Z0, Z5
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Z2, Z5
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Z4, Z5
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Z6, Z5
+	ADDQ         8(DI), SI
+	MOVQ         SI, R8
+	VMULPD       (R8), Z0, Z7
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Z2, Z7
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Z4, Z7
+	ADDQ         (DI), R8
+	VFMADD231PD  (R8), Z6, Z7
+	ADDQ         8(DI), SI
+	MOVQ         AX, SI
+	SHRQ         $0x06, SI
+	ADDQ         resets+72(FP), SI
+	MOVBQZX      (SI), SI
+	SHLQ         $0x06, SI
+	JZ           label221
+	ADDQ         keep+32(FP), SI
+	MOVQ         start+24(FP), DI
+	VMOVUPD      Z8, Z0
+	VFNMADD231PD (SI), Z8, Z0
+	MOVQ         AX, R8
+	VBROADCASTSD (DI), Z2
+	VMULPD       Z0, Z2, Z2
+	VMOVUPD      Z1, Z1
+	VFMADD231PD  (SI), Z1, Z2
+	VMOVUPD      Z2, Z1
+	ADDQ         pitch+88(FP), R8
+	VBROADCASTSD 8(DI), Z2
+	VMULPD       Z0, Z2, Z2
+	VMOVUPD      Z3, Z3
+	VFMADD231PD  (SI), Z3, Z2
+	VMOVUPD      Z2, Z3
+	ADDQ         pitch+88(FP), R8
+	VBROADCASTSD 16(DI), Z2
+	VMULPD       Z0, Z2, Z2
+	VMOVUPD      Z5, Z4
+	VFMADD231PD  (SI), Z4, Z2
+	VMOVUPD      Z2, Z5
+	ADDQ         pitch+88(FP), R8
+	VBROADCASTSD 24(DI), Z2
+	VMULPD       Z0, Z2, Z0
+	VMOVUPD      Z7, Z2
+	VFMADD231PD  (SI), Z2, Z0
+	VMOVUPD      Z0, Z7
+
+label221:
+	VANDPD      Z11, Z8, Z8
+	VMOVUPD     Z12, Z0
+	VPSUBQ      Z8, Z0, Z6
+	VMOVUPD     Z6, (BX)(AX*1)
+	VPSRLQ      $0x34, Z8, Z8
+	VPADDQ      Z8, Z9, Z9
+	VXORPD      Z8, Z8, Z8
+	MOVQ        AX, SI
+	VMOVUPD     Z1, Z1
+	VFMADD213PD Z10, Z6, Z1
+	VMULPD      (CX)(SI*1), Z1, Z1
+	VMOVUPD     Z1, 64(DX)(SI*1)
+	VMOVUPD     Z1, Z0
+	VMOVUPD     Z1, Z8
+	ADDQ        pitch+88(FP), SI
+	VMOVUPD     Z3, Z1
+	VFMADD213PD Z10, Z6, Z1
+	VMULPD      (CX)(SI*1), Z1, Z1
+	VMOVUPD     Z1, 64(DX)(SI*1)
+	VMOVUPD     Z1, Z2
+	VADDPD      Z1, Z8, Z8
+	ADDQ        pitch+88(FP), SI
+	VMOVUPD     Z5, Z1
+	VFMADD213PD Z10, Z6, Z1
+	VMULPD      (CX)(SI*1), Z1, Z1
+	VMOVUPD     Z1, 64(DX)(SI*1)
+	VMOVUPD     Z1, Z4
+	VADDPD      Z1, Z8, Z8
+	ADDQ        pitch+88(FP), SI
+	VMOVUPD     Z7, Z1
+	VFMADD213PD Z10, Z6, Z1
+	VMULPD      (CX)(SI*1), Z1, Z1
+	VMOVUPD     Z1, 64(DX)(SI*1)
+	VMOVUPD     Z1, Z6
+	VADDPD      Z1, Z8, Z8
+	ADDQ        $0x40, AX
+	DECQ        steps+96(FP)
+	JNZ         label220
+	MOVQ        exponents+104(FP), AX
+	VMOVUPD     Z9, (AX)
+	VZEROUPPER
+	RET
+
+// func backwardVarying4AVX512(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·backwardVarying4AVX512(SB), NOSPLIT, $0-128
+	XORQ         AX, AX
+	MOVQ         emission+0(FP), CX
+	MOVQ         forward+8(FP), DX
+	MOVQ         posterior+104(FP), BX
+	VXORPD       Z8, Z8, Z8
+	MOVQ         backward+112(FP), SI
+	VBROADCASTSD row2b2bff2ee48e0530<>+0(SB), Z9
+	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, Z1
+	ADDQ         pitch+88(FP), AX
+	VMOVUPD      64(SI), Z0
+	VMOVUPD      Z0, Z3
+	ADDQ         pitch+88(FP), AX
+	VMOVUPD      128(SI), Z0
+	VMOVUPD      Z0, Z5
+	ADDQ         pitch+88(FP), AX
+	VMOVUPD      192(SI), Z0
+	VMOVUPD      Z0, Z7
+	MOVQ         steps+96(FP), AX
+	SHLQ         $0x06, AX
+
+label222:
+	SUBQ             $0x40, AX
+	MOVQ             scales+16(FP), SI
+	VMOVUPD          (SI)(AX*1), Z6
+	MOVQ             AX, SI
+	VMOVUPD          Z1, Z0
+	VADDPD           Z9, Z0, Z0
+	VADDPD           Z0, Z8, Z8
+	VMULPD           64(DX)(SI*1), Z0, Z1
+	VMOVUPD          Z1, (BX)(SI*1)
+	VMULPD           (CX)(SI*1), Z6, Z1
+	VMULPD           Z1, Z0, Z0
+	VMOVUPD          Z0, (CX)(SI*1)
+	VMOVUPD          Z0, Z0
+	ADDQ             pitch+88(FP), SI
+	VMOVUPD          Z3, Z1
+	VADDPD           Z9, Z1, Z1
+	VADDPD           Z1, Z8, Z8
+	VMULPD           64(DX)(SI*1), Z1, Z2
+	VMOVUPD          Z2, (BX)(SI*1)
+	VMULPD           (CX)(SI*1), Z6, Z2
+	VMULPD           Z2, Z1, Z1
+	VMOVUPD          Z1, (CX)(SI*1)
+	VMOVUPD          Z1, Z2
+	ADDQ             pitch+88(FP), SI
+	VMOVUPD          Z5, Z1
+	VADDPD           Z9, Z1, Z1
+	VADDPD           Z1, Z8, Z8
+	VMULPD           64(DX)(SI*1), Z1, Z3
+	VMOVUPD          Z3, (BX)(SI*1)
+	VMULPD           (CX)(SI*1), Z6, Z3
+	VMULPD           Z3, Z1, Z1
+	VMOVUPD          Z1, (CX)(SI*1)
+	VMOVUPD          Z1, Z4
+	ADDQ             pitch+88(FP), SI
+	VMOVUPD          Z7, Z1
+	VADDPD           Z9, Z1, Z1
+	VADDPD           Z1, Z8, Z8
+	VMULPD           64(DX)(SI*1), Z1, Z3
+	VMOVUPD          Z3, (BX)(SI*1)
+	VMULPD           (CX)(SI*1), Z6, Z3
+	VMULPD           Z3, Z1, Z1
+	VMOVUPD          Z1, (CX)(SI*1)
+	VMOVUPD          Z1, Z6
+	MOVQ             weights+56(FP), SI
+	MOVQ             terms+64(FP), DI
+	ADDQ             AX, SI
+	MOVQ             SI, R8
+	VMULPD           (R8), Z0, Z1
+	ADDQ             (DI), R8
+	VFMADD231PD      (R8), Z2, Z1
+	ADDQ             (DI), R8
+	VFMADD231PD      (R8), Z4, Z1
+	ADDQ             (DI), R8
+	VFMADD231PD      (R8), Z6, Z1
+	ADDQ             8(DI), SI
+	MOVQ             SI, R8
+	VMULPD           (R8), Z0, Z3
+	ADDQ             (DI), R8
+	VFMADD231PD      (R8), Z2, Z3
+	ADDQ             (DI), R8
+	VFMADD231PD      (R8), Z4, Z3
+	ADDQ             (DI), R8
+	VFMADD231PD      (R8), Z6, Z3
+	ADDQ             8(DI), SI
+	MOVQ             SI, R8
+	VMULPD           (R8), Z0, Z5
+	ADDQ             (DI), R8
+	VFMADD231PD      (R8), Z2, Z5
+	ADDQ             (DI), R8
+	VFMADD231PD      (R8), Z4, Z5
+	ADDQ             (DI), R8
+	VFMADD231PD      (R8), Z6, Z5
+	ADDQ             8(DI), SI
+	MOVQ             SI, R8
+	VMULPD           (R8), Z0, Z7
+	ADDQ             (DI), R8
+	VFMADD231PD      (R8), Z2, Z7
+	ADDQ             (DI), R8
+	VFMADD231PD      (R8), Z4, Z7
+	ADDQ             (DI), R8
+	VFMADD231PD      (R8), Z6, Z7
+	ADDQ             8(DI), SI
+	MOVQ             AX, SI
+	SHRQ             $0x06, SI
+	ADDQ             resets+72(FP), SI
+	MOVBQZX          (SI), SI
+	SHLQ             $0x06, SI
+	JZ               label223
+	ADDQ             keep+32(FP), SI
+	MOVQ             start+24(FP), DI
+	VXORPD           Z10, Z10, Z10
+	MOVQ             AX, R8
+	VMOVUPD          Z0, Z0
+	VFMADD231PD.BCST (DI), Z0, Z10
+	VMULPD           (SI), Z0, Z0
+	VMOVUPD          Z0, (CX)(R8*1)
+	ADDQ             pitch+88(FP), R8
+	VMOVUPD          Z2, Z0
+	VFMADD231PD.BCST 8(DI), Z0, Z10
+	VMULPD           (SI), Z0, Z0
+	VMOVUPD          Z0, (CX)(R8*1)
+	ADDQ             pitch+88(FP), R8
+	VMOVUPD          Z4, Z0
+	VFMADD231PD.BCST 16(DI), Z0, Z10
+	VMULPD           (SI), Z0, Z0
+	VMOVUPD          Z0, (CX)(R8*1)
+	ADDQ             pitch+88(FP), R8
+	VMOVUPD          Z6, Z0
+	VFMADD231PD.BCST 24(DI), Z0, Z10
+	VMULPD           (SI), Z0, Z0
+	VMOVUPD          Z0, (CX)(R8*1)
+	VFNMADD231PD     (SI), Z10, Z10
+	MOVQ             AX, DI
+	VMOVUPD          Z1, Z0
+	VFMADD132PD      (SI), Z10, Z0
+	VMOVUPD          Z0, Z1
+	ADDQ             pitch+88(FP), DI
+	VMOVUPD          Z3, Z0
+	VFMADD132PD      (SI), Z10, Z0
+	VMOVUPD          Z0, Z3
+	ADDQ             pitch+88(FP), DI
+	VMOVUPD          Z5, Z0
+	VFMADD132PD      (SI), Z10, Z0
+	VMOVUPD          Z0, Z5
+	ADDQ             pitch+88(FP), DI
+	VMOVUPD          Z7, Z0
+	VFMADD132PD      (SI), Z10, Z0
+	VMOVUPD          Z0, Z7
+
+label223:
+	DECQ    steps+96(FP)
+	JNZ     label222
+	MOVQ    backward+112(FP), CX
+	VMOVUPD Z1, Z0
+	VMOVUPD Z0, (CX)
+	ADDQ    pitch+88(FP), AX
+	VMOVUPD Z3, Z0
+	VMOVUPD Z0, 64(CX)
+	ADDQ    pitch+88(FP), AX
+	VMOVUPD Z5, Z0
+	VMOVUPD Z0, 128(CX)
+	ADDQ    pitch+88(FP), AX
+	VMOVUPD Z7, Z0
+	VMOVUPD Z0, 192(CX)
+	MOVQ    exposure+120(FP), AX
+	VMOVUPD Z8, (AX)
+	VZEROUPPER
+	RET
+
 // func viterbiAVX512(emission *float64, scores *float64, best *float64, from *int, back *uint16, weights *float64, terms *int, states int, pitch int, steps int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·viterbiAVX512(SB), NOSPLIT, $0-80
@@ -5806,18 +8241,18 @@ TEXT ·viterbiAVX512(SB), NOSPLIT, $0-80
 	MOVQ from+24(FP), BX
 	MOVQ back+32(FP), SI
 
-label146:
+label224:
 	XORQ DI, DI
 	MOVQ terms+48(FP), R8
 	MOVQ weights+40(FP), R9
 
-label147:
+label225:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VMOVUPD rowfff0000000000000<>+0(SB), Z0
 	MOVQ    (R8), R10
 
-label148:
+label226:
 	ADDQ         $0x08, R8
 	MOVQ         (R8), R11
 	VBROADCASTSD (CX)(R11*8), Z2
@@ -5828,18 +8263,18 @@ label148:
 	VMAXPD       Z2, Z0, Z0
 	ADDQ         $0x40, R9
 	DECQ         R10
-	JNZ          label148
+	JNZ          label226
 	VMOVUPD      Z0, (DX)(DI*8)
 	VMOVUPD      Z1, (BX)(DI*8)
 	ADDQ         $0x08, DI
 	ADDQ         $0x08, R8
 	CMPQ         (R8), $0x00
-	JNE          label147
+	JNE          label225
 	XORQ         DI, DI
 	MOVQ         AX, R8
 	MOVQ         states+56(FP), R9
 
-label149:
+label227:
 	MOVQ   (BX)(DI*8), R10
 	VMOVSD (DX)(DI*8), X0
 	VADDSD (R8), X0, X0
@@ -5849,10 +8284,10 @@ label149:
 	ADDQ   pitch+64(FP), R8
 	INCQ   DI
 	DECQ   R9
-	JNZ    label149
+	JNZ    label227
 	ADDQ   $0x08, AX
 	DECQ   steps+72(FP)
-	JNZ    label146
+	JNZ    label224
 	VZEROUPPER
 	RET
 
@@ -5885,7 +8320,7 @@ TEXT ·dotsAVX512(SB), NOSPLIT, $0-200
 	VXORPD Z15, Z15, Z15
 	XORQ   R10, R10
 
-label150:
+label228:
 	VMOVUPD       (SI)(R10*8), Z16
 	VMOVUPD       (DI)(R10*8), Z17
 	VMOVUPD       (R8)(R10*8), Z18
@@ -5912,7 +8347,7 @@ label150:
 	VFMADD231PD   Z20, Z19, Z15
 	ADDQ          $0x08, R10
 	CMPQ          R10, count+64(FP)
-	JL            label150
+	JL            label228
 	VEXTRACTF64X4 $0x01, Z0, Y16
 	VADDPD        Y16, Y0, Y0
 	VEXTRACTF64X2 $0x01, Y0, X16
@@ -6028,6 +8463,201 @@ label150:
 	VZEROUPPER
 	RET
 
+// func scaleAboveAVX512(out []float64, x []float64, y []float64, floor float64)
+// Requires: AVX, AVX512F
+TEXT ·scaleAboveAVX512(SB), NOSPLIT, $0-80
+	MOVQ         out_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         y_base+48(FP), DX
+	VBROADCASTSD floor+72(FP), Z0
+	MOVQ         out_len+8(FP), BX
+	XORQ         SI, SI
+
+label229:
+	LEAQ    32(SI), DI
+	CMPQ    DI, BX
+	JG      label230
+	VMOVUPD (CX)(SI*8), Z1
+	VMULPD  (DX)(SI*8), Z1, Z1
+	VMAXPD  Z0, Z1, Z1
+	VMOVUPD Z1, (AX)(SI*8)
+	VMOVUPD 64(CX)(SI*8), Z1
+	VMULPD  64(DX)(SI*8), Z1, Z1
+	VMAXPD  Z0, Z1, Z1
+	VMOVUPD Z1, 64(AX)(SI*8)
+	VMOVUPD 128(CX)(SI*8), Z1
+	VMULPD  128(DX)(SI*8), Z1, Z1
+	VMAXPD  Z0, Z1, Z1
+	VMOVUPD Z1, 128(AX)(SI*8)
+	VMOVUPD 192(CX)(SI*8), Z1
+	VMULPD  192(DX)(SI*8), Z1, Z1
+	VMAXPD  Z0, Z1, Z1
+	VMOVUPD Z1, 192(AX)(SI*8)
+	MOVQ    DI, SI
+	JMP     label229
+
+label230:
+label231:
+	LEAQ    8(SI), DI
+	CMPQ    DI, BX
+	JG      label232
+	VMOVUPD (CX)(SI*8), Z1
+	VMULPD  (DX)(SI*8), Z1, Z1
+	VMAXPD  Z0, Z1, Z1
+	VMOVUPD Z1, (AX)(SI*8)
+	MOVQ    DI, SI
+	JMP     label231
+
+label232:
+	VZEROUPPER
+	RET
+
+// func flowAVX512(flows []float64, kept []float64, totals []float64, probabilities []float64, x []float64, y []float64, floor float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·flowAVX512(SB), NOSPLIT, $0-152
+	MOVQ         flows_base+0(FP), AX
+	MOVQ         kept_base+24(FP), CX
+	MOVQ         totals_base+48(FP), DX
+	MOVQ         probabilities_base+72(FP), BX
+	MOVQ         x_base+96(FP), SI
+	MOVQ         y_base+120(FP), DI
+	VBROADCASTSD floor+144(FP), Z0
+	VXORPD       Z1, Z1, Z1
+	MOVQ         flows_len+8(FP), R8
+	XORQ         R9, R9
+
+label233:
+	LEAQ     32(R9), R10
+	CMPQ     R10, R8
+	JG       label234
+	VMOVUPD  (BX)(R9*8), Z2
+	VCMPPD   $0x1e, Z0, Z2, K1
+	VSUBPD.Z Z1, Z2, K1, Z2
+	VMOVUPD  Z2, (CX)(R9*8)
+	VMOVUPD  (SI)(R9*8), Z3
+	VMULPD   (DI)(R9*8), Z3, Z3
+	VMULPD   Z2, Z3, Z2
+	VMOVUPD  Z2, (AX)(R9*8)
+	VADDPD   (DX)(R9*8), Z2, Z2
+	VMOVUPD  Z2, (DX)(R9*8)
+	VMOVUPD  64(BX)(R9*8), Z2
+	VCMPPD   $0x1e, Z0, Z2, K1
+	VSUBPD.Z Z1, Z2, K1, Z2
+	VMOVUPD  Z2, 64(CX)(R9*8)
+	VMOVUPD  64(SI)(R9*8), Z3
+	VMULPD   64(DI)(R9*8), Z3, Z3
+	VMULPD   Z2, Z3, Z2
+	VMOVUPD  Z2, 64(AX)(R9*8)
+	VADDPD   64(DX)(R9*8), Z2, Z2
+	VMOVUPD  Z2, 64(DX)(R9*8)
+	VMOVUPD  128(BX)(R9*8), Z2
+	VCMPPD   $0x1e, Z0, Z2, K1
+	VSUBPD.Z Z1, Z2, K1, Z2
+	VMOVUPD  Z2, 128(CX)(R9*8)
+	VMOVUPD  128(SI)(R9*8), Z3
+	VMULPD   128(DI)(R9*8), Z3, Z3
+	VMULPD   Z2, Z3, Z2
+	VMOVUPD  Z2, 128(AX)(R9*8)
+	VADDPD   128(DX)(R9*8), Z2, Z2
+	VMOVUPD  Z2, 128(DX)(R9*8)
+	VMOVUPD  192(BX)(R9*8), Z2
+	VCMPPD   $0x1e, Z0, Z2, K1
+	VSUBPD.Z Z1, Z2, K1, Z2
+	VMOVUPD  Z2, 192(CX)(R9*8)
+	VMOVUPD  192(SI)(R9*8), Z3
+	VMULPD   192(DI)(R9*8), Z3, Z3
+	VMULPD   Z2, Z3, Z2
+	VMOVUPD  Z2, 192(AX)(R9*8)
+	VADDPD   192(DX)(R9*8), Z2, Z2
+	VMOVUPD  Z2, 192(DX)(R9*8)
+	MOVQ     R10, R9
+	JMP      label233
+
+label234:
+label235:
+	LEAQ     8(R9), R10
+	CMPQ     R10, R8
+	JG       label236
+	VMOVUPD  (BX)(R9*8), Z2
+	VCMPPD   $0x1e, Z0, Z2, K1
+	VSUBPD.Z Z1, Z2, K1, Z2
+	VMOVUPD  Z2, (CX)(R9*8)
+	VMOVUPD  (SI)(R9*8), Z3
+	VMULPD   (DI)(R9*8), Z3, Z3
+	VMULPD   Z2, Z3, Z2
+	VMOVUPD  Z2, (AX)(R9*8)
+	VADDPD   (DX)(R9*8), Z2, Z2
+	VMOVUPD  Z2, (DX)(R9*8)
+	MOVQ     R10, R9
+	JMP      label235
+
+label236:
+	VZEROUPPER
+	RET
+
+// func inverseSumsAVX512(out []float64, cells []float64, planes int, pitch int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·inverseSumsAVX512(SB), NOSPLIT, $0-64
+	MOVQ         out_base+0(FP), AX
+	MOVQ         pitch+56(FP), CX
+	VBROADCASTSD row3ff0000000000000<>+0(SB), Z0
+	SHLQ         $0x03, CX
+	MOVQ         out_len+8(FP), DX
+	XORQ         BX, BX
+
+label237:
+	LEAQ   32(BX), SI
+	CMPQ   SI, DX
+	JG     label238
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	MOVQ   cells_base+24(FP), DI
+	MOVQ   planes+48(FP), R8
+
+label239:
+	VADDPD  (DI)(BX*8), Z1, Z1
+	VADDPD  64(DI)(BX*8), Z2, Z2
+	VADDPD  128(DI)(BX*8), Z3, Z3
+	VADDPD  192(DI)(BX*8), Z4, Z4
+	ADDQ    CX, DI
+	DECQ    R8
+	JNZ     label239
+	VDIVPD  Z1, Z0, Z1
+	VMOVUPD Z1, (AX)(BX*8)
+	VDIVPD  Z2, Z0, Z1
+	VMOVUPD Z1, 64(AX)(BX*8)
+	VDIVPD  Z3, Z0, Z1
+	VMOVUPD Z1, 128(AX)(BX*8)
+	VDIVPD  Z4, Z0, Z1
+	VMOVUPD Z1, 192(AX)(BX*8)
+	MOVQ    SI, BX
+	JMP     label237
+
+label238:
+label240:
+	LEAQ   8(BX), SI
+	CMPQ   SI, DX
+	JG     label241
+	VXORPD Z1, Z1, Z1
+	MOVQ   cells_base+24(FP), DI
+	MOVQ   planes+48(FP), R8
+
+label242:
+	VADDPD  (DI)(BX*8), Z1, Z1
+	ADDQ    CX, DI
+	DECQ    R8
+	JNZ     label242
+	VDIVPD  Z1, Z0, Z1
+	VMOVUPD Z1, (AX)(BX*8)
+	MOVQ    SI, BX
+	JMP     label240
+
+label241:
+	VZEROUPPER
+	RET
+
 // func raiseAVX512(peaks []float64, x []float64, y []float64)
 // Requires: AVX, AVX512F
 TEXT ·raiseAVX512(SB), NOSPLIT, $0-72
@@ -6037,10 +8667,10 @@ TEXT ·raiseAVX512(SB), NOSPLIT, $0-72
 	MOVQ peaks_len+8(FP), BX
 	XORQ SI, SI
 
-label151:
+label243:
 	LEAQ    32(SI), DI
 	CMPQ    DI, BX
-	JG      label152
+	JG      label244
 	VMOVUPD (CX)(SI*8), Z0
 	VMAXPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
@@ -6054,20 +8684,20 @@ label151:
 	VMAXPD  192(DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, 192(AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label151
+	JMP     label243
 
-label152:
-label153:
+label244:
+label245:
 	LEAQ    8(SI), DI
 	CMPQ    DI, BX
-	JG      label154
+	JG      label246
 	VMOVUPD (CX)(SI*8), Z0
 	VMAXPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label153
+	JMP     label245
 
-label154:
+label246:
 	VZEROUPPER
 	RET
 
@@ -6080,10 +8710,10 @@ TEXT ·divideAVX512(SB), NOSPLIT, $0-72
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label155:
+label247:
 	LEAQ    32(SI), DI
 	CMPQ    DI, BX
-	JG      label156
+	JG      label248
 	VMOVUPD (CX)(SI*8), Z0
 	VDIVPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
@@ -6097,20 +8727,20 @@ label155:
 	VDIVPD  192(DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, 192(AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label155
+	JMP     label247
 
-label156:
-label157:
+label248:
+label249:
 	LEAQ    8(SI), DI
 	CMPQ    DI, BX
-	JG      label158
+	JG      label250
 	VMOVUPD (CX)(SI*8), Z0
 	VDIVPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label157
+	JMP     label249
 
-label158:
+label250:
 	VZEROUPPER
 	RET
 
@@ -6123,10 +8753,10 @@ TEXT ·centreAVX512(SB), NOSPLIT, $0-56
 	MOVQ         out_len+8(FP), DX
 	XORQ         BX, BX
 
-label159:
+label251:
 	LEAQ     32(BX), SI
 	CMPQ     SI, DX
-	JG       label160
+	JG       label252
 	VMOVUPD  (CX)(BX*8), Z1
 	VCMPPD   $0x07, Z1, Z1, K1
 	VSUBPD.Z Z0, Z1, K1, Z1
@@ -6144,21 +8774,21 @@ label159:
 	VSUBPD.Z Z0, Z1, K1, Z1
 	VMOVUPD  Z1, 192(AX)(BX*8)
 	MOVQ     SI, BX
-	JMP      label159
+	JMP      label251
 
-label160:
-label161:
+label252:
+label253:
 	LEAQ     8(BX), SI
 	CMPQ     SI, DX
-	JG       label162
+	JG       label254
 	VMOVUPD  (CX)(BX*8), Z1
 	VCMPPD   $0x07, Z1, Z1, K1
 	VSUBPD.Z Z0, Z1, K1, Z1
 	VMOVUPD  Z1, (AX)(BX*8)
 	MOVQ     SI, BX
-	JMP      label161
+	JMP      label253
 
-label162:
+label254:
 	VZEROUPPER
 	RET
 
@@ -6175,10 +8805,10 @@ TEXT ·excessAVX512(SB), NOSPLIT, $0-48
 	MOVQ         x_len+8(FP), CX
 	XORQ         DX, DX
 
-label163:
+label255:
 	LEAQ    32(DX), BX
 	CMPQ    BX, CX
-	JG      label164
+	JG      label256
 	VMOVUPD (AX)(DX*8), Z6
 	VSUBPD  Z1, Z6, Z7
 	VMAXPD  Z2, Z7, Z2
@@ -6200,22 +8830,22 @@ label163:
 	VSUBPD  Z6, Z0, Z6
 	VMAXPD  Z5, Z6, Z5
 	MOVQ    BX, DX
-	JMP     label163
+	JMP     label255
 
-label164:
-label165:
+label256:
+label257:
 	LEAQ    8(DX), BX
 	CMPQ    BX, CX
-	JG      label166
+	JG      label258
 	VMOVUPD (AX)(DX*8), Z6
 	VSUBPD  Z1, Z6, Z7
 	VMAXPD  Z2, Z7, Z2
 	VSUBPD  Z6, Z0, Z6
 	VMAXPD  Z4, Z6, Z4
 	MOVQ    BX, DX
-	JMP     label165
+	JMP     label257
 
-label166:
+label258:
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z4, Z2, Z2
 	VADDPD        Z5, Z2, Z2
@@ -6252,10 +8882,10 @@ TEXT ·expAVX512(SB), NOSPLIT, $0-48
 	MOVQ         x_len+8(FP), DX
 	XORQ         BX, BX
 
-label167:
+label259:
 	LEAQ         32(BX), SI
 	CMPQ         SI, DX
-	JG           label168
+	JG           label260
 	VMOVUPD      (AX)(BX*8), Z15
 	VSUBPD       (CX)(BX*8), Z15, Z15
 	VMAXPD       Z0, Z15, Z15
@@ -6341,13 +8971,13 @@ label167:
 	VPADDQ       Z25, Z26, Z15
 	VMOVUPD      Z15, 192(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label167
+	JMP          label259
 
-label168:
-label169:
+label260:
+label261:
 	LEAQ         8(BX), SI
 	CMPQ         SI, DX
-	JG           label170
+	JG           label262
 	VMOVUPD      (AX)(BX*8), Z15
 	VSUBPD       (CX)(BX*8), Z15, Z15
 	VMAXPD       Z0, Z15, Z15
@@ -6370,9 +9000,9 @@ label169:
 	VPADDQ       Z16, Z17, Z15
 	VMOVUPD      Z15, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label169
+	JMP          label261
 
-label170:
+label262:
 	VZEROUPPER
 	RET
 
@@ -6384,10 +9014,10 @@ TEXT ·logAVX512(SB), NOSPLIT, $0-24
 	MOVQ         x_len+8(FP), CX
 	XORQ         DX, DX
 
-label171:
+label263:
 	LEAQ         32(DX), BX
 	CMPQ         BX, CX
-	JG           label172
+	JG           label264
 	VMOVUPD      (AX)(DX*8), Z1
 	VPADDQ       row00095f619980c433<>+0(SB), Z1, Z1
 	VANDPD       row000fffffffffffff<>+0(SB), Z1, Z2
@@ -6529,13 +9159,13 @@ label171:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Z1, Z4
 	VMOVUPD      Z4, 192(AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label171
+	JMP          label263
 
-label172:
-label173:
+label264:
+label265:
 	LEAQ         8(DX), BX
 	CMPQ         BX, CX
-	JG           label174
+	JG           label266
 	VMOVUPD      (AX)(DX*8), Z1
 	VPADDQ       row00095f619980c433<>+0(SB), Z1, Z1
 	VANDPD       row000fffffffffffff<>+0(SB), Z1, Z2
@@ -6572,9 +9202,9 @@ label173:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Z1, Z4
 	VMOVUPD      Z4, (AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label173
+	JMP          label265
 
-label174:
+label266:
 	VZEROUPPER
 	RET
 
@@ -6587,10 +9217,10 @@ TEXT ·addLinearAVX512(SB), NOSPLIT, $0-80
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label175:
+label267:
 	LEAQ   32(SI), DI
 	CMPQ   DI, BX
-	JG     label176
+	JG     label268
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6598,7 +9228,7 @@ label175:
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label177:
+label269:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -6610,7 +9240,7 @@ label177:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label177
+	JL           label269
 	VCMPPD       $0x07, Z0, Z0, K1
 	VMOVUPD      (AX)(SI*8), Z4
 	VADDPD       Z0, Z4, K1, Z4
@@ -6628,18 +9258,18 @@ label177:
 	VADDPD       Z3, Z0, K1, Z0
 	VMOVUPD      Z0, 192(AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label175
+	JMP          label267
 
-label176:
-label178:
+label268:
+label270:
 	LEAQ   8(SI), DI
 	CMPQ   DI, BX
-	JG     label179
+	JG     label271
 	VXORPD Z0, Z0, Z0
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label180:
+label272:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -6648,15 +9278,15 @@ label180:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label180
+	JL           label272
 	VCMPPD       $0x07, Z0, Z0, K1
 	VMOVUPD      (AX)(SI*8), Z1
 	VADDPD       Z0, Z1, K1, Z1
 	VMOVUPD      Z1, (AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label178
+	JMP          label270
 
-label179:
+label271:
 	VZEROUPPER
 	RET
 
@@ -6671,10 +9301,10 @@ TEXT ·addNormalAVX512(SB), NOSPLIT, $0-72
 	MOVQ         out_len+8(FP), DX
 	XORQ         BX, BX
 
-label181:
+label273:
 	LEAQ         32(BX), SI
 	CMPQ         SI, DX
-	JG           label182
+	JG           label274
 	VSUBPD       (CX)(BX*8), Z1, Z3
 	VCMPPD       $0x07, Z3, Z3, K1
 	VMULPD       Z0, Z3, Z3
@@ -6704,13 +9334,13 @@ label181:
 	VADDPD       Z3, Z4, K1, Z4
 	VMOVUPD      Z4, 192(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label181
+	JMP          label273
 
-label182:
-label183:
+label274:
+label275:
 	LEAQ         8(BX), SI
 	CMPQ         SI, DX
-	JG           label184
+	JG           label276
 	VSUBPD       (CX)(BX*8), Z1, Z3
 	VCMPPD       $0x07, Z3, Z3, K1
 	VMULPD       Z0, Z3, Z3
@@ -6719,9 +9349,9 @@ label183:
 	VADDPD       Z3, Z4, K1, Z4
 	VMOVUPD      Z4, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label183
+	JMP          label275
 
-label184:
+label276:
 	VZEROUPPER
 	RET
 
@@ -6734,10 +9364,10 @@ TEXT ·addWhitenedAVX512(SB), NOSPLIT, $0-112
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label185:
+label277:
 	LEAQ         32(SI), DI
 	CMPQ         DI, BX
-	JG           label186
+	JG           label278
 	VBROADCASTSD offset+104(FP), Z0
 	VBROADCASTSD offset+104(FP), Z1
 	VBROADCASTSD offset+104(FP), Z2
@@ -6746,7 +9376,7 @@ label185:
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label187:
+label279:
 	INCQ   R9
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
@@ -6755,7 +9385,7 @@ label187:
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label188:
+label280:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -6772,19 +9402,19 @@ label188:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label188
+	JL           label280
 	VFNMADD231PD Z4, Z4, Z0
 	VFNMADD231PD Z5, Z5, Z1
 	VFNMADD231PD Z6, Z6, Z2
 	VFNMADD231PD Z7, Z7, Z3
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label187
+	JNZ          label279
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label189:
+label281:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -6815,27 +9445,27 @@ label189:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label189
+	JL      label281
 	MOVQ    DI, SI
-	JMP     label185
+	JMP     label277
 
-label186:
-label190:
+label278:
+label282:
 	LEAQ         8(SI), DI
 	CMPQ         DI, BX
-	JG           label191
+	JG           label283
 	VBROADCASTSD offset+104(FP), Z0
 	MOVQ         lower_base+56(FP), R8
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label192:
+label284:
 	INCQ   R9
 	VXORPD Z1, Z1, Z1
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label193:
+label285:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -6846,16 +9476,16 @@ label193:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label193
+	JL           label285
 	VFNMADD231PD Z1, Z1, Z0
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label192
+	JNZ          label284
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label194:
+label286:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -6868,11 +9498,11 @@ label194:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label194
+	JL      label286
 	MOVQ    DI, SI
-	JMP     label190
+	JMP     label282
 
-label191:
+label283:
 	VZEROUPPER
 	RET
 
@@ -6891,10 +9521,10 @@ TEXT ·momentsAVX512(SB), NOSPLIT, $0-80
 	MOVQ         weights_len+8(FP), DX
 	XORQ         BX, BX
 
-label195:
+label287:
 	LEAQ        32(BX), SI
 	CMPQ        SI, DX
-	JG          label196
+	JG          label288
 	VMOVUPD     (CX)(BX*8), Z7
 	VMOVUPD     (AX)(BX*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -6928,13 +9558,13 @@ label195:
 	VADDPD      Z9, Z4, Z4
 	VFMADD231PD Z9, Z7, Z6
 	MOVQ        SI, BX
-	JMP         label195
+	JMP         label287
 
-label196:
-label197:
+label288:
+label289:
 	LEAQ        8(BX), SI
 	CMPQ        SI, DX
-	JG          label198
+	JG          label290
 	VMOVUPD     (CX)(BX*8), Z7
 	VMOVUPD     (AX)(BX*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -6944,9 +9574,9 @@ label197:
 	VADDPD      Z9, Z3, Z3
 	VFMADD231PD Z9, Z7, Z5
 	MOVQ        SI, BX
-	JMP         label197
+	JMP         label289
 
-label198:
+label290:
 	VADDPD        Z2, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPD        Y0, Y1, Y1
@@ -6991,10 +9621,10 @@ TEXT ·deviateAVX512(SB), NOSPLIT, $0-128
 	MOVQ         weights_len+56(FP), SI
 	XORQ         DI, DI
 
-label199:
+label291:
 	LEAQ        32(DI), R8
 	CMPQ        R8, SI
-	JG          label200
+	JG          label292
 	VMOVUPD     (CX)(DI*8), Z7
 	VMOVUPD     (AX)(DI*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -7036,13 +9666,13 @@ label199:
 	VMOVUPD     Z7, 192(DX)(DI*8)
 	VMOVUPD     Z9, 192(BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label199
+	JMP         label291
 
-label200:
-label201:
+label292:
+label293:
 	LEAQ        8(DI), R8
 	CMPQ        R8, SI
-	JG          label202
+	JG          label294
 	VMOVUPD     (CX)(DI*8), Z7
 	VMOVUPD     (AX)(DI*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -7054,9 +9684,9 @@ label201:
 	VMOVUPD     Z7, (DX)(DI*8)
 	VMOVUPD     Z9, (BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label201
+	JMP         label293
 
-label202:
+label294:
 	VADDPD        Z2, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPD        Y0, Y1, Y1
@@ -7094,13 +9724,13 @@ TEXT ·viterbiLanesAVX512(SB), NOSPLIT, $0-72
 	VBROADCASTSD row0000000000000001<>+0(SB), Z0
 	VBROADCASTSD rowfff0000000000000<>+0(SB), Z1
 
-label203:
+label295:
 	MOVQ weights+32(FP), SI
 	MOVQ AX, DI
 	MOVQ DX, R8
 	MOVQ words+48(FP), R9
 
-label204:
+label296:
 	VMOVUPD Z1, Z2
 	VMOVUPD Z1, Z3
 	VMOVUPD Z1, Z4
@@ -7113,7 +9743,7 @@ label204:
 	MOVQ    CX, R10
 	MOVQ    states+40(FP), R11
 
-label205:
+label297:
 	VMOVUPD      (R10), Z11
 	VBROADCASTSD (SI), Z12
 	VADDPD       Z11, Z12, Z12
@@ -7139,7 +9769,7 @@ label205:
 	ADDQ         $0x40, R10
 	ADDQ         $0x20, SI
 	DECQ         R11
-	JNZ          label205
+	JNZ          label297
 	VADDPD       (DI), Z2, Z2
 	VMOVUPD      Z2, (R8)
 	ADDQ         pitch+56(FP), DI
@@ -7162,12 +9792,12 @@ label205:
 	ADDQ         $0x40, BX
 	ADDQ         $0x00000100, R8
 	DECQ         R9
-	JNZ          label204
+	JNZ          label296
 	MOVQ         CX, SI
 	MOVQ         DX, CX
 	MOVQ         SI, DX
 	ADDQ         $0x40, AX
 	DECQ         steps+64(FP)
-	JNZ          label203
+	JNZ          label295
 	VZEROUPPER
 	RET

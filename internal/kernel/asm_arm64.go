@@ -5,10 +5,12 @@ package kernel
 var assemblyNEON = assembly{
 	4,
 	[]forwardFunc{forward0NEON, forward1NEON, forward2NEON, forward3NEON, forward4NEON, forward5NEON, forward6NEON},
+	[]forwardFunc{forwardVarying0NEON, forwardVarying1NEON, forwardVarying2NEON, forwardVarying3NEON, forwardVarying4NEON},
 	[]backwardFunc{backward0NEON, backward1NEON, backward2NEON, backward3NEON, backward4NEON, backward5NEON, backward6NEON},
+	[]backwardFunc{backwardVarying0NEON, backwardVarying1NEON, backwardVarying2NEON, backwardVarying3NEON, backwardVarying4NEON},
 	viterbiNEON,
 	dotsNEON,
-	flat{raiseNEON, divideNEON, centreNEON, excessNEON, expNEON, logNEON, addLinearNEON, addNormalNEON, addWhitenedNEON, momentsNEON, deviateNEON},
+	flat{scaleAboveNEON, flowNEON, inverseSumsNEON, raiseNEON, divideNEON, centreNEON, excessNEON, expNEON, logNEON, addLinearNEON, addNormalNEON, addWhitenedNEON, momentsNEON, deviateNEON},
 	lookupNEON, addLookupNEON, tallyNEON,
 	viterbiLanesNEON,
 	interleaveNEON,
@@ -69,10 +71,49 @@ func forward6NEON(emission *float64, forward *float64, scales *float64, start *f
 func backward6NEON(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
 
 //go:noescape
+func forwardVarying0NEON(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+
+//go:noescape
+func backwardVarying0NEON(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+
+//go:noescape
+func forwardVarying1NEON(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+
+//go:noescape
+func backwardVarying1NEON(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+
+//go:noescape
+func forwardVarying2NEON(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+
+//go:noescape
+func backwardVarying2NEON(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+
+//go:noescape
+func forwardVarying3NEON(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+
+//go:noescape
+func backwardVarying3NEON(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+
+//go:noescape
+func forwardVarying4NEON(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+
+//go:noescape
+func backwardVarying4NEON(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+
+//go:noescape
 func viterbiNEON(emission *float64, scores *float64, best *float64, from *int, back *uint16, weights *float64, terms *int, states int, pitch int, steps int)
 
 //go:noescape
 func dotsNEON(x0 *float64, x1 *float64, x2 *float64, x3 *float64, y0 *float64, y1 *float64, y2 *float64, y3 *float64, count int) [16]float64
+
+//go:noescape
+func scaleAboveNEON(out []float64, x []float64, y []float64, floor float64)
+
+//go:noescape
+func flowNEON(flows []float64, kept []float64, totals []float64, probabilities []float64, x []float64, y []float64, floor float64)
+
+//go:noescape
+func inverseSumsNEON(out []float64, cells []float64, planes int, pitch int)
 
 //go:noescape
 func raiseNEON(peaks []float64, x []float64, y []float64)

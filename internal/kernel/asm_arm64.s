@@ -3285,6 +3285,1781 @@ DATA backward6NEONConstants<>+16(SB)/8, $0x2b2bff2ee48e0530
 DATA backward6NEONConstants<>+24(SB)/8, $0x2b2bff2ee48e0530
 GLOBL backward6NEONConstants<>(SB), RODATA|NOPTR, $32
 
+// func forwardVarying0NEON(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+TEXT ·forwardVarying0NEON(SB), NOSPLIT, $0-112
+	MOVD pitch+88(FP), R0
+	MOVD resets+72(FP), R1
+	MOVD keep+32(FP), R2
+	MOVD steps+96(FP), R3
+	MOVD $forwardVarying0NEONConstants<>(SB), R4
+	MOVD ZR, R5
+	MOVD current+40(FP), R6
+	MOVD next+48(FP), R7
+	MOVD emission+0(FP), R8
+	MOVD forward+8(FP), R9
+	MOVD scales+16(FP), R10
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD R5, R11
+	MOVD ZR, R12
+	MOVD states+80(FP), R13
+
+label45:
+	ADD R11<<0, R9, R14
+	FLDPQ (R14), (F4, F5)
+	ADD R12<<3, R6, R14
+	FSTPQ (F4, F5), (R14)
+	WORD $0x4e64d400 // FADD V0.2D, V0.2D, V4.2D
+	WORD $0x4e65d421 // FADD V1.2D, V1.2D, V5.2D
+	ADD R0, R11
+	ADD $8, R12
+	SUB $1, R13
+	CBNZ R13, label45
+
+label46:
+	MOVD weights+56(FP), R11
+	MOVD terms+64(FP), R12
+	ADD R5, R11
+	MOVD R7, R13
+	MOVD states+80(FP), R14
+
+label47:
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD R11, R15
+	MOVD R6, R19
+	MOVD states+80(FP), R20
+
+label48:
+	FLDPQ (R19), (F6, F7)
+	FLDPQ (R15), (F8, F9)
+	VFMLA V8.D2, V6.D2, V4.D2
+	VFMLA V9.D2, V7.D2, V5.D2
+	MOVD (R12), R21
+	ADD R21, R15
+	ADD $64, R19
+	SUB $1, R20
+	CBNZ R20, label48
+	FSTPQ (F4, F5), (R13)
+	ADD $64, R13
+	MOVD 8(R12), R15
+	ADD R15, R11
+	SUB $1, R14
+	CBNZ R14, label47
+	MOVD R5, R11
+	LSR $6, R11
+	ADD R1, R11
+	MOVBU (R11), R11
+	LSL $6, R11
+	CBZ R11, label49
+	ADD R2, R11
+	MOVD start+24(FP), R12
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	FLDPQ (R11), (F6, F7)
+	VFMLS V6.D2, V0.D2, V4.D2
+	VFMLS V7.D2, V1.D2, V5.D2
+	MOVD R5, R13
+	MOVD ZR, R14
+	MOVD states+80(FP), R15
+
+label50:
+	ADD R14<<0, R12, R19
+	FMOVD (R19), F6
+	WORD $0x4fc69087 // FMUL V7.2D, V4.2D, V6.D[0]
+	WORD $0x4fc690a6 // FMUL V6.2D, V5.2D, V6.D[0]
+	ADD R14<<3, R7, R19
+	FLDPQ (R19), (F8, F9)
+	FLDPQ (R11), (F10, F11)
+	VFMLA V10.D2, V8.D2, V7.D2
+	VFMLA V11.D2, V9.D2, V6.D2
+	FSTPQ (F7, F6), (R19)
+	ADD R0, R13
+	ADD $8, R14
+	SUB $1, R15
+	CBNZ R15, label50
+
+label49:
+	FMOVQ (R4), F4
+	VAND V4.B16, V0.B16, V0.B16
+	VAND V4.B16, V1.B16, V1.B16
+	FLDPQ 32(R4), (F4, F5)
+	VSUB V0.D2, V4.D2, V4.D2
+	VSUB V1.D2, V5.D2, V5.D2
+	ADD R5<<0, R10, R11
+	FSTPQ (F4, F5), (R11)
+	VUSHR $52, V0.D2, V0.D2
+	VUSHR $52, V1.D2, V1.D2
+	VADD V0.D2, V2.D2, V2.D2
+	VADD V1.D2, V3.D2, V3.D2
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD R5, R11
+	MOVD ZR, R12
+	MOVD states+80(FP), R13
+
+label51:
+	ADD R12<<3, R7, R14
+	FLDPQ (R14), (F6, F7)
+	FLDPQ 64(R4), (F8, F9)
+	VFMLA V4.D2, V6.D2, V8.D2
+	VFMLA V5.D2, V7.D2, V9.D2
+	ADD R11<<0, R8, R14
+	FLDPQ (R14), (F6, F7)
+	WORD $0x6e66dd08 // FMUL V8.2D, V8.2D, V6.2D
+	WORD $0x6e67dd29 // FMUL V9.2D, V9.2D, V7.2D
+	ADD R11<<0, R9, R14
+	FSTPQ (F8, F9), 64(R14)
+	ADD R12<<3, R6, R14
+	FSTPQ (F8, F9), (R14)
+	WORD $0x4e68d400 // FADD V0.2D, V0.2D, V8.2D
+	WORD $0x4e69d421 // FADD V1.2D, V1.2D, V9.2D
+	ADD R0, R11
+	ADD $8, R12
+	SUB $1, R13
+	CBNZ R13, label51
+	ADD $64, R5
+	SUB $1, R3
+	CBNZ R3, label46
+	MOVD exponents+104(FP), R0
+	FSTPQ (F2, F3), (R0)
+	RET
+
+DATA forwardVarying0NEONConstants<>+0(SB)/8, $0x7ff0000000000000
+DATA forwardVarying0NEONConstants<>+8(SB)/8, $0x7ff0000000000000
+DATA forwardVarying0NEONConstants<>+16(SB)/8, $0x7ff0000000000000
+DATA forwardVarying0NEONConstants<>+24(SB)/8, $0x7ff0000000000000
+DATA forwardVarying0NEONConstants<>+32(SB)/8, $0x7fe0000000000000
+DATA forwardVarying0NEONConstants<>+40(SB)/8, $0x7fe0000000000000
+DATA forwardVarying0NEONConstants<>+48(SB)/8, $0x7fe0000000000000
+DATA forwardVarying0NEONConstants<>+56(SB)/8, $0x7fe0000000000000
+DATA forwardVarying0NEONConstants<>+64(SB)/8, $0x2b2bff2ee48e0530
+DATA forwardVarying0NEONConstants<>+72(SB)/8, $0x2b2bff2ee48e0530
+DATA forwardVarying0NEONConstants<>+80(SB)/8, $0x2b2bff2ee48e0530
+DATA forwardVarying0NEONConstants<>+88(SB)/8, $0x2b2bff2ee48e0530
+GLOBL forwardVarying0NEONConstants<>(SB), RODATA|NOPTR, $96
+
+// func backwardVarying0NEON(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+TEXT ·backwardVarying0NEON(SB), NOSPLIT, $0-128
+	MOVD pitch+88(FP), R0
+	MOVD resets+72(FP), R1
+	MOVD keep+32(FP), R2
+	MOVD steps+96(FP), R3
+	MOVD $backwardVarying0NEONConstants<>(SB), R4
+	MOVD ZR, R5
+	MOVD current+40(FP), R6
+	MOVD next+48(FP), R7
+	MOVD emission+0(FP), R8
+	MOVD forward+8(FP), R9
+	MOVD posterior+104(FP), R10
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD backward+112(FP), R11
+	MOVD ZR, R12
+	MOVD states+80(FP), R13
+
+label52:
+	ADD R12<<3, R11, R14
+	FLDPQ (R14), (F2, F3)
+	ADD R12<<3, R7, R14
+	FSTPQ (F2, F3), (R14)
+	ADD R0, R5
+	ADD $8, R12
+	SUB $1, R13
+	CBNZ R13, label52
+	MOVD R3, R5
+	LSL $6, R5
+
+label53:
+	SUB $64, R5
+	MOVD scales+16(FP), R11
+	ADD R5<<0, R11, R11
+	FLDPQ (R11), (F2, F3)
+	MOVD R5, R11
+	MOVD ZR, R12
+	MOVD states+80(FP), R13
+
+label54:
+	ADD R12<<3, R7, R14
+	FLDPQ (R14), (F4, F5)
+	FMOVQ (R4), F6
+	WORD $0x4e66d484 // FADD V4.2D, V4.2D, V6.2D
+	WORD $0x4e66d4a5 // FADD V5.2D, V5.2D, V6.2D
+	WORD $0x4e64d400 // FADD V0.2D, V0.2D, V4.2D
+	WORD $0x4e65d421 // FADD V1.2D, V1.2D, V5.2D
+	ADD R11<<0, R9, R14
+	FLDPQ 64(R14), (F6, F7)
+	WORD $0x6e66dc86 // FMUL V6.2D, V4.2D, V6.2D
+	WORD $0x6e67dca7 // FMUL V7.2D, V5.2D, V7.2D
+	ADD R11<<0, R10, R14
+	FSTPQ (F6, F7), (R14)
+	ADD R11<<0, R8, R14
+	FLDPQ (R14), (F6, F7)
+	WORD $0x6e66dc46 // FMUL V6.2D, V2.2D, V6.2D
+	WORD $0x6e67dc67 // FMUL V7.2D, V3.2D, V7.2D
+	WORD $0x6e66dc84 // FMUL V4.2D, V4.2D, V6.2D
+	WORD $0x6e67dca5 // FMUL V5.2D, V5.2D, V7.2D
+	FSTPQ (F4, F5), (R14)
+	ADD R12<<3, R6, R14
+	FSTPQ (F4, F5), (R14)
+	ADD R0, R11
+	ADD $8, R12
+	SUB $1, R13
+	CBNZ R13, label54
+	MOVD weights+56(FP), R11
+	MOVD terms+64(FP), R12
+	ADD R5, R11
+	MOVD R7, R13
+	MOVD states+80(FP), R14
+
+label55:
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD R11, R15
+	MOVD R6, R19
+	MOVD states+80(FP), R20
+
+label56:
+	FLDPQ (R19), (F4, F5)
+	FLDPQ (R15), (F6, F7)
+	VFMLA V6.D2, V4.D2, V2.D2
+	VFMLA V7.D2, V5.D2, V3.D2
+	MOVD (R12), R21
+	ADD R21, R15
+	ADD $64, R19
+	SUB $1, R20
+	CBNZ R20, label56
+	FSTPQ (F2, F3), (R13)
+	ADD $64, R13
+	MOVD 8(R12), R15
+	ADD R15, R11
+	SUB $1, R14
+	CBNZ R14, label55
+	MOVD R5, R11
+	LSR $6, R11
+	ADD R1, R11
+	MOVBU (R11), R11
+	LSL $6, R11
+	CBZ R11, label57
+	ADD R2, R11
+	MOVD start+24(FP), R12
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD R5, R13
+	MOVD ZR, R14
+	MOVD states+80(FP), R15
+
+label58:
+	ADD R14<<3, R6, R19
+	FLDPQ (R19), (F4, F5)
+	ADD R14<<0, R12, R19
+	FMOVD (R19), F6
+	WORD $0x4fc61082 // FMLA V2.2D, V4.2D, V6.D[0]
+	WORD $0x4fc610a3 // FMLA V3.2D, V5.2D, V6.D[0]
+	FLDPQ (R11), (F6, F7)
+	WORD $0x6e66dc84 // FMUL V4.2D, V4.2D, V6.2D
+	WORD $0x6e67dca5 // FMUL V5.2D, V5.2D, V7.2D
+	ADD R13<<0, R8, R19
+	FSTPQ (F4, F5), (R19)
+	ADD R0, R13
+	ADD $8, R14
+	SUB $1, R15
+	CBNZ R15, label58
+	FLDPQ (R11), (F4, F5)
+	VFMLS V4.D2, V2.D2, V2.D2
+	VFMLS V5.D2, V3.D2, V3.D2
+	MOVD R5, R12
+	MOVD ZR, R13
+	MOVD states+80(FP), R14
+
+label59:
+	ADD R13<<3, R7, R15
+	FLDPQ (R15), (F4, F5)
+	FLDPQ (R11), (F6, F7)
+	VMOV V2.B16, V8.B16
+	VMOV V3.B16, V9.B16
+	VFMLA V6.D2, V4.D2, V8.D2
+	VFMLA V7.D2, V5.D2, V9.D2
+	FSTPQ (F8, F9), (R15)
+	ADD R0, R12
+	ADD $8, R13
+	SUB $1, R14
+	CBNZ R14, label59
+
+label57:
+	SUB $1, R3
+	CBNZ R3, label53
+	MOVD backward+112(FP), R1
+	MOVD ZR, R2
+	MOVD states+80(FP), R3
+
+label60:
+	ADD R2<<3, R7, R4
+	FLDPQ (R4), (F2, F3)
+	ADD R2<<3, R1, R4
+	FSTPQ (F2, F3), (R4)
+	ADD R0, R5
+	ADD $8, R2
+	SUB $1, R3
+	CBNZ R3, label60
+	MOVD exposure+120(FP), R0
+	FSTPQ (F0, F1), (R0)
+	RET
+
+DATA backwardVarying0NEONConstants<>+0(SB)/8, $0x2b2bff2ee48e0530
+DATA backwardVarying0NEONConstants<>+8(SB)/8, $0x2b2bff2ee48e0530
+DATA backwardVarying0NEONConstants<>+16(SB)/8, $0x2b2bff2ee48e0530
+DATA backwardVarying0NEONConstants<>+24(SB)/8, $0x2b2bff2ee48e0530
+GLOBL backwardVarying0NEONConstants<>(SB), RODATA|NOPTR, $32
+
+// func forwardVarying1NEON(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+TEXT ·forwardVarying1NEON(SB), NOSPLIT, $0-112
+	MOVD resets+72(FP), R0
+	MOVD keep+32(FP), R1
+	MOVD steps+96(FP), R2
+	MOVD $forwardVarying1NEONConstants<>(SB), R3
+	MOVD ZR, R4
+	MOVD emission+0(FP), R5
+	MOVD forward+8(FP), R6
+	MOVD scales+16(FP), R7
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	ADD R4<<0, R6, R8
+	FLDPQ (R8), (F4, F5)
+	VMOV V4.B16, V0.B16
+	VMOV V5.B16, V1.B16
+
+label61:
+	MOVD weights+56(FP), R8
+	MOVD terms+64(FP), R9
+	ADD R4, R8
+	FLDPQ (R8), (F6, F7)
+	WORD $0x6e66dc86 // FMUL V6.2D, V4.2D, V6.2D
+	WORD $0x6e67dca7 // FMUL V7.2D, V5.2D, V7.2D
+	MOVD 8(R9), R9
+	ADD R9, R8
+	MOVD R4, R8
+	LSR $6, R8
+	ADD R0, R8
+	MOVBU (R8), R8
+	LSL $6, R8
+	CBZ R8, label62
+	ADD R1, R8
+	MOVD start+24(FP), R9
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	FLDPQ (R8), (F8, F9)
+	VFMLS V8.D2, V0.D2, V4.D2
+	VFMLS V9.D2, V1.D2, V5.D2
+	FMOVD (R9), F8
+	WORD $0x4fc89084 // FMUL V4.2D, V4.2D, V8.D[0]
+	WORD $0x4fc890a5 // FMUL V5.2D, V5.2D, V8.D[0]
+	FLDPQ (R8), (F8, F9)
+	VFMLA V8.D2, V6.D2, V4.D2
+	VFMLA V9.D2, V7.D2, V5.D2
+	VMOV V4.B16, V6.B16
+	VMOV V5.B16, V7.B16
+
+label62:
+	FMOVQ (R3), F4
+	VAND V4.B16, V0.B16, V0.B16
+	VAND V4.B16, V1.B16, V1.B16
+	FLDPQ 32(R3), (F4, F5)
+	VSUB V0.D2, V4.D2, V8.D2
+	VSUB V1.D2, V5.D2, V9.D2
+	ADD R4<<0, R7, R8
+	FSTPQ (F8, F9), (R8)
+	VUSHR $52, V0.D2, V0.D2
+	VUSHR $52, V1.D2, V1.D2
+	VADD V0.D2, V2.D2, V2.D2
+	VADD V1.D2, V3.D2, V3.D2
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	FLDPQ 64(R3), (F4, F5)
+	VFMLA V8.D2, V6.D2, V4.D2
+	VFMLA V9.D2, V7.D2, V5.D2
+	ADD R4<<0, R5, R8
+	FLDPQ (R8), (F0, F1)
+	WORD $0x6e60dc84 // FMUL V4.2D, V4.2D, V0.2D
+	WORD $0x6e61dca5 // FMUL V5.2D, V5.2D, V1.2D
+	ADD R4<<0, R6, R8
+	FSTPQ (F4, F5), 64(R8)
+	VMOV V4.B16, V0.B16
+	VMOV V5.B16, V1.B16
+	ADD $64, R4
+	SUB $1, R2
+	CBNZ R2, label61
+	MOVD exponents+104(FP), R0
+	FSTPQ (F2, F3), (R0)
+	RET
+
+DATA forwardVarying1NEONConstants<>+0(SB)/8, $0x7ff0000000000000
+DATA forwardVarying1NEONConstants<>+8(SB)/8, $0x7ff0000000000000
+DATA forwardVarying1NEONConstants<>+16(SB)/8, $0x7ff0000000000000
+DATA forwardVarying1NEONConstants<>+24(SB)/8, $0x7ff0000000000000
+DATA forwardVarying1NEONConstants<>+32(SB)/8, $0x7fe0000000000000
+DATA forwardVarying1NEONConstants<>+40(SB)/8, $0x7fe0000000000000
+DATA forwardVarying1NEONConstants<>+48(SB)/8, $0x7fe0000000000000
+DATA forwardVarying1NEONConstants<>+56(SB)/8, $0x7fe0000000000000
+DATA forwardVarying1NEONConstants<>+64(SB)/8, $0x2b2bff2ee48e0530
+DATA forwardVarying1NEONConstants<>+72(SB)/8, $0x2b2bff2ee48e0530
+DATA forwardVarying1NEONConstants<>+80(SB)/8, $0x2b2bff2ee48e0530
+DATA forwardVarying1NEONConstants<>+88(SB)/8, $0x2b2bff2ee48e0530
+GLOBL forwardVarying1NEONConstants<>(SB), RODATA|NOPTR, $96
+
+// func backwardVarying1NEON(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+TEXT ·backwardVarying1NEON(SB), NOSPLIT, $0-128
+	MOVD resets+72(FP), R0
+	MOVD keep+32(FP), R1
+	MOVD steps+96(FP), R2
+	MOVD $backwardVarying1NEONConstants<>(SB), R3
+	MOVD ZR, R4
+	MOVD emission+0(FP), R5
+	MOVD forward+8(FP), R6
+	MOVD posterior+104(FP), R7
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD backward+112(FP), R8
+	FLDPQ (R8), (F2, F3)
+	MOVD R2, R4
+	LSL $6, R4
+
+label63:
+	SUB $64, R4
+	MOVD scales+16(FP), R8
+	ADD R4<<0, R8, R8
+	FLDPQ (R8), (F4, F5)
+	FMOVQ (R3), F6
+	WORD $0x4e66d447 // FADD V7.2D, V2.2D, V6.2D
+	WORD $0x4e66d466 // FADD V6.2D, V3.2D, V6.2D
+	WORD $0x4e67d400 // FADD V0.2D, V0.2D, V7.2D
+	WORD $0x4e66d421 // FADD V1.2D, V1.2D, V6.2D
+	ADD R4<<0, R6, R8
+	FLDPQ 64(R8), (F2, F3)
+	WORD $0x6e62dce2 // FMUL V2.2D, V7.2D, V2.2D
+	WORD $0x6e63dcc3 // FMUL V3.2D, V6.2D, V3.2D
+	ADD R4<<0, R7, R8
+	FSTPQ (F2, F3), (R8)
+	ADD R4<<0, R5, R8
+	FLDPQ (R8), (F2, F3)
+	WORD $0x6e62dc82 // FMUL V2.2D, V4.2D, V2.2D
+	WORD $0x6e63dca3 // FMUL V3.2D, V5.2D, V3.2D
+	WORD $0x6e62dce7 // FMUL V7.2D, V7.2D, V2.2D
+	WORD $0x6e63dcc6 // FMUL V6.2D, V6.2D, V3.2D
+	FSTPQ (F7, F6), (R8)
+	MOVD weights+56(FP), R8
+	MOVD terms+64(FP), R9
+	ADD R4, R8
+	FLDPQ (R8), (F2, F3)
+	WORD $0x6e62dce2 // FMUL V2.2D, V7.2D, V2.2D
+	WORD $0x6e63dcc3 // FMUL V3.2D, V6.2D, V3.2D
+	MOVD 8(R9), R9
+	ADD R9, R8
+	MOVD R4, R8
+	LSR $6, R8
+	ADD R0, R8
+	MOVBU (R8), R8
+	LSL $6, R8
+	CBZ R8, label64
+	ADD R1, R8
+	MOVD start+24(FP), R9
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	FMOVD (R9), F8
+	WORD $0x4fc810e4 // FMLA V4.2D, V7.2D, V8.D[0]
+	WORD $0x4fc810c5 // FMLA V5.2D, V6.2D, V8.D[0]
+	FLDPQ (R8), (F8, F9)
+	WORD $0x6e68dce7 // FMUL V7.2D, V7.2D, V8.2D
+	WORD $0x6e69dcc6 // FMUL V6.2D, V6.2D, V9.2D
+	ADD R4<<0, R5, R9
+	FSTPQ (F7, F6), (R9)
+	FLDPQ (R8), (F6, F7)
+	VFMLS V6.D2, V4.D2, V4.D2
+	VFMLS V7.D2, V5.D2, V5.D2
+	FLDPQ (R8), (F6, F7)
+	VFMLA V6.D2, V2.D2, V4.D2
+	VFMLA V7.D2, V3.D2, V5.D2
+	VMOV V4.B16, V2.B16
+	VMOV V5.B16, V3.B16
+
+label64:
+	SUB $1, R2
+	CBNZ R2, label63
+	MOVD backward+112(FP), R0
+	FSTPQ (F2, F3), (R0)
+	MOVD exposure+120(FP), R0
+	FSTPQ (F0, F1), (R0)
+	RET
+
+DATA backwardVarying1NEONConstants<>+0(SB)/8, $0x2b2bff2ee48e0530
+DATA backwardVarying1NEONConstants<>+8(SB)/8, $0x2b2bff2ee48e0530
+DATA backwardVarying1NEONConstants<>+16(SB)/8, $0x2b2bff2ee48e0530
+DATA backwardVarying1NEONConstants<>+24(SB)/8, $0x2b2bff2ee48e0530
+GLOBL backwardVarying1NEONConstants<>(SB), RODATA|NOPTR, $32
+
+// func forwardVarying2NEON(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+TEXT ·forwardVarying2NEON(SB), NOSPLIT, $0-112
+	MOVD pitch+88(FP), R0
+	MOVD resets+72(FP), R1
+	MOVD keep+32(FP), R2
+	MOVD steps+96(FP), R3
+	MOVD $forwardVarying2NEONConstants<>(SB), R4
+	MOVD ZR, R5
+	MOVD emission+0(FP), R6
+	MOVD forward+8(FP), R7
+	MOVD scales+16(FP), R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD R5, R9
+	ADD R9<<0, R7, R10
+	FLDPQ (R10), (F4, F5)
+	VMOV V4.B16, V0.B16
+	VMOV V5.B16, V1.B16
+	ADD R0, R9
+	ADD R9<<0, R7, R9
+	FLDPQ (R9), (F6, F7)
+	WORD $0x4e66d400 // FADD V0.2D, V0.2D, V6.2D
+	WORD $0x4e67d421 // FADD V1.2D, V1.2D, V7.2D
+
+label65:
+	MOVD weights+56(FP), R9
+	MOVD terms+64(FP), R10
+	ADD R5, R9
+	MOVD R9, R11
+	FLDPQ (R11), (F8, F9)
+	WORD $0x6e68dc88 // FMUL V8.2D, V4.2D, V8.2D
+	WORD $0x6e69dca9 // FMUL V9.2D, V5.2D, V9.2D
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F10, F11)
+	VFMLA V10.D2, V6.D2, V8.D2
+	VFMLA V11.D2, V7.D2, V9.D2
+	MOVD 8(R10), R11
+	ADD R11, R9
+	MOVD R9, R11
+	FLDPQ (R11), (F10, F11)
+	WORD $0x6e6adc8a // FMUL V10.2D, V4.2D, V10.2D
+	WORD $0x6e6bdcab // FMUL V11.2D, V5.2D, V11.2D
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F4, F5)
+	VFMLA V4.D2, V6.D2, V10.D2
+	VFMLA V5.D2, V7.D2, V11.D2
+	MOVD 8(R10), R10
+	ADD R10, R9
+	MOVD R5, R9
+	LSR $6, R9
+	ADD R1, R9
+	MOVBU (R9), R9
+	LSL $6, R9
+	CBZ R9, label66
+	ADD R2, R9
+	MOVD start+24(FP), R10
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	FLDPQ (R9), (F6, F7)
+	VFMLS V6.D2, V0.D2, V4.D2
+	VFMLS V7.D2, V1.D2, V5.D2
+	MOVD R5, R11
+	FMOVD (R10), F6
+	WORD $0x4fc69087 // FMUL V7.2D, V4.2D, V6.D[0]
+	WORD $0x4fc690a6 // FMUL V6.2D, V5.2D, V6.D[0]
+	FLDPQ (R9), (F12, F13)
+	VFMLA V12.D2, V8.D2, V7.D2
+	VFMLA V13.D2, V9.D2, V6.D2
+	VMOV V7.B16, V8.B16
+	VMOV V6.B16, V9.B16
+	ADD R0, R11
+	FMOVD 8(R10), F6
+	WORD $0x4fc69084 // FMUL V4.2D, V4.2D, V6.D[0]
+	WORD $0x4fc690a5 // FMUL V5.2D, V5.2D, V6.D[0]
+	FLDPQ (R9), (F6, F7)
+	VFMLA V6.D2, V10.D2, V4.D2
+	VFMLA V7.D2, V11.D2, V5.D2
+	VMOV V4.B16, V10.B16
+	VMOV V5.B16, V11.B16
+
+label66:
+	FMOVQ (R4), F4
+	VAND V4.B16, V0.B16, V0.B16
+	VAND V4.B16, V1.B16, V1.B16
+	FLDPQ 32(R4), (F4, F5)
+	VSUB V0.D2, V4.D2, V12.D2
+	VSUB V1.D2, V5.D2, V13.D2
+	ADD R5<<0, R8, R9
+	FSTPQ (F12, F13), (R9)
+	VUSHR $52, V0.D2, V0.D2
+	VUSHR $52, V1.D2, V1.D2
+	VADD V0.D2, V2.D2, V2.D2
+	VADD V1.D2, V3.D2, V3.D2
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD R5, R9
+	FLDPQ 64(R4), (F4, F5)
+	VFMLA V12.D2, V8.D2, V4.D2
+	VFMLA V13.D2, V9.D2, V5.D2
+	ADD R9<<0, R6, R10
+	FLDPQ (R10), (F0, F1)
+	WORD $0x6e60dc84 // FMUL V4.2D, V4.2D, V0.2D
+	WORD $0x6e61dca5 // FMUL V5.2D, V5.2D, V1.2D
+	ADD R9<<0, R7, R10
+	FSTPQ (F4, F5), 64(R10)
+	VMOV V4.B16, V0.B16
+	VMOV V5.B16, V1.B16
+	ADD R0, R9
+	FLDPQ 64(R4), (F6, F7)
+	VFMLA V12.D2, V10.D2, V6.D2
+	VFMLA V13.D2, V11.D2, V7.D2
+	ADD R9<<0, R6, R10
+	FLDPQ (R10), (F8, F9)
+	WORD $0x6e68dcc6 // FMUL V6.2D, V6.2D, V8.2D
+	WORD $0x6e69dce7 // FMUL V7.2D, V7.2D, V9.2D
+	ADD R9<<0, R7, R9
+	FSTPQ (F6, F7), 64(R9)
+	WORD $0x4e66d400 // FADD V0.2D, V0.2D, V6.2D
+	WORD $0x4e67d421 // FADD V1.2D, V1.2D, V7.2D
+	ADD $64, R5
+	SUB $1, R3
+	CBNZ R3, label65
+	MOVD exponents+104(FP), R0
+	FSTPQ (F2, F3), (R0)
+	RET
+
+DATA forwardVarying2NEONConstants<>+0(SB)/8, $0x7ff0000000000000
+DATA forwardVarying2NEONConstants<>+8(SB)/8, $0x7ff0000000000000
+DATA forwardVarying2NEONConstants<>+16(SB)/8, $0x7ff0000000000000
+DATA forwardVarying2NEONConstants<>+24(SB)/8, $0x7ff0000000000000
+DATA forwardVarying2NEONConstants<>+32(SB)/8, $0x7fe0000000000000
+DATA forwardVarying2NEONConstants<>+40(SB)/8, $0x7fe0000000000000
+DATA forwardVarying2NEONConstants<>+48(SB)/8, $0x7fe0000000000000
+DATA forwardVarying2NEONConstants<>+56(SB)/8, $0x7fe0000000000000
+DATA forwardVarying2NEONConstants<>+64(SB)/8, $0x2b2bff2ee48e0530
+DATA forwardVarying2NEONConstants<>+72(SB)/8, $0x2b2bff2ee48e0530
+DATA forwardVarying2NEONConstants<>+80(SB)/8, $0x2b2bff2ee48e0530
+DATA forwardVarying2NEONConstants<>+88(SB)/8, $0x2b2bff2ee48e0530
+GLOBL forwardVarying2NEONConstants<>(SB), RODATA|NOPTR, $96
+
+// func backwardVarying2NEON(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+TEXT ·backwardVarying2NEON(SB), NOSPLIT, $0-128
+	MOVD pitch+88(FP), R0
+	MOVD resets+72(FP), R1
+	MOVD keep+32(FP), R2
+	MOVD steps+96(FP), R3
+	MOVD $backwardVarying2NEONConstants<>(SB), R4
+	MOVD ZR, R5
+	MOVD emission+0(FP), R6
+	MOVD forward+8(FP), R7
+	MOVD posterior+104(FP), R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD backward+112(FP), R9
+	FLDPQ (R9), (F2, F3)
+	ADD R0, R5
+	FLDPQ 64(R9), (F4, F5)
+	MOVD R3, R5
+	LSL $6, R5
+
+label67:
+	SUB $64, R5
+	MOVD scales+16(FP), R9
+	ADD R5<<0, R9, R9
+	FLDPQ (R9), (F6, F7)
+	MOVD R5, R9
+	FMOVQ (R4), F8
+	WORD $0x4e68d449 // FADD V9.2D, V2.2D, V8.2D
+	WORD $0x4e68d468 // FADD V8.2D, V3.2D, V8.2D
+	WORD $0x4e69d400 // FADD V0.2D, V0.2D, V9.2D
+	WORD $0x4e68d421 // FADD V1.2D, V1.2D, V8.2D
+	ADD R9<<0, R7, R10
+	FLDPQ 64(R10), (F2, F3)
+	WORD $0x6e62dd22 // FMUL V2.2D, V9.2D, V2.2D
+	WORD $0x6e63dd03 // FMUL V3.2D, V8.2D, V3.2D
+	ADD R9<<0, R8, R10
+	FSTPQ (F2, F3), (R10)
+	ADD R9<<0, R6, R10
+	FLDPQ (R10), (F2, F3)
+	WORD $0x6e62dcc2 // FMUL V2.2D, V6.2D, V2.2D
+	WORD $0x6e63dce3 // FMUL V3.2D, V7.2D, V3.2D
+	WORD $0x6e62dd29 // FMUL V9.2D, V9.2D, V2.2D
+	WORD $0x6e63dd08 // FMUL V8.2D, V8.2D, V3.2D
+	FSTPQ (F9, F8), (R10)
+	ADD R0, R9
+	FMOVQ (R4), F2
+	WORD $0x4e62d48a // FADD V10.2D, V4.2D, V2.2D
+	WORD $0x4e62d4ab // FADD V11.2D, V5.2D, V2.2D
+	WORD $0x4e6ad400 // FADD V0.2D, V0.2D, V10.2D
+	WORD $0x4e6bd421 // FADD V1.2D, V1.2D, V11.2D
+	ADD R9<<0, R7, R10
+	FLDPQ 64(R10), (F2, F3)
+	WORD $0x6e62dd42 // FMUL V2.2D, V10.2D, V2.2D
+	WORD $0x6e63dd63 // FMUL V3.2D, V11.2D, V3.2D
+	ADD R9<<0, R8, R10
+	FSTPQ (F2, F3), (R10)
+	ADD R9<<0, R6, R9
+	FLDPQ (R9), (F2, F3)
+	WORD $0x6e62dcc2 // FMUL V2.2D, V6.2D, V2.2D
+	WORD $0x6e63dce3 // FMUL V3.2D, V7.2D, V3.2D
+	WORD $0x6e62dd4a // FMUL V10.2D, V10.2D, V2.2D
+	WORD $0x6e63dd6b // FMUL V11.2D, V11.2D, V3.2D
+	FSTPQ (F10, F11), (R9)
+	MOVD weights+56(FP), R9
+	MOVD terms+64(FP), R10
+	ADD R5, R9
+	MOVD R9, R11
+	FLDPQ (R11), (F2, F3)
+	WORD $0x6e62dd22 // FMUL V2.2D, V9.2D, V2.2D
+	WORD $0x6e63dd03 // FMUL V3.2D, V8.2D, V3.2D
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F4, F5)
+	VFMLA V4.D2, V10.D2, V2.D2
+	VFMLA V5.D2, V11.D2, V3.D2
+	MOVD 8(R10), R11
+	ADD R11, R9
+	MOVD R9, R11
+	FLDPQ (R11), (F4, F5)
+	WORD $0x6e64dd24 // FMUL V4.2D, V9.2D, V4.2D
+	WORD $0x6e65dd05 // FMUL V5.2D, V8.2D, V5.2D
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F6, F7)
+	VFMLA V6.D2, V10.D2, V4.D2
+	VFMLA V7.D2, V11.D2, V5.D2
+	MOVD 8(R10), R10
+	ADD R10, R9
+	MOVD R5, R9
+	LSR $6, R9
+	ADD R1, R9
+	MOVBU (R9), R9
+	LSL $6, R9
+	CBZ R9, label68
+	ADD R2, R9
+	MOVD start+24(FP), R10
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD R5, R11
+	FMOVD (R10), F12
+	WORD $0x4fcc1126 // FMLA V6.2D, V9.2D, V12.D[0]
+	WORD $0x4fcc1107 // FMLA V7.2D, V8.2D, V12.D[0]
+	FLDPQ (R9), (F12, F13)
+	WORD $0x6e6cdd29 // FMUL V9.2D, V9.2D, V12.2D
+	WORD $0x6e6ddd08 // FMUL V8.2D, V8.2D, V13.2D
+	ADD R11<<0, R6, R12
+	FSTPQ (F9, F8), (R12)
+	ADD R0, R11
+	FMOVD 8(R10), F8
+	WORD $0x4fc81146 // FMLA V6.2D, V10.2D, V8.D[0]
+	WORD $0x4fc81167 // FMLA V7.2D, V11.2D, V8.D[0]
+	FLDPQ (R9), (F8, F9)
+	WORD $0x6e68dd48 // FMUL V8.2D, V10.2D, V8.2D
+	WORD $0x6e69dd69 // FMUL V9.2D, V11.2D, V9.2D
+	ADD R11<<0, R6, R10
+	FSTPQ (F8, F9), (R10)
+	FLDPQ (R9), (F8, F9)
+	VFMLS V8.D2, V6.D2, V6.D2
+	VFMLS V9.D2, V7.D2, V7.D2
+	MOVD R5, R10
+	FLDPQ (R9), (F8, F9)
+	VMOV V6.B16, V10.B16
+	VMOV V7.B16, V11.B16
+	VFMLA V8.D2, V2.D2, V10.D2
+	VFMLA V9.D2, V3.D2, V11.D2
+	VMOV V10.B16, V2.B16
+	VMOV V11.B16, V3.B16
+	ADD R0, R10
+	FLDPQ (R9), (F8, F9)
+	VFMLA V8.D2, V4.D2, V6.D2
+	VFMLA V9.D2, V5.D2, V7.D2
+	VMOV V6.B16, V4.B16
+	VMOV V7.B16, V5.B16
+
+label68:
+	SUB $1, R3
+	CBNZ R3, label67
+	MOVD backward+112(FP), R1
+	FSTPQ (F2, F3), (R1)
+	ADD R0, R5
+	FSTPQ (F4, F5), 64(R1)
+	MOVD exposure+120(FP), R0
+	FSTPQ (F0, F1), (R0)
+	RET
+
+DATA backwardVarying2NEONConstants<>+0(SB)/8, $0x2b2bff2ee48e0530
+DATA backwardVarying2NEONConstants<>+8(SB)/8, $0x2b2bff2ee48e0530
+DATA backwardVarying2NEONConstants<>+16(SB)/8, $0x2b2bff2ee48e0530
+DATA backwardVarying2NEONConstants<>+24(SB)/8, $0x2b2bff2ee48e0530
+GLOBL backwardVarying2NEONConstants<>(SB), RODATA|NOPTR, $32
+
+// func forwardVarying3NEON(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+TEXT ·forwardVarying3NEON(SB), NOSPLIT, $0-112
+	MOVD pitch+88(FP), R0
+	MOVD resets+72(FP), R1
+	MOVD keep+32(FP), R2
+	MOVD steps+96(FP), R3
+	MOVD $forwardVarying3NEONConstants<>(SB), R4
+	MOVD ZR, R5
+	MOVD emission+0(FP), R6
+	MOVD forward+8(FP), R7
+	MOVD scales+16(FP), R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD R5, R9
+	ADD R9<<0, R7, R10
+	FLDPQ (R10), (F4, F5)
+	VMOV V4.B16, V0.B16
+	VMOV V5.B16, V1.B16
+	ADD R0, R9
+	ADD R9<<0, R7, R10
+	FLDPQ (R10), (F6, F7)
+	WORD $0x4e66d400 // FADD V0.2D, V0.2D, V6.2D
+	WORD $0x4e67d421 // FADD V1.2D, V1.2D, V7.2D
+	ADD R0, R9
+	ADD R9<<0, R7, R9
+	FLDPQ (R9), (F8, F9)
+	WORD $0x4e68d400 // FADD V0.2D, V0.2D, V8.2D
+	WORD $0x4e69d421 // FADD V1.2D, V1.2D, V9.2D
+
+label69:
+	MOVD weights+56(FP), R9
+	MOVD terms+64(FP), R10
+	ADD R5, R9
+	MOVD R9, R11
+	FLDPQ (R11), (F10, F11)
+	WORD $0x6e6adc8a // FMUL V10.2D, V4.2D, V10.2D
+	WORD $0x6e6bdcab // FMUL V11.2D, V5.2D, V11.2D
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F12, F13)
+	VFMLA V12.D2, V6.D2, V10.D2
+	VFMLA V13.D2, V7.D2, V11.D2
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F12, F13)
+	VFMLA V12.D2, V8.D2, V10.D2
+	VFMLA V13.D2, V9.D2, V11.D2
+	MOVD 8(R10), R11
+	ADD R11, R9
+	MOVD R9, R11
+	FLDPQ (R11), (F12, F13)
+	WORD $0x6e6cdc8c // FMUL V12.2D, V4.2D, V12.2D
+	WORD $0x6e6ddcad // FMUL V13.2D, V5.2D, V13.2D
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F14, F15)
+	VFMLA V14.D2, V6.D2, V12.D2
+	VFMLA V15.D2, V7.D2, V13.D2
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F14, F15)
+	VFMLA V14.D2, V8.D2, V12.D2
+	VFMLA V15.D2, V9.D2, V13.D2
+	MOVD 8(R10), R11
+	ADD R11, R9
+	MOVD R9, R11
+	FLDPQ (R11), (F14, F15)
+	WORD $0x6e6edc8e // FMUL V14.2D, V4.2D, V14.2D
+	WORD $0x6e6fdcaf // FMUL V15.2D, V5.2D, V15.2D
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F4, F5)
+	VFMLA V4.D2, V6.D2, V14.D2
+	VFMLA V5.D2, V7.D2, V15.D2
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F4, F5)
+	VFMLA V4.D2, V8.D2, V14.D2
+	VFMLA V5.D2, V9.D2, V15.D2
+	MOVD 8(R10), R10
+	ADD R10, R9
+	MOVD R5, R9
+	LSR $6, R9
+	ADD R1, R9
+	MOVBU (R9), R9
+	LSL $6, R9
+	CBZ R9, label70
+	ADD R2, R9
+	MOVD start+24(FP), R10
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	FLDPQ (R9), (F6, F7)
+	VFMLS V6.D2, V0.D2, V4.D2
+	VFMLS V7.D2, V1.D2, V5.D2
+	MOVD R5, R11
+	FMOVD (R10), F6
+	WORD $0x4fc69087 // FMUL V7.2D, V4.2D, V6.D[0]
+	WORD $0x4fc690a6 // FMUL V6.2D, V5.2D, V6.D[0]
+	FLDPQ (R9), (F8, F9)
+	VFMLA V8.D2, V10.D2, V7.D2
+	VFMLA V9.D2, V11.D2, V6.D2
+	VMOV V7.B16, V10.B16
+	VMOV V6.B16, V11.B16
+	ADD R0, R11
+	FMOVD 8(R10), F6
+	WORD $0x4fc69087 // FMUL V7.2D, V4.2D, V6.D[0]
+	WORD $0x4fc690a6 // FMUL V6.2D, V5.2D, V6.D[0]
+	FLDPQ (R9), (F8, F9)
+	VFMLA V8.D2, V12.D2, V7.D2
+	VFMLA V9.D2, V13.D2, V6.D2
+	VMOV V7.B16, V12.B16
+	VMOV V6.B16, V13.B16
+	ADD R0, R11
+	FMOVD 16(R10), F6
+	WORD $0x4fc69084 // FMUL V4.2D, V4.2D, V6.D[0]
+	WORD $0x4fc690a5 // FMUL V5.2D, V5.2D, V6.D[0]
+	FLDPQ (R9), (F6, F7)
+	VFMLA V6.D2, V14.D2, V4.D2
+	VFMLA V7.D2, V15.D2, V5.D2
+	VMOV V4.B16, V14.B16
+	VMOV V5.B16, V15.B16
+
+label70:
+	FMOVQ (R4), F4
+	VAND V4.B16, V0.B16, V0.B16
+	VAND V4.B16, V1.B16, V1.B16
+	FLDPQ 32(R4), (F4, F5)
+	VSUB V0.D2, V4.D2, V16.D2
+	VSUB V1.D2, V5.D2, V17.D2
+	ADD R5<<0, R8, R9
+	FSTPQ (F16, F17), (R9)
+	VUSHR $52, V0.D2, V0.D2
+	VUSHR $52, V1.D2, V1.D2
+	VADD V0.D2, V2.D2, V2.D2
+	VADD V1.D2, V3.D2, V3.D2
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD R5, R9
+	FLDPQ 64(R4), (F4, F5)
+	VFMLA V16.D2, V10.D2, V4.D2
+	VFMLA V17.D2, V11.D2, V5.D2
+	ADD R9<<0, R6, R10
+	FLDPQ (R10), (F0, F1)
+	WORD $0x6e60dc84 // FMUL V4.2D, V4.2D, V0.2D
+	WORD $0x6e61dca5 // FMUL V5.2D, V5.2D, V1.2D
+	ADD R9<<0, R7, R10
+	FSTPQ (F4, F5), 64(R10)
+	VMOV V4.B16, V0.B16
+	VMOV V5.B16, V1.B16
+	ADD R0, R9
+	FLDPQ 64(R4), (F6, F7)
+	VFMLA V16.D2, V12.D2, V6.D2
+	VFMLA V17.D2, V13.D2, V7.D2
+	ADD R9<<0, R6, R10
+	FLDPQ (R10), (F8, F9)
+	WORD $0x6e68dcc6 // FMUL V6.2D, V6.2D, V8.2D
+	WORD $0x6e69dce7 // FMUL V7.2D, V7.2D, V9.2D
+	ADD R9<<0, R7, R10
+	FSTPQ (F6, F7), 64(R10)
+	WORD $0x4e66d400 // FADD V0.2D, V0.2D, V6.2D
+	WORD $0x4e67d421 // FADD V1.2D, V1.2D, V7.2D
+	ADD R0, R9
+	FLDPQ 64(R4), (F8, F9)
+	VFMLA V16.D2, V14.D2, V8.D2
+	VFMLA V17.D2, V15.D2, V9.D2
+	ADD R9<<0, R6, R10
+	FLDPQ (R10), (F10, F11)
+	WORD $0x6e6add08 // FMUL V8.2D, V8.2D, V10.2D
+	WORD $0x6e6bdd29 // FMUL V9.2D, V9.2D, V11.2D
+	ADD R9<<0, R7, R9
+	FSTPQ (F8, F9), 64(R9)
+	WORD $0x4e68d400 // FADD V0.2D, V0.2D, V8.2D
+	WORD $0x4e69d421 // FADD V1.2D, V1.2D, V9.2D
+	ADD $64, R5
+	SUB $1, R3
+	CBNZ R3, label69
+	MOVD exponents+104(FP), R0
+	FSTPQ (F2, F3), (R0)
+	RET
+
+DATA forwardVarying3NEONConstants<>+0(SB)/8, $0x7ff0000000000000
+DATA forwardVarying3NEONConstants<>+8(SB)/8, $0x7ff0000000000000
+DATA forwardVarying3NEONConstants<>+16(SB)/8, $0x7ff0000000000000
+DATA forwardVarying3NEONConstants<>+24(SB)/8, $0x7ff0000000000000
+DATA forwardVarying3NEONConstants<>+32(SB)/8, $0x7fe0000000000000
+DATA forwardVarying3NEONConstants<>+40(SB)/8, $0x7fe0000000000000
+DATA forwardVarying3NEONConstants<>+48(SB)/8, $0x7fe0000000000000
+DATA forwardVarying3NEONConstants<>+56(SB)/8, $0x7fe0000000000000
+DATA forwardVarying3NEONConstants<>+64(SB)/8, $0x2b2bff2ee48e0530
+DATA forwardVarying3NEONConstants<>+72(SB)/8, $0x2b2bff2ee48e0530
+DATA forwardVarying3NEONConstants<>+80(SB)/8, $0x2b2bff2ee48e0530
+DATA forwardVarying3NEONConstants<>+88(SB)/8, $0x2b2bff2ee48e0530
+GLOBL forwardVarying3NEONConstants<>(SB), RODATA|NOPTR, $96
+
+// func backwardVarying3NEON(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+TEXT ·backwardVarying3NEON(SB), NOSPLIT, $0-128
+	MOVD pitch+88(FP), R0
+	MOVD resets+72(FP), R1
+	MOVD keep+32(FP), R2
+	MOVD steps+96(FP), R3
+	MOVD $backwardVarying3NEONConstants<>(SB), R4
+	MOVD ZR, R5
+	MOVD emission+0(FP), R6
+	MOVD forward+8(FP), R7
+	MOVD posterior+104(FP), R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD backward+112(FP), R9
+	FLDPQ (R9), (F2, F3)
+	ADD R0, R5
+	FLDPQ 64(R9), (F4, F5)
+	ADD R0, R5
+	FLDPQ 128(R9), (F6, F7)
+	MOVD R3, R5
+	LSL $6, R5
+
+label71:
+	SUB $64, R5
+	MOVD scales+16(FP), R9
+	ADD R5<<0, R9, R9
+	FLDPQ (R9), (F8, F9)
+	MOVD R5, R9
+	FMOVQ (R4), F10
+	WORD $0x4e6ad44b // FADD V11.2D, V2.2D, V10.2D
+	WORD $0x4e6ad46a // FADD V10.2D, V3.2D, V10.2D
+	WORD $0x4e6bd400 // FADD V0.2D, V0.2D, V11.2D
+	WORD $0x4e6ad421 // FADD V1.2D, V1.2D, V10.2D
+	ADD R9<<0, R7, R10
+	FLDPQ 64(R10), (F2, F3)
+	WORD $0x6e62dd62 // FMUL V2.2D, V11.2D, V2.2D
+	WORD $0x6e63dd43 // FMUL V3.2D, V10.2D, V3.2D
+	ADD R9<<0, R8, R10
+	FSTPQ (F2, F3), (R10)
+	ADD R9<<0, R6, R10
+	FLDPQ (R10), (F2, F3)
+	WORD $0x6e62dd02 // FMUL V2.2D, V8.2D, V2.2D
+	WORD $0x6e63dd23 // FMUL V3.2D, V9.2D, V3.2D
+	WORD $0x6e62dd6b // FMUL V11.2D, V11.2D, V2.2D
+	WORD $0x6e63dd4a // FMUL V10.2D, V10.2D, V3.2D
+	FSTPQ (F11, F10), (R10)
+	ADD R0, R9
+	FMOVQ (R4), F2
+	WORD $0x4e62d48c // FADD V12.2D, V4.2D, V2.2D
+	WORD $0x4e62d4ad // FADD V13.2D, V5.2D, V2.2D
+	WORD $0x4e6cd400 // FADD V0.2D, V0.2D, V12.2D
+	WORD $0x4e6dd421 // FADD V1.2D, V1.2D, V13.2D
+	ADD R9<<0, R7, R10
+	FLDPQ 64(R10), (F2, F3)
+	WORD $0x6e62dd82 // FMUL V2.2D, V12.2D, V2.2D
+	WORD $0x6e63dda3 // FMUL V3.2D, V13.2D, V3.2D
+	ADD R9<<0, R8, R10
+	FSTPQ (F2, F3), (R10)
+	ADD R9<<0, R6, R10
+	FLDPQ (R10), (F2, F3)
+	WORD $0x6e62dd02 // FMUL V2.2D, V8.2D, V2.2D
+	WORD $0x6e63dd23 // FMUL V3.2D, V9.2D, V3.2D
+	WORD $0x6e62dd8c // FMUL V12.2D, V12.2D, V2.2D
+	WORD $0x6e63ddad // FMUL V13.2D, V13.2D, V3.2D
+	FSTPQ (F12, F13), (R10)
+	ADD R0, R9
+	FMOVQ (R4), F2
+	WORD $0x4e62d4ce // FADD V14.2D, V6.2D, V2.2D
+	WORD $0x4e62d4ef // FADD V15.2D, V7.2D, V2.2D
+	WORD $0x4e6ed400 // FADD V0.2D, V0.2D, V14.2D
+	WORD $0x4e6fd421 // FADD V1.2D, V1.2D, V15.2D
+	ADD R9<<0, R7, R10
+	FLDPQ 64(R10), (F2, F3)
+	WORD $0x6e62ddc2 // FMUL V2.2D, V14.2D, V2.2D
+	WORD $0x6e63dde3 // FMUL V3.2D, V15.2D, V3.2D
+	ADD R9<<0, R8, R10
+	FSTPQ (F2, F3), (R10)
+	ADD R9<<0, R6, R9
+	FLDPQ (R9), (F2, F3)
+	WORD $0x6e62dd02 // FMUL V2.2D, V8.2D, V2.2D
+	WORD $0x6e63dd23 // FMUL V3.2D, V9.2D, V3.2D
+	WORD $0x6e62ddce // FMUL V14.2D, V14.2D, V2.2D
+	WORD $0x6e63ddef // FMUL V15.2D, V15.2D, V3.2D
+	FSTPQ (F14, F15), (R9)
+	MOVD weights+56(FP), R9
+	MOVD terms+64(FP), R10
+	ADD R5, R9
+	MOVD R9, R11
+	FLDPQ (R11), (F2, F3)
+	WORD $0x6e62dd62 // FMUL V2.2D, V11.2D, V2.2D
+	WORD $0x6e63dd43 // FMUL V3.2D, V10.2D, V3.2D
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F4, F5)
+	VFMLA V4.D2, V12.D2, V2.D2
+	VFMLA V5.D2, V13.D2, V3.D2
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F4, F5)
+	VFMLA V4.D2, V14.D2, V2.D2
+	VFMLA V5.D2, V15.D2, V3.D2
+	MOVD 8(R10), R11
+	ADD R11, R9
+	MOVD R9, R11
+	FLDPQ (R11), (F4, F5)
+	WORD $0x6e64dd64 // FMUL V4.2D, V11.2D, V4.2D
+	WORD $0x6e65dd45 // FMUL V5.2D, V10.2D, V5.2D
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F6, F7)
+	VFMLA V6.D2, V12.D2, V4.D2
+	VFMLA V7.D2, V13.D2, V5.D2
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F6, F7)
+	VFMLA V6.D2, V14.D2, V4.D2
+	VFMLA V7.D2, V15.D2, V5.D2
+	MOVD 8(R10), R11
+	ADD R11, R9
+	MOVD R9, R11
+	FLDPQ (R11), (F6, F7)
+	WORD $0x6e66dd66 // FMUL V6.2D, V11.2D, V6.2D
+	WORD $0x6e67dd47 // FMUL V7.2D, V10.2D, V7.2D
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F8, F9)
+	VFMLA V8.D2, V12.D2, V6.D2
+	VFMLA V9.D2, V13.D2, V7.D2
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F8, F9)
+	VFMLA V8.D2, V14.D2, V6.D2
+	VFMLA V9.D2, V15.D2, V7.D2
+	MOVD 8(R10), R10
+	ADD R10, R9
+	MOVD R5, R9
+	LSR $6, R9
+	ADD R1, R9
+	MOVBU (R9), R9
+	LSL $6, R9
+	CBZ R9, label72
+	ADD R2, R9
+	MOVD start+24(FP), R10
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	MOVD R5, R11
+	FMOVD (R10), F16
+	WORD $0x4fd01168 // FMLA V8.2D, V11.2D, V16.D[0]
+	WORD $0x4fd01149 // FMLA V9.2D, V10.2D, V16.D[0]
+	FLDPQ (R9), (F16, F17)
+	WORD $0x6e70dd6b // FMUL V11.2D, V11.2D, V16.2D
+	WORD $0x6e71dd4a // FMUL V10.2D, V10.2D, V17.2D
+	ADD R11<<0, R6, R12
+	FSTPQ (F11, F10), (R12)
+	ADD R0, R11
+	FMOVD 8(R10), F10
+	WORD $0x4fca1188 // FMLA V8.2D, V12.2D, V10.D[0]
+	WORD $0x4fca11a9 // FMLA V9.2D, V13.2D, V10.D[0]
+	FLDPQ (R9), (F10, F11)
+	WORD $0x6e6add8a // FMUL V10.2D, V12.2D, V10.2D
+	WORD $0x6e6bddab // FMUL V11.2D, V13.2D, V11.2D
+	ADD R11<<0, R6, R12
+	FSTPQ (F10, F11), (R12)
+	ADD R0, R11
+	FMOVD 16(R10), F10
+	WORD $0x4fca11c8 // FMLA V8.2D, V14.2D, V10.D[0]
+	WORD $0x4fca11e9 // FMLA V9.2D, V15.2D, V10.D[0]
+	FLDPQ (R9), (F10, F11)
+	WORD $0x6e6addca // FMUL V10.2D, V14.2D, V10.2D
+	WORD $0x6e6bddeb // FMUL V11.2D, V15.2D, V11.2D
+	ADD R11<<0, R6, R10
+	FSTPQ (F10, F11), (R10)
+	FLDPQ (R9), (F10, F11)
+	VFMLS V10.D2, V8.D2, V8.D2
+	VFMLS V11.D2, V9.D2, V9.D2
+	MOVD R5, R10
+	FLDPQ (R9), (F10, F11)
+	VMOV V8.B16, V12.B16
+	VMOV V9.B16, V13.B16
+	VFMLA V10.D2, V2.D2, V12.D2
+	VFMLA V11.D2, V3.D2, V13.D2
+	VMOV V12.B16, V2.B16
+	VMOV V13.B16, V3.B16
+	ADD R0, R10
+	FLDPQ (R9), (F10, F11)
+	VMOV V8.B16, V12.B16
+	VMOV V9.B16, V13.B16
+	VFMLA V10.D2, V4.D2, V12.D2
+	VFMLA V11.D2, V5.D2, V13.D2
+	VMOV V12.B16, V4.B16
+	VMOV V13.B16, V5.B16
+	ADD R0, R10
+	FLDPQ (R9), (F10, F11)
+	VFMLA V10.D2, V6.D2, V8.D2
+	VFMLA V11.D2, V7.D2, V9.D2
+	VMOV V8.B16, V6.B16
+	VMOV V9.B16, V7.B16
+
+label72:
+	SUB $1, R3
+	CBNZ R3, label71
+	MOVD backward+112(FP), R1
+	FSTPQ (F2, F3), (R1)
+	ADD R0, R5
+	FSTPQ (F4, F5), 64(R1)
+	ADD R0, R5
+	FSTPQ (F6, F7), 128(R1)
+	MOVD exposure+120(FP), R0
+	FSTPQ (F0, F1), (R0)
+	RET
+
+DATA backwardVarying3NEONConstants<>+0(SB)/8, $0x2b2bff2ee48e0530
+DATA backwardVarying3NEONConstants<>+8(SB)/8, $0x2b2bff2ee48e0530
+DATA backwardVarying3NEONConstants<>+16(SB)/8, $0x2b2bff2ee48e0530
+DATA backwardVarying3NEONConstants<>+24(SB)/8, $0x2b2bff2ee48e0530
+GLOBL backwardVarying3NEONConstants<>(SB), RODATA|NOPTR, $32
+
+// func forwardVarying4NEON(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, exponents *int64)
+TEXT ·forwardVarying4NEON(SB), NOSPLIT, $0-112
+	MOVD pitch+88(FP), R0
+	MOVD resets+72(FP), R1
+	MOVD keep+32(FP), R2
+	MOVD steps+96(FP), R3
+	MOVD $forwardVarying4NEONConstants<>(SB), R4
+	MOVD ZR, R5
+	MOVD emission+0(FP), R6
+	MOVD forward+8(FP), R7
+	MOVD scales+16(FP), R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD R5, R9
+	ADD R9<<0, R7, R10
+	FLDPQ (R10), (F4, F5)
+	VMOV V4.B16, V0.B16
+	VMOV V5.B16, V1.B16
+	ADD R0, R9
+	ADD R9<<0, R7, R10
+	FLDPQ (R10), (F6, F7)
+	WORD $0x4e66d400 // FADD V0.2D, V0.2D, V6.2D
+	WORD $0x4e67d421 // FADD V1.2D, V1.2D, V7.2D
+	ADD R0, R9
+	ADD R9<<0, R7, R10
+	FLDPQ (R10), (F8, F9)
+	WORD $0x4e68d400 // FADD V0.2D, V0.2D, V8.2D
+	WORD $0x4e69d421 // FADD V1.2D, V1.2D, V9.2D
+	ADD R0, R9
+	ADD R9<<0, R7, R9
+	FLDPQ (R9), (F10, F11)
+	WORD $0x4e6ad400 // FADD V0.2D, V0.2D, V10.2D
+	WORD $0x4e6bd421 // FADD V1.2D, V1.2D, V11.2D
+
+label73:
+	MOVD weights+56(FP), R9
+	MOVD terms+64(FP), R10
+	ADD R5, R9
+	MOVD R9, R11
+	FLDPQ (R11), (F12, F13)
+	WORD $0x6e6cdc8c // FMUL V12.2D, V4.2D, V12.2D
+	WORD $0x6e6ddcad // FMUL V13.2D, V5.2D, V13.2D
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F14, F15)
+	VFMLA V14.D2, V6.D2, V12.D2
+	VFMLA V15.D2, V7.D2, V13.D2
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F14, F15)
+	VFMLA V14.D2, V8.D2, V12.D2
+	VFMLA V15.D2, V9.D2, V13.D2
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F14, F15)
+	VFMLA V14.D2, V10.D2, V12.D2
+	VFMLA V15.D2, V11.D2, V13.D2
+	MOVD 8(R10), R11
+	ADD R11, R9
+	MOVD R9, R11
+	FLDPQ (R11), (F14, F15)
+	WORD $0x6e6edc8e // FMUL V14.2D, V4.2D, V14.2D
+	WORD $0x6e6fdcaf // FMUL V15.2D, V5.2D, V15.2D
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F16, F17)
+	VFMLA V16.D2, V6.D2, V14.D2
+	VFMLA V17.D2, V7.D2, V15.D2
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F16, F17)
+	VFMLA V16.D2, V8.D2, V14.D2
+	VFMLA V17.D2, V9.D2, V15.D2
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F16, F17)
+	VFMLA V16.D2, V10.D2, V14.D2
+	VFMLA V17.D2, V11.D2, V15.D2
+	MOVD 8(R10), R11
+	ADD R11, R9
+	MOVD R9, R11
+	FLDPQ (R11), (F16, F17)
+	WORD $0x6e70dc90 // FMUL V16.2D, V4.2D, V16.2D
+	WORD $0x6e71dcb1 // FMUL V17.2D, V5.2D, V17.2D
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F18, F19)
+	VFMLA V18.D2, V6.D2, V16.D2
+	VFMLA V19.D2, V7.D2, V17.D2
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F18, F19)
+	VFMLA V18.D2, V8.D2, V16.D2
+	VFMLA V19.D2, V9.D2, V17.D2
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F18, F19)
+	VFMLA V18.D2, V10.D2, V16.D2
+	VFMLA V19.D2, V11.D2, V17.D2
+	MOVD 8(R10), R11
+	ADD R11, R9
+	MOVD R9, R11
+	FLDPQ (R11), (F18, F19)
+	WORD $0x6e72dc92 // FMUL V18.2D, V4.2D, V18.2D
+	WORD $0x6e73dcb3 // FMUL V19.2D, V5.2D, V19.2D
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F4, F5)
+	VFMLA V4.D2, V6.D2, V18.D2
+	VFMLA V5.D2, V7.D2, V19.D2
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F4, F5)
+	VFMLA V4.D2, V8.D2, V18.D2
+	VFMLA V5.D2, V9.D2, V19.D2
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F4, F5)
+	VFMLA V4.D2, V10.D2, V18.D2
+	VFMLA V5.D2, V11.D2, V19.D2
+	MOVD 8(R10), R10
+	ADD R10, R9
+	MOVD R5, R9
+	LSR $6, R9
+	ADD R1, R9
+	MOVBU (R9), R9
+	LSL $6, R9
+	CBZ R9, label74
+	ADD R2, R9
+	MOVD start+24(FP), R10
+	VMOV V0.B16, V4.B16
+	VMOV V1.B16, V5.B16
+	FLDPQ (R9), (F6, F7)
+	VFMLS V6.D2, V0.D2, V4.D2
+	VFMLS V7.D2, V1.D2, V5.D2
+	MOVD R5, R11
+	FMOVD (R10), F6
+	WORD $0x4fc69087 // FMUL V7.2D, V4.2D, V6.D[0]
+	WORD $0x4fc690a6 // FMUL V6.2D, V5.2D, V6.D[0]
+	FLDPQ (R9), (F8, F9)
+	VFMLA V8.D2, V12.D2, V7.D2
+	VFMLA V9.D2, V13.D2, V6.D2
+	VMOV V7.B16, V12.B16
+	VMOV V6.B16, V13.B16
+	ADD R0, R11
+	FMOVD 8(R10), F6
+	WORD $0x4fc69087 // FMUL V7.2D, V4.2D, V6.D[0]
+	WORD $0x4fc690a6 // FMUL V6.2D, V5.2D, V6.D[0]
+	FLDPQ (R9), (F8, F9)
+	VFMLA V8.D2, V14.D2, V7.D2
+	VFMLA V9.D2, V15.D2, V6.D2
+	VMOV V7.B16, V14.B16
+	VMOV V6.B16, V15.B16
+	ADD R0, R11
+	FMOVD 16(R10), F6
+	WORD $0x4fc69087 // FMUL V7.2D, V4.2D, V6.D[0]
+	WORD $0x4fc690a6 // FMUL V6.2D, V5.2D, V6.D[0]
+	FLDPQ (R9), (F8, F9)
+	VFMLA V8.D2, V16.D2, V7.D2
+	VFMLA V9.D2, V17.D2, V6.D2
+	VMOV V7.B16, V16.B16
+	VMOV V6.B16, V17.B16
+	ADD R0, R11
+	FMOVD 24(R10), F6
+	WORD $0x4fc69084 // FMUL V4.2D, V4.2D, V6.D[0]
+	WORD $0x4fc690a5 // FMUL V5.2D, V5.2D, V6.D[0]
+	FLDPQ (R9), (F6, F7)
+	VFMLA V6.D2, V18.D2, V4.D2
+	VFMLA V7.D2, V19.D2, V5.D2
+	VMOV V4.B16, V18.B16
+	VMOV V5.B16, V19.B16
+
+label74:
+	FMOVQ (R4), F4
+	VAND V4.B16, V0.B16, V0.B16
+	VAND V4.B16, V1.B16, V1.B16
+	FLDPQ 32(R4), (F4, F5)
+	VSUB V0.D2, V4.D2, V20.D2
+	VSUB V1.D2, V5.D2, V21.D2
+	ADD R5<<0, R8, R9
+	FSTPQ (F20, F21), (R9)
+	VUSHR $52, V0.D2, V0.D2
+	VUSHR $52, V1.D2, V1.D2
+	VADD V0.D2, V2.D2, V2.D2
+	VADD V1.D2, V3.D2, V3.D2
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD R5, R9
+	FLDPQ 64(R4), (F4, F5)
+	VFMLA V20.D2, V12.D2, V4.D2
+	VFMLA V21.D2, V13.D2, V5.D2
+	ADD R9<<0, R6, R10
+	FLDPQ (R10), (F0, F1)
+	WORD $0x6e60dc84 // FMUL V4.2D, V4.2D, V0.2D
+	WORD $0x6e61dca5 // FMUL V5.2D, V5.2D, V1.2D
+	ADD R9<<0, R7, R10
+	FSTPQ (F4, F5), 64(R10)
+	VMOV V4.B16, V0.B16
+	VMOV V5.B16, V1.B16
+	ADD R0, R9
+	FLDPQ 64(R4), (F6, F7)
+	VFMLA V20.D2, V14.D2, V6.D2
+	VFMLA V21.D2, V15.D2, V7.D2
+	ADD R9<<0, R6, R10
+	FLDPQ (R10), (F8, F9)
+	WORD $0x6e68dcc6 // FMUL V6.2D, V6.2D, V8.2D
+	WORD $0x6e69dce7 // FMUL V7.2D, V7.2D, V9.2D
+	ADD R9<<0, R7, R10
+	FSTPQ (F6, F7), 64(R10)
+	WORD $0x4e66d400 // FADD V0.2D, V0.2D, V6.2D
+	WORD $0x4e67d421 // FADD V1.2D, V1.2D, V7.2D
+	ADD R0, R9
+	FLDPQ 64(R4), (F8, F9)
+	VFMLA V20.D2, V16.D2, V8.D2
+	VFMLA V21.D2, V17.D2, V9.D2
+	ADD R9<<0, R6, R10
+	FLDPQ (R10), (F10, F11)
+	WORD $0x6e6add08 // FMUL V8.2D, V8.2D, V10.2D
+	WORD $0x6e6bdd29 // FMUL V9.2D, V9.2D, V11.2D
+	ADD R9<<0, R7, R10
+	FSTPQ (F8, F9), 64(R10)
+	WORD $0x4e68d400 // FADD V0.2D, V0.2D, V8.2D
+	WORD $0x4e69d421 // FADD V1.2D, V1.2D, V9.2D
+	ADD R0, R9
+	FLDPQ 64(R4), (F10, F11)
+	VFMLA V20.D2, V18.D2, V10.D2
+	VFMLA V21.D2, V19.D2, V11.D2
+	ADD R9<<0, R6, R10
+	FLDPQ (R10), (F12, F13)
+	WORD $0x6e6cdd4a // FMUL V10.2D, V10.2D, V12.2D
+	WORD $0x6e6ddd6b // FMUL V11.2D, V11.2D, V13.2D
+	ADD R9<<0, R7, R9
+	FSTPQ (F10, F11), 64(R9)
+	WORD $0x4e6ad400 // FADD V0.2D, V0.2D, V10.2D
+	WORD $0x4e6bd421 // FADD V1.2D, V1.2D, V11.2D
+	ADD $64, R5
+	SUB $1, R3
+	CBNZ R3, label73
+	MOVD exponents+104(FP), R0
+	FSTPQ (F2, F3), (R0)
+	RET
+
+DATA forwardVarying4NEONConstants<>+0(SB)/8, $0x7ff0000000000000
+DATA forwardVarying4NEONConstants<>+8(SB)/8, $0x7ff0000000000000
+DATA forwardVarying4NEONConstants<>+16(SB)/8, $0x7ff0000000000000
+DATA forwardVarying4NEONConstants<>+24(SB)/8, $0x7ff0000000000000
+DATA forwardVarying4NEONConstants<>+32(SB)/8, $0x7fe0000000000000
+DATA forwardVarying4NEONConstants<>+40(SB)/8, $0x7fe0000000000000
+DATA forwardVarying4NEONConstants<>+48(SB)/8, $0x7fe0000000000000
+DATA forwardVarying4NEONConstants<>+56(SB)/8, $0x7fe0000000000000
+DATA forwardVarying4NEONConstants<>+64(SB)/8, $0x2b2bff2ee48e0530
+DATA forwardVarying4NEONConstants<>+72(SB)/8, $0x2b2bff2ee48e0530
+DATA forwardVarying4NEONConstants<>+80(SB)/8, $0x2b2bff2ee48e0530
+DATA forwardVarying4NEONConstants<>+88(SB)/8, $0x2b2bff2ee48e0530
+GLOBL forwardVarying4NEONConstants<>(SB), RODATA|NOPTR, $96
+
+// func backwardVarying4NEON(emission *float64, forward *float64, scales *float64, start *float64, keep *float64, current *float64, next *float64, weights *float64, terms *int, resets *uint8, states int, pitch int, steps int, posterior *float64, backward *float64, exposure *float64)
+TEXT ·backwardVarying4NEON(SB), NOSPLIT, $0-128
+	MOVD pitch+88(FP), R0
+	MOVD resets+72(FP), R1
+	MOVD keep+32(FP), R2
+	MOVD steps+96(FP), R3
+	MOVD $backwardVarying4NEONConstants<>(SB), R4
+	MOVD ZR, R5
+	MOVD emission+0(FP), R6
+	MOVD forward+8(FP), R7
+	MOVD posterior+104(FP), R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD backward+112(FP), R9
+	FLDPQ (R9), (F2, F3)
+	ADD R0, R5
+	FLDPQ 64(R9), (F4, F5)
+	ADD R0, R5
+	FLDPQ 128(R9), (F6, F7)
+	ADD R0, R5
+	FLDPQ 192(R9), (F8, F9)
+	MOVD R3, R5
+	LSL $6, R5
+
+label75:
+	SUB $64, R5
+	MOVD scales+16(FP), R9
+	ADD R5<<0, R9, R9
+	FLDPQ (R9), (F10, F11)
+	MOVD R5, R9
+	FMOVQ (R4), F12
+	WORD $0x4e6cd44d // FADD V13.2D, V2.2D, V12.2D
+	WORD $0x4e6cd46c // FADD V12.2D, V3.2D, V12.2D
+	WORD $0x4e6dd400 // FADD V0.2D, V0.2D, V13.2D
+	WORD $0x4e6cd421 // FADD V1.2D, V1.2D, V12.2D
+	ADD R9<<0, R7, R10
+	FLDPQ 64(R10), (F2, F3)
+	WORD $0x6e62dda2 // FMUL V2.2D, V13.2D, V2.2D
+	WORD $0x6e63dd83 // FMUL V3.2D, V12.2D, V3.2D
+	ADD R9<<0, R8, R10
+	FSTPQ (F2, F3), (R10)
+	ADD R9<<0, R6, R10
+	FLDPQ (R10), (F2, F3)
+	WORD $0x6e62dd42 // FMUL V2.2D, V10.2D, V2.2D
+	WORD $0x6e63dd63 // FMUL V3.2D, V11.2D, V3.2D
+	WORD $0x6e62ddad // FMUL V13.2D, V13.2D, V2.2D
+	WORD $0x6e63dd8c // FMUL V12.2D, V12.2D, V3.2D
+	FSTPQ (F13, F12), (R10)
+	ADD R0, R9
+	FMOVQ (R4), F2
+	WORD $0x4e62d48e // FADD V14.2D, V4.2D, V2.2D
+	WORD $0x4e62d4af // FADD V15.2D, V5.2D, V2.2D
+	WORD $0x4e6ed400 // FADD V0.2D, V0.2D, V14.2D
+	WORD $0x4e6fd421 // FADD V1.2D, V1.2D, V15.2D
+	ADD R9<<0, R7, R10
+	FLDPQ 64(R10), (F2, F3)
+	WORD $0x6e62ddc2 // FMUL V2.2D, V14.2D, V2.2D
+	WORD $0x6e63dde3 // FMUL V3.2D, V15.2D, V3.2D
+	ADD R9<<0, R8, R10
+	FSTPQ (F2, F3), (R10)
+	ADD R9<<0, R6, R10
+	FLDPQ (R10), (F2, F3)
+	WORD $0x6e62dd42 // FMUL V2.2D, V10.2D, V2.2D
+	WORD $0x6e63dd63 // FMUL V3.2D, V11.2D, V3.2D
+	WORD $0x6e62ddce // FMUL V14.2D, V14.2D, V2.2D
+	WORD $0x6e63ddef // FMUL V15.2D, V15.2D, V3.2D
+	FSTPQ (F14, F15), (R10)
+	ADD R0, R9
+	FMOVQ (R4), F2
+	WORD $0x4e62d4d0 // FADD V16.2D, V6.2D, V2.2D
+	WORD $0x4e62d4f1 // FADD V17.2D, V7.2D, V2.2D
+	WORD $0x4e70d400 // FADD V0.2D, V0.2D, V16.2D
+	WORD $0x4e71d421 // FADD V1.2D, V1.2D, V17.2D
+	ADD R9<<0, R7, R10
+	FLDPQ 64(R10), (F2, F3)
+	WORD $0x6e62de02 // FMUL V2.2D, V16.2D, V2.2D
+	WORD $0x6e63de23 // FMUL V3.2D, V17.2D, V3.2D
+	ADD R9<<0, R8, R10
+	FSTPQ (F2, F3), (R10)
+	ADD R9<<0, R6, R10
+	FLDPQ (R10), (F2, F3)
+	WORD $0x6e62dd42 // FMUL V2.2D, V10.2D, V2.2D
+	WORD $0x6e63dd63 // FMUL V3.2D, V11.2D, V3.2D
+	WORD $0x6e62de10 // FMUL V16.2D, V16.2D, V2.2D
+	WORD $0x6e63de31 // FMUL V17.2D, V17.2D, V3.2D
+	FSTPQ (F16, F17), (R10)
+	ADD R0, R9
+	FMOVQ (R4), F2
+	WORD $0x4e62d512 // FADD V18.2D, V8.2D, V2.2D
+	WORD $0x4e62d533 // FADD V19.2D, V9.2D, V2.2D
+	WORD $0x4e72d400 // FADD V0.2D, V0.2D, V18.2D
+	WORD $0x4e73d421 // FADD V1.2D, V1.2D, V19.2D
+	ADD R9<<0, R7, R10
+	FLDPQ 64(R10), (F2, F3)
+	WORD $0x6e62de42 // FMUL V2.2D, V18.2D, V2.2D
+	WORD $0x6e63de63 // FMUL V3.2D, V19.2D, V3.2D
+	ADD R9<<0, R8, R10
+	FSTPQ (F2, F3), (R10)
+	ADD R9<<0, R6, R9
+	FLDPQ (R9), (F2, F3)
+	WORD $0x6e62dd42 // FMUL V2.2D, V10.2D, V2.2D
+	WORD $0x6e63dd63 // FMUL V3.2D, V11.2D, V3.2D
+	WORD $0x6e62de52 // FMUL V18.2D, V18.2D, V2.2D
+	WORD $0x6e63de73 // FMUL V19.2D, V19.2D, V3.2D
+	FSTPQ (F18, F19), (R9)
+	MOVD weights+56(FP), R9
+	MOVD terms+64(FP), R10
+	ADD R5, R9
+	MOVD R9, R11
+	FLDPQ (R11), (F2, F3)
+	WORD $0x6e62dda2 // FMUL V2.2D, V13.2D, V2.2D
+	WORD $0x6e63dd83 // FMUL V3.2D, V12.2D, V3.2D
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F4, F5)
+	VFMLA V4.D2, V14.D2, V2.D2
+	VFMLA V5.D2, V15.D2, V3.D2
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F4, F5)
+	VFMLA V4.D2, V16.D2, V2.D2
+	VFMLA V5.D2, V17.D2, V3.D2
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F4, F5)
+	VFMLA V4.D2, V18.D2, V2.D2
+	VFMLA V5.D2, V19.D2, V3.D2
+	MOVD 8(R10), R11
+	ADD R11, R9
+	MOVD R9, R11
+	FLDPQ (R11), (F4, F5)
+	WORD $0x6e64dda4 // FMUL V4.2D, V13.2D, V4.2D
+	WORD $0x6e65dd85 // FMUL V5.2D, V12.2D, V5.2D
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F6, F7)
+	VFMLA V6.D2, V14.D2, V4.D2
+	VFMLA V7.D2, V15.D2, V5.D2
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F6, F7)
+	VFMLA V6.D2, V16.D2, V4.D2
+	VFMLA V7.D2, V17.D2, V5.D2
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F6, F7)
+	VFMLA V6.D2, V18.D2, V4.D2
+	VFMLA V7.D2, V19.D2, V5.D2
+	MOVD 8(R10), R11
+	ADD R11, R9
+	MOVD R9, R11
+	FLDPQ (R11), (F6, F7)
+	WORD $0x6e66dda6 // FMUL V6.2D, V13.2D, V6.2D
+	WORD $0x6e67dd87 // FMUL V7.2D, V12.2D, V7.2D
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F8, F9)
+	VFMLA V8.D2, V14.D2, V6.D2
+	VFMLA V9.D2, V15.D2, V7.D2
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F8, F9)
+	VFMLA V8.D2, V16.D2, V6.D2
+	VFMLA V9.D2, V17.D2, V7.D2
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F8, F9)
+	VFMLA V8.D2, V18.D2, V6.D2
+	VFMLA V9.D2, V19.D2, V7.D2
+	MOVD 8(R10), R11
+	ADD R11, R9
+	MOVD R9, R11
+	FLDPQ (R11), (F8, F9)
+	WORD $0x6e68dda8 // FMUL V8.2D, V13.2D, V8.2D
+	WORD $0x6e69dd89 // FMUL V9.2D, V12.2D, V9.2D
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F10, F11)
+	VFMLA V10.D2, V14.D2, V8.D2
+	VFMLA V11.D2, V15.D2, V9.D2
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F10, F11)
+	VFMLA V10.D2, V16.D2, V8.D2
+	VFMLA V11.D2, V17.D2, V9.D2
+	MOVD (R10), R12
+	ADD R12, R11
+	FLDPQ (R11), (F10, F11)
+	VFMLA V10.D2, V18.D2, V8.D2
+	VFMLA V11.D2, V19.D2, V9.D2
+	MOVD 8(R10), R10
+	ADD R10, R9
+	MOVD R5, R9
+	LSR $6, R9
+	ADD R1, R9
+	MOVBU (R9), R9
+	LSL $6, R9
+	CBZ R9, label76
+	ADD R2, R9
+	MOVD start+24(FP), R10
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD R5, R11
+	FMOVD (R10), F20
+	WORD $0x4fd411aa // FMLA V10.2D, V13.2D, V20.D[0]
+	WORD $0x4fd4118b // FMLA V11.2D, V12.2D, V20.D[0]
+	FLDPQ (R9), (F20, F21)
+	WORD $0x6e74ddad // FMUL V13.2D, V13.2D, V20.2D
+	WORD $0x6e75dd8c // FMUL V12.2D, V12.2D, V21.2D
+	ADD R11<<0, R6, R12
+	FSTPQ (F13, F12), (R12)
+	ADD R0, R11
+	FMOVD 8(R10), F12
+	WORD $0x4fcc11ca // FMLA V10.2D, V14.2D, V12.D[0]
+	WORD $0x4fcc11eb // FMLA V11.2D, V15.2D, V12.D[0]
+	FLDPQ (R9), (F12, F13)
+	WORD $0x6e6cddcc // FMUL V12.2D, V14.2D, V12.2D
+	WORD $0x6e6ddded // FMUL V13.2D, V15.2D, V13.2D
+	ADD R11<<0, R6, R12
+	FSTPQ (F12, F13), (R12)
+	ADD R0, R11
+	FMOVD 16(R10), F12
+	WORD $0x4fcc120a // FMLA V10.2D, V16.2D, V12.D[0]
+	WORD $0x4fcc122b // FMLA V11.2D, V17.2D, V12.D[0]
+	FLDPQ (R9), (F12, F13)
+	WORD $0x6e6cde0c // FMUL V12.2D, V16.2D, V12.2D
+	WORD $0x6e6dde2d // FMUL V13.2D, V17.2D, V13.2D
+	ADD R11<<0, R6, R12
+	FSTPQ (F12, F13), (R12)
+	ADD R0, R11
+	FMOVD 24(R10), F12
+	WORD $0x4fcc124a // FMLA V10.2D, V18.2D, V12.D[0]
+	WORD $0x4fcc126b // FMLA V11.2D, V19.2D, V12.D[0]
+	FLDPQ (R9), (F12, F13)
+	WORD $0x6e6cde4c // FMUL V12.2D, V18.2D, V12.2D
+	WORD $0x6e6dde6d // FMUL V13.2D, V19.2D, V13.2D
+	ADD R11<<0, R6, R10
+	FSTPQ (F12, F13), (R10)
+	FLDPQ (R9), (F12, F13)
+	VFMLS V12.D2, V10.D2, V10.D2
+	VFMLS V13.D2, V11.D2, V11.D2
+	MOVD R5, R10
+	FLDPQ (R9), (F12, F13)
+	VMOV V10.B16, V14.B16
+	VMOV V11.B16, V15.B16
+	VFMLA V12.D2, V2.D2, V14.D2
+	VFMLA V13.D2, V3.D2, V15.D2
+	VMOV V14.B16, V2.B16
+	VMOV V15.B16, V3.B16
+	ADD R0, R10
+	FLDPQ (R9), (F12, F13)
+	VMOV V10.B16, V14.B16
+	VMOV V11.B16, V15.B16
+	VFMLA V12.D2, V4.D2, V14.D2
+	VFMLA V13.D2, V5.D2, V15.D2
+	VMOV V14.B16, V4.B16
+	VMOV V15.B16, V5.B16
+	ADD R0, R10
+	FLDPQ (R9), (F12, F13)
+	VMOV V10.B16, V14.B16
+	VMOV V11.B16, V15.B16
+	VFMLA V12.D2, V6.D2, V14.D2
+	VFMLA V13.D2, V7.D2, V15.D2
+	VMOV V14.B16, V6.B16
+	VMOV V15.B16, V7.B16
+	ADD R0, R10
+	FLDPQ (R9), (F12, F13)
+	VFMLA V12.D2, V8.D2, V10.D2
+	VFMLA V13.D2, V9.D2, V11.D2
+	VMOV V10.B16, V8.B16
+	VMOV V11.B16, V9.B16
+
+label76:
+	SUB $1, R3
+	CBNZ R3, label75
+	MOVD backward+112(FP), R1
+	FSTPQ (F2, F3), (R1)
+	ADD R0, R5
+	FSTPQ (F4, F5), 64(R1)
+	ADD R0, R5
+	FSTPQ (F6, F7), 128(R1)
+	ADD R0, R5
+	FSTPQ (F8, F9), 192(R1)
+	MOVD exposure+120(FP), R0
+	FSTPQ (F0, F1), (R0)
+	RET
+
+DATA backwardVarying4NEONConstants<>+0(SB)/8, $0x2b2bff2ee48e0530
+DATA backwardVarying4NEONConstants<>+8(SB)/8, $0x2b2bff2ee48e0530
+DATA backwardVarying4NEONConstants<>+16(SB)/8, $0x2b2bff2ee48e0530
+DATA backwardVarying4NEONConstants<>+24(SB)/8, $0x2b2bff2ee48e0530
+GLOBL backwardVarying4NEONConstants<>(SB), RODATA|NOPTR, $32
+
 // func viterbiNEON(emission *float64, scores *float64, best *float64, from *int, back *uint16, weights *float64, terms *int, states int, pitch int, steps int)
 TEXT ·viterbiNEON(SB), NOSPLIT, $0-80
 	MOVD pitch+64(FP), R0
@@ -3296,12 +5071,12 @@ TEXT ·viterbiNEON(SB), NOSPLIT, $0-80
 	MOVD from+24(FP), R6
 	MOVD back+32(FP), R7
 
-label45:
+label77:
 	MOVD ZR, R8
 	MOVD terms+48(FP), R9
 	MOVD weights+40(FP), R10
 
-label46:
+label78:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3314,7 +5089,7 @@ label46:
 	FLDPQ (R2), (F2, F3)
 	MOVD (R9), R11
 
-label47:
+label79:
 	ADD $8, R9
 	MOVD (R9), R12
 	ADD R12<<3, R4, R13
@@ -3342,7 +5117,7 @@ label47:
 	WORD $0x4e68c463 // FMAXNM V3.2D, V3.2D, V8.2D
 	ADD $64, R10
 	SUB $1, R11
-	CBNZ R11, label47
+	CBNZ R11, label79
 	ADD R8<<3, R5, R11
 	FSTPQ (F0, F1), (R11)
 	ADD R8<<3, R6, R12
@@ -3353,12 +5128,12 @@ label47:
 	ADD $8, R9
 	MOVD (R9), R11
 	CMP $0, R11
-	BNE label46
+	BNE label78
 	MOVD ZR, R8
 	MOVD R3, R9
 	MOVD states+56(FP), R10
 
-label48:
+label80:
 	ADD R8<<3, R6, R11
 	MOVD (R11), R11
 	ADD R8<<3, R5, R12
@@ -3372,10 +5147,10 @@ label48:
 	ADD R0, R9
 	ADD $1, R8
 	SUB $1, R10
-	CBNZ R10, label48
+	CBNZ R10, label80
 	ADD $8, R3
 	SUB $1, R1
-	CBNZ R1, label45
+	CBNZ R1, label77
 	RET
 
 DATA viterbiNEONConstants<>+0(SB)/8, $0xfff0000000000000
@@ -3411,7 +5186,7 @@ TEXT ·dotsNEON(SB), NOSPLIT, $0-200
 	VMOVI $0, V15.B16
 	MOVD ZR, R7
 
-label49:
+label81:
 	ADD R7<<3, R5, R8
 	FLDPQ (R8), (F16, F17)
 	ADD R7<<3, R6, R8
@@ -3442,7 +5217,7 @@ label49:
 	VFMLA V21.D2, V19.D2, V15.D2
 	ADD $4, R7
 	CMP R0, R7
-	BLT label49
+	BLT label81
 	WORD $0x4e61d400 // FADD V0.2D, V0.2D, V1.2D
 	VEXT $8, V0.B16, V0.B16, V1.B16
 	FADDD F1, F0, F0
@@ -3495,7 +5270,7 @@ label49:
 	VMOVI $0, V15.B16
 	MOVD ZR, R7
 
-label50:
+label82:
 	ADD R7<<3, R5, R8
 	FLDPQ (R8), (F16, F17)
 	ADD R7<<3, R6, R8
@@ -3526,7 +5301,7 @@ label50:
 	VFMLA V21.D2, V19.D2, V15.D2
 	ADD $4, R7
 	CMP R0, R7
-	BLT label50
+	BLT label82
 	WORD $0x4e61d400 // FADD V0.2D, V0.2D, V1.2D
 	VEXT $8, V0.B16, V0.B16, V1.B16
 	FADDD F1, F0, F0
@@ -3561,6 +5336,310 @@ label50:
 	FMOVD F14, ret_15+192(FP)
 	RET
 
+// func scaleAboveNEON(out []float64, x []float64, y []float64, floor float64)
+TEXT ·scaleAboveNEON(SB), NOSPLIT, $0-80
+	MOVD out_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD y_base+48(FP), R2
+	FMOVD floor+72(FP), F0
+	VDUP V0.D[0], V0.D2
+	MOVD out_len+8(FP), R3
+	MOVD ZR, R4
+
+label83:
+	ADD $16, R4, R5
+	CMP R3, R5
+	BGT label84
+	ADD R4<<3, R1, R6
+	FLDPQ (R6), (F1, F2)
+	ADD R4<<3, R2, R7
+	FLDPQ (R7), (F3, F4)
+	WORD $0x6e63dc21 // FMUL V1.2D, V1.2D, V3.2D
+	WORD $0x6e64dc42 // FMUL V2.2D, V2.2D, V4.2D
+	WORD $0x4e60c421 // FMAXNM V1.2D, V1.2D, V0.2D
+	WORD $0x4e60c442 // FMAXNM V2.2D, V2.2D, V0.2D
+	ADD R4<<3, R0, R4
+	FSTPQ (F1, F2), (R4)
+	FLDPQ 32(R6), (F1, F2)
+	FLDPQ 32(R7), (F3, F4)
+	WORD $0x6e63dc21 // FMUL V1.2D, V1.2D, V3.2D
+	WORD $0x6e64dc42 // FMUL V2.2D, V2.2D, V4.2D
+	WORD $0x4e60c421 // FMAXNM V1.2D, V1.2D, V0.2D
+	WORD $0x4e60c442 // FMAXNM V2.2D, V2.2D, V0.2D
+	FSTPQ (F1, F2), 32(R4)
+	FLDPQ 64(R6), (F1, F2)
+	FLDPQ 64(R7), (F3, F4)
+	WORD $0x6e63dc21 // FMUL V1.2D, V1.2D, V3.2D
+	WORD $0x6e64dc42 // FMUL V2.2D, V2.2D, V4.2D
+	WORD $0x4e60c421 // FMAXNM V1.2D, V1.2D, V0.2D
+	WORD $0x4e60c442 // FMAXNM V2.2D, V2.2D, V0.2D
+	FSTPQ (F1, F2), 64(R4)
+	FLDPQ 96(R6), (F1, F2)
+	FLDPQ 96(R7), (F3, F4)
+	WORD $0x6e63dc21 // FMUL V1.2D, V1.2D, V3.2D
+	WORD $0x6e64dc42 // FMUL V2.2D, V2.2D, V4.2D
+	WORD $0x4e60c421 // FMAXNM V1.2D, V1.2D, V0.2D
+	WORD $0x4e60c442 // FMAXNM V2.2D, V2.2D, V0.2D
+	FSTPQ (F1, F2), 96(R4)
+	MOVD R5, R4
+	B label83
+
+label84:
+
+label85:
+	ADD $4, R4, R5
+	CMP R3, R5
+	BGT label86
+	ADD R4<<3, R1, R6
+	FLDPQ (R6), (F1, F2)
+	ADD R4<<3, R2, R6
+	FLDPQ (R6), (F3, F4)
+	WORD $0x6e63dc21 // FMUL V1.2D, V1.2D, V3.2D
+	WORD $0x6e64dc42 // FMUL V2.2D, V2.2D, V4.2D
+	WORD $0x4e60c421 // FMAXNM V1.2D, V1.2D, V0.2D
+	WORD $0x4e60c442 // FMAXNM V2.2D, V2.2D, V0.2D
+	ADD R4<<3, R0, R4
+	FSTPQ (F1, F2), (R4)
+	MOVD R5, R4
+	B label85
+
+label86:
+	RET
+
+// func flowNEON(flows []float64, kept []float64, totals []float64, probabilities []float64, x []float64, y []float64, floor float64)
+TEXT ·flowNEON(SB), NOSPLIT, $0-152
+	MOVD flows_base+0(FP), R0
+	MOVD kept_base+24(FP), R1
+	MOVD totals_base+48(FP), R2
+	MOVD probabilities_base+72(FP), R3
+	MOVD x_base+96(FP), R4
+	MOVD y_base+120(FP), R5
+	FMOVD floor+144(FP), F0
+	VDUP V0.D[0], V0.D2
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	MOVD flows_len+8(FP), R6
+	MOVD ZR, R7
+
+label87:
+	ADD $16, R7, R8
+	CMP R6, R8
+	BGT label88
+	ADD R7<<3, R3, R9
+	FLDPQ (R9), (F3, F4)
+	WORD $0x6ee0e465 // FCMGT V5.2D, V3.2D, V0.2D
+	WORD $0x6ee0e486 // FCMGT V6.2D, V4.2D, V0.2D
+	WORD $0x4ee1d463 // FSUB V3.2D, V3.2D, V1.2D
+	WORD $0x4ee2d484 // FSUB V4.2D, V4.2D, V2.2D
+	VAND V5.B16, V3.B16, V3.B16
+	VAND V6.B16, V4.B16, V4.B16
+	ADD R7<<3, R1, R10
+	FSTPQ (F3, F4), (R10)
+	ADD R7<<3, R4, R11
+	FLDPQ (R11), (F5, F6)
+	ADD R7<<3, R5, R12
+	FLDPQ (R12), (F7, F8)
+	WORD $0x6e67dca5 // FMUL V5.2D, V5.2D, V7.2D
+	WORD $0x6e68dcc6 // FMUL V6.2D, V6.2D, V8.2D
+	WORD $0x6e63dca3 // FMUL V3.2D, V5.2D, V3.2D
+	WORD $0x6e64dcc4 // FMUL V4.2D, V6.2D, V4.2D
+	ADD R7<<3, R0, R13
+	FSTPQ (F3, F4), (R13)
+	ADD R7<<3, R2, R7
+	FLDPQ (R7), (F5, F6)
+	WORD $0x4e65d463 // FADD V3.2D, V3.2D, V5.2D
+	WORD $0x4e66d484 // FADD V4.2D, V4.2D, V6.2D
+	FSTPQ (F3, F4), (R7)
+	FLDPQ 32(R9), (F3, F4)
+	WORD $0x6ee0e465 // FCMGT V5.2D, V3.2D, V0.2D
+	WORD $0x6ee0e486 // FCMGT V6.2D, V4.2D, V0.2D
+	WORD $0x4ee1d463 // FSUB V3.2D, V3.2D, V1.2D
+	WORD $0x4ee2d484 // FSUB V4.2D, V4.2D, V2.2D
+	VAND V5.B16, V3.B16, V3.B16
+	VAND V6.B16, V4.B16, V4.B16
+	FSTPQ (F3, F4), 32(R10)
+	FLDPQ 32(R11), (F5, F6)
+	FLDPQ 32(R12), (F7, F8)
+	WORD $0x6e67dca5 // FMUL V5.2D, V5.2D, V7.2D
+	WORD $0x6e68dcc6 // FMUL V6.2D, V6.2D, V8.2D
+	WORD $0x6e63dca3 // FMUL V3.2D, V5.2D, V3.2D
+	WORD $0x6e64dcc4 // FMUL V4.2D, V6.2D, V4.2D
+	FSTPQ (F3, F4), 32(R13)
+	FLDPQ 32(R7), (F5, F6)
+	WORD $0x4e65d463 // FADD V3.2D, V3.2D, V5.2D
+	WORD $0x4e66d484 // FADD V4.2D, V4.2D, V6.2D
+	FSTPQ (F3, F4), 32(R7)
+	FLDPQ 64(R9), (F3, F4)
+	WORD $0x6ee0e465 // FCMGT V5.2D, V3.2D, V0.2D
+	WORD $0x6ee0e486 // FCMGT V6.2D, V4.2D, V0.2D
+	WORD $0x4ee1d463 // FSUB V3.2D, V3.2D, V1.2D
+	WORD $0x4ee2d484 // FSUB V4.2D, V4.2D, V2.2D
+	VAND V5.B16, V3.B16, V3.B16
+	VAND V6.B16, V4.B16, V4.B16
+	FSTPQ (F3, F4), 64(R10)
+	FLDPQ 64(R11), (F5, F6)
+	FLDPQ 64(R12), (F7, F8)
+	WORD $0x6e67dca5 // FMUL V5.2D, V5.2D, V7.2D
+	WORD $0x6e68dcc6 // FMUL V6.2D, V6.2D, V8.2D
+	WORD $0x6e63dca3 // FMUL V3.2D, V5.2D, V3.2D
+	WORD $0x6e64dcc4 // FMUL V4.2D, V6.2D, V4.2D
+	FSTPQ (F3, F4), 64(R13)
+	FLDPQ 64(R7), (F5, F6)
+	WORD $0x4e65d463 // FADD V3.2D, V3.2D, V5.2D
+	WORD $0x4e66d484 // FADD V4.2D, V4.2D, V6.2D
+	FSTPQ (F3, F4), 64(R7)
+	FLDPQ 96(R9), (F3, F4)
+	WORD $0x6ee0e465 // FCMGT V5.2D, V3.2D, V0.2D
+	WORD $0x6ee0e486 // FCMGT V6.2D, V4.2D, V0.2D
+	WORD $0x4ee1d463 // FSUB V3.2D, V3.2D, V1.2D
+	WORD $0x4ee2d484 // FSUB V4.2D, V4.2D, V2.2D
+	VAND V5.B16, V3.B16, V3.B16
+	VAND V6.B16, V4.B16, V4.B16
+	FSTPQ (F3, F4), 96(R10)
+	FLDPQ 96(R11), (F5, F6)
+	FLDPQ 96(R12), (F7, F8)
+	WORD $0x6e67dca5 // FMUL V5.2D, V5.2D, V7.2D
+	WORD $0x6e68dcc6 // FMUL V6.2D, V6.2D, V8.2D
+	WORD $0x6e63dca3 // FMUL V3.2D, V5.2D, V3.2D
+	WORD $0x6e64dcc4 // FMUL V4.2D, V6.2D, V4.2D
+	FSTPQ (F3, F4), 96(R13)
+	FLDPQ 96(R7), (F5, F6)
+	WORD $0x4e65d463 // FADD V3.2D, V3.2D, V5.2D
+	WORD $0x4e66d484 // FADD V4.2D, V4.2D, V6.2D
+	FSTPQ (F3, F4), 96(R7)
+	MOVD R8, R7
+	B label87
+
+label88:
+
+label89:
+	ADD $4, R7, R8
+	CMP R6, R8
+	BGT label90
+	ADD R7<<3, R3, R9
+	FLDPQ (R9), (F3, F4)
+	WORD $0x6ee0e465 // FCMGT V5.2D, V3.2D, V0.2D
+	WORD $0x6ee0e486 // FCMGT V6.2D, V4.2D, V0.2D
+	WORD $0x4ee1d463 // FSUB V3.2D, V3.2D, V1.2D
+	WORD $0x4ee2d484 // FSUB V4.2D, V4.2D, V2.2D
+	VAND V5.B16, V3.B16, V3.B16
+	VAND V6.B16, V4.B16, V4.B16
+	ADD R7<<3, R1, R9
+	FSTPQ (F3, F4), (R9)
+	ADD R7<<3, R4, R9
+	FLDPQ (R9), (F5, F6)
+	ADD R7<<3, R5, R9
+	FLDPQ (R9), (F7, F8)
+	WORD $0x6e67dca5 // FMUL V5.2D, V5.2D, V7.2D
+	WORD $0x6e68dcc6 // FMUL V6.2D, V6.2D, V8.2D
+	WORD $0x6e63dca3 // FMUL V3.2D, V5.2D, V3.2D
+	WORD $0x6e64dcc4 // FMUL V4.2D, V6.2D, V4.2D
+	ADD R7<<3, R0, R9
+	FSTPQ (F3, F4), (R9)
+	ADD R7<<3, R2, R7
+	FLDPQ (R7), (F5, F6)
+	WORD $0x4e65d463 // FADD V3.2D, V3.2D, V5.2D
+	WORD $0x4e66d484 // FADD V4.2D, V4.2D, V6.2D
+	FSTPQ (F3, F4), (R7)
+	MOVD R8, R7
+	B label89
+
+label90:
+	RET
+
+// func inverseSumsNEON(out []float64, cells []float64, planes int, pitch int)
+TEXT ·inverseSumsNEON(SB), NOSPLIT, $0-64
+	MOVD $inverseSumsNEONConstants<>(SB), R0
+	MOVD out_base+0(FP), R1
+	MOVD pitch+56(FP), R2
+	FLDPQ (R0), (F0, F1)
+	LSL $3, R2
+	MOVD out_len+8(FP), R0
+	MOVD ZR, R3
+
+label91:
+	ADD $16, R3, R4
+	CMP R0, R4
+	BGT label92
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	MOVD cells_base+24(FP), R5
+	MOVD planes+48(FP), R6
+
+label93:
+	ADD R3<<3, R5, R7
+	FLDPQ (R7), (F10, F11)
+	WORD $0x4e6ad442 // FADD V2.2D, V2.2D, V10.2D
+	WORD $0x4e6bd463 // FADD V3.2D, V3.2D, V11.2D
+	FLDPQ 32(R7), (F10, F11)
+	WORD $0x4e6ad484 // FADD V4.2D, V4.2D, V10.2D
+	WORD $0x4e6bd4a5 // FADD V5.2D, V5.2D, V11.2D
+	FLDPQ 64(R7), (F10, F11)
+	WORD $0x4e6ad4c6 // FADD V6.2D, V6.2D, V10.2D
+	WORD $0x4e6bd4e7 // FADD V7.2D, V7.2D, V11.2D
+	FLDPQ 96(R7), (F10, F11)
+	WORD $0x4e6ad508 // FADD V8.2D, V8.2D, V10.2D
+	WORD $0x4e6bd529 // FADD V9.2D, V9.2D, V11.2D
+	ADD R2, R5
+	SUB $1, R6
+	CBNZ R6, label93
+	WORD $0x6e62fc02 // FDIV V2.2D, V0.2D, V2.2D
+	WORD $0x6e63fc23 // FDIV V3.2D, V1.2D, V3.2D
+	ADD R3<<3, R1, R3
+	FSTPQ (F2, F3), (R3)
+	WORD $0x6e64fc02 // FDIV V2.2D, V0.2D, V4.2D
+	WORD $0x6e65fc23 // FDIV V3.2D, V1.2D, V5.2D
+	FSTPQ (F2, F3), 32(R3)
+	WORD $0x6e66fc02 // FDIV V2.2D, V0.2D, V6.2D
+	WORD $0x6e67fc23 // FDIV V3.2D, V1.2D, V7.2D
+	FSTPQ (F2, F3), 64(R3)
+	WORD $0x6e68fc02 // FDIV V2.2D, V0.2D, V8.2D
+	WORD $0x6e69fc23 // FDIV V3.2D, V1.2D, V9.2D
+	FSTPQ (F2, F3), 96(R3)
+	MOVD R4, R3
+	B label91
+
+label92:
+
+label94:
+	ADD $4, R3, R4
+	CMP R0, R4
+	BGT label95
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD cells_base+24(FP), R5
+	MOVD planes+48(FP), R6
+
+label96:
+	ADD R3<<3, R5, R7
+	FLDPQ (R7), (F4, F5)
+	WORD $0x4e64d442 // FADD V2.2D, V2.2D, V4.2D
+	WORD $0x4e65d463 // FADD V3.2D, V3.2D, V5.2D
+	ADD R2, R5
+	SUB $1, R6
+	CBNZ R6, label96
+	WORD $0x6e62fc02 // FDIV V2.2D, V0.2D, V2.2D
+	WORD $0x6e63fc23 // FDIV V3.2D, V1.2D, V3.2D
+	ADD R3<<3, R1, R3
+	FSTPQ (F2, F3), (R3)
+	MOVD R4, R3
+	B label94
+
+label95:
+	RET
+
+DATA inverseSumsNEONConstants<>+0(SB)/8, $0x3ff0000000000000
+DATA inverseSumsNEONConstants<>+8(SB)/8, $0x3ff0000000000000
+DATA inverseSumsNEONConstants<>+16(SB)/8, $0x3ff0000000000000
+DATA inverseSumsNEONConstants<>+24(SB)/8, $0x3ff0000000000000
+GLOBL inverseSumsNEONConstants<>(SB), RODATA|NOPTR, $32
+
 // func raiseNEON(peaks []float64, x []float64, y []float64)
 TEXT ·raiseNEON(SB), NOSPLIT, $0-72
 	MOVD peaks_base+0(FP), R0
@@ -3569,10 +5648,10 @@ TEXT ·raiseNEON(SB), NOSPLIT, $0-72
 	MOVD peaks_len+8(FP), R3
 	MOVD ZR, R4
 
-label51:
+label97:
 	ADD $16, R4, R5
 	CMP R3, R5
-	BGT label52
+	BGT label98
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R7
@@ -3597,14 +5676,14 @@ label51:
 	WORD $0x4e63c421 // FMAXNM V1.2D, V1.2D, V3.2D
 	FSTPQ (F0, F1), 96(R4)
 	MOVD R5, R4
-	B label51
+	B label97
 
-label52:
+label98:
 
-label53:
+label99:
 	ADD $4, R4, R5
 	CMP R3, R5
-	BGT label54
+	BGT label100
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R6
@@ -3614,9 +5693,9 @@ label53:
 	ADD R4<<3, R0, R4
 	FSTPQ (F0, F1), (R4)
 	MOVD R5, R4
-	B label53
+	B label99
 
-label54:
+label100:
 	RET
 
 // func divideNEON(out []float64, x []float64, y []float64)
@@ -3627,10 +5706,10 @@ TEXT ·divideNEON(SB), NOSPLIT, $0-72
 	MOVD out_len+8(FP), R3
 	MOVD ZR, R4
 
-label55:
+label101:
 	ADD $16, R4, R5
 	CMP R3, R5
-	BGT label56
+	BGT label102
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R7
@@ -3655,14 +5734,14 @@ label55:
 	WORD $0x6e63fc21 // FDIV V1.2D, V1.2D, V3.2D
 	FSTPQ (F0, F1), 96(R4)
 	MOVD R5, R4
-	B label55
+	B label101
 
-label56:
+label102:
 
-label57:
+label103:
 	ADD $4, R4, R5
 	CMP R3, R5
-	BGT label58
+	BGT label104
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R6
@@ -3672,9 +5751,9 @@ label57:
 	ADD R4<<3, R0, R4
 	FSTPQ (F0, F1), (R4)
 	MOVD R5, R4
-	B label57
+	B label103
 
-label58:
+label104:
 	RET
 
 // func centreNEON(out []float64, x []float64, origin float64)
@@ -3686,10 +5765,10 @@ TEXT ·centreNEON(SB), NOSPLIT, $0-56
 	MOVD out_len+8(FP), R2
 	MOVD ZR, R3
 
-label59:
+label105:
 	ADD $16, R3, R4
 	CMP R2, R4
-	BGT label60
+	BGT label106
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F1, F2)
 	WORD $0x4e61e423 // FCMEQ V3.2D, V1.2D, V1.2D
@@ -3725,14 +5804,14 @@ label59:
 	VAND V4.B16, V2.B16, V2.B16
 	FSTPQ (F1, F2), 96(R3)
 	MOVD R4, R3
-	B label59
+	B label105
 
-label60:
+label106:
 
-label61:
+label107:
 	ADD $4, R3, R4
 	CMP R2, R4
-	BGT label62
+	BGT label108
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F1, F2)
 	WORD $0x4e61e423 // FCMEQ V3.2D, V1.2D, V1.2D
@@ -3744,9 +5823,9 @@ label61:
 	ADD R3<<3, R0, R3
 	FSTPQ (F1, F2), (R3)
 	MOVD R4, R3
-	B label61
+	B label107
 
-label62:
+label108:
 	RET
 
 // func excessNEON(x []float64, least float64, greatest float64) float64
@@ -3767,10 +5846,10 @@ TEXT ·excessNEON(SB), NOSPLIT, $0-48
 	MOVD x_len+8(FP), R1
 	MOVD ZR, R2
 
-label63:
+label109:
 	ADD $16, R2, R3
 	CMP R1, R3
-	BGT label64
+	BGT label110
 	ADD R2<<3, R0, R2
 	FLDPQ (R2), (F10, F11)
 	WORD $0x4ee1d54c // FSUB V12.2D, V10.2D, V1.2D
@@ -3809,14 +5888,14 @@ label63:
 	WORD $0x4e68c548 // FMAXNM V8.2D, V10.2D, V8.2D
 	WORD $0x4e69c569 // FMAXNM V9.2D, V11.2D, V9.2D
 	MOVD R3, R2
-	B label63
+	B label109
 
-label64:
+label110:
 
-label65:
+label111:
 	ADD $4, R2, R3
 	CMP R1, R3
-	BGT label66
+	BGT label112
 	ADD R2<<3, R0, R2
 	FLDPQ (R2), (F10, F11)
 	WORD $0x4ee1d54c // FSUB V12.2D, V10.2D, V1.2D
@@ -3828,9 +5907,9 @@ label65:
 	WORD $0x4e66c546 // FMAXNM V6.2D, V10.2D, V6.2D
 	WORD $0x4e67c567 // FMAXNM V7.2D, V11.2D, V7.2D
 	MOVD R3, R2
-	B label65
+	B label111
 
-label66:
+label112:
 	WORD $0x4e64d442 // FADD V2.2D, V2.2D, V4.2D
 	WORD $0x4e65d463 // FADD V3.2D, V3.2D, V5.2D
 	WORD $0x4e66d442 // FADD V2.2D, V2.2D, V6.2D
@@ -3851,10 +5930,10 @@ TEXT ·expNEON(SB), NOSPLIT, $0-48
 	MOVD x_len+8(FP), R3
 	MOVD ZR, R4
 
-label67:
+label113:
 	ADD $16, R4, R5
 	CMP R3, R5
-	BGT label68
+	BGT label114
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R4
@@ -4070,14 +6149,14 @@ label67:
 	VADD V21.D2, V11.D2, V1.D2
 	FSTPQ (F0, F1), 96(R6)
 	MOVD R5, R4
-	B label67
+	B label113
 
-label68:
+label114:
 
-label69:
+label115:
 	ADD $4, R4, R5
 	CMP R3, R5
-	BGT label70
+	BGT label116
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R4
@@ -4134,9 +6213,9 @@ label69:
 	VADD V3.D2, V5.D2, V1.D2
 	FSTPQ (F0, F1), (R6)
 	MOVD R5, R4
-	B label69
+	B label115
 
-label70:
+label116:
 	RET
 
 DATA expNEONConstants<>+0(SB)/8, $0xc06cc845b54b54f2
@@ -4208,10 +6287,10 @@ TEXT ·logNEON(SB), NOSPLIT, $0-24
 	MOVD x_len+8(FP), R2
 	MOVD ZR, R3
 
-label71:
+label117:
 	ADD $16, R3, R4
 	CMP R2, R4
-	BGT label72
+	BGT label118
 	ADD R3<<3, R1, R3
 	FLDPQ (R3), (F0, F1)
 	FMOVQ (R0), F2
@@ -4474,14 +6553,14 @@ label71:
 	VFMLA V2.D2, V1.D2, V7.D2
 	FSTPQ (F6, F7), 96(R3)
 	MOVD R4, R3
-	B label71
+	B label117
 
-label72:
+label118:
 
-label73:
+label119:
 	ADD $4, R3, R4
 	CMP R2, R4
-	BGT label74
+	BGT label120
 	ADD R3<<3, R1, R3
 	FLDPQ (R3), (F0, F1)
 	FMOVQ (R0), F2
@@ -4549,9 +6628,9 @@ label73:
 	VFMLA V2.D2, V1.D2, V7.D2
 	FSTPQ (F6, F7), (R3)
 	MOVD R4, R3
-	B label73
+	B label119
 
-label74:
+label120:
 	RET
 
 DATA logNEONConstants<>+0(SB)/8, $0x00095f619980c433
@@ -4636,10 +6715,10 @@ TEXT ·addLinearNEON(SB), NOSPLIT, $0-80
 	MOVD out_len+8(FP), R3
 	MOVD ZR, R4
 
-label75:
+label121:
 	ADD $16, R4, R5
 	CMP R3, R5
-	BGT label76
+	BGT label122
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4651,7 +6730,7 @@ label75:
 	MOVD columns_base+24(FP), R6
 	MOVD ZR, R7
 
-label77:
+label123:
 	MOVD from+48(FP), R8
 	LSL $3, R8
 	MOVD (R6), R9
@@ -4674,7 +6753,7 @@ label77:
 	ADD $24, R6
 	ADD $1, R7
 	CMP R2, R7
-	BLT label77
+	BLT label123
 	WORD $0x4e60e408 // FCMEQ V8.2D, V0.2D, V0.2D
 	WORD $0x4e61e429 // FCMEQ V9.2D, V1.2D, V1.2D
 	ADD R4<<3, R0, R4
@@ -4709,20 +6788,20 @@ label77:
 	WORD $0x4e61d463 // FADD V3.2D, V3.2D, V1.2D
 	FSTPQ (F2, F3), 96(R4)
 	MOVD R5, R4
-	B label75
+	B label121
 
-label76:
+label122:
 
-label78:
+label124:
 	ADD $4, R4, R5
 	CMP R3, R5
-	BGT label79
+	BGT label125
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD columns_base+24(FP), R6
 	MOVD ZR, R7
 
-label80:
+label126:
 	MOVD from+48(FP), R8
 	LSL $3, R8
 	MOVD (R6), R9
@@ -4736,7 +6815,7 @@ label80:
 	ADD $24, R6
 	ADD $1, R7
 	CMP R2, R7
-	BLT label80
+	BLT label126
 	WORD $0x4e60e402 // FCMEQ V2.2D, V0.2D, V0.2D
 	WORD $0x4e61e423 // FCMEQ V3.2D, V1.2D, V1.2D
 	ADD R4<<3, R0, R4
@@ -4747,9 +6826,9 @@ label80:
 	WORD $0x4e61d4a5 // FADD V5.2D, V5.2D, V1.2D
 	FSTPQ (F4, F5), (R4)
 	MOVD R5, R4
-	B label78
+	B label124
 
-label79:
+label125:
 	RET
 
 // func addNormalNEON(out []float64, x []float64, scale float64, centre float64, offset float64)
@@ -4764,10 +6843,10 @@ TEXT ·addNormalNEON(SB), NOSPLIT, $0-72
 	MOVD out_len+8(FP), R2
 	MOVD ZR, R3
 
-label81:
+label127:
 	ADD $16, R3, R4
 	CMP R2, R4
-	BGT label82
+	BGT label128
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F3, F4)
 	WORD $0x4ee3d423 // FSUB V3.2D, V1.2D, V3.2D
@@ -4839,14 +6918,14 @@ label81:
 	WORD $0x4e66d484 // FADD V4.2D, V4.2D, V6.2D
 	FSTPQ (F3, F4), 96(R3)
 	MOVD R4, R3
-	B label81
+	B label127
 
-label82:
+label128:
 
-label83:
+label129:
 	ADD $4, R3, R4
 	CMP R2, R4
-	BGT label84
+	BGT label130
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F3, F4)
 	WORD $0x4ee3d423 // FSUB V3.2D, V1.2D, V3.2D
@@ -4867,9 +6946,9 @@ label83:
 	WORD $0x4e66d484 // FADD V4.2D, V4.2D, V6.2D
 	FSTPQ (F3, F4), (R3)
 	MOVD R4, R3
-	B label83
+	B label129
 
-label84:
+label130:
 	RET
 
 // func addWhitenedNEON(out []float64, columns [][]float64, from int, lower []float64, centres []float64, offset float64)
@@ -4881,10 +6960,10 @@ TEXT ·addWhitenedNEON(SB), NOSPLIT, $0-112
 	MOVD out_len+8(FP), R4
 	MOVD ZR, R5
 
-label85:
+label131:
 	ADD $16, R5, R6
 	CMP R4, R6
-	BGT label86
+	BGT label132
 	FMOVD offset+104(FP), F0
 	VDUP V0.D[0], V0.D2
 	VMOV V0.B16, V1.B16
@@ -4901,7 +6980,7 @@ label85:
 	MOVD ZR, R8
 	MOVD R3, R9
 
-label87:
+label133:
 	ADD $1, R8
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
@@ -4914,7 +6993,7 @@ label87:
 	MOVD columns_base+24(FP), R10
 	MOVD ZR, R11
 
-label88:
+label134:
 	MOVD from+48(FP), R12
 	LSL $3, R12
 	MOVD (R10), R13
@@ -4948,7 +7027,7 @@ label88:
 	ADD $24, R10
 	ADD $1, R11
 	CMP R8, R11
-	BLT label88
+	BLT label134
 	VFMLS V8.D2, V8.D2, V0.D2
 	VFMLS V9.D2, V9.D2, V1.D2
 	VFMLS V10.D2, V10.D2, V2.D2
@@ -4960,12 +7039,12 @@ label88:
 	ADD R3<<3, R7, R7
 	ADD $0, R7, R7
 	SUB $1, R9
-	CBNZ R9, label87
+	CBNZ R9, label133
 	MOVD $1, R8
 	MOVD columns_base+24(FP), R7
 	MOVD ZR, R9
 
-label89:
+label135:
 	MOVD from+48(FP), R10
 	LSL $3, R10
 	MOVD (R7), R11
@@ -5023,16 +7102,16 @@ label89:
 	ADD $24, R7
 	ADD $1, R9
 	CMP R8, R9
-	BLT label89
+	BLT label135
 	MOVD R6, R5
-	B label85
+	B label131
 
-label86:
+label132:
 
-label90:
+label136:
 	ADD $4, R5, R6
 	CMP R4, R6
-	BGT label91
+	BGT label137
 	FMOVD offset+104(FP), F0
 	VDUP V0.D[0], V0.D2
 	VMOV V0.B16, V1.B16
@@ -5040,14 +7119,14 @@ label90:
 	MOVD ZR, R8
 	MOVD R3, R9
 
-label92:
+label138:
 	ADD $1, R8
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD columns_base+24(FP), R10
 	MOVD ZR, R11
 
-label93:
+label139:
 	MOVD from+48(FP), R12
 	LSL $3, R12
 	MOVD (R10), R13
@@ -5066,18 +7145,18 @@ label93:
 	ADD $24, R10
 	ADD $1, R11
 	CMP R8, R11
-	BLT label93
+	BLT label139
 	VFMLS V2.D2, V2.D2, V0.D2
 	VFMLS V3.D2, V3.D2, V1.D2
 	ADD R3<<3, R7, R7
 	ADD $0, R7, R7
 	SUB $1, R9
-	CBNZ R9, label92
+	CBNZ R9, label138
 	MOVD $1, R8
 	MOVD columns_base+24(FP), R7
 	MOVD ZR, R9
 
-label94:
+label140:
 	MOVD from+48(FP), R10
 	LSL $3, R10
 	MOVD (R7), R11
@@ -5099,11 +7178,11 @@ label94:
 	ADD $24, R7
 	ADD $1, R9
 	CMP R8, R9
-	BLT label94
+	BLT label140
 	MOVD R6, R5
-	B label90
+	B label136
 
-label91:
+label137:
 	RET
 
 DATA addWhitenedNEONConstants<>+0(SB)/8, $0xfff0000000000000
@@ -5133,10 +7212,10 @@ TEXT ·momentsNEON(SB), NOSPLIT, $0-80
 	MOVD weights_len+8(FP), R2
 	MOVD ZR, R3
 
-label95:
+label141:
 	ADD $16, R3, R4
 	CMP R2, R4
-	BGT label96
+	BGT label142
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F13, F14)
 	ADD R3<<3, R0, R3
@@ -5212,14 +7291,14 @@ label95:
 	VFMLA V19.D2, V13.D2, V11.D2
 	VFMLA V20.D2, V14.D2, V12.D2
 	MOVD R4, R3
-	B label95
+	B label141
 
-label96:
+label142:
 
-label97:
+label143:
 	ADD $4, R3, R4
 	CMP R2, R4
-	BGT label98
+	BGT label144
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F13, F14)
 	ADD R3<<3, R0, R3
@@ -5241,9 +7320,9 @@ label97:
 	VFMLA V19.D2, V13.D2, V9.D2
 	VFMLA V20.D2, V14.D2, V10.D2
 	MOVD R4, R3
-	B label97
+	B label143
 
-label98:
+label144:
 	WORD $0x4e63d421 // FADD V1.2D, V1.2D, V3.2D
 	WORD $0x4e64d442 // FADD V2.2D, V2.2D, V4.2D
 	WORD $0x4e62d421 // FADD V1.2D, V1.2D, V2.2D
@@ -5287,10 +7366,10 @@ TEXT ·deviateNEON(SB), NOSPLIT, $0-128
 	MOVD weights_len+56(FP), R4
 	MOVD ZR, R5
 
-label99:
+label145:
 	ADD $16, R5, R6
 	CMP R4, R6
-	BGT label100
+	BGT label146
 	ADD R5<<3, R1, R7
 	FLDPQ (R7), (F13, F14)
 	ADD R5<<3, R0, R8
@@ -5376,14 +7455,14 @@ label99:
 	FSTPQ (F13, F14), 96(R9)
 	FSTPQ (F19, F20), 96(R5)
 	MOVD R6, R5
-	B label99
+	B label145
 
-label100:
+label146:
 
-label101:
+label147:
 	ADD $4, R5, R6
 	CMP R4, R6
-	BGT label102
+	BGT label148
 	ADD R5<<3, R1, R7
 	FLDPQ (R7), (F13, F14)
 	ADD R5<<3, R0, R7
@@ -5409,9 +7488,9 @@ label101:
 	ADD R5<<3, R3, R5
 	FSTPQ (F19, F20), (R5)
 	MOVD R6, R5
-	B label101
+	B label147
 
-label102:
+label148:
 	WORD $0x4e63d421 // FADD V1.2D, V1.2D, V3.2D
 	WORD $0x4e64d442 // FADD V2.2D, V2.2D, V4.2D
 	WORD $0x4e62d421 // FADD V1.2D, V1.2D, V2.2D
@@ -5442,13 +7521,13 @@ TEXT ·viterbiLanesNEON(SB), NOSPLIT, $0-72
 	MOVD next+16(FP), R5
 	MOVD back+24(FP), R6
 
-label103:
+label149:
 	MOVD weights+32(FP), R7
 	MOVD R3, R8
 	MOVD R5, R9
 	MOVD words+48(FP), R10
 
-label104:
+label150:
 	FLDPQ (R2), (F0, F1)
 	FLDPQ (R2), (F2, F3)
 	FLDPQ (R2), (F4, F5)
@@ -5466,7 +7545,7 @@ label104:
 	MOVD R4, R11
 	MOVD states+40(FP), R12
 
-label105:
+label151:
 	FLDPQ (R11), (F18, F19)
 	FMOVD (R7), F20
 	VDUP V20.D[0], V20.D2
@@ -5514,7 +7593,7 @@ label105:
 	ADD $64, R11
 	ADD $32, R7
 	SUB $1, R12
-	CBNZ R12, label105
+	CBNZ R12, label151
 	FLDPQ (R8), (F16, F17)
 	WORD $0x4e70d400 // FADD V0.2D, V0.2D, V16.2D
 	WORD $0x4e71d421 // FADD V1.2D, V1.2D, V17.2D
@@ -5551,13 +7630,13 @@ label105:
 	ADD $64, R6
 	ADD $256, R9
 	SUB $1, R10
-	CBNZ R10, label104
+	CBNZ R10, label150
 	MOVD R4, R7
 	MOVD R5, R4
 	MOVD R7, R5
 	ADD $64, R3
 	SUB $1, R1
-	CBNZ R1, label103
+	CBNZ R1, label149
 	RET
 
 DATA viterbiLanesNEONConstants<>+0(SB)/8, $0xfff0000000000000

@@ -6,14 +6,14 @@ package kernel
 type assembly struct {
 	width int // lanes in a register, or in a pair of NEON's; a sweep is run once for each group of so many
 	// Entry k holds k states in registers; entry 0 takes any number.
-	forwards                 []forwardFunc
-	backwards                []backwardFunc
-	viterbi                  func(emission, scores, best *float64, from *int, back *uint16, weights *float64, terms *int, states, pitch, steps int)
-	dots                     func(x0, x1, x2, x3, y0, y1, y2, y3 *float64, count int) [16]float64
-	flat                     flat
-	lookup, addLookup, tally quadFunc
-	viterbiLanes             func(emission, scores, next *float64, back *uint16, weights *float64, states, words, pitch, steps int)
-	interleave               func(out, cells []float64)
+	forwards, varyingForwards   []forwardFunc
+	backwards, varyingBackwards []backwardFunc
+	viterbi                     func(emission, scores, best *float64, from *int, back *uint16, weights *float64, terms *int, states, pitch, steps int)
+	dots                        func(x0, x1, x2, x3, y0, y1, y2, y3 *float64, count int) [16]float64
+	flat                        flat
+	lookup, addLookup, tally    quadFunc
+	viterbiLanes                func(emission, scores, next *float64, back *uint16, weights *float64, states, words, pitch, steps int)
+	interleave                  func(out, cells []float64)
 }
 
 type (
@@ -54,11 +54,23 @@ func byQuads(f quadFunc) tableFunc {
 	}
 }
 
+// operands gives the arguments that describe a constant matrix or, for nil, the sweep's varying ones from a lane on.
+func (s *Sweep) operands(constant *Matrix, lane int) (weights *float64, terms *int) {
+	if constant == nil {
+		return &s.varying.cells[lane], &s.varying.strides[0]
+	}
+	return &constant.weights[0][0], &constant.terms[0]
+}
+
 func (a *assembly) forward(s *Sweep) [Lanes]int64 {
-	m, steps := s.Transition, len(s.Resets)
+	functions, states, steps := a.forwards, len(s.Beta), len(s.Resets)
+	if s.Transition == nil {
+		functions = a.varyingForwards
+	}
 	for l := 0; l < Lanes; l += a.width {
-		bySize(a.forwards, m.size)(&s.Emission.cells[l], &s.Alpha.cells[l], &s.Scales[l], &s.Start[0], &keep[0][l],
-			&s.current[0][l], &s.next[0][l], &m.weights[0][0], &m.terms[0], &s.Resets[0], m.size, 8*s.Alpha.pitch, steps,
+		weights, terms := s.operands(s.Transition, l)
+		bySize(functions, states)(&s.Emission.cells[l], &s.Alpha.cells[l], &s.Scales[l], &s.Start[0], &keep[0][l],
+			&s.current[0][l], &s.next[0][l], weights, terms, &s.Resets[0], states, 8*s.Alpha.pitch, steps,
 			&s.exponents[l])
 	}
 	for l := range s.exponents {
@@ -68,10 +80,14 @@ func (a *assembly) forward(s *Sweep) [Lanes]int64 {
 }
 
 func (a *assembly) backward(s *Sweep) Row {
-	m := s.Transposed
+	functions, states := a.backwards, len(s.Beta)
+	if s.Transposed == nil {
+		functions = a.varyingBackwards
+	}
 	for l := 0; l < Lanes; l += a.width {
-		bySize(a.backwards, m.size)(&s.Emission.cells[l], &s.Alpha.cells[l], &s.Scales[l], &s.Start[0], &keep[0][l],
-			&s.current[0][l], &s.next[0][l], &m.weights[0][0], &m.terms[0], &s.Resets[0], m.size, 8*s.Alpha.pitch, len(s.Resets),
+		weights, terms := s.operands(s.Transposed, l)
+		bySize(functions, states)(&s.Emission.cells[l], &s.Alpha.cells[l], &s.Scales[l], &s.Start[0], &keep[0][l],
+			&s.current[0][l], &s.next[0][l], weights, terms, &s.Resets[0], states, 8*s.Alpha.pitch, len(s.Resets),
 			&s.Posterior.cells[l], &s.Beta[0][l], &s.exposure[l])
 	}
 	return s.exposure

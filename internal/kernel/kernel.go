@@ -37,6 +37,9 @@ type implementation struct {
 
 // flat is the primitives on flat slices, whose length must be a multiple of Lanes.
 type flat struct {
+	scaleAbove  func(out, x, y []float64, floor float64)
+	flow        func(flows, kept, totals, probabilities, x, y []float64, floor float64)
+	inverseSums func(out, cells []float64, planes, pitch int)
 	raise       func(peaks, x, y []float64)
 	divide      func(out, x, y []float64)
 	centre      func(out, x []float64, origin float64)
@@ -53,7 +56,7 @@ type flat struct {
 var (
 	plain = implementation{
 		"go", forward, backward, viterbi, dots,
-		flat{raise, divide, centre, excess, exp, log, addLinear, addNormal, addWhitened, moments, deviate},
+		flat{scaleAbove, flow, inverseSums, raise, divide, centre, excess, exp, log, addLinear, addNormal, addWhitened, moments, deviate},
 		lookup, addLookup, tally,
 		viterbiLanes, interleave,
 	}
@@ -122,6 +125,12 @@ func (p *Planes) At(state, cell int) float64 { return p.cells[state*p.pitch+cell
 // First is a view of the first few planes.
 func (p Planes) First(count int) Planes {
 	return Planes{p.cells, min(count, p.count), p.length, p.pitch}
+}
+
+// Range is a view of some planes, from a first one.
+func (p Planes) Range(first, count int) Planes {
+	_ = p.Plane(first + count - 1)
+	return Planes{p.cells[first*p.pitch:], count, p.length, p.pitch}
 }
 
 // Slice is a view of the cells [from, to) of every plane.

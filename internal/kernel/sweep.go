@@ -24,6 +24,8 @@ type Sweep struct {
 
 	current, next []Row
 	cells         []float64
+	varying       varying // in place of Transition and Transposed, if those are nil
+	part          *Sweep  // see narrow
 	// The assembly leaves its results here, where they cost no allocation.
 	exponents [Lanes]int64
 	exposure  Row
@@ -75,7 +77,7 @@ func forward(s *Sweep) (exponents [Lanes]int64) {
 		}
 	}
 	for t, resets := range s.Resets {
-		s.Transition.multiply(s.next, s.current)
+		s.multiply(s.next, s.current, s.Transition, t)
 		scale := (*Row)(s.Scales[t*Lanes:])
 		for l := range Lanes {
 			if resets>>l&1 == 1 {
@@ -113,7 +115,7 @@ func backward(s *Sweep) (exposure Row) {
 				current[l], emission[l] = x, x
 			}
 		}
-		s.Transposed.multiply(s.Beta, s.current)
+		s.multiply(s.Beta, s.current, s.Transposed, t)
 		for l := 0; s.Resets[t]>>l != 0; l++ {
 			if s.Resets[t]>>l&1 == 0 {
 				continue

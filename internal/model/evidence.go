@@ -44,7 +44,7 @@ func (e Expectation) Updated(w *pool.Worker, batch Batch) (*Model, error) {
 	floats.AddScaled(kept.Rows, float64(batch.Observations)/floats.Sum(visits), visits)
 	kept.Sequences += float64(batch.Sequences)
 
-	next := allocate(old.Emission.Layout, states)
+	next := allocate(old.Emission.Layout, nil, states)
 	// What is stored must be fit to import again.
 	if err := cmp.Or(space.Maximise(w, next, e), next.Emission.CheckShapes(next.Emission.Params().Fields, states)); err != nil {
 		return nil, fault.Errorf(fault.Unfittable, "observations: the update is degenerate: %v", err)

@@ -32,6 +32,10 @@ func (m *Model) hash() uint64 {
 	for _, name := range slices.Sorted(maps.Keys(e.Fields)) {
 		text = appendNumbers(text, name, e.Fields[name].Values)
 	}
+	if design := m.Logit.Design; design != nil {
+		text = fmt.Appendf(text, " transition_features=%q", design.Names)
+		text = appendNumbers(appendNumbers(text, "transition_origins", design.Origins), "transition_slopes", m.Logit.Slopes)
+	}
 	sum := sha256.Sum256(text)
 	return binary.LittleEndian.Uint64(sum[:])
 }

@@ -6,12 +6,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/numeric"
 	"github.com/hmmd/hmmd/internal/simplex"
 )
 
-var partName = regexp.MustCompile(`^(start|transition|emission)(?:\.((?:columns\[\d{1,9}\]\.)?\w+))?((?:\[\d{1,9}\])*)$`)
+var partName = regexp.MustCompile(`^(start|transition|transition_covariates|emission)(?:\.((?:columns\[\d{1,9}\]\.)?\w+))?((?:\[\d{1,9}\])*)$`)
 
 // fix holds a part of the initial model: "transition", "emission.means[1]", "transition[0][2]".
 func (s *Space) fix(name string) error {
@@ -31,13 +32,19 @@ func (s *Space) fix(name string) error {
 // locate finds the values that a name stands for.
 func (s *Space) locate(name string) (positions []int, problem string) {
 	match := partName.FindStringSubmatch(name)
-	if match == nil || (match[1] != "emission" && match[2] != "") {
+	isSlopes := match != nil && match[1] == covariate.OfTransitions && (match[2] == "" || match[2] == "slopes")
+	if match == nil || (match[1] != "emission" && match[2] != "" && !isSlopes) {
 		return nil, `is not a part of a model, such as "start", "transition[0]" or "emission.means"`
 	}
 	states, layout := s.States(), s.Estimator.Layout
-	start, moves, blocks := Split(numeric.Indices(len(s.fixed)), states)
+	rest, slopes := cutSlopes(s.initial, numeric.Indices(len(s.fixed)))
+	start, moves, blocks := Split(rest, states)
 	shape := []int{states}
 	switch field := layout.Field(match[2]); {
+	case isSlopes && len(slopes) == 0:
+		return nil, "is not a part of a model without " + covariate.OfTransitions
+	case isSlopes:
+		positions, shape = slopes, []int{states, states, s.initial.Logit.Design.Len()}
 	case match[1] == "start":
 		positions = start
 	case match[1] == "transition":
@@ -74,7 +81,8 @@ func (m *Model) fixZeros(given, fixed []bool) {
 	for i, value := range m.values[:chain] {
 		fixed[i] = fixed[i] || (given[i] && value == 0)
 	}
-	m.Emission.FixZeros(given[chain:], fixed[chain:])
+	given, _ = cutSlopes(m, given)
+	m.Emission.FixZeros(given[chain:], fixed[chain:len(given)])
 }
 
 // zeros marks those of a finished model.
@@ -87,7 +95,9 @@ func (m *Model) zeros() []bool {
 // countFree counts the start probabilities, transitions and emission parameters that are left to estimate.
 func (m *Model) countFree(fixed []bool) (int, error) {
 	chain := m.States() * (1 + m.States())
+	fixed, fixedSlopes := cutSlopes(m, fixed)
 	count, err := m.Emission.FreeParameters(fixed[chain:])
+	count += m.Logit.FreeSlopes(m.Transition, fixedSlopes)
 	rows := fixed[:chain]
 	if m.StationaryStart {
 		rows = rows[m.States():]

@@ -8,13 +8,15 @@ import (
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/simplex"
+	"github.com/hmmd/hmmd/internal/transition"
 )
 
 // Expectation is the result of an E-step: the expected sufficient statistics of some rows under a model.
 type Expectation struct {
 	Model      *Model
 	Rows       *emission.Rows
-	Statistics []float64 // start counts, transition counts and each state's emission statistics; see Split
+	Statistics []float64                  // start counts, transition counts and each state's emission statistics; see Split
+	Logit      transition.LogitStatistics // without values, unless the transitions have covariates
 }
 
 // Departures is the expected number of moves out of a state, those back into it included.
@@ -32,8 +34,13 @@ func (s *Space) Maximise(w *pool.Worker, next *Model, e Expectation) error {
 		transitions[k*s.States()+k] += s.Prior.Stickiness
 	}
 	s.eachRow(next, func(row []float64, at int) {
-		simplex.Estimate(row, e.Statistics[at:], s.fixed[at:], s.Prior.of(at), simplex.Floor)
+		if at == 0 || next.Logit.Design == nil {
+			simplex.Estimate(row, e.Statistics[at:], s.fixed[at:], s.Prior.of(at), simplex.Floor)
+		}
 	})
+	if next.Logit.Design != nil {
+		s.improveLogit(w, next, e.Logit)
+	}
 	s.Estimator.Update(next.Emission.On(w), e.Rows, emissions, s.FixedEmission())
 	for k := range s.States() {
 		s.raiseUnseen(next, k, e.Model.Transition.Row(k), e.Model.Emission.Block(k), e.Departures(k))
@@ -99,7 +106,9 @@ func (s *Space) raiseUnseen(m *Model, k int, oldRow, oldBlock []float64, departu
 	if s.Textbook {
 		return
 	}
-	s.raiseUnseenMoves(k, m.Transition.Row(k), oldRow, departures)
+	if !m.Logit.Varies(k) { // a logit has floors of its own
+		s.raiseUnseenMoves(k, m.Transition.Row(k), oldRow, departures)
+	}
 	s.Estimator.RaiseUnseen(m.Emission.Block(k), oldBlock, s.FixedEmission()[k*s.Estimator.Size():], max(1, departures)/unseenCount)
 }
 

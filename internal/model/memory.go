@@ -43,6 +43,13 @@ func (p *Params) Bytes() int {
 	const perMove, perValue, perSymbol, perColumn = 112, 40, 64, 2048 // a move is held in eight layouts
 	states := p.States()
 	bytes := p.BuildingBytes() + perMove*states*states + perSymbol*len(p.Emission.Symbols) + perColumn*(p.Emission.Columns+len(p.Emission.ColumnTypes)+4)
+	if p.Logit != nil {
+		for _, row := range p.Logit.Slopes {
+			for _, move := range row {
+				bytes += perValue * (1 + len(move))
+			}
+		}
+	}
 	for _, tensor := range p.Emission.Fields {
 		bytes += perValue * len(tensor.Values)
 	}

@@ -30,7 +30,8 @@ type Params struct {
 	Dwell      *transition.DwellTimes `cbor:"Dwell"`      // nil in a plain Markov chain
 	Evidence   *Evidence              `cbor:"Evidence"`   // optional
 
-	StationaryStart bool `cbor:"StationaryStart,omitzero"` // Start follows from Transition, and may be nil
+	StationaryStart bool         `cbor:"StationaryStart,omitzero"` // Start follows from Transition, and may be nil
+	Logit           *LogitParams `cbor:"Logit,omitzero"`           // nil unless the transitions have covariates
 }
 
 // Model is a hidden Markov model. A finished one, as New returns, never changes and is safe for concurrent use.
@@ -39,6 +40,7 @@ type Model struct {
 	Start      []float64
 	Transition transition.Matrix
 	Process    transition.Process
+	Logit      transition.Logit // how covariates change the transitions, which are those at the typical ones
 	Emission   emission.Emission
 	Names      []string      // of the states, or nil
 	Recipe     series.Recipe // by which a file becomes observations
@@ -47,7 +49,7 @@ type Model struct {
 	// StationaryStart says that Start is the stationary distribution of Transition, and no parameter.
 	StationaryStart bool
 
-	values []float64 // those of Start, Transition and Emission, end to end
+	values []float64 // those of Start, Transition, Emission and Logit, end to end
 	// Set in a finished model.
 	markov      *Markov
 	fingerprint func() uint64
@@ -56,16 +58,19 @@ type Model struct {
 	dwell *transition.DwellTimes
 }
 
-func allocate(layout *emission.Layout, states int) *Model {
-	values := make([]float64, states*(1+states+layout.Size()))
-	start, moves, blocks := Split(values, states)
+func allocate(layout *emission.Layout, logit *covariate.Design, states int) *Model {
+	plain := states * (1 + states + layout.Size())
+	values := make([]float64, plain+states*states*logit.Len())
+	start, moves, blocks := Split(values[:plain], states)
 	return &Model{
 		Start: start, Transition: transition.Matrix{Values: moves, States: states}, Process: transition.Constant{},
+		Logit:    transition.Logit{Design: logit, Slopes: values[plain:], States: states},
 		Emission: layout.Over(blocks), values: values,
 	}
 }
 
 // Split cuts anything that is laid out like a model's values, or its statistics, into its parts.
+// Any slopes of the transitions follow the blocks; see cutSlopes.
 func Split[T any](values []T, states int) (start, moves, blocks []T) {
 	return values[:states], values[states:][:states*states], values[states+states*states:]
 }
@@ -92,7 +97,11 @@ func NewOn(w *pool.Worker, p Params) (*Model, []fault.Warning, error) {
 	if err := cmp.Or(CheckNames(p.StateNames, states), p.Evidence.check(states)); err != nil {
 		return nil, nil, err
 	}
-	m := allocate(layout, states)
+	logit, err := p.logitDesign(states)
+	if err != nil {
+		return nil, nil, err
+	}
+	m := allocate(layout, logit, states)
 	m.Names, m.Recipe, m.Evidence = p.StateNames, p.Recipe, p.Evidence
 	warnings, err := m.load(w, p, make([]bool, len(m.values)))
 	if err != nil {
@@ -148,6 +157,13 @@ func (m *Model) load(w *pool.Worker, p Params, given []bool) ([]fault.Warning, e
 			return nil, err
 		}
 	}
+	given, givenSlopes := cutSlopes(m, given)
+	if p.Logit != nil && p.Logit.Slopes != nil {
+		if err := m.Logit.Load(m.Transition, p.Logit.Slopes); err != nil {
+			return nil, err
+		}
+		copy(givenSlopes, slices.Repeat([]bool{true}, len(givenSlopes)))
+	}
 	if len(p.Emission.Fields) == 0 {
 		return warnings, nil
 	}
@@ -168,7 +184,9 @@ func (m *Model) finish() {
 func (m *Model) States() int { return len(m.Start) }
 
 // Variables lists the covariates that the model needs beside its observations.
-func (m *Model) Variables() []covariate.Variable { return covariate.Variables(m.Emission.Covariates) }
+func (m *Model) Variables() []covariate.Variable {
+	return covariate.Variables(m.logitFormula(), m.Emission.Covariates)
+}
 
 // Dwell is the distribution of a state's stays in a semi-Markov model.
 func (m *Model) Dwell(k int) transition.Dwell {
@@ -184,6 +202,9 @@ func (m *Model) Stationary(w *pool.Worker) ([]float64, error) {
 func (m *Model) Params() Params {
 	p := Params{Start: slices.Clone(m.Start), Emission: m.Emission.Params(), StateNames: m.Names, Recipe: m.Recipe, Evidence: m.Evidence}
 	p.StationaryStart = m.StationaryStart
+	if m.Logit.Design != nil {
+		p.Logit = &LogitParams{m.logitFormula(), m.Logit.Export()}
+	}
 	if m.dwell == nil {
 		p.Transition, p.Dwell = m.Process.Export(m.Transition)
 	} else {
@@ -196,6 +217,7 @@ func (m *Model) Params() Params {
 func (m *Model) CopyFrom(source *Model) {
 	copy(m.Start, source.Start)
 	copy(m.Transition.Values, source.Transition.Values)
+	copy(m.Logit.Slopes, source.Logit.Slopes)
 	m.Emission.CopyFrom(&source.Emission)
 	m.Process = source.Process
 	m.StationaryStart = source.StationaryStart
@@ -212,7 +234,7 @@ func (m *Model) SetValues(w *pool.Worker, values []float64) error {
 
 // Reordered returns a finished model whose state k is m's state order[k].
 func (m *Model) Reordered(w *pool.Worker, order []int) (*Model, error) {
-	out := allocate(m.Emission.Layout, m.States())
+	out := allocate(m.Emission.Layout, m.Logit.Design, m.States())
 	for k, source := range order {
 		out.Start[k] = m.Start[source]
 		for j, target := range order {
@@ -220,6 +242,7 @@ func (m *Model) Reordered(w *pool.Worker, order []int) (*Model, error) {
 		}
 		copy(out.Emission.Block(k), m.Emission.Block(source))
 	}
+	out.Logit.CopyStates(m.Logit, order)
 	out.Process = m.Process.Permuted(order)
 	out.StationaryStart = m.StationaryStart
 	err := out.Emission.On(w).Precompute()

@@ -35,7 +35,11 @@ func NewSpace(w *pool.Worker, estimator *emission.Estimator, states int, initial
 	if initial.Start != nil && len(initial.Start) != states {
 		return nil, nil, fault.Errorf(fault.InvalidModel, "initial_params: start has %d entries, not %d", len(initial.Start), states)
 	}
-	s := &Space{Estimator: estimator, initial: allocate(estimator.Layout, states)}
+	logit, err := initial.logitDesign(states)
+	if err != nil {
+		return nil, nil, err
+	}
+	s := &Space{Estimator: estimator, initial: allocate(estimator.Layout, logit, states)}
 	s.given, s.fixed = make([]bool, len(s.initial.values)), make([]bool, len(s.initial.values))
 	warnings, err := s.load(w, initial)
 	if cause, ok := err.(*fault.Error); ok { //nolint:errorlint // nothing wraps it
@@ -46,11 +50,15 @@ func NewSpace(w *pool.Worker, estimator *emission.Estimator, states int, initial
 			return nil, nil, err
 		}
 	}
-	_, _, givenEmission := Split(s.given, states)
+	given, _ := cutSlopes(s.initial, s.given)
+	_, _, givenEmission := Split(given, states)
 	if slices.Contains(givenEmission, true) {
 		s.Estimator = estimator.Admitting(s.initial.Emission.On(w), s.FixedEmission())
 	}
 	s.initial.fixZeros(s.given, s.fixed)
+	if err := s.checkFixedLogit(); err != nil {
+		return nil, nil, err
+	}
 	s.Free, err = s.initial.countFree(s.fixed)
 	if err != nil {
 		return nil, nil, err
@@ -93,12 +101,16 @@ func (s *Space) States() int { return s.initial.States() }
 
 // FixedEmission marks the emission's values that are held.
 func (s *Space) FixedEmission() []bool {
-	_, _, fixed := Split(s.fixed, s.States())
+	fixed, _ := cutSlopes(s.initial, s.fixed)
+	_, _, fixed = Split(fixed, s.States())
 	return fixed
 }
 
-// Complete reports whether the initial parameters are a complete model.
-func (s *Space) Complete() bool { return !slices.Contains(s.given, false) }
+// Complete reports whether the initial parameters are a complete model. The slopes of the transitions can begin at 0.
+func (s *Space) Complete() bool {
+	given, _ := cutSlopes(s.initial, s.given)
+	return !slices.Contains(given, false)
+}
 
 // Constrained reports whether anything is fixed, so that states cannot trade places freely.
 func (s *Space) Constrained() bool { return slices.Contains(s.fixed, true) }
@@ -110,13 +122,24 @@ func (s *Space) Interchangeable(a, b int) bool {
 	same := func(i, j int) bool {
 		return s.fixed[i] == s.fixed[j] && (!s.fixed[i] || s.initial.values[i] == s.initial.values[j])
 	}
-	move := func(from, to int) int { return (1+from)*states + to }
+	features := s.initial.Logit.Design.Len()
+	sameMove := func(from, to, otherFrom, otherTo int) bool {
+		slope := func(from, to, f int) int {
+			return len(s.fixed) - len(s.initial.Logit.Slopes) + (from*states+to)*features + f
+		}
+		for f := range features {
+			if !same(slope(from, to, f), slope(otherFrom, otherTo, f)) {
+				return false
+			}
+		}
+		return same((1+from)*states+to, (1+otherFrom)*states+otherTo)
+	}
 	for k := range states {
 		twin := k
 		if k == a || k == b {
 			twin = a + b - k
 		}
-		if !same(move(a, k), move(b, twin)) || !same(move(k, a), move(twin, b)) {
+		if !sameMove(a, k, b, twin) || !sameMove(k, a, twin, b) {
 			return false
 		}
 	}
@@ -130,7 +153,7 @@ func (s *Space) New() *Model { return s.Copy(s.initial) }
 
 // Copy returns a copy of a model with the space's shape, for a run to change.
 func (s *Space) Copy(source *Model) *Model {
-	m := allocate(s.Estimator.Layout, s.States())
+	m := allocate(s.Estimator.Layout, s.initial.Logit.Design, s.States())
 	m.CopyFrom(source)
 	m.StationaryStart = s.initial.StationaryStart
 	return m
@@ -145,6 +168,7 @@ func (s *Space) Admit(w *pool.Worker, m *Model, all bool) error {
 	}
 	s.eachRow(m, func(row []float64, at int) { simplex.Estimate(row, row, s.fixed[at:], 0, simplex.Floor) })
 	m.deriveStart()
+	m.Logit.ClearImpossible(m.Transition)
 	m.Emission.Renormalise(s.FixedEmission())
 	return m.Emission.On(w).Precompute()
 }
@@ -162,15 +186,27 @@ func (s *Space) Dimension() int { return len(s.fixed) }
 // Encode writes a model in coordinates along which the path of EM can be extrapolated.
 func (s *Space) Encode(w *pool.Worker, m *Model, coordinates []float64) {
 	s.eachRow(m, func(row []float64, at int) { simplex.Encode(row, coordinates[at:]) })
-	_, _, rest := Split(coordinates, s.States())
+	coordinates, slopes := cutSlopes(m, coordinates)
+	_, moves, rest := Split(coordinates, s.States())
+	if m.Logit.Design != nil {
+		m.Logit.Encode(m.Transition, moves, slopes)
+	}
 	s.Estimator.Encode(m.Emission.On(w), rest, s.FixedEmission())
 }
 
 // Decode moves a model of the space to any coordinates, which it overwrites.
 // It keeps to the floors of the update that gave an earlier model, from so many departures.
 func (s *Space) Decode(w *pool.Worker, m *Model, coordinates []float64, earlier *Model, departures []float64) error {
-	s.eachRow(m, func(row []float64, at int) { simplex.Decode(row, coordinates[at:], s.fixed[at:], simplex.Floor) })
-	_, _, rest := Split(coordinates, s.States())
+	s.eachRow(m, func(row []float64, at int) {
+		if at == 0 || m.Logit.Design == nil {
+			simplex.Decode(row, coordinates[at:], s.fixed[at:], simplex.Floor)
+		}
+	})
+	coordinates, slopes := cutSlopes(m, coordinates)
+	_, moves, rest := Split(coordinates, s.States())
+	if m.Logit.Design != nil {
+		m.Logit.Decode(m.Transition, moves, slopes, s.fixedLogit())
+	}
 	s.Estimator.Decode(m.Emission.On(w), rest, s.FixedEmission())
 	for k, count := range departures {
 		s.raiseUnseen(m, k, earlier.Transition.Row(k), earlier.Emission.Block(k), count)

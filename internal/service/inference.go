@@ -148,5 +148,6 @@ const tableCost = 4
 // passCost is about the multiply-adds of a pass over a request's data.
 func passCost(r *modelRequest) float64 {
 	e, phases := &r.model.Emission, r.model.Phases()
-	return inference.DataCost(e.Layout, r.Responses, phases) + float64(tableCost*e.Size()*phases)
+	return inference.DataCost(e.Layout, r.Responses, phases) + float64(tableCost*e.Size()*phases) +
+		inference.LogitCost(r.Responses.Len(), phases, r.model.Logit.Design.Len(), false)
 }

@@ -74,7 +74,7 @@ func (c *Call) ReserveBuffers() error { return c.memory.Grow(3 * StreamChunk) }
 
 // encodingBytes estimates what it takes to reply with a model.
 func encodingBytes(m *model.Model) int {
-	bytes := inference.BytesToEncode * (len(m.Start) + len(m.Transition.Values) + len(m.Emission.Values))
+	bytes := inference.BytesToEncode * (len(m.Values()) + len(m.Logit.Slopes)) // slopes come with intercepts
 	for _, text := range slices.Concat(allSymbols(m.Emission.Spec), m.Recipe.Columns, m.Recipe.Missing) {
 		bytes += 8 * (8 + len(text))
 	}

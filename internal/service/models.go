@@ -49,6 +49,10 @@ func (c *Call) ImportModel(request *api.Model) (*api.StoredModel, error) {
 
 		StationaryStart: startType == fit.StationaryStart,
 	}
+	params.Logit, err = parseLogit(request.TransitionCovariates, false)
+	if err != nil {
+		return nil, err
+	}
 	if err := c.Limits.checkParams(params, c.Limits.States); err != nil {
 		return nil, err
 	}
@@ -59,7 +63,10 @@ func (c *Call) ImportModel(request *api.Model) (*api.StoredModel, error) {
 	var warnings []fault.Warning
 	err = c.computeAtCost(params.BuildingCost(), func(w *pool.Worker) (err error) {
 		m, warnings, err = model.NewOn(w, params)
-		return err
+		if err != nil {
+			return err
+		}
+		return checkDerivedLogit(request.TransitionCovariates, m)
 	})
 	if err != nil {
 		return nil, err

@@ -30,7 +30,10 @@ func (l Limits) parseFit(request *api.FitRequest) (r fit.Request, err error) {
 	if types != nil && initialTypes != nil && !slices.Equal(types, initialTypes) {
 		typesErr = fault.Errorf(fault.InvalidField, "column_types differs from the types of initial_params.emission.columns")
 	}
-	var columnErr error
+	var columnErr, logitErr error
+	if initial := request.InitialParams; initial != nil {
+		r.Initial.Logit, logitErr = parseLogit(initial.TransitionCovariates, true)
+	}
 	r.OrderColumn, columnErr = orderColumn(request.OrderByColumn)
 	return r, cmp.Or(
 		checkEmissionType(request.EmissionType),
@@ -39,6 +42,7 @@ func (l Limits) parseFit(request *api.FitRequest) (r fit.Request, err error) {
 		checkLimit("the length of state_names", len(r.StateNames), l.States),
 		err,
 		columnErr,
+		logitErr,
 		checkOptionalCount("n_restarts", request.NRestarts, l.Restarts),
 		checkLimit("max_iterations", r.MaxIterations, l.Iterations),
 		checkLimit("the number of symbols", len(r.Emission.Symbols), l.Symbols),

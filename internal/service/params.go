@@ -59,15 +59,16 @@ func wireModel(m *model.Model) api.Model {
 		startType = new(api.StartType(fit.StationaryStart))
 	}
 	return api.Model{
-		EmissionType: api.EmissionType(p.Emission.Type),
-		Start:        p.Start,
-		StartType:    startType,
-		Transition:   p.Transition,
-		Emission:     wireEmission(p.Emission),
-		Dwell:        (*api.DwellTimes)(p.Dwell),
-		Evidence:     (*api.Evidence)(p.Evidence),
-		StateNames:   p.StateNames,
-		Input:        wireRecipe(p.Recipe),
+		EmissionType:         api.EmissionType(p.Emission.Type),
+		Start:                p.Start,
+		StartType:            startType,
+		Transition:           p.Transition,
+		Emission:             wireEmission(p.Emission),
+		Dwell:                (*api.DwellTimes)(p.Dwell),
+		TransitionCovariates: wireLogit(m),
+		Evidence:             (*api.Evidence)(p.Evidence),
+		StateNames:           p.StateNames,
+		Input:                wireRecipe(p.Recipe),
 	}
 }
 

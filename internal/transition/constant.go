@@ -62,6 +62,8 @@ func (s *Step) set(a Matrix) {
 
 func (s *Step) States() int { return s.Matrix.States }
 
+func (s *Step) Private(Chain) Chain { return s }
+
 func (s *Step) LeastProbability() float64 { return slices.Min(s.Values) }
 
 func (s *Step) Forward(sweep *kernel.Sweep, _ int) [kernel.Lanes]int64 {

@@ -1,7 +1,8 @@
 // Package transition holds how the hidden state moves from row to row.
 //
 // Every model has a K×K Matrix, and a Process that says how the matrix governs the states. The process turns it
-// into a first-order Chain, which is all that the recursions of package inference see.
+// into a first-order Chain, which is all that the recursions of package inference see. With covariates, a Logit
+// bends the matrix at each row.
 package transition
 
 import "github.com/hmmd/hmmd/internal/kernel"
@@ -26,13 +27,18 @@ type Process interface {
 // cells in that of kernel.Interleave. Once it is prepared, it is safe for concurrent use.
 type Chain interface {
 	States() int
+	// Private returns the chain for one goroutine's use. Where the matrix varies, that keeps its buffers from call
+	// to call, and a result of its Into lasts only until the next. It reuses the memory of old, which may be nil.
+	Private(old Chain) Chain
 	// LeastProbability is that of the least likely move, at any row.
 	LeastProbability() float64
 
-	// Forward and Backward run the scaled recursions over the cells of a sweep, from a first one.
+	// Forward and Backward run the scaled recursions over the cells of a sweep, from a first one. Like AddCounts and
+	// Viterbi, they need a private chain.
 	Forward(sweep *kernel.Sweep, cell int) (exponents [kernel.Lanes]int64)
 	Backward(sweep *kernel.Sweep, cell int) (exposure kernel.Row)
 	// AddCounts gathers the moves of a finished sweep, and FinishCounts turns their sum into expected counts.
+	// A chain that has a Logit gathers the Values of its LogitStatistics instead.
 	AddCounts(counts []float64, sweep *kernel.Sweep, cell int)
 	FinishCounts(counts []float64)
 

@@ -12,6 +12,7 @@ import (
 type chain struct {
 	isa
 	fixed                 int
+	varying               bool // each cell has its own matrix: weights is their planes, and terms the two strides between those
 	current, next         []reg.VecVirtual
 	currentRows, nextRows reg.Register
 	weights, time         reg.Register // time is the byte offset of the step in a plane
@@ -28,14 +29,16 @@ type state struct {
 
 func (s state) in(planes reg.Register) Mem { return Mem{Base: planes, Index: s.offset, Scale: 1} }
 
-func (v isa) newChain(fixed int) *chain {
-	c := &chain{isa: v, fixed: fixed, time: GP64()}
+func (v isa) newChain(fixed int, varying bool) *chain {
+	c := &chain{isa: v, fixed: fixed, varying: varying, time: GP64()}
 	XORQ(c.time, c.time)
 	if fixed == 0 {
 		c.currentRows, c.nextRows = argument("current"), argument("next")
 		return c
 	}
-	c.weights = argument("weights")
+	if !varying {
+		c.weights = argument("weights")
+	}
 	for range fixed {
 		c.current, c.next = append(c.current, v.register()), append(c.next, v.register())
 	}
@@ -79,6 +82,10 @@ func (s state) add(x, sum Op) {
 
 // multiply sets next to current times the matrix.
 func (c *chain) multiply() {
+	if c.varying {
+		c.multiplyVarying()
+		return
+	}
 	for j, sum := range c.next {
 		VMULPD(c.broadcast(Mem{Base: c.weights, Disp: 8 * j}), c.current[0], sum)
 		for i := 1; i < c.fixed; i++ {
@@ -102,6 +109,37 @@ func (c *chain) multiply() {
 			VMOVUPD(sum, Mem{Base: out, Disp: j * rowBytes})
 		}
 		ADDQ(U32(lanes*rowBytes), out)
+	})
+}
+
+// multiplyVarying sets next to current times the matrices of the step.
+func (c *chain) multiplyVarying() {
+	column, strides := argument("weights"), argument("terms")
+	inputStride, outputStride := Mem{Base: strides}, Mem{Base: strides, Disp: 8}
+	ADDQ(c.time, column)
+	for _, sum := range c.next {
+		entry := copyOf(column)
+		VMULPD(Mem{Base: entry}, c.current[0], sum)
+		for _, x := range c.current[1:] {
+			ADDQ(inputStride, entry)
+			VFMADD231PD(Mem{Base: entry}, x, sum)
+		}
+		ADDQ(outputStride, column)
+	}
+	if c.fixed > 0 {
+		return
+	}
+	out := copyOf(c.nextRows)
+	repeat(argument("states"), func() {
+		sum, entry, in := c.zero(), copyOf(column), copyOf(c.currentRows)
+		repeat(argument("states"), func() {
+			VFMADD231PD(Mem{Base: entry}, c.load(Mem{Base: in}), sum)
+			ADDQ(inputStride, entry)
+			ADDQ(U8(rowBytes), in)
+		})
+		VMOVUPD(sum, Mem{Base: out})
+		ADDQ(U8(rowBytes), out)
+		ADDQ(outputStride, column)
 	})
 }
 

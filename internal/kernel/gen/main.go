@@ -18,23 +18,32 @@ import (
 // maxStatesInRegisters is what the 16 registers of AVX2 can hold twice over, with room to work.
 const maxStatesInRegisters = 6
 
+// maxVaryingStatesInRegisters is the same where each cell has its own matrix. With more, loading those takes most of the time.
+const maxVaryingStatesInRegisters = 4
+
 func main() {
 	variables := map[string]string{}
 	tables := strings.Join([]string{lookup("lookup", false), lookup("addLookup", true), tally()}, ", ")
 	interleaver := interleave()
 	for _, v := range []isa{{"AVX2", 4}, {"AVX512", 8}} {
-		var forwards, backwards []string
+		var forwards, backwards, varyingForwards, varyingBackwards []string
 		for states := range maxStatesInRegisters + 1 {
-			forwards = append(forwards, v.forward(states))
-			backwards = append(backwards, v.backward(states))
+			forwards = append(forwards, v.forward(states, false))
+			backwards = append(backwards, v.backward(states, false))
+		}
+		for states := range maxVaryingStatesInRegisters + 1 {
+			varyingForwards = append(varyingForwards, v.forward(states, true))
+			varyingBackwards = append(varyingBackwards, v.backward(states, true))
 		}
 		variables[v.name] = fmt.Sprintf("\nvar assembly%s = assembly{\n\t%s,\n}\n", v.name, strings.Join([]string{
 			fmt.Sprint(v.width),
 			"[]forwardFunc{" + strings.Join(forwards, ", ") + "}",
+			"[]forwardFunc{" + strings.Join(varyingForwards, ", ") + "}",
 			"[]backwardFunc{" + strings.Join(backwards, ", ") + "}",
+			"[]backwardFunc{" + strings.Join(varyingBackwards, ", ") + "}",
 			v.viterbi(), v.dots(),
 			"flat{" + strings.Join([]string{
-				v.raise(), v.divide(), v.centre(), v.excess(), v.exp(), v.log(),
+				v.scaleAbove(), v.flow(), v.inverseSums(), v.raise(), v.divide(), v.centre(), v.excess(), v.exp(), v.log(),
 				v.addLinear(), v.addNormal(), v.addWhitened(), v.moments(false), v.moments(true),
 			}, ", ") + "}",
 			tables,

@@ -12,10 +12,17 @@ import (
 const sweepArguments = "emission, forward, scales, start, keep, current, next, weights *float64, " +
 	"terms *int, resets *uint8, states, pitch, steps int"
 
-func (v isa) forward(fixed int) string {
+func sweepName(direction string, fixed int, varying bool) string {
+	if varying {
+		direction += "Varying"
+	}
+	return fmt.Sprint(direction, fixed)
+}
+
+func (v isa) forward(fixed int, varying bool) string {
 	const exponentBits, inverseOfOne = 0x7ff << 52, 0x7fe << 52
-	name := v.function(fmt.Sprint("forward", fixed), "func("+sweepArguments+", exponents *int64)")
-	c, emission, forward, scales := v.newChain(fixed), argument("emission"), argument("forward"), argument("scales")
+	name := v.function(sweepName("forward", fixed, varying), "func("+sweepArguments+", exponents *int64)")
+	c, emission, forward, scales := v.newChain(fixed, varying), argument("emission"), argument("forward"), argument("scales")
 	mass, exponents := v.zero(), v.zero()
 	floor, exponentMask, inverter := v.hold(constant(epsilon)), v.hold(bits(exponentBits)), v.hold(bits(inverseOfOne))
 	c.eachState(func(s state) {
@@ -55,9 +62,9 @@ func (v isa) forward(fixed int) string {
 	return name
 }
 
-func (v isa) backward(fixed int) string {
-	name := v.function(fmt.Sprint("backward", fixed), "func("+sweepArguments+", posterior, backward, exposure *float64)")
-	c, emission, forward, posterior := v.newChain(fixed), argument("emission"), argument("forward"), argument("posterior")
+func (v isa) backward(fixed int, varying bool) string {
+	name := v.function(sweepName("backward", fixed, varying), "func("+sweepArguments+", posterior, backward, exposure *float64)")
+	c, emission, forward, posterior := v.newChain(fixed, varying), argument("emission"), argument("forward"), argument("posterior")
 	exposure, backward, floor := v.zero(), argument("backward"), v.hold(constant(epsilon))
 	c.eachState(func(s state) { VMOVUPD(v.load(s.row(backward)), s.next) })
 	MOVQ(inPlace("steps"), c.time)

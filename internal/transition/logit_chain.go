@@ -1,0 +1,286 @@
+package transition
+
+import (
+	"math"
+	"slices"
+
+	"github.com/hmmd/hmmd/internal/kernel"
+)
+
+// Features is the standardised features of some data, a column for each.
+type Features struct {
+	Rows  [][]float64 // in the order of the data
+	Cells [][]float64 // in that of kernel.Interleave; only the sweeps need them
+}
+
+// Sizes of the blocks in which matrices are built.
+const (
+	maxBlockEntries = 1 << 18 // a sweep whose matrices have more builds them again for each direction; more would leave the cache
+	stripCells      = 512     // are taken through all the steps of a computation together
+	blockRows       = 128     // for the recursions that go row by row
+)
+
+var ones = func() []float64 {
+	strip := kernel.Aligned(nil, stripCells)
+	copy(strip, slices.Repeat([]float64{1}, stripCells))
+	return strip
+}()
+
+// varying is the chain of a logit over some data. It holds no matrices but those of one block.
+type varying struct {
+	states, width int       // width is one more than the features
+	coefficients  []float64 // for each move, its log-odds at the typical covariates and then its standardised slopes
+	possible      []bool
+	features      Features
+	buffers       *buffers // nil unless the chain is private
+}
+
+type buffers struct {
+	inLanes, inRows block
+	logs            kernel.Planes // of inRows
+	step            Step
+	columns         [][]float64
+	scratch         kernel.Planes
+	best            []float64
+}
+
+// block is the matrices of some rows or cells, with a plane for each move.
+type block struct {
+	kernel.Planes
+	first int // −1 if it holds none
+}
+
+// Chain returns the chain over some features. It reuses the memory of an earlier result, which may be nil.
+func (l Logit) Chain(a Matrix, features Features, old Chain) Chain {
+	const impossible = -math.MaxFloat64 / 4 // below any predictor, yet safe to subtract from
+	v, ok := old.(*varying)
+	if !ok {
+		v = new(varying)
+	}
+	*v = varying{states: l.States, width: 1 + l.Design.Len(), coefficients: v.coefficients[:0], possible: v.possible[:0], features: features}
+	for move, probability := range a.Values {
+		from, to := move/l.States, move%l.States
+		v.possible = append(v.possible, probability > 0)
+		v.coefficients = append(v.coefficients, max(a.logOdds(from, to), impossible))
+		for f, slope := range l.Of(from, to) {
+			v.coefficients = append(v.coefficients, slope*l.Design.Units[f])
+		}
+	}
+	return v
+}
+
+func (v *varying) States() int { return v.states }
+
+func (v *varying) Private(old Chain) Chain {
+	private, ok := old.(*varying)
+	if !ok || private.buffers == nil {
+		private = &varying{buffers: new(buffers)}
+	}
+	own := private.buffers
+	own.inLanes.first, own.inRows.first = -1, -1
+	*private = *v
+	private.buffers = own
+	return private
+}
+
+func (v *varying) LeastProbability() float64 {
+	if slices.Contains(v.possible, false) {
+		return 0
+	}
+	return MinProbability
+}
+
+// columnsAt gives a constant and the features, from a first row or cell on.
+func (v *varying) columnsAt(features [][]float64, first int) [][]float64 {
+	columns := append(v.buffers.columns[:0], ones)
+	for _, feature := range features {
+		columns = append(columns, feature[first:])
+	}
+	v.buffers.columns = columns
+	return columns
+}
+
+// build fills a block with the matrices of some rows or cells, and reports whether it held others.
+func (v *varying) build(b *block, features [][]float64, first, length int) bool {
+	if b.first == first && b.Len() == length {
+		return false
+	}
+	b.first = first
+	b.Resize(v.states*v.states, length)
+	for done := 0; done < length; done += stripCells {
+		columns, strip := v.columnsAt(features, first+done), b.Slice(done, min(done+stripCells, length))
+		for from := range v.states {
+			v.softmax(strip.Range(from*v.states, v.states), from, columns)
+		}
+	}
+	return true
+}
+
+// softmax writes the probabilities of the moves out of a state.
+func (v *varying) softmax(moves kernel.Planes, from int, columns [][]float64) {
+	v.buffers.scratch.Resize(1, moves.Len())
+	totals := v.buffers.scratch.Plane(0)
+	for to := range v.states {
+		clear(moves.Plane(to))
+		if to != from || !v.possible[from*v.states+to] {
+			kernel.AddLinear(moves.Plane(to), columns, 0, v.coefficients[(from*v.states+to)*v.width:])
+		}
+	}
+	kernel.Exponentiate(moves, totals)
+	kernel.InverseSums(totals, moves)
+	for to, possible := range v.possible[from*v.states:][:v.states] {
+		if possible {
+			kernel.ScaleAbove(moves.Plane(to), moves.Plane(to), totals, MinProbability)
+		} else {
+			clear(moves.Plane(to))
+		}
+	}
+}
+
+// blockSteps is how many steps of a sweep have their matrices at a time.
+func (v *varying) blockSteps() int { return max(1, maxBlockEntries/(kernel.Lanes*v.states*v.states)) }
+
+// matricesAt gives those of the block that begins at a step of a sweep.
+func (v *varying) matricesAt(sweep *kernel.Sweep, cell, step int) kernel.Planes {
+	v.build(&v.buffers.inLanes, v.features.Cells, cell+step*kernel.Lanes, min(v.blockSteps(), len(sweep.Resets)-step)*kernel.Lanes)
+	return v.buffers.inLanes.Planes
+}
+
+func (v *varying) Forward(sweep *kernel.Sweep, cell int) (exponents [kernel.Lanes]int64) {
+	for step := 0; step < len(sweep.Resets); step += v.blockSteps() {
+		for l, exponent := range sweep.ForwardThrough(v.matricesAt(sweep, cell, step), step) {
+			exponents[l] += exponent
+		}
+	}
+	return exponents
+}
+
+func (v *varying) Backward(sweep *kernel.Sweep, cell int) (exposure kernel.Row) {
+	for step := (len(sweep.Resets) - 1) / v.blockSteps() * v.blockSteps(); step >= 0; step -= v.blockSteps() {
+		for l, part := range sweep.BackwardThrough(v.matricesAt(sweep, cell, step), step) {
+			exposure[l] += part
+		}
+	}
+	return exposure
+}
+
+func (v *varying) AddCounts(statistics []float64, sweep *kernel.Sweep, cell int) {
+	for step := 0; step < len(sweep.Resets); step += v.blockSteps() {
+		matrices := v.matricesAt(sweep, cell, step)
+		strip := max(kernel.Lanes, min(stripCells, maxBlockEntries/v.scratchPlanes()/kernel.Lanes*kernel.Lanes))
+		for done := 0; done < matrices.Len(); done += strip {
+			length, first := min(strip, matrices.Len()-done), step*kernel.Lanes+done
+			v.addStrip(LogitStatistics{statistics, v.states, v.width}, v.columnsAt(v.features.Cells, cell+first),
+				matrices.Slice(done, done+length), sweep.Alpha.Slice(first, first+length), sweep.Emission.Slice(first, first+length))
+		}
+	}
+}
+
+func (v *varying) scratchPlanes() int { return pairs(v.width+1) + 3*v.states + pairs(v.states) + 2 }
+
+// addStrip is LogitStatistics.AddMoves for many cells, in which the expected count of i → j is alpha(i)·A(i,j)·factors(j).
+func (v *varying) addStrip(statistics LogitStatistics, columns [][]float64, matrices, alpha, factors kernel.Planes) {
+	states, scratch, taken := v.states, &v.buffers.scratch, 0
+	scratch.Resize(v.scratchPlanes(), matrices.Len())
+	take := func(count int) kernel.Planes {
+		taken += count
+		return scratch.Range(taken-count, count)
+	}
+	products, counts, covariances, kept, totals := take(pairs(v.width+1)), take(2*states), take(max(1, pairs(states))), take(states), take(1).Plane(0)
+	product := 0
+	for f, x := range columns {
+		for _, y := range columns[f:] {
+			kernel.ScaleAbove(products.Plane(product), x, y, -math.MaxFloat64)
+			product++
+		}
+	}
+	for from := range states {
+		clear(totals)
+		for to := range states {
+			kernel.Flow(counts.Plane(to), kept.Plane(to), totals, matrices.Plane(from*states+to), alpha.Plane(from), factors.Plane(to), MinProbability)
+		}
+		for to := range states {
+			predicted := counts.Plane(states + to)
+			kernel.ScaleAbove(predicted, totals, kept.Plane(to), 0)
+			for other := range to {
+				kernel.ScaleAbove(covariances.Plane(pairs(to)+other), predicted, kept.Plane(other), 0)
+			}
+		}
+		first, second := statistics.of(from)
+		kernel.AddAllProducts(first, counts, products.First(v.width))
+		kernel.AddAllProducts(second, covariances.First(pairs(states)), products)
+	}
+}
+
+func (*varying) FinishCounts([]float64) {}
+
+func (*varying) PrepareLogs() {}
+
+// rowsAround builds the block of so many rows that has a given one, with its logs, and returns that row's place in it.
+func (v *varying) rowsAround(row, rows int) int {
+	b, first := v.buffers, row/rows*rows
+	if !v.build(&b.inRows, v.features.Rows, first, min(rows, len(v.features.Rows[0])-first)) {
+		return row - first
+	}
+	b.logs.Resize(len(v.possible), b.inRows.Len())
+	for move, possible := range v.possible {
+		logs := b.logs.Plane(move)
+		if possible {
+			copy(logs, b.inRows.Plane(move))
+			kernel.Log(logs)
+			continue
+		}
+		for t := range logs {
+			logs[t] = logZero
+		}
+	}
+	return row - first
+}
+
+// Into gives the last row's matrix for any row after it.
+func (v *varying) Into(row int) *Step {
+	rows := blockRows
+	if v.buffers == nil {
+		v, rows = v.Private(nil).(*varying), 1
+	}
+	b, t := v.buffers, v.rowsAround(min(row, len(v.features.Rows[0])-1), rows)
+	s := &b.step
+	s.Matrix, s.Logs = Matrix{s.Values[:0], v.states}, Matrix{s.Logs.Values[:0], v.states}
+	for move := range v.possible {
+		s.Values, s.Logs.Values = append(s.Values, b.inRows.At(move, t)), append(s.Logs.Values, b.logs.At(move, t))
+	}
+	s.Predecessors.set(s.Matrix, s.Logs)
+	return s
+}
+
+func (v *varying) NewTrellis() *kernel.Trellis {
+	return &kernel.Trellis{Scores: make([]float64, v.states)}
+}
+
+func (*varying) NewLaneTrellis() *kernel.LaneTrellis { return nil }
+
+func (v *varying) Viterbi(trellis *kernel.Trellis, logDensities kernel.Planes, row int, back []uint16) {
+	b, scores := v.buffers, trellis.Scores
+	b.best = slices.Grow(b.best[:0], v.states)[:v.states]
+	for t := range logDensities.Len() {
+		place := v.rowsAround(row+t, blockRows)
+		for to := range scores {
+			best, predecessor := logZero, 0
+			for from, score := range scores {
+				if reached := score + b.logs.At(from*v.states+to, place); reached > best {
+					best, predecessor = reached, from
+				}
+			}
+			b.best[to], back[t*v.states+to] = best+logDensities.At(to, t), uint16(predecessor)
+		}
+		copy(scores, b.best)
+	}
+}
+
+// LogitBytes bounds the buffers of a private chain over so many rows.
+func LogitBytes(states, features, rows int) int {
+	v := varying{states: states, width: 1 + features}
+	cells, moves := rows+4*kernel.Lanes, states*states
+	block := func(planes, length int) int { return min(planes*length, maxBlockEntries) + 3*kernel.Lanes*planes }
+	return 8*(block(moves, cells)+2*block(v.scratchPlanes(), min(cells, stripCells))+2*moves*min(cells, blockRows+2*kernel.Lanes)) + 96*moves
+}
