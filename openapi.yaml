@@ -960,7 +960,7 @@ components:
         covariance_type: {$ref: "#/components/schemas/CovarianceType"}
         symbols: {$ref: "#/components/schemas/Symbols"}
         n_components: {type: integer, minimum: 1, maximum: 64, description: "Gaussian: C, in a mixture."}
-        ar_order: {type: integer, minimum: 0, maximum: 24, description: "Gaussian: P, in an autoregression."}
+        ar_order: {type: integer, minimum: 0, maximum: 24, description: "Gaussian, discrete: P, the earlier rows that each depends on."}
         columns: {type: array, items: {$ref: "#/components/schemas/Column"}, description: "Mixed, in place of all other fields."}
         means: {$ref: "#/components/schemas/Tensor", description: "Gaussian, Student-t, gamma, beta, negative binomial: K×D. Angles: K×D mean directions, in radians. A mixture: K×C×D."}
         covariances:
@@ -971,7 +971,7 @@ components:
         coefficients: {$ref: "#/components/schemas/Tensor", description: "An autoregression: K×D×P×D, by state, column, lag less 1 and lagged column."}
         scales: {$ref: "#/components/schemas/Tensor", description: "Student-t, in squared units: K×D×D (full) or K×D (diagonal). Weibull: K×D."}
         degrees_of_freedom: {$ref: "#/components/schemas/Tensor", description: "Student-t: K (full) or K×D (diagonal)."}
-        probabilities: {$ref: "#/components/schemas/Matrix", description: "Discrete, multinomial: K×M. Bernoulli: K×D, each that of a 1."}
+        probabilities: {$ref: "#/components/schemas/Tensor", description: "Discrete, multinomial: K×M. Discrete with `ar_order`: K×M^P×M, by state, context and symbol; the earliest symbol of a context varies slowest. Bernoulli: K×D, each that of a 1."}
         precisions: {$ref: "#/components/schemas/Matrix", description: "Beta: K×D; variance = mean·(1 − mean)/(1 + precision)."}
         concentrations: {$ref: "#/components/schemas/Matrix", description: "K×D. Von Mises: κ, from 0. Wrapped Cauchy: ρ, from 0 to under 1."}
         rates: {$ref: "#/components/schemas/Matrix", description: "Poisson: K×D."}
@@ -1063,7 +1063,7 @@ components:
         covariance_type: {$ref: "#/components/schemas/CovarianceType", description: "Gaussian, or Student-t with `full` or `diagonal`; `full` by default."}
         column_types: {$ref: "#/components/schemas/ColumnTypes"}
         n_components: {type: integer, minimum: 1, maximum: 64, default: 1, description: "Gaussian only: the components of a mixture in each state."}
-        ar_order: {type: integer, minimum: 0, maximum: 24, default: 0, description: "Gaussian only: the earlier rows that each state regresses on. The likelihood is conditional on each sequence's first so many."}
+        ar_order: {type: integer, minimum: 0, maximum: 24, default: 0, description: "Gaussian and discrete: the earlier rows that each state regresses on, or the earlier symbols that each symbol depends on. The likelihood is conditional on each sequence's first so many."}
         dwell: {$ref: "#/components/schemas/DwellLaw"}
         transition_covariates: {$ref: "#/components/schemas/Terms", description: "What the move into each row depends on, by a multinomial logit for each state that is left."}
         emission_covariates: {$ref: "#/components/schemas/Terms", description: "What each state's mean or location depends on."}

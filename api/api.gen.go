@@ -980,7 +980,7 @@ type FitRequest struct {
 	// Accelerate False gives textbook Baum-Welch updates, one an iteration.
 	Accelerate *bool `json:"accelerate,omitempty"`
 
-	// AROrder Gaussian only: the earlier rows that each state regresses on. The likelihood is conditional on each sequence's first so many.
+	// AROrder Gaussian and discrete: the earlier rows that each state regresses on, or the earlier symbols that each symbol depends on. The likelihood is conditional on each sequence's first so many.
 	AROrder *int `json:"ar_order,omitempty"`
 
 	// ColumnTypes Mixed only, and required there. The family of each column, which is neither `multinomial` nor `mixed`.

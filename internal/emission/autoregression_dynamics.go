@@ -42,7 +42,7 @@ func (f autoregression) companion(s state) (transform *mat.Dense, shift *mat.Vec
 
 // RestingPast is the rows that come before a sequence that begins in a state: nil, unless it is an autoregression.
 func (e *Emission) RestingPast(k int) []float64 {
-	if e.Order == 0 {
+	if e.Order == 0 || e.IsSymbolChain() {
 		return nil
 	}
 	e.worker.Poll()
@@ -104,6 +104,11 @@ func longRunSpread(w *pool.Worker, transform, noise *mat.Dense) *mat.Dense {
 
 // appendPast appends the rows before one of an autoregression, the latest first.
 func (r *Rows) appendPast(past []float64, row int) []float64 {
+	if r.layout.IsSymbolChain() {
+		f := r.layout.symbolChain()
+		level, _ := r.Level(row)
+		return f.appendPast(past, level/f.symbols)
+	}
 	for _, column := range r.parts[0].raw[r.layout.Columns:] {
 		past = append(past, column[row])
 	}
@@ -125,7 +130,7 @@ func (e *Emission) autoregressiveMeanAt(rows *Rows, k, column, row int) (sum flo
 // typicalPasts gives, for an autoregression, what comes before each of some rows that it models.
 func (r *Rows) typicalPasts() (pasts [][]float64) {
 	for row := 0; r.layout.Order > 0 && row < r.length; row++ {
-		if !math.IsNaN(r.parts[0].raw[0][row]) {
+		if r.IsObserved(nil, row) {
 			pasts = append(pasts, r.appendPast(nil, row))
 			row += r.length / typicalRows
 		}
@@ -164,8 +169,12 @@ func (e *Emission) Continue(k int, row, past []float64) {
 	if len(past) == 0 {
 		return
 	}
-	for d := range row {
-		row[d] += e.autoregressiveMean(k, d, past)
+	if e.IsSymbolChain() {
+		row[0] = float64(e.symbolChain().draw(e.state(k, &e.parts[0]), row[0], past))
+	} else {
+		for d := range row {
+			row[d] += e.autoregressiveMean(k, d, past)
+		}
 	}
 	copy(past[len(row):], past)
 	copy(past, row)

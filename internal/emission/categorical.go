@@ -22,6 +22,7 @@ var discreteFamily = Family{
 	Suits:      "symbols",
 	Support:    Support{Name: "symbol", Max: math.MaxInt32, Categorical: true, Symbolic: true},
 	Parameters: []*Parameter{&symbolProbabilities},
+	TakesOrder: true,
 	InMixed:    true,
 	build:      func(_ *Family, s *Spec) distribution { return categorical{len(s.Symbols)} },
 }

@@ -50,8 +50,12 @@ func (c Curve) Range() (low, high float64) {
 	return c.Quantile(tail), c.Quantile(1 - tail)
 }
 
-// CategoryProbabilities gives those of a state, for a column whose support is Categorical. It shares e's values.
+// CategoryProbabilities gives those of a state, for a column whose support is Categorical. It may share e's values.
+// A symbol chain's are those of its long run.
 func (e *Emission) CategoryProbabilities(k, column int) []float64 {
+	if e.IsSymbolChain() {
+		return e.symbolChain().composition(e.state(k, &e.parts[0]))
+	}
 	for _, f := range e.partOf(column).placed {
 		if f.Role == Location {
 			return e.Block(k)[f.position:][:f.size]

@@ -29,6 +29,7 @@ type Estimator struct {
 	pooledNarrow          int       // variances that the data itself puts on the floor
 	priorWeights          []float64 // of an online update: the earlier rows of each state
 	trials                float64
+	contextShares         []float64 // of a symbol chain
 }
 
 // NewEstimator measures the data, or says why it cannot be fitted. Its pooled state is only a guess, until FitPooled.
@@ -39,6 +40,7 @@ func NewEstimator(w *pool.Worker, data *series.Data, rows *Rows, regularization,
 	)
 	l := rows.layout
 	t := &Estimator{Layout: l, scales: make([]float64, l.Columns), floor: max(regularization, rounding), pseudocount: pseudocount, trials: rows.meanTrials()}
+	t.contextShares = rows.contextShares()
 	t.Pooled = l.Over(make([]float64, l.size))
 	for i := range l.parts {
 		p := &l.parts[i]
@@ -126,7 +128,7 @@ func NewUpdater(e *Emission, rows *Rows, priorWeights []float64) *Estimator {
 		}
 		t.scales = append(t.scales, max(least, 1e-140))
 	}
-	t.floorUnits = t.scales
+	t.floorUnits, t.contextShares = t.scales, rows.contextShares()
 	return t.Admitting(e, make([]bool, len(e.Values)))
 }
 

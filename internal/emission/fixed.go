@@ -73,9 +73,14 @@ func (e *Emission) Renormalise(fixed []bool) {
 
 // RaiseUnseen holds a state's probabilities and rates to a floor, at which all of them together would be seen once in so
 // many rows. No entry is made to rise above its old value. Call Precompute afterwards.
+// A context of a symbol chain has only its share of the rows, so the floor of a rare one is higher.
 func (t *Estimator) RaiseUnseen(block, old []float64, fixed []bool, rows float64) {
+	const maxUnseen = 1e-3 // of a context's probability
 	floor := 1 / (rows * t.trials * float64(t.size))
-	for _, f := range t.placed {
+	for i, f := range t.placed {
+		if t.contextShares != nil {
+			floor = min(maxUnseen, 1/(rows*t.contextShares[i])) / float64(f.size)
+		}
 		twoSided := f.Parameter == zeroProbabilities || f.Domain.Kind == Probability && f.Role == Location
 		if at := f.position; twoSided && !f.unused && !fixed[at] { // neither outcome is ruled out
 			block[at] = min(max(block[at], min(floor, old[at])), 1-min(floor, 1-old[at]))

@@ -107,6 +107,10 @@ func (l *Layout) addGroup(spec Spec, first int, prefix string) error {
 // A mixture or an autoregression wraps the layout of the plain family.
 func (s *Spec) part() (p part, fields []Field, err error) {
 	p.family = s.Type.Family()
+	if s.IsSymbolChain() {
+		p.distribution = newSymbolChain(s)
+		return p, s.fields(p.family.Parameters...), nil
+	}
 	if s.Components == 0 && s.Order == 0 {
 		p.distribution = p.family.build(p.family, s)
 		return p, s.fields(p.family.Parameters...), nil

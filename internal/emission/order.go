@@ -16,6 +16,9 @@ func (e *Emission) CanonicalOrder() []int {
 	order, keys := numeric.Indices(e.States()), make([][]float64, e.States())
 	for k := range order {
 		keys[k] = e.RestingPast(k)
+		if e.IsSymbolChain() {
+			keys[k] = e.CategoryProbabilities(k, 0)
+		}
 		if p := e.partOf(0); p.mixture != nil || p.fields[len(p.fields)-1].Role == ZeroMass {
 			mean, _ := p.marginal(e.state(k, p), 0).moments()
 			keys[k] = []float64{mean}
@@ -121,7 +124,7 @@ func (e *Emission) summarise(k, column int) summary {
 	}
 	s := summary{gain: 1}
 	s.mean, s.variance = locationScale(marginal)
-	if e.Order > 0 {
+	if e.Order > 0 && p.alphabet == nil {
 		own := make([]float64, e.Columns)
 		own[column] = 1
 		s.mean, s.gain = e.RestingPast(k)[column], 1/(1-e.autoregressiveMean(k, column, slices.Repeat(own, e.Order)))

@@ -30,6 +30,8 @@ const (
 // shape gives the dimensions of an extent.
 func (s *Spec) shape(e Extent) []int {
 	switch {
+	case e == PerSymbol && s.Order > 0:
+		return []int{s.contexts(), len(s.Symbols)}
 	case e == PerSymbol:
 		return []int{len(s.Symbols)}
 	case e == PerComponent:

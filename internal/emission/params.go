@@ -87,11 +87,17 @@ func (e *Emission) Load(fields map[string]Tensor, given []bool) (warnings []faul
 	Mirror(e.Layout, given)
 	for _, f := range e.placed {
 		for k := 0; f.Domain.Kind == Probabilities && given[f.position] && k < e.States(); k++ {
-			found, err := simplex.Accept(e.Block(k)[f.position:][:f.size], fmt.Sprintf("emission.%s%s[%d]", f.prefix, f.Name, k))
+			name := fmt.Sprintf("emission.%s%s[%d]", f.prefix, f.Name, k)
+			if e.IsSymbolChain() {
+				name = fmt.Sprintf("%s[%d]", name, f.position/f.size)
+			}
+			found, err := simplex.Accept(e.Block(k)[f.position:][:f.size], name)
 			if err != nil {
 				return warnings, err
 			}
-			warnings = append(warnings, found...)
+			if !e.IsSymbolChain() || len(warnings) < e.States() { // a rounded table could have thousands
+				warnings = append(warnings, found...)
+			}
 		}
 	}
 	return warnings, nil

@@ -42,6 +42,13 @@ func (e *Emission) NewResiduals(rows *Rows, peaks [][]Peak, seed int64) *Residua
 // At writes the residual of each column of a row, or NaN for a missing cell and in the columns to skip.
 func (r *Residuals) At(row int, probabilities []float64, skip []bool, out []float64) {
 	r.emission.worker.Poll()
+	if r.emission.IsSymbolChain() {
+		out[0] = math.NaN()
+		if !skip[0] {
+			out[0] = r.ofSymbolChain(row, probabilities)
+		}
+		return
+	}
 	r.rows.read(row, out)
 	trials := r.rows.layout.trials(out)
 	if r.emission.Order > 0 {

@@ -86,7 +86,9 @@ func (l *Layout) bind(w *pool.Worker, data *series.Data, labels []int32, pasts [
 		if err != nil {
 			return nil, err
 		}
-		if l.Order > 0 {
+		if l.IsSymbolChain() {
+			l.symbolChain().bindContexts(w, c, data, pasts)
+		} else if l.Order > 0 {
 			c.raw = l.autoregression().lagged(w, c.raw, data, pasts)
 			for _, column := range c.raw {
 				c.centres = append(c.centres, firstNumber(column))
@@ -119,6 +121,9 @@ func (l *Layout) statsSize() int { return len(l.parts) * l.parts[0].statsSize() 
 
 // Observed counts the rows of the bound data that bear on the likelihood.
 func (r *Rows) Observed(data *series.Data) int {
+	if r.layout.IsSymbolChain() {
+		return r.length - int(r.whole.frequencies[r.whole.size-1])
+	}
 	if r.layout.Order > 0 {
 		return r.length - floats.Count(math.IsNaN, r.parts[0].raw[0])
 	}
@@ -127,6 +132,10 @@ func (r *Rows) Observed(data *series.Data) int {
 
 // IsObserved reports whether a row is among those. An autoregression skips a row unless it and those before it are complete.
 func (r *Rows) IsObserved(data *series.Data, row int) bool {
+	if r.layout.IsSymbolChain() {
+		_, observed := r.Level(row)
+		return observed
+	}
 	if r.layout.Order > 0 {
 		return !math.IsNaN(r.parts[0].raw[0][row])
 	}
@@ -136,9 +145,11 @@ func (r *Rows) IsObserved(data *series.Data, row int) bool {
 // MarkUnobserved takes a number for each row from a first one, and puts NaN for those that are not observed.
 func (r *Rows) MarkUnobserved(data *series.Data, first int, numbers []float64) {
 	var witness []float64 // a column in which a row that is not observed is NaN
-	if r.layout.Order > 0 {
+	switch {
+	case r.layout.IsSymbolChain(): // it has none
+	case r.layout.Order > 0:
 		witness = r.parts[0].raw[0]
-	} else if len(data.Columns) > 0 {
+	case len(data.Columns) > 0:
 		witness = data.Columns[0].Values
 	}
 	for i := range numbers {
@@ -255,7 +266,7 @@ func (r *Rows) read(row int, out []float64) {
 		case int(c.codes[row]) == c.size-1:
 			cells[0] = math.NaN()
 		case r.layout.parts[i].alphabet != nil:
-			cells[0] = float64(c.codes[row])
+			cells[0] = float64(int(c.codes[row]) % len(r.layout.parts[i].alphabet))
 		default:
 			cells[0] = c.raw[0][c.codes[row]]
 		}
@@ -297,7 +308,7 @@ const perPart = 320 // bytes of its cells, apart from the numbers
 func (l *Layout) Footprint(data *series.Data) Footprint {
 	rows := data.Len()
 	f := Footprint{Parameters: l.size, Derived: l.derived, Bound: perPart * len(l.parts), Interleaved: perPart * len(l.parts)}
-	f.Estimator = 4*perPart*len(l.parts) + 48*l.size + 16*l.derived
+	f.Estimator = 4*perPart*len(l.parts) + 48*l.size + 256*len(l.placed) + 16*l.derived
 	if len(data.Columns) != l.Columns { // refused, or else blank
 		f.Bound, data = f.Bound+8*rows, &series.Data{Columns: make([]series.Column, l.Columns)}
 	} else {
@@ -308,7 +319,7 @@ func (l *Layout) Footprint(data *series.Data) Footprint {
 		columns := data.Columns[p.column:][:p.columns]
 		f.Estimator += p.columns*scaleBytes(&p.family.Support, rows) + 64*len(p.alphabet)
 		if p.tabulated {
-			levels := 1 + max(len(p.alphabet), maxLevels(columns[0], &p.family.Support))
+			levels := 1 + max(p.size, maxLevels(columns[0], &p.family.Support))
 			f.Stats, f.Levels = f.Stats+levels, f.Levels+levels
 			f.Bound, f.Interleaved = f.Bound+4*rows+80*levels, f.Interleaved+4*rows
 			continue

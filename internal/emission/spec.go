@@ -131,6 +131,8 @@ func (s *Spec) optionProblem() string {
 		return fmt.Sprint("ar_order must be from 0 to ", MaxOrder)
 	case s.Order*s.Columns > maxRegressors:
 		return fmt.Sprint("ar_order times the number of columns must be at most ", maxRegressors)
+	case s.IsSymbolChain() && s.contexts()*len(s.Symbols) > MaxSymbolTable:
+		return fmt.Sprintf("ar_order %d is too high for %d symbols: their number to the power of ar_order + 1 must be at most %d", s.Order, len(s.Symbols), MaxSymbolTable)
 	case s.Order > 0 && s.Components > 0:
 		return "ar_order cannot go with n_components"
 	case s.Order > 0 && s.Covariance == Tied:

@@ -60,13 +60,18 @@ func newInitSample(w *pool.Worker, dataset *series.Dataset, layout *emission.Lay
 			s.progress = append(s.progress, (float64(row-from)+0.5)/float64(to-from))
 		}
 	}
-	s.features, s.energy = rowFeatures(w, data, layout), make([]float64, data.Len())
+	s.rows, _ = layout.Bind(w, data, nil)
+	if layout.IsSymbolChain() {
+		s.features = wordFeatures(w, s.rows, layout)
+	} else {
+		s.features = rowFeatures(w, data, layout)
+	}
+	s.energy = make([]float64, data.Len())
 	for _, feature := range s.features {
 		for i, x := range feature {
 			s.energy[i] += x * x
 		}
 	}
-	s.rows, _ = layout.Bind(w, data, nil)
 	return s
 }
 
@@ -114,6 +119,9 @@ func rowFeatures(w *pool.Worker, data *series.Data, layout *emission.Layout) (fe
 
 // countFeatures is how many features rowFeatures makes.
 func countFeatures(layout *emission.Layout) (count int) {
+	if layout.IsSymbolChain() {
+		return min(layout.Size(), maxWordFeatures)
+	}
 	for d := range layout.Columns {
 		count += max(1, min(len(layout.SymbolsOf(d)), maxSymbolFeatures))
 		if layout.Family(d).Support.Circular {

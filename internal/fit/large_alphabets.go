@@ -15,6 +15,9 @@ func (s *search) sparse() bool {
 }
 
 func (r *Resolved) largestAlphabet() (symbols int) {
+	if r.layout.IsSymbolChain() { // whose words stick as rare symbols do
+		return r.layout.Size()
+	}
 	for d := range r.layout.Columns {
 		symbols = max(symbols, len(r.layout.SymbolsOf(d)))
 	}

@@ -33,6 +33,9 @@ func DataCost(layout *emission.Layout, data *series.Data, states int) float64 {
 
 // DensityCost is about the multiply-adds of one state's log-density and statistics in one row.
 func DensityCost(layout *emission.Layout) int {
+	if layout.IsSymbolChain() {
+		return 1
+	}
 	cost := layout.Columns * (1 + layout.Order)
 	if layout.Covariance == emission.Full || layout.Covariance == emission.Tied || layout.Order > 0 {
 		cost = cost * (cost + 1) / 2 // every pair of columns and lags

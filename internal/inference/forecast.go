@@ -50,15 +50,23 @@ func Forecast(w *pool.Worker, m *model.Model, state []float64, horizon int, leve
 		probabilities = steps[i].StateProbabilities
 		numeric.Normalise(probabilities, 0)
 	}
-	if m.Emission.Order > 0 {
-		if err := forecastAutoregression(w, chain, steps, now, state[len(now):], levels); err != nil {
-			return nil, err
-		}
+	var err error
+	switch past := state[len(now):]; {
+	case m.Emission.IsSymbolChain():
+		err = forecastSymbolChain(w, chain, steps, now, past)
+	case m.Emission.Order > 0:
+		err = forecastAutoregression(w, chain, steps, now, past, levels)
+	}
+	if err != nil {
+		return nil, err
 	}
 	marginals := m.Emission.On(w).Marginals()
-	err := w.Each(len(steps), func(w *pool.Worker, i int) error {
+	err = w.Each(len(steps), func(w *pool.Worker, i int) error {
 		step := &steps[i]
 		step.StateProbabilities = chain.Owners.Fold(step.StateProbabilities, step.StateProbabilities)
+		if m.Emission.IsSymbolChain() {
+			return nil
+		}
 		if m.Emission.Type.Family().Support.Categorical {
 			step.SymbolProbabilities = step.mixSymbols(&m.Emission, 0)
 			return nil

@@ -142,16 +142,26 @@ func (f *futures) advance(w *pool.Worker) [][]float64 {
 	return f.columns
 }
 
+// cell is a value of the data, or NaN. A symbol is its place in the model's alphabet.
+func (in *Inference) cell(row, d int) float64 {
+	if d >= len(in.Data.Columns) {
+		return math.NaN()
+	}
+	column := &in.Data.Columns[d]
+	x := column.Values[row]
+	if column.Symbols == nil || math.IsNaN(x) {
+		return x
+	}
+	return float64(in.Model.Emission.Code(d, column.Symbols[int(x)]))
+}
+
 // pastAt gives the last rows of a sequence, the latest first, going on into those that it continues if it is short.
 func (in *Inference) pastAt(sequence int) (past []float64) {
 	from, to := in.Data.Bounds(sequence)
 	e := &in.Model.Emission
 	for row := to - 1; row >= max(from, to-e.Order); row-- {
 		for d := range e.Columns {
-			past = append(past, math.NaN())
-			if d < len(in.Data.Columns) {
-				past[len(past)-1] = in.Data.Columns[d].Values[row]
-			}
+			past = append(past, in.cell(row, d))
 		}
 	}
 	var earlier []float64

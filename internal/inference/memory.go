@@ -150,7 +150,9 @@ func (f Footprint) Diagnose(residuals bool) int {
 func ForecastBytes(m *model.Model, steps, width, workers int) int {
 	e, states := &m.Emission, m.Phases()
 	each := 64 * states * e.Columns * max(1, e.Components)
-	if past := e.Order * e.Columns; past > 0 {
+	if past := e.Order * e.Columns; e.IsSymbolChain() {
+		each += 32 * (states + 1) * (e.Size()/len(e.Symbols) + len(e.Symbols))
+	} else if past > 0 {
 		each += 4096*(80+16*(past+e.Columns)) + 64*(states+1)*(past+1)*(past+1) + 8*states*states
 	}
 	return steps*(192+10*width+96*e.Columns) + workers*each
@@ -159,5 +161,5 @@ func ForecastBytes(m *model.Model, steps, width, workers int) int {
 // SampleBytes covers the rows of a sample, and the tables from which phases are drawn.
 func SampleBytes(m *model.Model, rows, sequences int) int {
 	phases := transition.Phases(m.Process.Sizes())
-	return rows*(2+8*m.Emission.Columns) + 40*sequences + 16*phases*phases
+	return rows*(2+8*m.Emission.Columns) + 24*len(m.Emission.Values) + 40*sequences + 16*phases*phases
 }

@@ -24,7 +24,7 @@ func Sample(w *pool.Worker, m *model.Model, from Start, lengths []int, trials in
 	}
 	random := rand.New(rand.NewPCG(uint64(seed), stream))
 	emit, cells := m.Emission.On(w).Sampler(random, trials), make([]float64, len(data.Columns))
-	chain := m.Markov()
+	chain, pastOf := m.Markov(), m.Emission.On(w).PastSampler(random)
 	start, moves := simplex.NewSampler(from.probabilitiesOf(chain, 0)), make([]simplex.Sampler, chain.States())
 	states, between := make([]uint16, data.Len()), ceilDiv(blockRows, len(cells))
 	for _, span := range data.Spans() {
@@ -45,7 +45,7 @@ func Sample(w *pool.Worker, m *model.Model, from Start, lengths []int, trials in
 			}
 			states[row] = uint16(k)
 			if row == span.From {
-				past = m.Emission.On(w).RestingPast(k)
+				past = pastOf(k)
 			}
 			emit(k, cells)
 			m.Emission.Continue(k, cells, past)

@@ -35,6 +35,10 @@ func (p *Params) BuildingBytes() (bytes int) {
 	for _, tensor := range p.Emission.Fields {
 		bytes += bytesEach * (copies - 1) * len(tensor.Values)
 	}
+	if p.Emission.IsSymbolChain() {
+		const bytesAContext = 320 // its place in the layout
+		bytes += bytesAContext * len(p.Emission.Fields["probabilities"].Values) / max(1, states*len(p.Emission.Symbols))
+	}
 	return bytes
 }
 

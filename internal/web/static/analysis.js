@@ -52,7 +52,7 @@ export async function analyse(id, model, upload, signal) {
     signal,
   );
   const rowCount = checked.reduce((sum, { pseudo_residuals }) => sum + (pseudo_residuals?.length ?? 0), 0);
-  const withProbabilities = rowCount * model.start.length <= MOST_PROBABILITIES;
+  const withProbabilities = rowCount * model.transition.length <= MOST_PROBABILITIES;
   const column_types = model.emission.columns?.map(({ emission_type }) => emission_type).join() ?? "";
   /** @type {[Table, Decoding]} */
   const [table, { sequences: decoded }] = await Promise.all([
@@ -93,7 +93,7 @@ export async function analyse(id, model, upload, signal) {
     posterior: withProbabilities
       ? joinColumns(
           decoded.map(({ probabilities }) => probabilities),
-          model.start.length,
+          model.transition.length,
         )
       : [],
     residuals,

@@ -16,7 +16,7 @@ export function stateColour(state) {
 
 /** Each state's name and colour, the same wherever it is shown. @param {Model} model */
 export const statesOf = (model) =>
-  model.start.map((_, state) => ({
+  model.transition.map((_, state) => ({
     label: model.state_names?.[state] ?? `State ${state}`,
     colour: stateColour(state),
   }));

@@ -77,7 +77,7 @@ async function densityCurves(id, column, weights, bins) {
  * @param {Analysis} analysis @param {number} column @param {Bins} bins @param {number} rows */
 const decodedCurves = ({ model, columns, states }, column, bins, rows) => ({
   x: bins.centres,
-  curves: model.start.map((_, state) =>
+  curves: model.transition.map((_, state) =>
     histogram(
       columns[column].filter((_, row) => states[row] === state),
       bins,
@@ -153,11 +153,12 @@ function shareChart(model, columns) {
   const shown = mainCategories(model, MOST_CATEGORIES);
   const states = statesOf(model);
   const width = 0.7 / states.length;
+  const probabilities = categoryProbabilities(model);
   /** @type {Trace[]} */
   const traces = states.map((state, k) => ({
     ...state,
     x: steps(width * (k - (states.length - 1) / 2), 1, shown.length),
-    y: shown.map((category) => categoryProbabilities(model)[k][category]),
+    y: shown.map((category) => probabilities[k][category]),
     bars: 0.7 * width,
   }));
   if (columns) {

@@ -26,8 +26,27 @@ export function partOf(model, column) {
 /** @param {Model} model @param {number} column */
 export const familyOf = (model, column) => FAMILIES[partOf(model, column).emission_type];
 
-/** Each state's probability of each category, in a categorical model. @param {Model} model */
-export const categoryProbabilities = (model) => model.emission.probabilities ?? [];
+/** The share of each symbol in a long run of a chain that has a row for each context. @param {number[][]} rows */
+function composition(rows) {
+  const STEPS = 100; // each moves half of the weight, so that a periodic chain settles too
+  const symbols = rows[0].length;
+  let weights = rows.map(() => 1 / rows.length);
+  for (let step = 0; step < STEPS; step++) {
+    const next = weights.map((weight) => weight / 2);
+    rows.forEach((row, context) =>
+      row.forEach((p, symbol) => (next[(context * symbols + symbol) % rows.length] += (weights[context] * p) / 2)),
+    );
+    weights = next;
+  }
+  return rows[0].map((_, symbol) => rows.reduce((sum, row, context) => sum + weights[context] * row[symbol], 0));
+}
+
+/** Each state's probability of each category, in a categorical model. @param {Model} model @returns {number[][]} */
+export function categoryProbabilities({ emission: { probabilities = [], ar_order } }) {
+  return ar_order
+    ? /** @type {number[][][]} */ (probabilities).map(composition)
+    : /** @type {number[][]} */ (probabilities);
+}
 
 /** The length of a tensor's last dimension. @param {unknown[]} tensor @returns {number} */
 const innermost = (tensor) => (Array.isArray(tensor[0]) ? innermost(tensor[0]) : tensor.length);

@@ -31,7 +31,9 @@ export async function reportView({ id, model, result, analysis, warnings, subjec
   /** @type {{columns: Marginal[]}} */
   const { columns: marginals } = await get(`models/${id}/marginals`, signal);
   const diagnostics = analysis?.diagnostics ?? result?.diagnostics;
-  const weights = model.start.map((_, state) => diagnostics?.states[state].occupancy ?? 1 / model.start.length);
+  const weights = model.transition.map(
+    (_, state) => diagnostics?.states[state].occupancy ?? 1 / model.transition.length,
+  );
   // Nothing may be awaited after a plot is made, since one that is not on the page by the next frame destroys itself.
   const distributions = await distributionCard(id, model, weights, analysis);
   const save = () => download(new Blob([JSON.stringify(model, null, 2)], { type: "application/json" }), "model.json");
@@ -40,7 +42,7 @@ export async function reportView({ id, model, result, analysis, warnings, subjec
     { className: "report" },
     heading(
       "h1",
-      modelTitle(model.emission_type, model.start.length),
+      modelTitle(model.emission_type, model.transition.length),
       subject,
       ...actions,
       button("Download model", save),
@@ -58,7 +60,10 @@ export async function reportView({ id, model, result, analysis, warnings, subjec
     analysis && timelineCard(analysis),
     el(
       "div",
-      { className: model.start.length > 4 || model.emission.ar_order || model.emission.columns ? "report" : "cards" },
+      {
+        className:
+          model.transition.length > 4 || model.emission.ar_order || model.emission.columns ? "report" : "cards",
+      },
       statesCard(model, marginals, diagnostics),
       transitionCard(model),
     ),

@@ -12,7 +12,7 @@ import { shortened } from "./format.js";
  * @returns {Strip}
  */
 export function numberStrip({ states, model, starts }, values, label, height) {
-  const count = model.start.length;
+  const count = model.transition.length;
   const firstRows = new Set(starts);
 
   /** @param {Brush} brush @param {number} from @param {number} to */
@@ -78,7 +78,7 @@ export function symbolStrip({ columns: [codes], states, model }) {
     },
     view(edges) {
       const buckets = edges.slice(1).map((end, bucket) => {
-        const visits = tally(states, model.start.length, edges[bucket], end);
+        const visits = tally(states, model.transition.length, edges[bucket], end);
         const shares = [...tally(rowLanes, lanes.length, edges[bucket], end)].map(
           (count) => count / (end - edges[bucket]),
         );

@@ -32,9 +32,10 @@ function stateTable(model, corner, headings, cells, className = "") {
 /** @param {Model} model */
 const shareColumns = (model, prefix = "") => {
   const names = categoryNames(model);
+  const probabilities = categoryProbabilities(model);
   return mainCategories(model, 8).map((category) => ({
     heading: prefix + names[category],
-    cells: categoryProbabilities(model).map((row) => percent(row[category])),
+    cells: probabilities.map((row) => percent(row[category])),
   }));
 };
 
@@ -68,6 +69,7 @@ function tailColumns(model, column) {
 
 /** @param {Emission} emission */
 function emissionNote({ probabilities, ar_order }) {
+  if (probabilities && ar_order) return "Each main symbol has its share of a long stay in the state.";
   if (probabilities) return "Each main category has its probability.";
   if (ar_order)
     return "Each column has its intercept ± the noise’s standard deviation, and the coefficients of its own lags.";
