@@ -55,6 +55,9 @@ func (m Marginal) peaks(support *Support) (peaks []Peak) {
 		for c, component := range components {
 			continuous, zero := splitZeros(component)
 			centre, variance := locationScale(continuous)
+			if m, ok := continuous.(scalarMarginal); ok {
+				centre = m.location()
+			}
 			peaks = append(peaks, Peak{State: k, Weight: weights[c], marginal: component, zero: zero, support: support, centre: centre, deviation: math.Sqrt(variance)})
 		}
 	}

@@ -268,3 +268,14 @@ func (m scalarMarginal) density(x, _ float64) float64 {
 	m.of.scalar.addLogDensity(m.params, cell.columns, 0, log)
 	return math.Exp(log[0])
 }
+
+// location is where the value lies that a narrow state repeats. For a Weibull that is its scale, and not its mean.
+func (m scalarMarginal) location() float64 {
+	for i, p := range m.of.family.Parameters {
+		if p.Role == Location && !p.linked {
+			return m.params[i]
+		}
+	}
+	mean, _ := m.moments()
+	return mean
+}

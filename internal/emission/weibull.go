@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/hmmd/hmmd/internal/kernel"
+	"github.com/hmmd/hmmd/internal/numeric"
 )
 
 // Weibull is a distribution of positive numbers whose hazard is a power of the value.
@@ -58,13 +59,15 @@ func (weibull) addLogDensity(params []float64, columns [][]float64, from int, ou
 	kernel.AddNormal(out, logs, 0, 0, math.Log(params[1])) // a constant, where x is observed
 }
 
+// sumsCeiling bounds z in the sums. A row that a state rules out still has a weight near kernel.Epsilon, which eᶻ must not make up for.
+const sumsCeiling = 100
+
 // addHazardSums adds the weighted sums of eᶻ, z·eᶻ and z²·eᶻ. With the moments of the logs, they give the
 // gradient and the Hessian of the likelihood at the present parameters.
 func addHazardSums(params []float64, columns [][]float64, from int, weights, sums []float64) {
-	const ceiling = 100 // a row that a state rules out still has a weight near kernel.Epsilon, which eᶻ must not make up for
 	logs, work := columns[1][from:][:len(weights)], borrow(2*len(weights))
 	defer work.release()
-	_, weighted := hazards(work, params, logs, ceiling)
+	_, weighted := hazards(work, params, logs, sumsCeiling)
 	kernel.Deviate(weighted, weighted, weights, weighted, 0)
 	total, first, second := kernel.Moments(weighted, logs, math.Log(params[0]))
 	sums[0] += total
@@ -72,41 +75,69 @@ func addHazardSums(params []float64, columns [][]float64, from int, weights, sum
 	sums[2] += params[1] * params[1] * second
 }
 
-// fit takes one Newton step in the log of the shape, with the scale at its best for that shape.
-//
-// Let K(a) be the log of the mean of exp(a·z). If the shape is multiplied by a, the best scale adds K(a)/(a·shape) to its log,
-// and the best a solves a·(K′(a) − K′(0)) = 1. The statistics give K and two derivatives at 1. The step takes K′(a) − K′(0)
-// to be a power of a, which holds both when the shape is far too small and when it is far too large.
-func (weibull) fit(params []float64, x sample, c constraints) {
-	const hopeless = 20 // a K(1) beyond which the sums rest on a few rows, or on the bounds of eᶻ
-	logScale, shape := math.Log(params[0]), params[1]
-	// The earlier rows of an online update have the moments of the Gumbel distribution.
-	mean := c.blend(gumbelMean, shape*(x.means[1]-logScale), x.mass)
-	hazard := c.blend(1, x.sums[0]/x.mass, x.mass)
-	first := c.blend(1+gumbelMean, x.sums[1]/x.mass, x.mass)
-	second := c.blend(gumbelVariance+gumbelMean*(2+gumbelMean), x.sums[2]/x.mass, x.mass)
-	greatest := clampShape(gumbelReciprocal(c.leastSpread()))
-	switch {
-	case c.fixed[0]:
-		step := (1 + mean - first) / (1 + second)
-		c.set(params, 1, clampShape(min(shape*(1+step/(1+math.Abs(step))), greatest)))
-	case c.fixed[1]:
-		params[0] = clampPositive(math.Exp(logScale + max(math.Log(hazard), mean)/shape))
-	case c.priorWeight == 0 && !(math.Abs(math.Log(hazard)) < hopeless): // begin again from the moments of the logs
-		params[1] = clampShape(min(gumbelReciprocal(math.Sqrt(x.variances[1])), greatest))
-		params[0] = clampPositive(math.Exp(x.means[1] - gumbelMean/params[1]))
-	default:
-		slope := max(first/hazard-mean, minSlope)
-		power := 1 + max(0, second/hazard-(first/hazard)*(first/hazard))/slope
-		params[1] = clampShape(min(shape*math.Pow(slope, -1/power), greatest))
-		a := params[1] / shape
-		cumulant := math.Log(hazard) + (a-1)*mean + slope*(math.Pow(a, power)-1)/power
-		params[0] = clampPositive(math.Exp(logScale + max(cumulant, a*mean)/params[1])) // by Jensen's inequality
-	}
+// cumulants describes K(a), the log of the weighted mean of exp(a·z), by its value and derivatives at 0 and at 1.
+type cumulants struct {
+	mean, variance             float64 // K′(0) and K″(0)
+	value                      float64 // K(1)
+	tiltedMean, tiltedVariance float64 // K′(1) and K″(1)
 }
 
-// minSlope stands for K′(1) − K′(0) where rounding has taken all of it, as it has in a state on one value.
-const minSlope = 1e-12
+// weibullCumulants blends a sample with the earlier rows of an online update, which have the moments of the Gumbel distribution.
+func weibullCumulants(params []float64, x sample, c constraints) (k cumulants) {
+	shape := params[1]
+	own := shape * (x.means[1] - math.Log(params[0]))
+	k.mean = c.blend(gumbelMean, own, x.mass)
+	k.variance = c.blend(gumbelVariance+(gumbelMean-k.mean)*(gumbelMean-k.mean), shape*shape*x.variances[1]+(own-k.mean)*(own-k.mean), x.mass)
+	hazard := c.blend(1, x.sums[0]/x.mass, x.mass)
+	k.tiltedMean = c.blend(1+gumbelMean, x.sums[1]/x.mass, x.mass) / hazard
+	second := c.blend(gumbelVariance+gumbelMean*(2+gumbelMean), x.sums[2]/x.mass, x.mass) / hazard
+	k.tiltedVariance = max(0, second-k.tiltedMean*k.tiltedMean)
+	k.value = math.Log(hazard) + max(0, k.tiltedMean-sumsCeiling) // what the ceiling took off
+	return k
+}
+
+// fit takes one guarded Newton step. If the shape is multiplied by a, the best scale adds K(a)/(a·shape) to its log.
+func (weibull) fit(params []float64, x sample, c constraints) {
+	const far = 20 // a mean of z beyond which the sums rest on the bounds of eᶻ; at the maximum it is from −1 to 0
+	logScale, shape, k := math.Log(params[0]), params[1], weibullCumulants(params, x, c)
+	greatest := clampShape(gumbelReciprocal(c.leastSpread())) / shape
+	a, cumulant := 1.0, max(k.value, k.mean)
+	switch {
+	case c.fixed[1]:
+	case c.fixed[0]:
+		hazard := math.Exp(min(k.value, sumsCeiling))
+		step := (1 + k.mean - hazard*k.tiltedMean) / (1 + hazard*(k.tiltedVariance+k.tiltedMean*k.tiltedMean))
+		a = min(1+step/(1+math.Abs(step)), greatest)
+	case math.Abs(k.mean) > far: // begin again from the moments of the logs
+		a = min(gumbelReciprocal(math.Sqrt(k.variance)), greatest)
+		cumulant = a*k.mean - gumbelMean
+	default:
+		a, cumulant = k.step(greatest)
+	}
+	c.set(params, 1, clampShape(a*shape))
+	c.set(params, 0, clampPositive(math.Exp(logScale+cumulant/(a*shape))))
+}
+
+// step estimates the best factor a, up to a greatest, and K(a). The best solves a·(K′(a) − K′(0)) = 1, and Newton's
+// method in logs takes the difference to be a power of a.
+//
+// That fails if a few large values make up the sums: K is then nearly two straight lines, and the best a lies a little before their corner.
+func (k cumulants) step(greatest float64) (a, cumulant float64) {
+	const (
+		minSlope     = 1e-12 // where rounding has taken all of it, as in a state on one value
+		beforeCorner = 0.7
+	)
+	slope := max(k.tiltedMean-k.mean, minSlope)
+	power := 1 + k.tiltedVariance/slope
+	a = min(math.Pow(slope, -1/power), greatest)
+	if least := beforeCorner * min((k.tiltedMean-k.value)/slope, 1); a < least {
+		a = min(least, greatest)
+		bulk, few := a*k.mean+a*a*k.variance/2, k.value+(a-1)*k.tiltedMean
+		return a, min(numeric.LogAdd(bulk, few), a*k.value) // K is convex, so it lies under its chord
+	}
+	cumulant = k.value + (a-1)*k.mean + slope*(math.Pow(a, power)-1)/power
+	return a, max(cumulant, a*k.mean) // and above its tangent
+}
 
 func (weibull) tails(params []float64, x float64) (lower, upper float64) {
 	hazard := math.Exp(params[1] * (math.Log(x) - math.Log(params[0])))
