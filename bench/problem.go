@@ -114,19 +114,15 @@ func (p *problem) makeEmission(random *rand.Rand) func(state int, cells []float6
 			}
 		}
 	}
-	poisson := func(rate float64) float64 { return distuv.Poisson{Lambda: rate, Src: random}.Rand() }
-	switch p.family {
-	case "discrete", "multinomial":
+	if p.family == "discrete" || p.family == "multinomial" {
 		return p.makeCategories(random)
-	case "poisson":
-		p.model.Emission.Fields = map[string]api.Tensor{"rates": means}
-		return eachColumn(poisson)
-	case "negative_binomial":
-		const size = 10
-		p.model.Emission.Fields = map[string]api.Tensor{"means": means, "sizes": p.tensor(func(int, int) float64 { return size }, p.width)}
-		return eachColumn(func(mean float64) float64 {
-			return poisson(distuv.Gamma{Alpha: size, Beta: size / mean, Src: random}.Rand())
-		})
+	}
+	if reference, found := scalarFamilies[p.family]; found {
+		p.model.EmissionType, p.model.Emission.Fields = reference.family, map[string]api.Tensor{}
+		for name, value := range reference.fields {
+			p.model.Emission.Fields[name] = p.tensor(func(state, i int) float64 { return value(means.Values[state*p.width+i]) }, p.width)
+		}
+		return eachColumn(func(mean float64) float64 { return reference.draw(mean, random) })
 	}
 	const deviation = 3
 	dimensions := map[string][]int{"full": {p.width, p.width}, "diagonal": {p.width}}[p.family]

@@ -95,6 +95,8 @@ func families(b *bench) {
 		{family: "diagonal", width: 1}, {family: "spherical", width: 8}, {family: "diagonal", width: 8}, {family: "full", width: 8},
 		{family: "full", width: 32}, {family: "poisson", width: 1}, {family: "poisson", width: 8}, {family: "negative_binomial", width: 1},
 		{family: "negative_binomial", width: 8}, {family: "discrete", width: 8}, {family: "multinomial", width: 8},
+		{family: "gamma", width: 1}, {family: "gamma with zeros", width: 1}, {family: "weibull", width: 1}, {family: "log_normal", width: 1},
+		{family: "zero_inflated_poisson", width: 1}, {family: "zero_inflated_negative_binomial", width: 1},
 	} {
 		s.name, s.states, s.rows = fmt.Sprintf("%s, width %d", s.family, s.width), 4, 50_000
 		shapes = append(shapes, s)

@@ -122,7 +122,7 @@ func (f hurdle) mass(stats []float64) float64 {
 
 func (f hurdle) update(s state, x *input, stats []float64, c constraints) {
 	// A state of zeros with fewer positive rows keeps their distribution, which would otherwise shrink onto a stray value.
-	const minPositive = 2
+	const minRows = 2
 	inner, zeros := splitLast(stats)
 	positive, zero := positivePart(s)
 	positives := f.positive.mass(inner)
@@ -130,7 +130,7 @@ func (f hurdle) update(s state, x *input, stats []float64, c constraints) {
 		c.set(s.params, len(positive.params), c.blend(zero, zeros/mass, mass))
 	}
 	c.priorWeight *= 1 - zero
-	if positives+c.priorWeight >= min(minPositive, zeros) {
+	if positives+c.priorWeight >= min(minRows, zeros) {
 		f.positive.update(positive, x.positive, inner, c.withoutLast())
 	}
 }

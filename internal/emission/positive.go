@@ -1,12 +1,28 @@
 package emission
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // What the families of positive numbers share.
 
+const minPositive, maxPositive = 1e-300, 1e140
+
 var positives = Support{
-	Name: "positive", Min: 1e-300, Max: 1e140, Continuous: true, link: math.Log,
-	problem: "is not a positive number (from 1e-300 to 1e140); gaussian and student_t take numbers of either sign",
+	Name: "positive", Min: minPositive, Max: maxPositive, Continuous: true, link: math.Log,
+	problem: "is not a positive number (from 1e-300 to 1e140)", advise: adviseOnSign,
+}
+
+// adviseOnSign leads from a value that is not positive, or not a count, to the families that take it.
+func adviseOnSign(x float64, column []float64) string {
+	switch {
+	case slices.ContainsFunc(column, func(x float64) bool { return x < 0 }):
+		return "gaussian and student_t take numbers of either sign"
+	case x < minPositive || x > maxPositive:
+		return "rescale the column"
+	}
+	return "gamma, weibull and log_normal take any amounts that are positive or zero"
 }
 
 func clampPositive(x float64) float64 { return max(positives.Min, min(x, positives.Max)) }

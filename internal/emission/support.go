@@ -39,7 +39,7 @@ var (
 	// Squares of larger numbers would overflow.
 	reals = Support{Name: "real", Min: -1e140, Max: 1e140, Continuous: true, problem: "is beyond ±1e140"}
 	// float64 does not hold larger counts exactly.
-	counts = Support{Name: "count", Max: 1 << 53, problem: "is not a count (a whole number from 0 to 2^53)"}
+	counts = Support{Name: "count", Max: 1 << 53, problem: "is not a count (a whole number from 0 to 2^53)", advise: adviseOnSign}
 )
 
 // IsReal reports whether the support is the whole real line, which no transform of the data can leave.

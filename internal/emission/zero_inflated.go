@@ -68,7 +68,7 @@ func (f zeroInflated) fit(params []float64, x sample, c constraints) {
 		maxSteps, tolerance = 40, 1e-10
 		// With less weight on positive counts, an inflation of 1 is as good as a mean of 0. It is left as it is,
 		// so that it cannot rule positive counts out, and the mean falls to the floor that Estimator.RaiseUnseen sets.
-		minPositive = 0.01
+		minWeight = 0.01
 	)
 	inner, inflation := splitLast(params)
 	at, zeros := slices.Index(x.values, 0), 0.0
@@ -78,7 +78,7 @@ func (f zeroInflated) fit(params []float64, x sample, c constraints) {
 	positives := x.mass - zeros
 	countZero, _ := f.count.tails(inner, 0)
 	allZero := c.blend(inflation+(1-inflation)*countZero, zeros/x.mass, x.mass)
-	free := positives+c.priorWeight*(1-allZero) > minPositive
+	free := positives+c.priorWeight*(1-allZero) > minWeight
 	c.priorWeight *= 1 - inflation
 
 	// implied sets the inflation to its best for the counts' parameters, and gives the weight of the counts' own zeros.

@@ -37,6 +37,23 @@ func TestOnlyAColumnWithAProbabilityOfZeroTakesZeros(t *testing.T) {
 	hmmtest.Refused(t, err, fault.InvalidData, "no probability of zero")
 }
 
+func TestARefusalLeadsToAFamilyThatTakesTheColumn(t *testing.T) {
+	for _, c := range []struct {
+		family emission.Type
+		values []float64
+		advice string
+	}{
+		{emission.ZeroInflatedPoisson, []float64{0, 1.5}, "gamma, weibull and log_normal take"},
+		{emission.ZeroInflatedNegativeBinomial, []float64{1.5, -1}, "gaussian and student_t take"},
+		{emission.Weibull, []float64{1, -1}, "gaussian and student_t take"},
+		{emission.LogNormal, []float64{1, 1e200}, "rescale"},
+	} {
+		e := load(t, hmmtest.Seeded(1).Emission(hmmtest.Family{Type: c.family, Width: 1}, 1))
+		_, err := e.Bind(nil, hmmtest.Table(c.values), nil)
+		hmmtest.Refused(t, err, fault.InvalidData, c.advice)
+	}
+}
+
 func TestZerosHaveStandardNormalResidualsAndAreNoOutliers(t *testing.T) {
 	const count = 5000
 	for _, zero := range []float64{0.4, 1 - 1e-9} {

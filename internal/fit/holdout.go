@@ -122,7 +122,7 @@ func (p *Plan) bindHeld(w *pool.Worker, held *series.Data) (err error) {
 	}
 	if unseen := p.unseenRows(w, h.chunks.Rows); len(unseen) > 0 {
 		p.warnings = append(p.warnings, fault.Warnf("unseen_in_training",
-			"%d held-out rows have a symbol or count that the training rows rule out; validation treats them as missing", len(unseen)))
+			"%d held-out rows have a symbol, count or zero that the training rows rule out; validation treats them as missing", len(unseen)))
 		h.chunks, err = p.newChunks(w, held.Without(unseen), nil)
 		if err != nil {
 			return err

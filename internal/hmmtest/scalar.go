@@ -131,8 +131,8 @@ func init() {
 	inflations := Rising{"zero_inflations", 0.1, 0.2, 0}
 	Scalars[emission.ZeroInflatedPoisson] = Scalars[emission.Poisson].withZeros(inflations, true)
 	Scalars[emission.ZeroInflatedNegativeBinomial] = Scalars[emission.NegativeBinomial].withZeros(inflations, true)
-	// At a small mean, a sample hardly tells inflation from a small size.
-	Scalars[emission.ZeroInflatedNegativeBinomial].Fields[0] = Rising{"means", 6, 8, 12}
+	// At a small mean or size, a sample hardly tells inflation from dispersion, or one state from the next.
+	copy(Scalars[emission.ZeroInflatedNegativeBinomial].Fields, []Rising{{"means", 6, 8, 30}, {"sizes", 3, 4, 4}})
 }
 
 // withZeros adds a point mass at zero, whose probability is a last field. A count has zeros of its own too.

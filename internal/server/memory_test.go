@@ -140,6 +140,7 @@ func TestEstimatesCoverThePeak(t *testing.T) {
 		return strings.Replace(body, `"max_iterations": 4`, `"max_iterations": 20`, 1)
 	}
 	positive := func(int) string { return fmt.Sprintf("%.3f", 0.01+random.ExpFloat64()) }
+	positiveOrZero := func(int) string { return fmt.Sprintf("%.3f", max(0, random.NormFloat64())) }
 	types := func(count int, family string) string {
 		return listOf(count, func(int) string { return `"` + family + `"` })
 	}
@@ -197,6 +198,7 @@ func TestEstimatesCoverThePeak(t *testing.T) {
 		{"tied", "", "/fit", fit("gaussian", 8, some(1000, rows(48, number))+`, "n_restarts": 2, "covariance_type": "tied"`)},
 		{"Student-t", "", "/fit", fit("student_t", 3, some(5000, rows(12, gappy))+`, "n_restarts": 2`)},
 		{"diagonal Student-t", "", "/fit", fit("student_t", 2, some(2000, rows(100, number))+`, "n_restarts": 2, "covariance_type": "diagonal"`)},
+		{"weibull with zeros", "", "/fit", fit("weibull", 3, some(10_000, rows(20, positiveOrZero))+`, "n_restarts": 2`)},
 		{"gamma", "", "/fit", fit("gamma", 3, some(10_000, rows(20, positive))+`, "n_restarts": 2`)},
 		{"wide mixture", "", "/fit", fit("gaussian", 2, some(2000, rows(50, number))+`, "n_components": 8, "n_restarts": 2, "covariance_type": "diagonal"`)},
 		{"range of alphabets", "", "/fit", fit("discrete", 2, some(5000, upTo(2000))+`, "state_range": {"min": 1, "max": 5}, "n_restarts": 2`)},
