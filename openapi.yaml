@@ -765,6 +765,21 @@ components:
       type: array
       items: {type: string}
       x-go-type-skip-optional-pointer: true
+    EmissionCovariates:
+      description: |
+        The regression of each state's mean or location on covariates: by identity for Gaussian and Student-t, by log for counts and
+        positive values, and by logit for shares and 0/1. The model's `emission` holds at the typical covariates. In `initial_params`,
+        only `slopes` is needed; with `variables`, the fit keeps those typical values.
+      type: object
+      additionalProperties: false
+      required: [slopes]
+      properties:
+        terms: {$ref: "#/components/schemas/Terms"}
+        variables: {type: array, items: {$ref: "#/components/schemas/Variable"}, x-go-type-skip-optional-pointer: true}
+        columns: {type: array, items: {type: integer}, x-go-type-skip-optional-pointer: true, description: "The positions of the mixed columns that are regressed, ascending, if not all are."}
+        features: {type: array, items: {type: string}, x-go-type-skip-optional-pointer: true, description: "What has a slope. It follows from the terms."}
+        intercepts: {type: array, items: {type: array, items: {type: [number, "null"], format: double, x-go-type: "*float64"}}, x-go-type: "[][]*float64", x-go-type-skip-optional-pointer: true, description: "State × regressed column: the linear predictor where every feature is 0, or null if it is infinite. It follows from the rest."}
+        slopes: {type: array, items: {$ref: "#/components/schemas/Matrix"}, description: "State × regressed column × feature, in the covariates' own units."}
     Variable:
       description: What a model remembers of a covariate.
       type: object
@@ -1018,6 +1033,7 @@ components:
         emission: {$ref: "#/components/schemas/Emission"}
         dwell: {$ref: "#/components/schemas/DwellTimes"}
         transition_covariates: {$ref: "#/components/schemas/TransitionCovariates"}
+        emission_covariates: {$ref: "#/components/schemas/EmissionCovariates"}
         evidence: {$ref: "#/components/schemas/Evidence"}
         state_names: {$ref: "#/components/schemas/StateNames"}
         lifetime_seconds: {$ref: "#/components/schemas/Lifetime", description: "For an import; never in a reply."}
@@ -1036,6 +1052,7 @@ components:
         start: {$ref: "#/components/schemas/Vector"}
         transition: {$ref: "#/components/schemas/Matrix"}
         emission: {$ref: "#/components/schemas/Emission"}
+        emission_covariates: {$ref: "#/components/schemas/EmissionCovariates"}
         dwell: {$ref: "#/components/schemas/DwellTimes", description: "With `transition`, in a semi-Markov fit. Its sizes are kept."}
         transition_covariates: {$ref: "#/components/schemas/TransitionCovariates", description: "Only `slopes` is needed. With `terms` and `variables`, the fit keeps those typical values."}
     FitRequest:
@@ -1067,6 +1084,7 @@ components:
         dwell: {$ref: "#/components/schemas/DwellLaw"}
         transition_covariates: {$ref: "#/components/schemas/Terms", description: "What the move into each row depends on, by a multinomial logit for each state that is left."}
         emission_covariates: {$ref: "#/components/schemas/Terms", description: "What each state's mean or location depends on."}
+        emission_covariate_columns: {type: array, items: {type: [integer, string], x-go-type: any}, x-go-type-skip-optional-pointer: true, description: "Mixed only: the columns that `emission_covariates` applies to, by their positions among the fitted columns, from 0, or their names in a file. By default all."}
         symbols: {$ref: "#/components/schemas/Symbols", description: "Discrete only; by default those in the data, sorted."}
         n_restarts:
           description: EM runs, of which the best is kept. By default 10, or 1 if `initial_params` is a whole model.

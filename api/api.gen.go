@@ -792,6 +792,28 @@ type DwellTimes struct {
 	Sizes []int `json:"sizes"`
 }
 
+// EmissionCovariates The regression of each state's mean or location on covariates: by identity for Gaussian and Student-t, by log for counts and
+// positive values, and by logit for shares and 0/1. The model's `emission` holds at the typical covariates. In `initial_params`,
+// only `slopes` is needed; with `variables`, the fit keeps those typical values.
+type EmissionCovariates struct {
+	// Columns The positions of the mixed columns that are regressed, ascending, if not all are.
+	Columns []int `json:"columns,omitempty"`
+
+	// Features What has a slope. It follows from the terms.
+	Features []string `json:"features,omitempty"`
+
+	// Intercepts State × regressed column: the linear predictor where every feature is 0, or null if it is infinite. It follows from the rest.
+	Intercepts [][]*float64 `json:"intercepts,omitempty"`
+
+	// Slopes State × regressed column × feature, in the covariates' own units.
+	Slopes []Matrix `json:"slopes"`
+
+	// Terms Each is `x`, `x^2`, `x:y`, `cycle(x/24)`, which is the cosine and sine of 2πx/24, or `factor(x)`, which takes numbers as
+	// categories. Text has a slope for each value but the first. A name that has `:`, `^` or brackets goes in backticks.
+	Terms     Terms      `json:"terms,omitempty"`
+	Variables []Variable `json:"variables,omitempty"`
+}
+
 // EmissionType defines model for EmissionType.
 type EmissionType string
 
@@ -1001,6 +1023,9 @@ type FitRequest struct {
 
 	// Dwell The distribution of the length of a stay in a state. `negative_binomial` makes the model semi-Markov.
 	Dwell *DwellLaw `json:"dwell,omitempty"`
+
+	// EmissionCovariateColumns Mixed only: the columns that `emission_covariates` applies to, by their positions among the fitted columns, from 0, or their names in a file. By default all.
+	EmissionCovariateColumns []any `json:"emission_covariate_columns,omitempty"`
 
 	// EmissionCovariates What each state's mean or location depends on.
 	EmissionCovariates Terms        `json:"emission_covariates,omitempty"`
@@ -1262,9 +1287,14 @@ type InitialParams struct {
 	Dwell *DwellTimes `json:"dwell,omitempty"`
 
 	// Emission The parameters of one family, for K states, D columns, M symbols or categories, C components and P lags.
-	Emission   *Emission `json:"emission,omitempty"`
-	Start      Vector    `json:"start,omitempty"`
-	Transition Matrix    `json:"transition,omitempty"`
+	Emission *Emission `json:"emission,omitempty"`
+
+	// EmissionCovariates The regression of each state's mean or location on covariates: by identity for Gaussian and Student-t, by log for counts and
+	// positive values, and by logit for shares and 0/1. The model's `emission` holds at the typical covariates. In `initial_params`,
+	// only `slopes` is needed; with `variables`, the fit keeps those typical values.
+	EmissionCovariates *EmissionCovariates `json:"emission_covariates,omitempty"`
+	Start              Vector              `json:"start,omitempty"`
+	Transition         Matrix              `json:"transition,omitempty"`
 
 	// TransitionCovariates Only `slopes` is needed. With `terms` and `variables`, the fit keeps those typical values.
 	TransitionCovariates *TransitionCovariates `json:"transition_covariates,omitempty"`
@@ -1321,8 +1351,13 @@ type Model struct {
 	Dwell *DwellTimes `json:"dwell,omitempty"`
 
 	// Emission The parameters of one family, for K states, D columns, M symbols or categories, C components and P lags.
-	Emission     Emission     `json:"emission"`
-	EmissionType EmissionType `json:"emission_type"`
+	Emission Emission `json:"emission"`
+
+	// EmissionCovariates The regression of each state's mean or location on covariates: by identity for Gaussian and Student-t, by log for counts and
+	// positive values, and by logit for shares and 0/1. The model's `emission` holds at the typical covariates. In `initial_params`,
+	// only `slopes` is needed; with `variables`, the fit keeps those typical values.
+	EmissionCovariates *EmissionCovariates `json:"emission_covariates,omitempty"`
+	EmissionType       EmissionType        `json:"emission_type"`
 
 	// Evidence The data that a model stands on. It sets where new sequences begin, and an update weighs new data against it.
 	Evidence *Evidence `json:"evidence,omitempty"`

@@ -9,7 +9,40 @@ import (
 
 	"github.com/hmmd/hmmd/internal/numeric"
 	"github.com/hmmd/hmmd/internal/pool"
+	"github.com/hmmd/hmmd/internal/series"
 )
+
+// autoregression gives the distribution of a layout whose Order is above 0. It regresses whole rows on
+// whole rows, so it is the layout's only part.
+func (l *Layout) autoregression() linearRegression { return l.parts[0].distribution.(linearRegression) }
+
+// lagged sets each row beside those before it, and blanks it unless all of them are complete. Pasts
+// is nil, or gives for each sequence nil or the rows before it, the latest first.
+func (f linearRegression) lagged(w *pool.Worker, columns [][]float64, data *series.Data, pasts [][]float64) [][]float64 {
+	d := len(columns)
+	out, window := make([][]float64, d+f.lags()), make([]float64, d+f.lags())
+	for i := range out {
+		w.Poll()
+		out[i] = slices.Repeat([]float64{math.NaN()}, data.Len())
+	}
+	for sequence, span := range data.Spans() {
+		floats.AddConst(math.NaN(), window)
+		if pasts != nil {
+			copy(window, pasts[sequence])
+		}
+		for row := span.From; row < span.To; row++ {
+			w.PollAt(row)
+			copy(window[d:], window)
+			for i, column := range columns {
+				window[i] = column[row]
+			}
+			for i, complete := 0, !floats.HasNaN(window); complete && i < len(window); i++ {
+				out[i][row] = window[i]
+			}
+		}
+	}
+	return out
+}
 
 // autoregressiveMean is what the rows before, the latest first, add to the mean of a column in a state of an autoregression.
 func (e *Emission) autoregressiveMean(k, column int, past []float64) float64 {
@@ -21,8 +54,8 @@ func (e *Emission) Companion(k int) (transform *mat.Dense, shift *mat.VecDense, 
 	return e.autoregression().companion(e.state(k, &e.parts[0]))
 }
 
-func (f autoregression) companion(s state) (transform *mat.Dense, shift *mat.VecDense, noise *mat.Dense) {
-	n, d := f.regressors(), f.noise.Columns
+func (f linearRegression) companion(s state) (transform *mat.Dense, shift *mat.VecDense, noise *mat.Dense) {
+	n, d := f.lags(), f.noise.Columns
 	coefficients, gaussian := f.split(s)
 	transform, shift, noise = mat.NewDense(n, n, nil), mat.NewVecDense(n, nil), mat.NewDense(n, n, nil)
 	copy(transform.RawMatrix().Data, coefficients)
@@ -33,7 +66,7 @@ func (f autoregression) companion(s state) (transform *mat.Dense, shift *mat.Vec
 		intercept, variance := gaussian.marginal(i).states[0].moments()
 		shift.SetVec(i, intercept)
 		noise.Set(i, i, variance)
-		if f.noise.Covariance == Full {
+		if f.noise.Covariance == Full || f.noise.Covariance == Tied {
 			copy(noise.RawRowView(i), gaussian.Values[d+i*d:][:d])
 		}
 	}
@@ -50,7 +83,7 @@ func (e *Emission) RestingPast(k int) []float64 {
 }
 
 // restingPast repeats, for each lag, the row at which a state would stay without noise, or 0 if there is no such row.
-func (f autoregression) restingPast(s state) []float64 {
+func (f linearRegression) restingPast(s state) []float64 {
 	d := f.noise.Columns
 	coefficients, noise := f.split(s)
 	system, constants, row := mat.NewDense(d, d, nil), make([]float64, d), make([]float64, d)
@@ -72,7 +105,7 @@ func (f autoregression) restingPast(s state) []float64 {
 // addPriorMoments adds the moments that some earlier rows would have had in the state's long run, about
 // the centres of the regressors. It widens them by the offset from there to the centres, so that
 // new rows far from the resting row, as in a random walk, do not outweigh them by leverage.
-func (f autoregression) addPriorMoments(s state, centres []float64, rows float64, firsts []float64, seconds numeric.Matrix) {
+func (f linearRegression) addPriorMoments(s state, centres []float64, rows float64, firsts []float64, seconds numeric.Matrix) {
 	d := f.noise.Columns
 	transform, _, noise := f.companion(s)
 	spread, offsets := longRunSpread(s.worker, transform, noise), f.restingPast(s)
@@ -115,10 +148,14 @@ func (r *Rows) appendPast(past []float64, row int) []float64 {
 	return past
 }
 
-// autoregressiveMeanAt is autoregressiveMean at a row of the data, and 0 for any other model than an autoregression.
-func (e *Emission) autoregressiveMeanAt(rows *Rows, k, column, row int) (sum float64) {
-	if e.Order == 0 {
+// regressedMeanAt is what lags and features add to the mean at a row of the data, and 0 in any other part than a linearRegression.
+func (e *Emission) regressedMeanAt(rows *Rows, k, column, row int) (sum float64) {
+	if _, linear := e.partOf(column).distribution.(linearRegression); !linear {
 		return 0
+	}
+	sum = e.shiftAt(rows, k, column, row)
+	if e.Order == 0 {
+		return sum
 	}
 	lags := rows.parts[0].raw[e.Columns:]
 	for i, coefficient := range e.Block(k)[column*len(lags):][:len(lags)] {
@@ -139,21 +176,21 @@ func (r *Rows) typicalPasts() (pasts [][]float64) {
 }
 
 // distance is the mean distance between the states' predictions after some pasts. It stops adding once the mean is beyond far.
-func (f autoregression) distance(a, b state, pasts [][]float64) (mean float64, known bool) {
+func (f linearRegression) distance(a, b state, pasts [][]float64) (mean float64, known bool) {
 	ofA, noiseA := f.split(a)
 	ofB, noiseB := f.split(b)
 	if len(pasts) == 0 { // nothing shows how much a difference in the coefficients matters
 		if !slices.Equal(ofA, ofB) {
 			return math.Inf(1), true
 		}
-		pasts = [][]float64{make([]float64, f.regressors())}
+		pasts = [][]float64{make([]float64, f.lags())}
 	}
 	moved := Emission{f.noise, slices.Clone(noiseA.Values), noiseA.precomputed, a.worker}
 	difference := floats.SubTo(make([]float64, len(ofA)), ofA, ofB)
 	for i := 0; i < len(pasts) && mean < far; i++ {
 		a.worker.Poll()
 		for d, position := range f.noise.positions(Location) {
-			moved.Values[position] = noiseA.Values[position] + numeric.Dot(pasts[i], difference[d*f.regressors():])
+			moved.Values[position] = noiseA.Values[position] + numeric.Dot(pasts[i], difference[d*f.lags():])
 		}
 		for j := range f.noise.parts {
 			p := &f.noise.parts[j]

@@ -20,6 +20,7 @@ var bernoulliFamily = Family{
 		initial: 0.5, coordinate: coordinate{arcsineRoot, func(y float64) float64 { return squaredChord(y) / 4 }},
 	}},
 	InMixed: true,
+	glm:     &bernoulliGLM,
 	build:   univariate{scalar: bernoulli{}, tabulated: true, bhattacharyya: bernoulliDistance}.build,
 }
 

@@ -29,6 +29,7 @@ var betaFamily = Family{
 		initial: 2, coordinate: inverseRoot(minShape, maxShape),
 	}},
 	InMixed: true,
+	glm:     &betaGLM,
 	build:   univariate{scalar: beta{}, terms: []term{math.Log, func(x float64) float64 { return math.Log1p(-x) }}}.build,
 }
 

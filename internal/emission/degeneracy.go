@@ -38,7 +38,7 @@ func (t *Estimator) Degeneracy(e *Emission, k int, rows *Rows, stats []float64, 
 			continue
 		}
 		own := rows.statsOf(stats, k, i)
-		occupancy, needed = max(occupancy, p.mass(own)), minRows
+		occupancy, needed = max(occupancy, p.mass(own)-float64(t.regressors(p))), minRows
 		if t.Covariance == Full {
 			needed = max(needed, float64(2*p.columns+2))
 		}
@@ -51,6 +51,14 @@ func (t *Estimator) Degeneracy(e *Emission, k int, rows *Rows, stats []float64, 
 	}
 	found.Collapsed = occupancy < needed-1e-6 && !t.tied() && (e.States() > 1 || t.Latent())
 	return found
+}
+
+// regressors counts a part's lags and features. They can fit as many rows exactly, which then say nothing of its spread.
+func (l *Layout) regressors(p *part) int {
+	if p.regression == nil {
+		return l.Order * l.Columns
+	}
+	return l.Order*l.Columns + l.Design.Len()
 }
 
 // gaussianPiece is a Gaussian within a state: the state itself, a component, or the noise of an autoregression.

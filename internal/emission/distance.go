@@ -13,7 +13,14 @@ const far = 0.05
 // their probability distributions" (1943). It has no unit, and means d standard deviations apart give d²/8.
 // Beyond 0.05 the answer may be too small, and without a closed form it is good to about a tenth.
 func (e *Emission) Distances(rows *Rows) func(a, b int) float64 {
-	marginals, trials, pasts := e.Marginals(), rows.meanTrials(), rows.typicalPasts()
+	if e.Design != nil {
+		return e.regressionDistances(rows)
+	}
+	return e.distances(rows.meanTrials(), rows.typicalPasts())
+}
+
+func (e *Emission) distances(trials float64, pasts [][]float64) func(a, b int) float64 {
+	marginals := e.Marginals()
 	return func(a, b int) (sum float64) {
 		for i := range e.parts {
 			e.worker.Poll()

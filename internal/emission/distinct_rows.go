@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/series"
 )
@@ -47,7 +48,7 @@ func (l *Layout) maxDistinct(data *series.Data) int {
 		perDensity = 1024    // levels for each density that a lookup saves; a larger table is slower to read
 		maxTable   = 1 << 14 // bounds the memory of tables and statistics
 	)
-	if data.Len() < minRows || l.oneTabulatedPart() || !oftenRepeats(data) {
+	if data.Len() < minRows || l.oneTabulatedPart() || !oftenRepeats(data, covariate.Variables(l.Covariates)) {
 		return 0
 	}
 	return min(data.Len()/minRepeats, perDensity*l.Columns*max(1, l.Components), maxTable)
@@ -57,18 +58,26 @@ func (l *Layout) oneTabulatedPart() bool { return len(l.parts) == 1 && l.parts[0
 
 // oftenRepeats reports whether an eighth of some evenly spaced rows equal others among them. It goes by short hashes,
 // which collide by chance in a thirtieth of the rows, and it allocates nothing.
-func oftenRepeats(data *series.Data) bool {
+func oftenRepeats(data *series.Data, variables []covariate.Variable) bool {
 	const (
 		sampled    = 512
 		hashBits   = 13
 		multiplier = 0x9e3779b97f4a7c15 // 2⁶⁴ over the golden ratio
 	)
 	var hashes [sampled]uint64
-	for _, column := range data.Columns {
+	mix := func(column *series.Column) {
 		for i, hash := range &hashes {
 			cell := column.Values[i*len(column.Values)/sampled]
 			high, low := bits.Mul64(hash^math.Float64bits(cell), multiplier)
 			hashes[i] = (high ^ low + 1) * multiplier
+		}
+	}
+	for d := range data.Columns {
+		mix(&data.Columns[d])
+	}
+	for _, v := range variables {
+		if column := data.Covariate(v.Name); column != nil {
+			mix(&column.Column)
 		}
 	}
 	var seen [1 << hashBits]bool
@@ -97,6 +106,7 @@ func (r *Rows) codeRows(w *pool.Worker, limit int) (codes []int32, firsts []int)
 			numbers = append(numbers, c.raw...)
 		}
 	}
+	numbers = append(numbers, r.features...)
 	codes = make([]int32, r.length)
 	levels := map[string]int32{}
 	for row := range codes {
@@ -131,7 +141,7 @@ func (f *Footprint) addDistinctRows(l *Layout, data *series.Data) {
 	levels++
 	// A level has a key in a map that grows by doubling, a copy of its cells, and what is prepared from those. The last may
 	// cost it as much as a pattern of gaps does.
-	perLevel := 384 + 48*l.Columns*(1+l.Order)
+	perLevel := 384 + 48*(l.Columns*(1+l.Order)+l.Design.Len())
 	f.Bound += 4*data.Len() + levels*perLevel + perPart*len(l.parts)
 	f.Stats += levels
 	f.Levels += levels

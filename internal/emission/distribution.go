@@ -118,6 +118,11 @@ type input struct {
 	inner    *Rows       // the same cells, for a distribution that is made of another
 	positive *input      // the same cells with the zeros missing, for a hurdle
 	centres  []float64   // a number from each column, the same in any order of the cells
+
+	features [][]float64 // of the covariates, standardised
+	// A regression gives its noise shifted columns, which hold one strip, from the first cell on. The gaps are still those of all the cells.
+	shifted bool
+	first   int
 }
 
 // scratch is borrowed memory, so that an iteration allocates nothing.
@@ -128,6 +133,8 @@ type scratch struct {
 	columns, addends           [][]float64
 	partial                    partialRows
 	radii                      []radii
+	glmRows                    glmRows
+	marks                      []bool
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
@@ -146,6 +153,8 @@ func (s *scratch) origin(columns int) []float64 {
 
 func (s *scratch) release() {
 	s.partial.forget()
+	s.input, s.glmRows = input{}, glmRows{}
+	clear(s.columns)
 	scratches.Put(s)
 }
 

@@ -46,6 +46,8 @@ func (e *Emission) Precompute() error {
 	switch {
 	case !failed:
 		return nil
+	case cause.parameter == &covariateSlopes:
+		return fault.Errorf(fault.InvalidModel, "%s[%d] %s", Slopes, k, cause.problem)
 	case len(e.parts) > 1 && p.prefix == "":
 		return fault.Errorf(fault.InvalidModel, "emission.%s[%d][%d] %s", cause.parameter.Name, k, p.column, cause.problem)
 	case e.tied():

@@ -60,6 +60,9 @@ func NewEstimator(w *pool.Worker, data *series.Data, rows *Rows, regularization,
 			t.columns, t.scales[d] = append(t.columns, scale), scale.unit
 		}
 	}
+	if err := rows.checkRank(w, data); err != nil {
+		return nil, err
+	}
 	t.floorUnits, t.fineUnits = t.scales, t.scales
 	t.Pooled.On(w).guess(0, rows)
 	if err := t.Pooled.On(w).Precompute(); err != nil {
@@ -75,6 +78,11 @@ func tooDegenerate(cause error) error {
 // FitPooled fits the pooled state to the rows that were measured, and finds the columns that are collinear.
 func (t *Estimator) FitPooled(w *pool.Worker, rows *Rows) error {
 	pooled, free := t.Pooled.On(w), make([]bool, t.size)
+	if t.Design != nil {
+		if err := t.measureResiduals(pooled, rows); err != nil {
+			return err
+		}
+	}
 	if err := t.converge(pooled, rows, free); err != nil {
 		return err
 	}
@@ -86,8 +94,10 @@ func (t *Estimator) FitPooled(w *pool.Worker, rows *Rows) error {
 	return nil
 }
 
-// converge runs the update twice, since the first takes its moments about a rough centre, or more often if cells are imputed.
+// converge runs the update twice, since the first takes its moments about a rough centre, or more often if cells are imputed
+// or the update is a Newton step.
 func (t *Estimator) converge(pooled *Emission, rows *Rows, free []bool) error {
+	const maxNewtonPasses, settled = 40, 1e-4 // the pooled fit is only a start, which a run of EM finishes
 	var weights kernel.Planes
 	strip := rows.strip()
 	weights.Resize(1, min(strip, rows.length))
@@ -98,6 +108,10 @@ func (t *Estimator) converge(pooled *Emission, rows *Rows, free []bool) error {
 	if rows.hasGaps {
 		passes = 8
 	}
+	if t.hasGLM() {
+		passes = maxNewtonPasses
+	}
+	before, after := make([]float64, t.size), make([]float64, t.size)
 	for range passes {
 		clear(stats)
 		for from := 0; from < rows.length; from += strip {
@@ -107,6 +121,13 @@ func (t *Estimator) converge(pooled *Emission, rows *Rows, free []bool) error {
 		t.Update(pooled, rows, stats, free)
 		if err := pooled.Precompute(); err != nil {
 			return tooDegenerate(err)
+		}
+		if t.hasGLM() {
+			before, after = after, before
+			t.Encode(pooled, after, free)
+			if floats.EqualApprox(before, after, settled) {
+				break
+			}
 		}
 	}
 	return nil
@@ -275,7 +296,7 @@ func (t *Estimator) applyFloor(e *Emission, k int) {
 // Soften moves probabilities and rates a fraction of the way to the pooled ones, so that none is zero by chance.
 func (t *Estimator) Soften(e *Emission, fraction float64) {
 	for _, f := range t.placed {
-		for k := 0; f.Domain.keepsZeros() && k < e.States(); k++ {
+		for k := 0; f.Domain.keepsZeros() && !f.regressed && k < e.States(); k++ {
 			for i := f.position; i < f.position+f.size; i++ {
 				e.Block(k)[i] += fraction * (t.Pooled.Values[i] - e.Block(k)[i])
 			}

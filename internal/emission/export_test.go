@@ -62,7 +62,7 @@ func (laplace) draw(p []float64, random *rand.Rand) float64 {
 func Beside(specs ...Spec) (*Layout, error) {
 	l := &Layout{Spec: Spec{Type: Mixed}}
 	for _, spec := range specs {
-		if err := l.addGroup(spec, l.Columns, ColumnField(l.Columns, "")); err != nil {
+		if err := l.addGroup(spec, nil, l.Columns, ColumnField(l.Columns, "")); err != nil {
 			return nil, err
 		}
 		for range spec.Columns {

@@ -55,6 +55,10 @@ type Family struct {
 	// Wider is the family to try when the data has heavier tails than this one allows, if there is one.
 	Wider Type
 
+	// Covariates shift the location of a linear family as it is, and that of one with a glm through a link.
+	linear bool
+	glm    *glmFamily
+
 	// build gives the distribution of a valid Spec. If that covers fewer columns than the Spec, it is repeated across them.
 	build func(f *Family, s *Spec) distribution
 }

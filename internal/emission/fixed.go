@@ -37,6 +37,12 @@ func (l *Layout) FreeParameters(fixed []bool) (count int, err error) {
 				count += simplex.Free(marks)
 			case f.Domain.Kind != PositiveDefinite && f.Role != Slope:
 				count += simplex.Free(marks) + 1
+			case f.Parameter == &covariateSlopes:
+				count += simplex.Free(marks) + 1
+				if features := l.Design.Len(); !slices.Equal(marks[features:], marks[:f.size-features]) {
+					err = fault.Errorf(fault.InvalidField,
+						"fixed: in %s[%d], a feature's slopes are held for all the columns or none, unless the columns are independent and have no lags", Slopes, k)
+				}
 			case slices.Contains(marks, true):
 				err = fault.Errorf(fault.InvalidField,
 					"fixed: a state's matrix is held whole, as in emission.%s%s[%d], not entry by entry", f.prefix, f.Name, k)
@@ -85,7 +91,7 @@ func (t *Estimator) RaiseUnseen(block, old []float64, fixed []bool, rows float64
 		if at := f.position; twoSided && !f.unused && !fixed[at] { // neither outcome is ruled out
 			block[at] = min(max(block[at], min(floor, old[at])), 1-min(floor, 1-old[at]))
 		}
-		if f.Role != Location || !f.Domain.keepsZeros() {
+		if f.Role != Location || !f.Domain.keepsZeros() || f.regressed {
 			continue
 		}
 		values, bounds, held := block[f.position:][:f.size], old[f.position:], fixed[f.position:]

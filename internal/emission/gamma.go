@@ -24,6 +24,7 @@ var gammaFamily = Family{
 	}},
 	InMixed:    true,
 	TakesZeros: true,
+	glm:        &gammaGLM,
 	build:      univariate{scalar: gamma{}, terms: []term{math.Log}}.build,
 }
 

@@ -27,6 +27,7 @@ var gaussianFamily = Family{
 	TakesComponents: true,
 	TakesOrder:      true,
 	InMixed:         true,
+	linear:          true,
 	Wider:           StudentT,
 	build: func(_ *Family, s *Spec) distribution {
 		switch {

@@ -30,6 +30,7 @@ type gapRun struct {
 
 // gather finds the partial rows of the strip that begins at a cell, and takes their values from those of the strip.
 func (p *partialRows) gather(s state, x *input, from int, values []float64) *partialRows {
+	from += x.first
 	p.from, p.values, p.runs, p.columns = from, p.values[:0], p.runs[:0], p.columns[:0]
 	if x.gaps == nil {
 		return p
@@ -57,7 +58,21 @@ func (p *partialRows) gather(s state, x *input, from int, values []float64) *par
 		}
 		p.centreLast(s, &window, pendingFrom, pendingTo)
 	}
+	if x.shifted {
+		p.recentre(s, x)
+	}
 	return p
+}
+
+// recentre takes the observed cells from shifted columns, since the windows have them as they were.
+func (p *partialRows) recentre(s state, x *input) {
+	for _, r := range p.runs {
+		for _, d := range r.gap.order[:r.gap.observed] {
+			for i, cell := range r.cells {
+				p.columns[d][r.first+i] = x.columns[d][cell-x.first] - s.params[d]
+			}
+		}
+	}
 }
 
 func (p *partialRows) add(g *gap, cells []int, values []float64) {

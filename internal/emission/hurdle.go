@@ -78,7 +78,7 @@ func positiveCells(cells []float64) []float64 {
 }
 
 func (f hurdle) prepare(w *pool.Worker, x *input) {
-	x.positive = &input{columns: [][]float64{keepWhere(false, x.columns[0])}}
+	x.positive = &input{columns: [][]float64{keepWhere(false, x.columns[0])}, features: x.features}
 	f.positive.prepare(w, x.positive)
 	x.columns = [][]float64{keepWhere(true, x.columns[0])}
 }

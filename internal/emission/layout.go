@@ -3,6 +3,7 @@ package emission
 import (
 	"slices"
 
+	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/fault"
 )
 
@@ -10,6 +11,9 @@ import (
 type Layout struct {
 	Spec
 	Fields []Field
+	// Without covariates, both are nil.
+	Design *covariate.Design
+	Plain  *Layout // the same without them, as Emission.At gives it
 
 	parts         []part
 	placed        []placedField // of all the parts
@@ -37,6 +41,7 @@ type part struct {
 	shape
 	family                  *Family
 	mixture                 *finiteMixture // the distribution, if it is one
+	regression              regression     // the distribution, if it has covariates
 	column                  int            // the first
 	params, size, derivedAt int            // where its parameters begin, how many they are, and where the derived ones begin
 	placed                  []placedField
@@ -50,31 +55,47 @@ func NewLayout(spec Spec) (*Layout, error) {
 		return nil, err
 	}
 	l := &Layout{Spec: spec}
-	if spec.Type != Mixed {
-		return l, l.addGroup(spec, 0, "")
+	if err := l.addDesign(); err != nil {
+		return nil, err
 	}
-	for column, c := range spec.ColumnTypes {
+	if err := l.addGroups(); err != nil {
+		return nil, err
+	}
+	l.addSlopesField()
+	return l, nil
+}
+
+func (l *Layout) addGroups() error {
+	if l.Type != Mixed {
+		return l.addGroup(l.Spec, l.Design, 0, "")
+	}
+	regressed := l.Regressed()
+	for column, c := range l.ColumnTypes {
 		own := Spec{Type: c.Type, Columns: 1, Symbols: c.Symbols}
 		if c.Type.Family().Covariances != nil {
 			own.Covariance = Diagonal
 		}
-		if spec.hasZeros(column) {
+		if l.hasZeros(column) {
 			own.Zeros = []bool{true}
+		}
+		var design *covariate.Design
+		if _, found := slices.BinarySearch(regressed, column); found {
+			design = l.Design
 		}
 		err := own.validate()
 		if err == nil {
-			err = l.addGroup(own, column, ColumnField(column, ""))
+			err = l.addGroup(own, design, column, ColumnField(column, ""))
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return l, nil
+	return nil
 }
 
 // addGroup adds the parts of some columns that are alike.
-func (l *Layout) addGroup(spec Spec, first int, prefix string) error {
-	p, fields, err := spec.part()
+func (l *Layout) addGroup(spec Spec, design *covariate.Design, first int, prefix string) error {
+	p, fields, err := spec.part(design)
 	if err == nil && p.family.Support.Symbolic {
 		p.alphabet, err = indexSymbols(spec.Symbols, prefix)
 	}
@@ -104,23 +125,35 @@ func (l *Layout) addGroup(spec Spec, first int, prefix string) error {
 }
 
 // part gives the part that is repeated across the columns of a valid Spec, and the fields of them all.
-// A mixture or an autoregression wraps the layout of the plain family.
-func (s *Spec) part() (p part, fields []Field, err error) {
+// A mixture or a regression wraps the layout of the plain family.
+func (s *Spec) part(design *covariate.Design) (p part, fields []Field, err error) {
 	p.family = s.Type.Family()
 	if s.IsSymbolChain() {
 		p.distribution = newSymbolChain(s)
 		return p, s.fields(p.family.Parameters...), nil
 	}
-	if s.Components == 0 && s.Order == 0 {
+	if s.Components == 0 && s.Order == 0 && design == nil {
 		p.distribution = p.family.build(p.family, s)
 		return p, s.fields(p.family.Parameters...), nil
 	}
-	plain, err := NewLayout(Spec{Type: s.Type, Covariance: s.Covariance, Columns: s.Columns})
+	inner := Spec{Type: s.Type, Covariance: s.Covariance, Columns: s.Columns}
+	if design != nil && s.Order == 0 && (s.Covariance == Diagonal || !p.family.linear) {
+		inner.Columns = 1 // independent columns are regressed one by one
+	}
+	plain, err := NewLayout(inner)
 	switch {
 	case err != nil:
 		return p, nil, err
+	case design != nil && p.family.linear:
+		f := linearRegression{plain, s.Order, design}
+		p.distribution, p.regression = f, f
+		return p, append(f.fields(s), Field{Parameter: &covariateSlopes}), nil
+	case design != nil:
+		f := newGLM(plain, design)
+		p.distribution, p.regression = f, f
+		return p, append(s.fields(p.family.Parameters...), Field{Parameter: &covariateSlopes}), nil
 	case s.Order > 0:
-		f := autoregression{plain, s.Order}
+		f := linearRegression{plain, s.Order, nil}
 		p.distribution = f
 		return p, f.fields(s), nil
 	}
@@ -160,7 +193,7 @@ func (l *Layout) add(p part, fields []Field) {
 		for i := 0; !own.repeated && i < own.size; i++ {
 			named.Positions = append(named.Positions, l.size+i)
 		}
-		p.placed = append(p.placed, placedField{own, p.prefix, l.size, own.Parameter == zeroProbabilities && !l.hasZeros(p.column)})
+		p.placed = append(p.placed, placedField{own, p.prefix, l.size, own.Parameter == zeroProbabilities && !l.hasZeros(p.column), p.regression != nil})
 		l.size += own.size
 	}
 	l.placed = append(l.placed, p.placed...)
@@ -191,9 +224,10 @@ func (l *Layout) partOf(column int) *part { return &l.parts[l.owners[column]] }
 // placedField is a field with where it begins in a state's block.
 type placedField struct {
 	field
-	prefix   string // of its mixed column
-	position int
-	unused   bool // it is 0 in every state, and is stored only because other columns have the parameter
+	prefix    string // of its mixed column
+	position  int
+	unused    bool // it is 0 in every state, and is stored only because other columns have the parameter
+	regressed bool // its part has covariates
 }
 
 // isFree reports whether any entry with a role is free, by marks on the part's own parameters.

@@ -27,6 +27,7 @@ var logNormalFamily = Family{
 	}},
 	InMixed:    true,
 	TakesZeros: true,
+	glm:        &logNormalGLM,
 	build:      univariate{scalar: logNormal{}, terms: []term{math.Log}, bhattacharyya: logNormalDistance}.build,
 }
 

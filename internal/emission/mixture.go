@@ -58,7 +58,7 @@ func (f finiteMixture) componentsOf(s state) Emission {
 func (f finiteMixture) prepare(w *pool.Worker, x *input) {
 	x.inner = f.inner.over(x.columns)
 	for i := range x.inner.parts {
-		x.inner.parts[i].prepare(w, &f.inner.parts[i], x.window)
+		x.inner.parts[i].prepare(w, &f.inner.parts[i], x.window, nil)
 	}
 	x.inner.hasGaps = x.inner.parts[0].gaps != nil // a full covariance is the only part
 	observed := slices.Repeat([]float64{math.NaN()}, len(x.columns[0]))

@@ -25,6 +25,7 @@ var negativeBinomialFamily = Family{
 		initial: 1, coordinate: inverseRoot(minSize, maxSize),
 	}},
 	InMixed: true,
+	glm:     &negativeBinomialGLM,
 	build:   univariate{scalar: negativeBinomial{}, terms: []term{numeric.StirlingRemainder}, tabulated: true}.build,
 }
 

@@ -34,7 +34,7 @@ func (p Params) Layout() (*Layout, error) {
 	}
 	for _, f := range l.Fields {
 		if _, ok := p.Fields[f.Name]; !ok {
-			return nil, fault.Errorf(fault.InvalidModel, "emission.%s is required in a %s model", f.Name, p.Type)
+			return nil, fault.Errorf(fault.InvalidModel, "%s is required in a %s model", path(f.Name), p.Type)
 		}
 	}
 	if p.Type == Mixed {
@@ -61,15 +61,15 @@ func (l *Layout) CheckShapes(fields map[string]Tensor, states int) error {
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		f, tensor := l.Field(name), fields[name]
 		if f == nil {
-			return fault.Errorf(fault.InvalidModel, "emission.%s is not a field of a %s model", name, l.Type)
+			return fault.Errorf(fault.InvalidModel, "%s is not a field of a %s model", path(name), l.Type)
 		}
 		if want := f.shape(states); !slices.Equal(tensor.Shape, want) {
 			text := strings.NewReplacer(" ", "×", "[", "", "]", "")
-			return fault.Errorf(fault.InvalidModel, "emission.%s has the shape %s, not %s",
-				name, text.Replace(fmt.Sprint(tensor.Shape)), text.Replace(fmt.Sprint(want)))
+			return fault.Errorf(fault.InvalidModel, "%s has the shape %s, not %s",
+				path(name), text.Replace(fmt.Sprint(tensor.Shape)), text.Replace(fmt.Sprint(want)))
 		}
 		if i := slices.IndexFunc(tensor.Values, func(x float64) bool { return !(math.Abs(x) <= maxParameter) }); i >= 0 {
-			return fault.Errorf(fault.InvalidModel, "emission.%s[%d] is beyond ±1e300", name, i/len(f.Positions))
+			return fault.Errorf(fault.InvalidModel, "%s[%d] is beyond ±1e300", path(name), i/len(f.Positions))
 		}
 	}
 	return nil

@@ -15,8 +15,8 @@ type Peak struct {
 	Narrow bool
 	// Rows counts the state's rows that lie within it. It may stop short once they plainly vary.
 	Rows int
-	// Repeats means that nearly all those rows have one Value, at its centre. The Value is NaN in an
-	// autoregression whose rows follow exactly from those before, without being equal.
+	// Repeats means that nearly all those rows have one Value, at its centre. The Value is NaN in a
+	// regression whose rows follow exactly from their regressors, without being equal.
 	Repeats bool
 	Value   float64
 
@@ -40,7 +40,10 @@ func (e *Emission) Peaks(rows *Rows, path []uint16) [][]Peak {
 		if !m.discrete {
 			e.worker.Poll()
 			peaks[d] = m.peaks(&e.Family(d).Support)
-			e.tally(comparePeaks(peaks[d], e.States(), &e.Family(d).Support), rows, d, path)
+			byState := comparePeaks(peaks[d], e.States(), &e.Family(d).Support)
+			if e.partOf(d).glm() == nil { // whose peaks move from row to row
+				e.tally(byState, rows, d, path)
+			}
 		}
 	}
 	return peaks
@@ -101,7 +104,7 @@ func (e *Emission) tally(byState [][]*Peak, rows *Rows, column int, path []uint1
 			continue
 		}
 		e.worker.PollAt(row)
-		innovation := x - e.autoregressiveMeanAt(rows, int(k), column, row)
+		innovation := x - e.regressedMeanAt(rows, int(k), column, row)
 		for i, p := range byState[k] {
 			if !(math.Abs(p.support.offset(innovation, p.centre)) < reach*p.deviation) {
 				continue
@@ -118,7 +121,7 @@ func (e *Emission) tally(byState [][]*Peak, rows *Rows, column int, path []uint1
 	for _, p := range slices.Concat(byState...) {
 		needed := nearlyAll * float64(p.Rows)
 		p.Repeats = float64(p.equal) > needed && (p.Narrow || p.equal == p.Rows)
-		if !p.Repeats && p.Narrow && e.Order > 0 && float64(p.central) > needed {
+		if !p.Repeats && p.Narrow && (e.Order > 0 || e.partOf(column).regression != nil) && float64(p.central) > needed {
 			p.Repeats, p.Value = true, math.NaN()
 		}
 	}

@@ -23,6 +23,7 @@ var poissonFamily = Family{
 	}},
 	InMixed: true,
 	Wider:   NegativeBinomial,
+	glm:     &poissonGLM,
 	build:   univariate{scalar: poisson{}, terms: []term{poissonTerm}, tabulated: true, bhattacharyya: poissonDistance}.build,
 }
 

@@ -22,7 +22,9 @@ type Residuals struct {
 	random    *rand.Rand
 	places    map[level]int // in steps
 	steps     []step        // for each level that has been seen, one a state
-	past      []float64
+
+	features []float64
+	atRow    Emission // without covariates, at the latest row
 }
 
 type level struct {
@@ -36,7 +38,10 @@ type step struct{ before, after [2]float64 }
 // NewResiduals prepares the residuals of some rows, given the peaks that were found on them.
 func (e *Emission) NewResiduals(rows *Rows, peaks [][]Peak, seed int64) *Residuals {
 	const stream = 0x7265736964 // unlike that of samples, so that one seed can serve both
-	return &Residuals{e, rows, e.Marginals(), peaks, rand.New(rand.NewPCG(uint64(seed), stream)), map[level]int{}, nil, nil}
+	return &Residuals{
+		emission: e, rows: rows, marginals: e.Marginals(), peaks: peaks,
+		random: rand.New(rand.NewPCG(uint64(seed), stream)), places: map[level]int{},
+	}
 }
 
 // At writes the residual of each column of a row, or NaN for a missing cell and in the columns to skip.
@@ -51,9 +56,8 @@ func (r *Residuals) At(row int, probabilities []float64, skip []bool, out []floa
 	}
 	r.rows.read(row, out)
 	trials := r.rows.layout.trials(out)
-	if r.emission.Order > 0 {
-		r.past = r.rows.appendPast(r.past[:0], row)
-		r.emission.Shift(r.marginals, r.past)
+	if r.emission.Order > 0 || r.emission.Design != nil {
+		r.moveTo(row)
 	}
 	for d, x := range out {
 		var lower, upper float64
@@ -67,6 +71,26 @@ func (r *Residuals) At(row int, probabilities []float64, skip []bool, out []floa
 			lower, upper = r.continuousTails(d, probabilities, x)
 		}
 		out[d] = numeric.NormalScore(lower, upper)
+	}
+}
+
+// moveTo gives the marginals the regressors of a row.
+func (r *Residuals) moveTo(row int) {
+	e := r.emission
+	if e.hasGLM() {
+		r.features = r.rows.appendFeatures(r.features[:0], row)
+		first := r.atRow.Layout == nil
+		e.At(&r.atRow, r.features)
+		for d := 0; first && d < e.Columns; d++ {
+			if e.partOf(d).glm() != nil {
+				r.marginals[d] = r.atRow.marginal(d) // a scalar's marginal shares its parameters, so it follows atRow
+			}
+		}
+	}
+	for d, m := range r.marginals {
+		for k := range m.shifts {
+			m.shifts[k] = e.regressedMeanAt(r.rows, k, d, row)
+		}
 	}
 }
 
@@ -99,6 +123,8 @@ func (r *Residuals) sumTails(column int, probabilities []float64, x float64, tab
 			below, above = tailsWithZeros(p.zero, place, 1-place)
 		case p.support.Circular:
 			below, above = p.marginal.(*circularMarginal).tailsAbout(centre, wrap(x-centre))
+		case r.emission.partOf(column).glm() != nil:
+			below, above = r.marginals[column].states[p.State].tails(x, 0)
 		case gaussian && tabulated:
 			below, above = numeric.TabulatedNormalTails((own - p.centre) / p.deviation)
 		default:
@@ -123,7 +149,7 @@ func (r *Residuals) stepsAt(at level) []step {
 	const maxSteps = 1 << 17
 	states := r.marginals[at.column].states
 	place, seen := r.places[at]
-	if !seen {
+	if !seen || r.emission.partOf(at.column).glm() != nil { // whose steps differ from row to row
 		if len(r.steps) > maxSteps {
 			clear(r.places)
 			r.steps = r.steps[:0]
@@ -145,15 +171,21 @@ type Outlier struct {
 	Score float64 // how far, as a quantile of the standard normal
 }
 
+// outlying is the least score of an outlier.
+const outlying = 4
+
 // Outliers lists the cells of a column whose score, in the states of a path, is beyond ±4. It gives
 // up, and reports false, if there are more than a limit.
 //
 // It costs two comparisons for nearly every cell: only one outside the range that has been found
 // ordinary in its state needs a distribution function.
 func (e *Emission) Outliers(data *series.Data, rows *Rows, column int, path []uint16, limit int) (outliers []Outlier, complete bool) {
-	const outlying, block = 4, 1024
+	const block = 1024
 	if e.SymbolsOf(column) != nil { // which have no tails to speak of
 		return nil, true
+	}
+	if e.partOf(column).glm() != nil {
+		return e.glmOutliers(rows, column, path, limit)
 	}
 	m, cells := e.marginal(column), make([]float64, e.Columns)
 	ordinary := slices.Repeat([][2]float64{{math.Inf(1), math.Inf(-1)}}, e.States())
@@ -168,7 +200,7 @@ func (e *Emission) Outliers(data *series.Data, rows *Rows, column int, path []ui
 			}
 			rows.read(from+i, cells)
 			k := int(states[i])
-			score := m.score(k, cells[column]-e.autoregressiveMeanAt(rows, k, column, from+i), e.trials(cells))
+			score := m.score(k, cells[column]-e.regressedMeanAt(rows, k, column, from+i), e.trials(cells))
 			switch {
 			case score < outlying:
 				*bounds = [2]float64{min(bounds[0], x), max(bounds[1], x)}
@@ -182,14 +214,14 @@ func (e *Emission) Outliers(data *series.Data, rows *Rows, column int, path []ui
 	return outliers, true
 }
 
-// comparable gives some cells of a column on a scale that is the same for all rows of a state: an
-// autoregression's less their autoregressive mean, angles less their mean direction, and a multinomial's deviations over the root of their total.
+// comparable gives some cells of a column on a scale that is the same for all rows of a state: a
+// regression's less what its regressors predict, angles less their mean direction, and a multinomial's deviations over the root of their total.
 func (e *Emission) comparable(buffer []float64, data *series.Data, rows *Rows, column, from int, states []uint16) []float64 {
 	values, out := data.Columns[column].Values[from:][:len(states)], buffer[:len(states)]
 	switch {
-	case e.Order > 0:
+	case e.Order > 0 || e.partOf(column).regression != nil:
 		for i, k := range states {
-			out[i] = values[i] - e.autoregressiveMeanAt(rows, int(k), column, from+i)
+			out[i] = values[i] - e.regressedMeanAt(rows, int(k), column, from+i)
 		}
 	case e.Family(column).Support.Circular:
 		direction := e.partOf(column).params

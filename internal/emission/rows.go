@@ -22,6 +22,8 @@ type Rows struct {
 	hasGaps bool    // some part imputes the missing cells of partly observed rows
 	labels  []int32 // the known state of each row, or series.Unlabelled; nil if none is known
 
+	features [][]float64 // of the covariates, standardised; all regressed parts share them
+
 	// whole codes the rows, if one table gives their densities: that of a lone tabulated part, or that of distinct.
 	whole coding
 	// distinct is nil unless Tabulate found few distinct rows. It has each of them once, and then a missing row.
@@ -73,6 +75,9 @@ func (l *Layout) bind(w *pool.Worker, data *series.Data, labels []int32, pasts [
 		return nil, fault.Errorf(fault.InvalidData, "observations: rows have %d columns, but the model has %d", len(data.Columns), l.Columns)
 	}
 	rows := &Rows{layout: l, length: data.Len(), parts: make([]cells, len(l.parts)), labels: labels}
+	if err := rows.bindFeatures(w, data); err != nil {
+		return nil, err
+	}
 	for i := range l.parts {
 		p, c := &l.parts[i], &rows.parts[i]
 		w.Poll()
@@ -94,7 +99,7 @@ func (l *Layout) bind(w *pool.Worker, data *series.Data, labels []int32, pasts [
 				c.centres = append(c.centres, firstNumber(column))
 			}
 		}
-		c.prepare(w, p, 0)
+		c.prepare(w, p, 0, rows.features)
 		rows.hasGaps = rows.hasGaps || c.gaps != nil
 		c.stats, rows.stats = rows.stats, rows.stats+c.size
 	}
@@ -159,8 +164,8 @@ func (r *Rows) MarkUnobserved(data *series.Data, first int, numbers []float64) {
 	}
 }
 
-func (c *cells) prepare(w *pool.Worker, p *part, window int) {
-	c.input = input{columns: c.raw, centres: c.centres, window: window}
+func (c *cells) prepare(w *pool.Worker, p *part, window int, features [][]float64) {
+	c.input = input{columns: c.raw, centres: c.centres, window: window, features: features}
 	p.prepare(w, &c.input)
 }
 
@@ -224,6 +229,10 @@ func (r *Rows) Interleave(w *pool.Worker, tiles, steps int, allocate func(length
 // rearrange makes unlabelled rows of the same statistics, from functions that rearrange a column and pad it with missing cells.
 func (r *Rows) rearrange(w *pool.Worker, length, window int, integers func(cells []int32, pad int32) []int32, numbers func([]float64) []float64) *Rows {
 	out := &Rows{layout: r.layout, length: length, parts: make([]cells, len(r.parts)), stats: r.stats, hasGaps: r.hasGaps}
+	for _, column := range r.features {
+		w.Poll()
+		out.features = append(out.features, numbers(column))
+	}
 	for i, c := range r.parts {
 		if c.codes != nil {
 			w.Poll()
@@ -234,7 +243,7 @@ func (r *Rows) rearrange(w *pool.Worker, length, window int, integers func(cells
 				w.Poll()
 				c.raw = append(c.raw, numbers(column))
 			}
-			c.prepare(w, &r.layout.parts[i], window)
+			c.prepare(w, &r.layout.parts[i], window, out.features)
 			c.raw = nil
 		}
 		out.parts[i] = c
@@ -302,13 +311,22 @@ type Footprint struct {
 	Scratch int
 }
 
-const perPart = 320 // bytes of its cells, apart from the numbers
+const (
+	perPart      = 384 // bytes of its cells, apart from the numbers
+	perRegressor = 32  // bytes of a part's reference to a column
+)
 
 // Footprint allocates nothing, and takes data that Bind may yet refuse.
 func (l *Layout) Footprint(data *series.Data) Footprint {
 	rows := data.Len()
 	f := Footprint{Parameters: l.size, Derived: l.derived, Bound: perPart * len(l.parts), Interleaved: perPart * len(l.parts)}
 	f.Estimator = 4*perPart*len(l.parts) + 48*l.size + 256*len(l.placed) + 16*l.derived
+	if features := l.Design.Len(); features > 0 {
+		references := perRegressor * features * len(l.parts)
+		f.Bound += l.Design.Bytes(rows) + references
+		f.Interleaved += 8*rows*features + references
+		f.Estimator += 16 * rows * l.Columns // the residuals of each column under the pooled fit
+	}
 	if len(data.Columns) != l.Columns { // refused, or else blank
 		f.Bound, data = f.Bound+8*rows, &series.Data{Columns: make([]series.Column, l.Columns)}
 	} else {

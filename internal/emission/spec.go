@@ -42,7 +42,8 @@ type Spec struct {
 	// Zeros is nil, or marks the columns of positive numbers that also have a probability of zero. FindZeros sets it.
 	Zeros []bool `cbor:"-"`
 
-	Covariates *covariate.Formula `cbor:"Covariates,omitzero"` // on which each state's location is regressed
+	Covariates       *covariate.Formula `cbor:"Covariates,omitzero"`       // on which each state's location is regressed
+	CovariateColumns []int              `cbor:"CovariateColumns,omitzero"` // the mixed columns that are regressed, ascending; nil means all
 }
 
 // ColumnType is the family of one of some mixed columns.
@@ -69,7 +70,7 @@ func (s *Spec) Family(column int) *Family {
 
 // TakesNewtonSteps reports whether the update of some column's family may overshoot.
 func (s *Spec) TakesNewtonSteps() bool {
-	return s.Type.Family().NewtonSteps || slices.ContainsFunc(s.ColumnTypes, func(c ColumnType) bool { return c.Type.Family().NewtonSteps })
+	return s.hasGLM() || s.Type.Family().NewtonSteps || slices.ContainsFunc(s.ColumnTypes, func(c ColumnType) bool { return c.Type.Family().NewtonSteps })
 }
 
 // Valid reports whether the options of s go together. Advice uses it to try a change before suggesting it.
@@ -99,6 +100,9 @@ func (s *Spec) validate() error {
 	case s.Type.Family().Support.Symbolic && s.Columns != 1:
 		return fault.Errorf(fault.InvalidData, "observations: %s data has one column, not %d; if each list is a sequence, send them as sequences; "+
 			"for columns side by side, send emission_type %s, with %[1]s for each in column_types", s.Type, s.Columns, Mixed)
+	}
+	if problem := s.covariateProblem(); problem != "" {
+		return fault.Errorf(fault.InvalidField, "%s", problem)
 	}
 	return nil
 }
@@ -135,8 +139,6 @@ func (s *Spec) optionProblem() string {
 		return fmt.Sprintf("ar_order %d is too high for %d symbols: their number to the power of ar_order + 1 must be at most %d", s.Order, len(s.Symbols), MaxSymbolTable)
 	case s.Order > 0 && s.Components > 0:
 		return "ar_order cannot go with n_components"
-	case s.Order > 0 && s.Covariance == Tied:
-		return "ar_order cannot go with covariance_type tied"
 	}
 	return ""
 }

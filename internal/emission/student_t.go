@@ -25,6 +25,7 @@ var studentFamily = Family{
 	Parameters:  []*Parameter{&gaussianMeans, &studentScales, &studentDegrees},
 	Covariances: []Covariance{Full, Diagonal},
 	InMixed:     true,
+	linear:      true,
 	build: func(_ *Family, s *Spec) distribution {
 		if s.Covariance == Diagonal {
 			return student{full{1}}
@@ -178,34 +179,39 @@ func (f student) accumulateWhole(s state, x *input, from int, weights, stats []f
 
 // update makes a step of EM or, where that crawls, one in ν and the size of the scale alone. Each raises
 // the likelihood, but both together might not.
-func (f student) update(s state, x *input, stats []float64, c constraints) {
+func (f student) update(s state, _ *input, stats []float64, c constraints) { f.step(s, stats, c, 0) }
+
+// step is update, where a row has some further gain from the step of EM. It reports whether it took that step.
+func (f student) step(s state, stats []float64, c constraints, furtherGain float64) (byEM bool) {
 	const (
 		crawl     = 1e-3  // in nats a row; while EM gains more, the means and the scale have further to go than ν
 		advantage = 4     // the other step must gain this many times as much, since it disturbs extrapolation
 		rounding  = 1e-11 // of that gain, in nats a row
 	)
 	if c.fixed[0] || c.priorWeight > 0 || !(stats[0] > simplex.Negligible) {
-		f.updateByEM(s, x, stats, c)
-		return
+		f.updateByEM(s, stats, c)
+		return true
 	}
 	work := borrow(len(s.params))
 	defer work.release()
 	old := state{work.cells, s.derived, s.worker}
 	copy(old.params, s.params)
-	f.updateByEM(s, x, stats, c)
-	gain := f.divergence(f.inner(old), f.inner(s))
+	f.updateByEM(s, stats, c)
+	gain := f.divergence(f.inner(old), f.inner(s)) + furtherGain
 	if !(gain < crawl) {
-		return
+		return true
 	}
 	if step := f.stepDegrees(old, stats, c, work); step.gain > advantage*gain+rounding {
 		copy(s.params, old.params)
 		s.params[0] = step.degrees
 		_, scale := f.split(s.params[1:])
 		floats.Scale(step.stretch, scale.Cells)
+		return false
 	}
+	return true
 }
 
-func (f student) updateByEM(s state, x *input, stats []float64, c constraints) {
+func (f student) updateByEM(s state, stats []float64, c constraints) {
 	degrees, gaussian := s.params[0], stats[1:][:f.full.statsSize()]
 	mass := stats[0] + c.priorWeight
 	if !(mass > simplex.Negligible && gaussian[0]+c.priorWeight > simplex.Negligible) {
@@ -219,7 +225,7 @@ func (f student) updateByEM(s state, x *input, stats []float64, c constraints) {
 	// The Gaussian's update divides by the sum of the weights, where the scale wants the mass.
 	meanWeight, inner := (gaussian[0]+c.priorWeight)/mass, f.innerConstraints(c)
 	inner.floor /= meanWeight
-	f.full.update(f.inner(s), x, gaussian, inner)
+	f.full.update(f.inner(s), nil, gaussian, inner)
 	if _, scale := f.split(s.params[1:]); !inner.fixed[f.columns] {
 		floats.Scale(meanWeight, scale.Cells)
 	}

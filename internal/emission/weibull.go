@@ -25,6 +25,7 @@ var weibullFamily = Family{
 	InMixed:     true,
 	TakesZeros:  true,
 	NewtonSteps: true,
+	glm:         &weibullGLM,
 	build:       univariate{scalar: weibull{}, terms: []term{math.Log}, sums: 3, addSums: addHazardSums}.build,
 }
 

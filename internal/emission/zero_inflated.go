@@ -22,6 +22,7 @@ var zeroInflatedPoissonFamily = Family{
 	Parameters: append(slices.Clip(poissonFamily.Parameters), zeroInflations),
 	InMixed:    true,
 	Wider:      ZeroInflatedNegativeBinomial,
+	glm:        &poissonGLM,
 	build:      univariate{scalar: zeroInflated{poisson{}}, terms: []term{poissonTerm}, tabulated: true}.build,
 }
 
@@ -32,6 +33,7 @@ var zeroInflatedNegativeBinomialFamily = Family{
 	Support:    counts,
 	Parameters: append(slices.Clip(negativeBinomialFamily.Parameters), zeroInflations),
 	InMixed:    true,
+	glm:        &negativeBinomialGLM,
 	build:      univariate{scalar: zeroInflated{negativeBinomial{}}, terms: []term{numeric.StirlingRemainder}, tabulated: true}.build,
 }
 

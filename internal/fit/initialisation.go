@@ -84,8 +84,14 @@ func (s *search) fitToSample(w *pool.Worker, m *model.Model, weights kernel.Plan
 		floats.AddConst(background, weights.Plane(k))
 	}
 	stats := make([]float64, m.States()*rows.StatsSize())
-	m.Emission.On(w).Accumulate(rows, 0, weights, stats)
-	estimator.Update(m.Emission.On(w), rows, stats, make([]bool, len(m.Emission.Values)))
+	for step := range estimator.UpdatesToFit() {
+		if step > 0 && m.Emission.On(w).Precompute() != nil { // admit refuses it
+			break
+		}
+		clear(stats)
+		m.Emission.On(w).Accumulate(rows, 0, weights, stats)
+		estimator.Update(m.Emission.On(w), rows, stats, make([]bool, len(m.Emission.Values)))
+	}
 	estimator.Soften(&m.Emission, softening)
 	for k := range m.States() {
 		estimator.Scatter(m.Emission.On(w), k, random)

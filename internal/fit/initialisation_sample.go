@@ -42,10 +42,10 @@ func initSampleRows(states int) int {
 	return max(minRows, rowsPerState*states)
 }
 
-// newInitSample samples data that the layout has accepted.
-func newInitSample(w *pool.Worker, dataset *series.Dataset, layout *emission.Layout, maxStates int) *initSample {
+// newInitSample samples data that the layout of a pooled fit has accepted.
+func newInitSample(w *pool.Worker, dataset *series.Dataset, pooled *emission.Emission, maxStates int) *initSample {
 	const spanLength = 32 // longer spans show more of the dynamics, at fewer places
-	all := dataset.Responses
+	all, layout := dataset.Responses, pooled.Layout
 	s := &initSample{spans: spread(all.Len(), initSampleRows(maxStates), max(spanLength, 4*layout.Order))}
 	sample := dataset.Select(s.spans)
 	data := sample.Responses
@@ -64,7 +64,7 @@ func newInitSample(w *pool.Worker, dataset *series.Dataset, layout *emission.Lay
 	if layout.IsSymbolChain() {
 		s.features = wordFeatures(w, s.rows, layout)
 	} else {
-		s.features = rowFeatures(w, data, layout)
+		s.features = rowFeatures(w, data, s.rows, pooled)
 	}
 	s.energy = make([]float64, data.Len())
 	for _, feature := range s.features {
@@ -72,6 +72,7 @@ func newInitSample(w *pool.Worker, dataset *series.Dataset, layout *emission.Lay
 			s.energy[i] += x * x
 		}
 	}
+	s.features = append(s.features, slopeFeatures(s.rows, pooled)...)
 	return s
 }
 
@@ -95,8 +96,14 @@ func (s *initSample) direction(random *rand.Rand) []float64 {
 }
 
 // rowFeatures describes the rows of any family by standardised numbers, which can be clustered.
-func rowFeatures(w *pool.Worker, data *series.Data, layout *emission.Layout) (features [][]float64) {
-	for d, values := range layout.Linked(data) {
+// A regressed column is described by its residuals from the pooled fit, or the clusters would follow the covariates.
+func rowFeatures(w *pool.Worker, data *series.Data, rows *emission.Rows, pooled *emission.Emission) (features [][]float64) {
+	layout := pooled.Layout
+	columns := layout.Linked(data)
+	for _, d := range layout.Regressed() {
+		columns[d] = pooled.Detrended(rows, d)
+	}
+	for d, values := range columns {
 		w.Poll()
 		own := [][]float64{values}
 		switch column := data.Columns[d]; {
@@ -117,7 +124,30 @@ func rowFeatures(w *pool.Worker, data *series.Data, layout *emission.Layout) (fe
 	return features
 }
 
-// countFeatures is how many features rowFeatures makes.
+const maxSlopeFeatures = 8 // more show more ways for slopes to differ, and drown the residuals themselves
+
+// slopeFeatures tells apart states that differ only in their slopes, whose residuals from the pooled fit rise with a
+// covariate in one and fall in another. They are the signed roots of those products, which have no heavy tails.
+func slopeFeatures(rows *emission.Rows, pooled *emission.Emission) (features [][]float64) {
+	regressed, covariates := pooled.Regressed(), rows.Features()
+	for i := range countSlopeFeatures(pooled.Layout) {
+		products, covariate := pooled.Detrended(rows, regressed[i%len(regressed)]), slices.Clone(covariates[i/len(regressed)])
+		standardise(products)
+		standardise(covariate)
+		for row, x := range covariate {
+			products[row] = math.Copysign(math.Sqrt(math.Abs(products[row]*x)), products[row]*x)
+		}
+		standardise(products)
+		features = append(features, products)
+	}
+	return features
+}
+
+func countSlopeFeatures(layout *emission.Layout) int {
+	return min(len(layout.Regressed())*layout.Design.Len(), maxSlopeFeatures)
+}
+
+// countFeatures is how many features rowFeatures and slopeFeatures make.
 func countFeatures(layout *emission.Layout) (count int) {
 	if layout.IsSymbolChain() {
 		return min(layout.Size(), maxWordFeatures)
@@ -131,7 +161,7 @@ func countFeatures(layout *emission.Layout) (count int) {
 	if layout.Order > 0 {
 		count += 2 * layout.Columns
 	}
-	return count
+	return count + countSlopeFeatures(layout)
 }
 
 const maxSymbolFeatures = 12 // more tell more symbols apart, and slow the clustering

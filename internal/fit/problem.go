@@ -69,7 +69,7 @@ func (plan *Plan) newProblem(w *pool.Worker, data *series.Dataset) (*problem, er
 }
 
 func (p *problem) initSample(w *pool.Worker) *initSample {
-	return p.lazy.initSample.Get(w, func() *initSample { return newInitSample(w, p.data, p.layout, p.maxCount()) })
+	return p.lazy.initSample.Get(w, func() *initSample { return newInitSample(w, p.data, p.estimator.Pooled.On(w), p.maxCount()) })
 }
 
 // pooledLogLikelihood is that of one state.

@@ -80,6 +80,11 @@ func (s *search) result(w *pool.Worker) (*Result, error) {
 		return nil, err
 	}
 	r.Warnings = append(r.Warnings, separation...)
+	separated, err := s.warnOfSeparatedEmissions(w)
+	if err != nil {
+		return nil, err
+	}
+	r.Warnings = append(r.Warnings, separated...)
 	r.Diagnostics, err = s.diagnose(w)
 	if err != nil {
 		return nil, err

@@ -25,6 +25,8 @@ type Spec struct {
 	StartType StartType `cbor:"StartType,omitzero"` // estimated, if empty
 
 	TransitionCovariates *covariate.Formula `cbor:"TransitionCovariates,omitzero"`
+	// CovariateColumns are the mixed columns that the emission's covariates apply to, each like OrderColumn; all, if nil.
+	CovariateColumns []string `cbor:"CovariateColumns,omitzero"`
 
 	Pseudocounts   Pseudocounts `cbor:"Pseudocounts"`
 	Stickiness     float64      `cbor:"Stickiness"`     // a further pseudocount on staying in a state
@@ -120,6 +122,9 @@ func (s *Spec) resolveEmission(data *series.Dataset) (*emission.Layout, error) {
 		if column.Type.Family().Support.Symbolic && column.Symbols == nil {
 			column.Symbols = alphabet(data, d)
 		}
+	}
+	if err := s.resolveCovariates(&spec, data); err != nil {
+		return nil, err
 	}
 	if err := spec.CheckFittable(); err != nil {
 		return nil, err

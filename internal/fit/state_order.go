@@ -12,6 +12,7 @@ import (
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/model"
 	"github.com/hmmd/hmmd/internal/numeric"
+	"github.com/hmmd/hmmd/internal/series"
 )
 
 // choosesOrder reports whether the caller has said what to sort the states by.
@@ -22,23 +23,32 @@ func (r *Request) resolveOrder(layout *emission.Layout) (key emission.SortKey, e
 	if !r.choosesOrder() {
 		return key, nil
 	}
-	name, names := cmp.Or(r.OrderColumn, "0"), r.Recipe.Responses()
+	column, err := findColumn("order_by_column is", cmp.Or(r.OrderColumn, "0"), &r.Dataset)
+	if err != nil {
+		return key, err
+	}
+	key = emission.SortKey{Statistic: cmp.Or(r.OrderBy, emission.Mean), Column: column}
+	return key, layout.CheckSortKey(key, r.Recipe.Name(column))
+}
+
+// findColumn finds a fitted column by its position or its name. An error begins with the subject.
+func findColumn(subject, name string, data *series.Dataset) (int, error) {
+	names, columns := data.Recipe.Responses(), len(data.Responses.Columns)
 	column, err := strconv.Atoi(name)
-	if err != nil || column < 0 || column >= layout.Columns {
+	if err != nil || column < 0 || column >= columns {
 		column = slices.Index(names, name)
 	}
 	if column < 0 {
 		column = slices.IndexFunc(names, func(own string) bool { return strings.EqualFold(own, name) })
 	}
-	if column >= 0 && column < layout.Columns {
-		key = emission.SortKey{Statistic: cmp.Or(r.OrderBy, emission.Mean), Column: column}
-		return key, layout.CheckSortKey(key, r.Recipe.Name(column))
+	if column >= 0 && column < columns {
+		return column, nil
 	}
-	choices := fmt.Sprintf("a position from 0 to %d", layout.Columns-1)
+	choices := fmt.Sprintf("a position from 0 to %d", columns-1)
 	if names != nil {
 		choices += fmt.Sprintf(" or one of %.40q", names)
 	}
-	return key, fault.Errorf(fault.InvalidField, "order_by_column is %.40q, which is not a fitted column; it must be %s", r.OrderColumn, choices)
+	return 0, fault.Errorf(fault.InvalidField, "%s %.40q, which is not a fitted column; it must be %s", subject, name, choices)
 }
 
 // unanchoredGroups lists the groups of two or more states that nothing the caller sent tells apart.

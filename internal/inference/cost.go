@@ -40,5 +40,8 @@ func DensityCost(layout *emission.Layout) int {
 	if layout.Covariance == emission.Full || layout.Covariance == emission.Tied || layout.Order > 0 {
 		cost = cost * (cost + 1) / 2 // every pair of columns and lags
 	}
+	if features := layout.Design.Len(); features > 0 { // their pairs, and their products with each column and lag
+		cost += len(layout.Regressed()) * features * (2 + layout.Order + (features+1)/2)
+	}
 	return cost * max(1, layout.Components)
 }

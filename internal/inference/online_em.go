@@ -19,6 +19,8 @@ func (in *Inference) Update(w *pool.Worker, discount float64) (*model.Model, flo
 			"fit it again, with its parameters as initial_params")
 	case !(discount >= 0 && discount < 1):
 		return nil, 0, fault.Errorf(fault.InvalidField, "forgetting must be at least 0 and below 1")
+	case old.Emission.Design != nil:
+		return nil, 0, fault.Errorf(fault.InvalidModel, "a model with emission_covariates cannot be updated; fit it again, to all the rows")
 	case old.Evidence == nil || floats.Sum(old.Evidence.Rows) == 0:
 		return nil, 0, fault.Errorf(fault.InvalidModel, "the model has no evidence to weigh new rows against; import it with evidence.rows")
 	case in.Rows.Observed(in.Data) == 0:

@@ -24,6 +24,12 @@ func (m *Model) hash() uint64 {
 	if m.StationaryStart {
 		text = append(text, " start_type=stationary"...)
 	}
+	if f := e.Covariates; f != nil {
+		text = fmt.Appendf(text, " emission_covariates=%q columns=%d", f.Terms, m.Emission.Regressed())
+		for _, v := range f.Variables {
+			text = appendNumbers(text, fmt.Sprintf("%q%q", v.Name, v.Values), []float64{v.Typical})
+		}
+	}
 	chain := slices.Concat(m.Start, m.Transition.Values)
 	for i := 0; m.Process.Sizes() != nil && i < len(chain); i++ {
 		chain[i] = math.Round(chain[i] * (1 << 24)) // export and import move these by about 1e-16

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hmmd/hmmd/internal/covariate"
+	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/numeric"
 	"github.com/hmmd/hmmd/internal/simplex"
@@ -32,6 +33,12 @@ func (s *Space) fix(name string) error {
 // locate finds the values that a name stands for.
 func (s *Space) locate(name string) (positions []int, problem string) {
 	match := partName.FindStringSubmatch(name)
+	if rest, found := strings.CutPrefix(name, emission.Slopes); found { // a field of the emission, under a name of its own
+		match = partName.FindStringSubmatch("emission.slopes" + rest)
+		if match != nil && match[2] == "slopes" {
+			match[2] = emission.Slopes
+		}
+	}
 	isSlopes := match != nil && match[1] == covariate.OfTransitions && (match[2] == "" || match[2] == "slopes")
 	if match == nil || (match[1] != "emission" && match[2] != "" && !isSlopes) {
 		return nil, `is not a part of a model, such as "start", "transition[0]" or "emission.means"`

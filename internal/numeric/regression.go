@@ -4,13 +4,20 @@ import "github.com/hmmd/hmmd/internal/pool"
 
 // Regress sets changes to the least-squares slopes of the first responses variables on
 // the others, from their moments; of the second moments it reads the lower triangle, and fills in the upper.
-func Regress(w *pool.Worker, changes []float64, mass float64, firsts []float64, seconds Matrix, responses int) {
+// A held regressor gets no slope. An infinite mass fits no intercept.
+func Regress(w *pool.Worker, changes []float64, mass float64, firsts []float64, seconds Matrix, responses int, held func(regressor int) bool) {
 	const ridge = 1e-13 // on the change alone, so it slows collinear regressors but biases nothing
 	n := seconds.Size - responses
 	work := borrow(n * n)
 	defer work.release()
 	lower := Matrix{work.cells, n}
-	centred := func(i, j int) float64 { return seconds.Row(i)[j] - firsts[i]*firsts[j]/mass }
+	centred := func(i, j int) float64 {
+		if held(i-responses) || j >= responses && held(j-responses) {
+			return 0
+		}
+		return seconds.Row(i)[j] - firsts[i]*firsts[j]/mass
+	}
+	clear(changes)
 	for i := range n {
 		for j := range i + 1 {
 			lower.Row(i)[j] = centred(responses+i, responses+j)

@@ -53,7 +53,7 @@ func (c *Call) ImportModel(request *api.Model) (*api.StoredModel, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.Limits.checkParams(params, c.Limits.States); err != nil {
+	if err := cmp.Or(addEmissionCovariates(&params.Emission, request.EmissionCovariates), c.Limits.checkParams(params, c.Limits.States)); err != nil {
 		return nil, err
 	}
 	if err := c.memory.Grow(params.BuildingBytes()); err != nil {
@@ -69,6 +69,9 @@ func (c *Call) ImportModel(request *api.Model) (*api.StoredModel, error) {
 		return checkDerivedLogit(request.TransitionCovariates, m)
 	})
 	if err != nil {
+		return nil, err
+	}
+	if err := checkEmissionCovariates(&m.Emission, request.EmissionCovariates); err != nil {
 		return nil, err
 	}
 	if named := len(recipe.Columns); named > 0 && named != m.Emission.Columns {

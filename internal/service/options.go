@@ -30,8 +30,10 @@ func (l Limits) parseFit(request *api.FitRequest) (r fit.Request, err error) {
 	if types != nil && initialTypes != nil && !slices.Equal(types, initialTypes) {
 		typesErr = fault.Errorf(fault.InvalidField, "column_types differs from the types of initial_params.emission.columns")
 	}
-	var columnErr, logitErr error
+	var columnErr, logitErr, regressedErr, slopesErr error
+	r.CovariateColumns, regressedErr = parseCovariateColumns(request.EmissionCovariateColumns)
 	if initial := request.InitialParams; initial != nil {
+		slopesErr = addEmissionCovariates(&r.Initial.Emission, initial.EmissionCovariates)
 		r.Initial.Logit, logitErr = parseLogit(initial.TransitionCovariates, true)
 	}
 	r.OrderColumn, columnErr = orderColumn(request.OrderByColumn)
@@ -43,6 +45,8 @@ func (l Limits) parseFit(request *api.FitRequest) (r fit.Request, err error) {
 		err,
 		columnErr,
 		logitErr,
+		regressedErr,
+		slopesErr,
 		checkOptionalCount("n_restarts", request.NRestarts, l.Restarts),
 		checkLimit("max_iterations", r.MaxIterations, l.Iterations),
 		checkLimit("the number of symbols", len(r.Emission.Symbols), l.Symbols),
@@ -58,15 +62,19 @@ func orderColumn(given any) (string, error) {
 	if list, ok := given.([]any); ok && len(list) == 1 { // a query string gives a field without a fixed type as a list
 		given = list[0]
 	}
-	switch column := given.(type) {
-	case nil:
-		return "", nil
-	case string:
-		return column, nil
-	case float64:
-		return strconv.FormatFloat(column, 'f', -1, 64), nil
+	column, ok := positionOrName(given)
+	if !ok && given != nil {
+		return "", fault.Errorf(fault.InvalidField, "order_by_column must be the position or the name of one column")
 	}
-	return "", fault.Errorf(fault.InvalidField, "order_by_column must be the position or the name of one column")
+	return column, nil
+}
+
+func positionOrName(given any) (name string, ok bool) {
+	if position, isNumber := given.(float64); isNumber {
+		return strconv.FormatFloat(position, 'f', -1, 64), true
+	}
+	name, ok = given.(string)
+	return name, ok
 }
 
 func fillSpec(s *fit.Spec, request *api.FitRequest) {

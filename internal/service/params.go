@@ -69,6 +69,7 @@ func wireModel(m *model.Model) api.Model {
 		Evidence:             (*api.Evidence)(p.Evidence),
 		StateNames:           p.StateNames,
 		Input:                wireRecipe(p.Recipe),
+		EmissionCovariates:   wireEmissionCovariates(&m.Emission, p.Emission.Fields[emission.Slopes]),
 	}
 }
 
@@ -91,7 +92,7 @@ func wireEmission(p emission.Params) api.Emission {
 func wireFields(p emission.Params, prefix string) map[string]api.Tensor {
 	fields := map[string]api.Tensor{}
 	for name, tensor := range p.Fields {
-		if name, ok := strings.CutPrefix(name, prefix); ok {
+		if name, ok := strings.CutPrefix(name, prefix); ok && name != emission.Slopes {
 			fields[name] = api.Tensor(tensor)
 		}
 	}

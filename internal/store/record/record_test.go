@@ -204,7 +204,8 @@ func TestEveryPartOfARequestHasAStoredForm(t *testing.T) {
 	if diff := cmp.Diff(must(encoding.Marshal(stored)), must(encoding.Marshal(outlineOf(request)))); diff != "" {
 		t.Error(diff)
 	}
-	notStored := []string{"Columns", "Zeros", "Times", "Names", "Bins"} // the data gives the first two, and the others follow the cells
+	// Resolve works out the first three from the rest of the request, and the others follow the cells.
+	notStored := []string{"Columns", "Zeros", "CovariateColumns", "Times", "Names", "Bins"}
 	for _, part := range []any{request.Dataset, request.Emission} {
 		for field, value := range reflect.ValueOf(part).Fields() {
 			if value.IsZero() && !slices.Contains(notStored, field.Name) {

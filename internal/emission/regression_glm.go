@@ -1,0 +1,425 @@
+package emission
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hmmd/hmmd/internal/covariate"
+	"github.com/hmmd/hmmd/internal/kernel"
+	"github.com/hmmd/hmmd/internal/numeric"
+	"github.com/hmmd/hmmd/internal/pool"
+	"github.com/hmmd/hmmd/internal/series"
+	"github.com/hmmd/hmmd/internal/simplex"
+)
+
+// glmFamily is what a scalar family supplies in order to be regressed through a link.
+type glmFamily struct {
+	link  link
+	shape string // the name of its other parameter, if it has one
+	terms []term
+	// logDensities sets r.logs, and derivatives sets r's scores and weights. Both may write anything for a missing value.
+	logDensities, derivatives func(shape float64, r *glmRows)
+}
+
+// glmRows is a strip of rows under one state.
+type glmRows struct {
+	values     []float64
+	terms      [][]float64
+	predictors []float64 // the link of each row's location
+
+	logs []float64 // of the densities
+	// The first derivatives of the log-density, and about minus the second: in the predictor, and in the log of the shape.
+	scores, weights, shapeScores, shapeWeights []float64
+	spare                                      [2][]float64
+}
+
+// link maps a location to the real line. A fitted location keeps its link within a range, where it still has its digits.
+type link struct {
+	of, inverse     func(float64) float64
+	ofValue         func(float64) float64 // puts a value of the column on the same scale
+	least, greatest float64
+}
+
+var (
+	logLink     = link{numeric.Log, math.Exp, numeric.Log, -690, 320}
+	logMeanLink = link{identity, identity, numeric.Log, -690, 320} // for a location that is a log already
+	logitLink   = link{logit, logistic, logit, -200, 25}
+)
+
+func identity(x float64) float64 { return x }
+
+func logit(p float64) float64 { return numeric.Log(p) - math.Log1p(-p) }
+
+func logistic(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
+
+// maxShift bounds what the features add to a predictor, so that its exponential stays finite far beyond the training data.
+const maxShift = 200
+
+// glm is a generalised linear model of one column (Nelder and Wedderburn, 1972). Its parameters are the slopes, and
+// then those of the plain distribution. Its input is the values, the family's terms and the features.
+type glm struct {
+	*glmFamily
+	plain  *Layout
+	design *covariate.Design
+	// Places among the plain parameters. Those of the shape and the inflation of zeros are −1 if there is none.
+	location, shapeAt, inflation int
+}
+
+func newGLM(plain *Layout, design *covariate.Design) *glm {
+	f := &glm{glmFamily: plain.Family(0).glm, plain: plain, design: design, location: plain.positions(Location)[0], shapeAt: -1}
+	f.inflation = slices.IndexFunc(plain.placed, func(own placedField) bool { return own.Role == ZeroMass })
+	if shape := plain.Field(f.glmFamily.shape); shape != nil {
+		f.shapeAt = shape.Positions[0]
+	}
+	return f
+}
+
+// glm gives the part's distribution if it is one, and otherwise nil.
+func (p *part) glm() *glm {
+	f, _ := p.regression.(*glm)
+	return f
+}
+
+// hasGLM reports whether some column is regressed through a link.
+func (s *Spec) hasGLM() bool {
+	for d := 0; s.Covariates != nil && d < s.Columns; d++ {
+		if s.Family(d).glm != nil && (s.CovariateColumns == nil || slices.Contains(s.CovariateColumns, d)) {
+			return true
+		}
+	}
+	return false
+}
+
+// UpdatesToFit is how many updates from the same weights make a rough fit to them.
+func (s *Spec) UpdatesToFit() int {
+	const newtonSteps = 3 // more make a start truer to its weights, at a pass over them each
+	if s.hasGLM() {
+		return newtonSteps
+	}
+	return 1
+}
+
+func (f *glm) base() *part { return &f.plain.parts[0] }
+
+func (f *glm) slopes(s state) []float64 { return s.params[:f.design.Len()] }
+
+func (f *glm) inner(s state) state { return state{s.params[f.design.Len():], s.derived, s.worker} }
+
+func (f *glm) innerConstraints(c constraints) constraints {
+	c.fixed = c.fixed[f.design.Len():]
+	return c
+}
+
+func (f *glm) atTypical(s state, _ int) float64 { return f.link.of(f.inner(s).params[f.location]) }
+
+func (f *glm) at(out, s state, features []float64) {
+	copy(out.params, f.inner(s).params)
+	shift, domain := shiftOf(f.design, f.slopes(s), features), &f.base().placed[f.location].Domain
+	if shift != 0 {
+		location := f.link.inverse(f.atTypical(s, 0) + max(-maxShift, min(shift, maxShift)))
+		out.params[f.location] = max(domain.Min, min(location, domain.Max))
+	}
+	_ = f.base().precompute(out) // the location is within its domain
+}
+
+func (f *glm) shape() shape {
+	fields := append([]field{{&covariateSlopes, f.design.Len(), false}}, f.base().fields...)
+	return shape{columns: 1, fields: fields, derived: f.plain.derived}
+}
+
+// glmPlanes is how many planes a strip needs.
+const glmPlanes = 8
+
+func (f *glm) footprint(_ []series.Column, rows int) (int, int) {
+	return 8 * (rows + kernel.Lanes) * len(f.terms), stripBytes(f.joint().columns, glmPlanes, rows)
+}
+
+func (f *glm) prepare(w *pool.Worker, x *input) {
+	(&univariate{terms: f.terms}).prepare(w, x)
+}
+
+func (f *glm) precompute(s state) error {
+	if err := checkSlopes(f.design, f.slopes(s)); err != nil {
+		return err
+	}
+	return f.base().precompute(f.inner(s))
+}
+
+// predict readies a strip of rows, in memory that belongs to work.
+func (f *glm) predict(s state, x *input, from, count int, work *scratch) (shape float64, r *glmRows) {
+	work.plain.Resize(glmPlanes, count)
+	plane := work.plain.Plane
+	work.columns = work.columns[:0]
+	for _, column := range x.columns[1:] {
+		work.columns = append(work.columns, column[from:][:count])
+	}
+	r = &work.glmRows
+	*r = glmRows{x.columns[0][from:][:count], work.columns, plane(0), plane(1), plane(2), plane(3), plane(4), plane(5), [2][]float64{plane(6), plane(7)}}
+	clear(r.predictors)
+	kernel.AddLinear(r.predictors, x.features, from, floats.MulTo(work.cells[:f.design.Len()], f.slopes(s), f.design.Units))
+	kernel.Clamp(r.predictors, -maxShift, maxShift)
+	floats.AddConst(f.atTypical(s, 0), r.predictors)
+	if f.shapeAt >= 0 {
+		shape = f.inner(s).params[f.shapeAt]
+	}
+	return shape, r
+}
+
+func (f *glm) addLogDensity(s state, x *input, from int, out []float64) {
+	work := borrow(f.design.Len())
+	defer work.release()
+	shape, r := f.predict(s, x, from, len(out), work)
+	f.logDensities(shape, r)
+	if inflation := f.inflationOf(s); inflation > 0 {
+		floats.AddConst(math.Log1p(-inflation), r.logs)
+		logInflation := numeric.Log(inflation)
+		for i, value := range r.values {
+			if value == 0 {
+				r.logs[i] = numeric.LogAdd(r.logs[i], logInflation)
+			}
+		}
+	}
+	work.add(out, multiple{1, r.logs}, multiple{0, r.values}) // the values carry the NaN of missing cells
+}
+
+func (f *glm) inflationOf(s state) float64 {
+	if f.inflation < 0 {
+		return 0
+	}
+	return f.inner(s).params[f.inflation]
+}
+
+// withoutInflation gives the weight that each row has in the counts, which a zero shares with the inflation, and the sum of the rest.
+func (f *glm) withoutInflation(inflation, shape float64, r *glmRows, weights []float64) (own []float64, inflated float64) {
+	f.logDensities(shape, r)
+	kernel.Exp(r.logs)
+	for i, weight := range weights {
+		density := (1 - inflation) * r.logs[i]
+		r.logs[i] = weight
+		if r.values[i] == 0 {
+			r.logs[i] *= density / (inflation + density)
+			inflated += weight * inflation / (inflation + density)
+		}
+	}
+	return r.logs, inflated
+}
+
+// initialInflation is above 0, which EM could never leave.
+const initialInflation = 0.1
+
+// guess begins at the mean of the values, from where Newton's steps are short.
+func (f *glm) guess(s state, x *input) {
+	inner := f.inner(s)
+	f.base().guess(inner, x)
+	if f.inflation >= 0 {
+		inner.params[f.inflation] = initialInflation
+	}
+	count, sum := 1.0, 0.5 // half a count keeps a discrete location off the edge of its domain
+	if f.base().family.Support.Continuous {
+		count, sum = 0, 0
+	}
+	for _, value := range x.columns[0] {
+		if !math.IsNaN(value) {
+			count, sum = count+1, sum+value
+		}
+	}
+	inner.params[f.location] = f.link.inverse(max(f.link.least, min(f.link.ofValue(sum/count), f.link.greatest)))
+}
+
+// The statistics are the glmSums, and then a full Gaussian's of the working residuals and the features, under the working weights.
+const (
+	glmMass = iota
+	glmInflated
+	glmShapeScore
+	glmShapeWeight
+	glmSums
+)
+
+func (f *glm) joint() full { return full{1 + f.design.Len()} }
+
+func (f *glm) statsSize() int { return glmSums + f.joint().statsSize() }
+
+func (f *glm) mass(stats []float64) float64 { return stats[glmMass] + stats[glmInflated] }
+
+// maxStep is the most by which one row asks its predictor to change, and maxShapeStep that for the log of a shape in an update.
+// A longer step converges sooner, but overshoots more often.
+const maxStep, maxShapeStep = 2, 1
+
+// accumulate gathers one step of iteratively reweighted least squares. A row that lies far from its predictor gets
+// more weight than Newton's method gives it, which shortens the step and leaves the gradient as it is.
+func (f *glm) accumulate(s state, x *input, from int, weights, stats []float64) {
+	const minWeight = 1e-200
+	work := borrow(f.joint().columns)
+	defer work.release()
+	shape, r := f.predict(s, x, from, len(weights), work)
+	if inflation := f.inflationOf(s); inflation > 0 {
+		var inflated float64
+		weights, inflated = f.withoutInflation(inflation, shape, r, weights)
+		stats[glmInflated] += inflated
+	}
+	f.derivatives(shape, r)
+	mass, masked, residuals, working := 0.0, r.spare[0], r.scores, r.weights
+	for i, weight := range weights {
+		if math.IsNaN(r.values[i]) || weight == 0 {
+			masked[i], residuals[i], working[i], r.shapeScores[i], r.shapeWeights[i] = 0, 0, 0, 0, 0
+			continue
+		}
+		own := working[i]
+		if least := math.Abs(residuals[i])/maxStep + minWeight; !(own > least) {
+			own = least
+		}
+		masked[i], residuals[i], working[i] = weight, residuals[i]/own, weight*own
+		mass += weight
+	}
+	stats[glmMass] += mass
+	if f.shapeAt >= 0 {
+		stats[glmShapeScore] += floats.Dot(masked, r.shapeScores)
+		stats[glmShapeWeight] += floats.Dot(masked, r.shapeWeights)
+	}
+	work.columns = append(work.columns[:0], residuals)
+	for _, feature := range x.features {
+		work.columns = append(work.columns, feature[from:])
+	}
+	f.joint().addMoments(s.worker, work.columns, 0, work.origin(f.joint().columns), working, stats[glmSums:])
+}
+
+// update takes one Newton step in the predictor's coefficients, and one in the shape. Each points uphill, so their sum does.
+func (f *glm) update(s state, _ *input, stats []float64, c constraints) {
+	if !(stats[glmMass] > simplex.Negligible) {
+		return
+	}
+	inner, held := f.inner(s), f.innerConstraints(c)
+	if f.inflation >= 0 {
+		held.set(inner.params, f.inflation, stats[glmInflated]/f.mass(stats))
+	}
+	work := borrow(len(s.params))
+	defer work.release()
+	if changes := work.cells[:f.design.Len()]; !math.IsInf(f.atTypical(s, 0), 0) { // a rate of 0 has no slopes to speak of
+		if change := f.newtonStep(s, stats, c, changes); change != 0 {
+			inner.params[f.location] = f.link.inverse(f.atTypical(s, 0) + change)
+		}
+		for i, change := range changes {
+			s.params[i] += change / f.design.Units[i]
+		}
+	}
+	if f.shapeAt < 0 || held.fixed[f.shapeAt] {
+		return
+	}
+	if score := stats[glmShapeScore]; score != 0 && !math.IsNaN(score) {
+		inner.params[f.shapeAt] *= math.Exp(score / max(stats[glmShapeWeight], math.Abs(score)/maxShapeStep))
+	}
+	// A round trip through its coordinate holds the shape within its range, and a spread above its floor.
+	for i := range held.fixed {
+		work.marks = append(work.marks[:i], i != f.shapeAt)
+	}
+	held.fixed = work.marks
+	f.base().encode(inner, work.cells, held)
+	f.base().decode(inner, work.cells, held)
+}
+
+// newtonStep sets the changes of the standardised slopes, and gives that of the predictor at the typical covariates.
+// It holds that predictor if it is fixed, or would leave its range. It may be called once on the statistics.
+func (f *glm) newtonStep(s state, stats []float64, c constraints, changes []float64) float64 {
+	const ridge = 1e-8 // in rows; it slows slopes that run off to infinity, once they have next to nothing left to gain
+	mass := stats[glmSums] + ridge
+	firsts, seconds := f.joint().split(stats[glmSums+1:])
+	for i := 1; i < seconds.Size; i++ {
+		seconds.Row(i)[i] += ridge
+	}
+	held := func(feature int) bool { return c.fixed[feature] }
+	if !f.innerConstraints(c).fixed[f.location] {
+		numeric.Regress(s.worker, changes, mass, firsts, seconds, 1, held)
+		change := (firsts[0] - numeric.Dot(changes, firsts[1:])) / mass
+		if moved := f.atTypical(s, 0) + change; (moved >= f.link.least || change > 0) && (moved <= f.link.greatest || change < 0) {
+			return change
+		}
+	}
+	numeric.Regress(s.worker, changes, math.Inf(1), firsts, seconds, 1, held)
+	return 0
+}
+
+// The coordinates of the slopes and the location are those of the linear predictor, so that half a step is still along the step.
+func (f *glm) encode(s state, coordinates []float64, c constraints) {
+	slopes, rest := coordinates[:f.design.Len()], coordinates[f.design.Len():]
+	floats.MulTo(slopes, f.slopes(s), f.design.Units)
+	f.base().encode(f.inner(s), rest, f.innerConstraints(c))
+	rest[f.location] = max(f.link.least, min(f.atTypical(s, 0), f.link.greatest))
+}
+
+func (f *glm) decode(s state, coordinates []float64, c constraints) {
+	for i, unit := range f.design.Units {
+		c.set(s.params, i, coordinates[i]/unit)
+	}
+	rest, held := coordinates[f.design.Len():], f.innerConstraints(c)
+	location := f.link.inverse(max(f.link.least, min(rest[f.location], f.link.greatest)))
+	f.base().decode(f.inner(s), rest, held)
+	held.set(f.inner(s).params, f.location, location)
+}
+
+func (f *glm) narrow(s state, c constraints, limit float64) (int, float64) {
+	return f.base().narrow(f.inner(s), f.innerConstraints(c), limit)
+}
+
+func (f *glm) pieces(s state, stats []float64) []gaussianPiece {
+	plain := Emission{f.plain, f.inner(s).params, s.derived, s.worker}
+	return plain.pieces(0, stats[glmMass], true)
+}
+
+// marginal, sampler and distance are those at the typical covariates. Emission.At gives them elsewhere.
+func (f *glm) marginal(s state, _ int) marginal { return f.base().marginal(f.inner(s), 0) }
+
+func (f *glm) sampler(s state, random *rand.Rand, trials int) func([]float64) {
+	return f.base().sampler(f.inner(s), random, trials)
+}
+
+func (f *glm) distance(a, b state, _ [][]float64) (float64, bool) {
+	return f.base().distance(f.inner(a), f.inner(b), nil)
+}
+
+// detrend overwrites the values of some rows; see Emission.Detrended.
+func (f *glm) detrend(s state, features [][]float64, values []float64) {
+	shifts := make([]float64, len(values))
+	kernel.AddLinear(shifts, features, 0, floats.MulTo(slices.Clone(f.slopes(s)), f.slopes(s), f.design.Units))
+	atTypical, continuous := f.atTypical(s, 0), f.base().family.Support.Continuous
+	for i, x := range values {
+		s.worker.PollAt(i)
+		switch {
+		case !continuous:
+			values[i] = math.Sqrt(x) - math.Sqrt(f.link.inverse(atTypical+shifts[i]))
+		case x == 0:
+			values[i] = math.NaN()
+		default:
+			values[i] = f.link.ofValue(x) - shifts[i]
+		}
+	}
+}
+
+// glmOutliers is Outliers where each row has a distribution of its own. Only a cell that is far from its mean needs a distribution function.
+func (e *Emission) glmOutliers(rows *Rows, column int, path []uint16, limit int) (outliers []Outlier, complete bool) {
+	const ordinary, minFraction = 3, 0.01 // standard deviations; and of the mean, since a skewed lower tail is short
+	p := e.partOf(column)
+	f := p.glm()
+	plain := f.plain.Over(make([]float64, f.plain.size))
+	m := plain.marginal(0) // which shares the parameters
+	var features []float64
+	for row, x := range rows.numbers(column)[:len(path)] {
+		e.worker.PollAt(row)
+		features = rows.appendFeatures(features[:0], row)
+		f.at(plain.state(0, f.base()), e.state(int(path[row]), p), features)
+		mean, variance := m.states[0].moments()
+		if math.IsNaN(x) || (x-mean)*(x-mean) < ordinary*ordinary*variance && (m.discrete || x > minFraction*mean) {
+			continue
+		}
+		switch score := m.score(0, x, 1); {
+		case score < outlying:
+		case len(outliers) == limit:
+			return nil, false
+		default:
+			outliers = append(outliers, Outlier{row, score})
+		}
+	}
+	return outliers, true
+}
