@@ -1452,7 +1452,7 @@ components:
       required: [kind]
       properties:
         kind: {$ref: "#/components/schemas/StartKind"}
-        probabilities: {$ref: "#/components/schemas/Vector", description: "Of the state at each sequence's first row. Absent after a continuation."}
+        probabilities: {$ref: "#/components/schemas/Vector", description: "Of the state at each sequence's first row. Absent after a continuation, and where several sequences have a stationary start under their own covariates."}
     StartKind:
       type: string
       enum: [fitted, blended, long_run, given, continuation]

@@ -1763,7 +1763,7 @@ type StartType string
 type StartUsed struct {
 	Kind StartKind `json:"kind"`
 
-	// Probabilities Of the state at each sequence's first row. Absent after a continuation.
+	// Probabilities Of the state at each sequence's first row. Absent after a continuation, and where several sequences have a stationary start under their own covariates.
 	Probabilities Vector `json:"probabilities,omitempty"`
 }
 

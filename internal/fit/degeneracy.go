@@ -78,7 +78,7 @@ func (s *search) refineVariances(w *pool.Worker) error {
 
 // posterior decodes the data with its labels.
 func (s *search) posterior(w *pool.Worker, m *model.Model) (inference.Posterior, error) {
-	return (&inference.Inference{Model: m, Chunks: s.chunks}).Marginals(w, false)
+	return inference.Over(w, m, s.chunks, inference.Start{}).Marginals(w, false)
 }
 
 // describeDegeneracy names the rows of each state that is collapsed or, if there is none, that sits on one value.

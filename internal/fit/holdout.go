@@ -150,9 +150,8 @@ func (p *Plan) unseenRows(w *pool.Worker, held *emission.Rows) (unseen []int) {
 
 // bind applies a model of the training data to the held-out rows. Whole sequences are new to it, and begin as new data does.
 func (h *holdout) bind(w *pool.Worker, m *model.Model) (*inference.Inference, error) {
-	held := &inference.Inference{Model: m, Chunks: h.chunks}
-	if h.tailFrom > 0 {
-		return held, nil
+	if h.tailFrom > 0 || m.StationaryStart {
+		return inference.Over(w, m, h.chunks, inference.Start{}), nil
 	}
 	training, err := h.training.bind(w, m)
 	if err != nil {
@@ -162,8 +161,7 @@ func (h *holdout) bind(w *pool.Worker, m *model.Model) (*inference.Inference, er
 	if err != nil {
 		return nil, err
 	}
-	held.Start = inference.BlendedStart(m, h.training.evidenceOf(posterior.Occupancy))
-	return held, nil
+	return inference.Over(w, m, h.chunks, inference.BlendedStart(m, h.training.evidenceOf(posterior.Occupancy))), nil
 }
 
 // score gives the held-out log-likelihood of a model, given that of the training data.

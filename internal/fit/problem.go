@@ -84,7 +84,7 @@ func (p *problem) bind(w *pool.Worker, m *model.Model) (*inference.Inference, er
 	if p.data.Labels != nil {
 		return inference.Bind(w, m, p.chunks.Data, inference.FittedStart(m))
 	}
-	return &inference.Inference{Model: m, Chunks: p.chunks}, nil
+	return inference.Over(w, m, p.chunks, inference.Start{}), nil
 }
 
 // newSpace makes the space that is searched: the models with some number of states that meet the constraints.

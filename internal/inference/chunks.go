@@ -25,10 +25,11 @@ type Chunks struct {
 	// That need not be cleared. It may be called concurrently.
 	Allocate func(length int) []float64
 
-	tiles, steps int
-	inLanes      pool.Lazy[*emission.Rows]
-	featureCells pool.Lazy[[][]float64]
-	resets       []uint8
+	tiles, steps     int
+	inLanes          pool.Lazy[*emission.Rows]
+	featuresAtStarts pool.Lazy[[][]float64]
+	featureCells     pool.Lazy[[][]float64]
+	resets           []uint8
 }
 
 // NewChunks checks data against a layout, and readies it for many passes. Labels, the known state of each row, may be nil.

@@ -25,6 +25,7 @@ type Pass struct {
 	markov      *model.Markov
 	ownMarkov   model.Markov // the memory of the above, for a model that is being fitted
 	start       Start
+	stationary  stationaryStart // the memory of a start that follows covariates
 	outputs     outputs
 	evaluator   emission.Evaluator
 	folded      []float64 // the statistics of a semi-Markov model's own states
@@ -85,13 +86,25 @@ func (p *Pass) Release() {
 // Expect is the E-step of Baum-Welch. BurnIn holds what
 // earlier passes of the same run learned about the chain.
 func (p *Pass) Expect(w *pool.Worker, m *model.Model, s *Chunks, burnIn *BurnIn) error {
-	return p.run(w, m, s, Start{}, burnIn, outputs{statistics: true})
+	start, wanted := p.ownStart(w, m, s), outputs{statistics: true}
+	if start.followsCovariates(m) {
+		wanted.firstRows = p.stationary.Posteriors
+	}
+	return p.run(w, m, s, start, burnIn, wanted)
 }
 
 // Smooth hands each row's posterior probabilities to visit: concurrently, in any order, and
 // perhaps more than once, in which case the last call is right.
 func (p *Pass) Smooth(w *pool.Worker, m *model.Model, s *Chunks, visit func(row int, probabilities []float64)) error {
-	return p.run(w, m, s, Start{}, new(BurnIn), outputs{posteriorOf: visit})
+	return p.run(w, m, s, p.ownStart(w, m, s), new(BurnIn), outputs{posteriorOf: visit})
+}
+
+// ownStart is a model's own start on some data, in the memory of p.
+func (p *Pass) ownStart(w *pool.Worker, m *model.Model, s *Chunks) (start Start) {
+	if start.followsCovariates(m) {
+		return p.stationary.over(w, m, s.firstFeatures(w))
+	}
+	return start
 }
 
 func (p *Pass) prepare(w *pool.Worker, m *model.Model, s *Chunks, start Start, wanted outputs) {
@@ -131,7 +144,7 @@ func (p *Pass) run(w *pool.Worker, m *model.Model, s *Chunks, start Start, burnI
 		_, counts, _ := model.Split(p.sums(), m.States())
 		m.Logit.Statistics(p.shards[0].logit).Counts(counts)
 	}
-	if wanted.firstRows != nil && p.Possible() {
+	if wanted.firstRows != nil && start.Kind == Continued && p.Possible() {
 		p.countContinuedMoves(w)
 	}
 	if wanted.statistics && p.markov.Owners != nil {
@@ -203,7 +216,10 @@ func (p *Pass) sums() []float64 { return p.shards[0].statistics }
 
 // Expectation is the result of the last Expect. It lies in the memory of p.
 func (p *Pass) Expectation() model.Expectation {
-	return model.Expectation{Model: p.model, Rows: p.chunks.Rows, Statistics: p.sums(), Logit: p.model.Logit.Statistics(p.shards[0].logit)}
+	return model.Expectation{
+		Model: p.model, Rows: p.chunks.Rows, Statistics: p.sums(), Logit: p.model.Logit.Statistics(p.shards[0].logit),
+		Starts: &p.stationary.StationaryStarts,
+	}
 }
 
 // Possible reports whether the data has a probability above zero.

@@ -26,14 +26,23 @@ func Bind(w *pool.Worker, m *model.Model, data *series.Data, start Start) (*Infe
 	if err != nil {
 		return nil, err
 	}
-	in := &Inference{Model: m, Chunks: newChunks(data, rows), Start: start}
-	if err := in.BindTransitions(w, m.Logit.Design); err != nil {
+	chunks := newChunks(data, rows)
+	if err := chunks.BindTransitions(w, m.Logit.Design); err != nil {
 		return nil, err
 	}
+	in := Over(w, m, chunks, start)
 	if start.Kind == Continued && in.Features != nil { // the move into a first row is under that row's covariates
 		err = in.Start.advance(w, in.markov().Chain, data)
 	}
 	return in, err
+}
+
+// Over is Bind for data that is ready for the model, and whose sequences are not continued.
+func Over(w *pool.Worker, m *model.Model, chunks *Chunks, start Start) *Inference {
+	if start.followsCovariates(m) {
+		start = new(stationaryStart).over(w, m, chunks.firstFeatures(w))
+	}
+	return &Inference{Model: m, Chunks: chunks, Start: start}
 }
 
 // markov is the model's first-order form over the data.

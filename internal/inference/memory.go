@@ -57,6 +57,14 @@ func (f Footprint) chain() int {
 	return transition.LogitBytes(f.States, f.features, min(f.Rows, lanes*blockRows))
 }
 
+// stationaryStarts is the start of each sequence under a logit, in case it is stationary.
+func (f Footprint) stationaryStarts() int {
+	if f.features == 0 {
+		return 0
+	}
+	return transition.StationaryStartsBytes(f.States, f.features, f.Sequences) + f.Sequences*(128+8*(f.States+f.features))
+}
+
 // Values counts the numbers that a model is written with.
 func (f Footprint) Values() int {
 	return f.States * (1 + f.States*(1+f.features) + f.Emission.Parameters)
@@ -91,7 +99,7 @@ func (f Footprint) Pass() int {
 	if f.States <= maxStatesToTransfer {
 		vectors += f.States
 	}
-	return f.evaluator() + 8*f.tiles()*lanes*f.States*vectors
+	return f.evaluator() + 8*f.tiles()*lanes*f.States*vectors + f.stationaryStarts()
 }
 
 // Expect is an E-step, apart from its workspaces.

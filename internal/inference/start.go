@@ -30,7 +30,7 @@ const (
 // row is seen. It belongs to the model that made it. The zero value is any model's own start vector.
 type Start struct {
 	Kind          StartKind
-	Probabilities []float64 // of the states; nil if the sequences are continued
+	Probabilities []float64 // of the states; nil if the sequences are continued, or if they differ by their covariates
 
 	// The distribution over the states of the first-order chain, which are phases in a semi-Markov model.
 	// There is one for all the sequences, or one for each. Logs hold what probabilities would round to zero.

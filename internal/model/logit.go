@@ -25,9 +25,6 @@ func (p *Params) logitDesign(states int) (*covariate.Design, error) {
 	if p.Dwell != nil {
 		return nil, fault.Errorf(fault.InvalidModel, "dwell cannot go with %s", covariate.OfTransitions)
 	}
-	if p.StationaryStart {
-		return nil, fault.Errorf(fault.InvalidModel, "start_type stationary cannot go with %s", covariate.OfTransitions)
-	}
 	design, err := covariate.NewDesign(covariate.OfTransitions, p.Logit.Formula)
 	if err != nil {
 		return nil, err
@@ -101,14 +98,18 @@ func (s *Space) checkFixedLogit() error {
 }
 
 // improveLogit is the M-step of transitions that have covariates. The priors count as moves at the typical ones.
-func (s *Space) improveLogit(w *pool.Worker, next *Model, statistics transition.LogitStatistics) {
-	fixed := s.fixedLogit()
+func (s *Space) improveLogit(w *pool.Worker, next *Model, e Expectation) {
+	fixed, statistics := s.fixedLogit(), e.Logit
 	if s.Prior.Transition+s.Prior.Stickiness > 0 {
 		counts := slices.Repeat([]float64{s.Prior.Transition}, len(fixed.Moves))
 		for k := range s.States() {
 			counts[k*s.States()+k] += s.Prior.Stickiness
 		}
 		statistics.AddMoves(counts, next.Transition, nil, 0)
+	}
+	if next.StationaryStart {
+		e.Starts.AddGradient(w, statistics)
+		e.Starts.Anticipate(w, statistics, fixed)
 	}
 	next.Logit.Improve(w, next.Transition, statistics, fixed)
 }

@@ -15,8 +15,9 @@ import (
 type Expectation struct {
 	Model      *Model
 	Rows       *emission.Rows
-	Statistics []float64                  // start counts, transition counts and each state's emission statistics; see Split
-	Logit      transition.LogitStatistics // without values, unless the transitions have covariates
+	Statistics []float64                    // start counts, transition counts and each state's emission statistics; see Split
+	Logit      transition.LogitStatistics   // without values, unless the transitions have covariates
+	Starts     *transition.StationaryStarts // set if the start is stationary too
 }
 
 // Departures is the expected number of moves out of a state, those back into it included.
@@ -39,17 +40,18 @@ func (s *Space) Maximise(w *pool.Worker, next *Model, e Expectation) error {
 		}
 	})
 	if next.Logit.Design != nil {
-		s.improveLogit(w, next, e.Logit)
+		s.improveLogit(w, next, e)
 	}
 	s.Estimator.Update(next.Emission.On(w), e.Rows, emissions, s.FixedEmission())
 	for k := range s.States() {
 		s.raiseUnseen(next, k, e.Model.Transition.Row(k), e.Model.Emission.Block(k), e.Departures(k))
 	}
-	if next.StationaryStart {
+	if next.StationaryStart && next.Logit.Design == nil {
 		if err := s.maximiseStationary(w, next, e); err != nil {
 			return err
 		}
 	}
+	next.deriveStart()
 	return next.Emission.On(w).Precompute()
 }
 

@@ -58,10 +58,8 @@ func (s *Space) maximiseStationary(w *pool.Worker, next *Model, e Expectation) e
 		Bound: func(k int, row []float64) { s.raiseUnseenMoves(k, row, old.Row(k), e.Departures(k)) },
 	}
 	floats.AddConst(s.Prior.Transition, counts.Moves.Values)
-	var err error
-	if floats.Sum(starts) > 0 {
-		err = counts.Maximise(w, next.Transition, old)
+	if floats.Sum(starts) == 0 {
+		return nil
 	}
-	next.deriveStart()
-	return err
+	return counts.Maximise(w, next.Transition, old)
 }

@@ -110,7 +110,7 @@ func (c *Call) infer(r *modelRequest, work computation) error {
 		if err != nil {
 			return err
 		}
-		bound.Allocate = c.borrow
+		r.used, bound.Allocate = bound.Start, c.borrow
 		err = work.run(bound, w)
 		if c.OnFallbacks != nil {
 			c.OnFallbacks(bound.LogSpaceFallbacks())
