@@ -73,6 +73,16 @@ func (s *Spec) TakesNewtonSteps() bool {
 	return s.hasGLM() || s.Type.Family().NewtonSteps || slices.ContainsFunc(s.ColumnTypes, func(c ColumnType) bool { return c.Type.Family().NewtonSteps })
 }
 
+// Skewed reports whether some column holds positive amounts, whose families have a long tail on one side.
+func (s *Spec) Skewed() bool {
+	for d := range s.Columns {
+		if s.Family(d).Support.Name == positives.Name {
+			return true
+		}
+	}
+	return false
+}
+
 // Valid reports whether the options of s go together. Advice uses it to try a change before suggesting it.
 func (s Spec) Valid() bool { return s.validate() == nil }
 

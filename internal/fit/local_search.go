@@ -38,6 +38,9 @@ func (s *search) localSearch(w *pool.Worker) error {
 				return s.move(w, leaders[number%len(leaders)], random)
 			})
 		}
+		if states == 2 && s.layout.Skewed() {
+			err = s.tryTrimming(w)
+		}
 		if err == nil && s.estimator.Latent() {
 			err = s.successiveHalving(w, max(redrawsPerState, s.scaled(redrawsPerState*states)), finalists, func(w *pool.Worker, number int, random *rand.Rand) *run {
 				return s.redrawComponents(w, s.ended[0], number%states, random)
