@@ -98,8 +98,8 @@ func (e *examination) adviseOnShape(columns []int) string {
 func (e *examination) adviseOnDynamics() string {
 	m := &e.Model.Emission
 	lagged := m.Spec
-	lagged.Order = 1
-	return try(when(m.Order == 0 && lagged.Valid(), "ar_order"), when(m.Order > 0 && m.Order < emission.MaxOrder, "more lags"),
+	lagged.Order++
+	return try(when(m.Order == 0 && lagged.Valid(), "ar_order"), when(m.Order > 0 && lagged.Valid(), "more lags"),
 		e.moreStates(), when(e.takesTransform(), "removing trends and seasons first"))
 }
 

@@ -45,6 +45,21 @@ func (r *Rows) Level(row int) (level int, observed bool) {
 	return int(c.codes[row]), int(c.codes[row]) != c.size-1
 }
 
+// RowsOfNewSymbols lists the rows of a symbol chain whose symbol is that of no earlier row, in any context.
+func (r *Rows) RowsOfNewSymbols(earlier *Rows) (rows []int) {
+	f := r.layout.symbolChain()
+	seen := make([]bool, f.symbols)
+	for level, count := range earlier.whole.frequencies[:f.levels()] {
+		seen[level%f.symbols] = seen[level%f.symbols] || count > 0
+	}
+	for row := range r.length {
+		if level, observed := r.Level(row); observed && !seen[level%f.symbols] {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
 // contextShares gives the fraction of the rows of a symbol chain that follow each context, and nil for any other rows.
 func (r *Rows) contextShares() []float64 {
 	if !r.layout.IsSymbolChain() {

@@ -140,6 +140,9 @@ func (p *Plan) unseenRows(w *pool.Worker, held *emission.Rows) (unseen []int) {
 	if p.draft {
 		return nil
 	}
+	if p.layout.IsSymbolChain() && p.request.Accelerate {
+		return held.RowsOfNewSymbols(p.training.chunks.Rows) // a new word has a floor, and is how too high an order shows
+	}
 	for row, logDensity := range p.training.estimator.Pooled.On(w).LogDensities(held) {
 		if math.IsInf(logDensity, -1) {
 			unseen = append(unseen, row)

@@ -126,6 +126,15 @@ func TestAnUnseenContextBacksOffToAShorterOne(t *testing.T) {
 	}
 }
 
+func TestValidationScoresNewWordsButNotNewSymbols(t *testing.T) {
+	s := newTestServer(t)
+	fit := call[api.Job](s, "POST /fit", spelled(strings.Repeat("abc", 30)+"aabbccabcd")+
+		`, "emission_type": "discrete", "n_hidden_states": 1, "ar_order": 1, "validation_fraction": 0.1}`, 200).Result
+	if held := fit.Validation.NHeldOutObservations; held != 9 {
+		t.Errorf("%d rows were scored", held)
+	}
+}
+
 func TestTooLargeASymbolChainIsRefused(t *testing.T) {
 	s := newTestServer(t)
 	problem := call[api.Problem](s, "POST /fit", spelled("acgtacgtacgtacgt")+`, "emission_type": "discrete", "n_hidden_states": 2, "ar_order": 8}`, 422)
