@@ -297,13 +297,8 @@ func (f *glm) update(s state, _ *input, stats []float64, c constraints) {
 	}
 	work := borrow(len(s.params))
 	defer work.release()
-	if changes := work.cells[:f.design.Len()]; !math.IsInf(f.atTypical(s, 0), 0) { // a rate of 0 has no slopes to speak of
-		if change := f.newtonStep(s, stats, c, changes); change != 0 {
-			inner.params[f.location] = f.link.inverse(f.atTypical(s, 0) + change)
-		}
-		for i, change := range changes {
-			s.params[i] += change / f.design.Units[i]
-		}
+	if !math.IsInf(f.atTypical(s, 0), 0) { // a rate of 0 has no slopes to speak of
+		f.stepPredictor(s, stats, c, work.cells[:f.design.Len()])
 	}
 	if f.shapeAt < 0 || held.fixed[f.shapeAt] {
 		return
@@ -320,9 +315,9 @@ func (f *glm) update(s state, _ *input, stats []float64, c constraints) {
 	f.base().decode(inner, work.cells, held)
 }
 
-// newtonStep sets the changes of the standardised slopes, and gives that of the predictor at the typical covariates.
-// It holds that predictor if it is fixed, or would leave its range. It may be called once on the statistics.
-func (f *glm) newtonStep(s state, stats []float64, c constraints, changes []float64) float64 {
+// stepPredictor moves the location, and then gives the slopes their best step for the move that it could make: it may be
+// held, reach the end of its range, or be rounded, as a probability near 1 is. It overwrites the statistics and the changes.
+func (f *glm) stepPredictor(s state, stats []float64, c constraints, changes []float64) {
 	const ridge = 1e-8 // in rows; it slows slopes that run off to infinity, once they have next to nothing left to gain
 	mass := stats[glmSums] + ridge
 	firsts, seconds := f.joint().split(stats[glmSums+1:])
@@ -332,13 +327,18 @@ func (f *glm) newtonStep(s state, stats []float64, c constraints, changes []floa
 	held := func(feature int) bool { return c.fixed[feature] }
 	if !f.innerConstraints(c).fixed[f.location] {
 		numeric.Regress(s.worker, changes, mass, firsts, seconds, 1, held)
-		change := (firsts[0] - numeric.Dot(changes, firsts[1:])) / mass
-		if moved := f.atTypical(s, 0) + change; (moved >= f.link.least || change > 0) && (moved <= f.link.greatest || change < 0) {
-			return change
+		before := f.atTypical(s, 0)
+		target := before + (firsts[0]-numeric.Dot(changes, firsts[1:]))/mass
+		f.inner(s).params[f.location] = f.link.inverse(max(min(before, f.link.least), min(target, max(before, f.link.greatest))))
+		moved := f.atTypical(s, 0) - before
+		for i := 1; i < seconds.Size; i++ {
+			seconds.Row(i)[0] -= moved * firsts[i]
 		}
 	}
 	numeric.Regress(s.worker, changes, math.Inf(1), firsts, seconds, 1, held)
-	return 0
+	for i, change := range changes {
+		s.params[i] += change / f.design.Units[i]
+	}
 }
 
 // The coordinates of the slopes and the location are those of the linear predictor, so that half a step is still along the step.

@@ -23,6 +23,8 @@ func Block(p emission.Params, field string, k int) []float64 {
 func LogDensities(p emission.Params, k int, data *series.Data) []float64 {
 	logs := make([]float64, data.Len())
 	switch {
+	case p.Covariates != nil:
+		return regressionLogDensities(p, k, data)
 	case p.Type == emission.Mixed:
 		for d := range data.Columns {
 			floats.Add(logs, LogDensities(columnOf(p, d), k, &series.Data{Ends: data.Ends, Columns: data.Columns[d : d+1]}))
