@@ -87,7 +87,7 @@ func (t *Estimator) RaiseUnseen(block, old []float64, fixed []bool, rows float64
 		if t.contextShares != nil {
 			floor = min(maxUnseen, 1/(rows*t.contextShares[i])) / float64(f.size)
 		}
-		twoSided := f.Parameter == zeroProbabilities || f.Domain.Kind == Probability && f.Role == Location
+		twoSided := f.Parameter == zeroProbabilities || f.Domain.Kind == Probability && f.Role == Location && !f.regressed
 		if at := f.position; twoSided && !f.unused && !fixed[at] { // neither outcome is ruled out
 			block[at] = min(max(block[at], min(floor, old[at])), 1-min(floor, 1-old[at]))
 		}
