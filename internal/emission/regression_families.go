@@ -262,6 +262,8 @@ var betaGLM = glmFamily{
 
 // betaOdds gives each row's e^η, and the log of 1 less its mean.
 func betaOdds(r *glmRows) (odds, logComplements []float64) {
+	const maxLogOdds = 200 // beyond which the square of a shape could underflow
+	kernel.Clamp(r.predictors, -maxLogOdds, maxLogOdds)
 	odds = exponentials(r.spare[0], r.predictors)
 	return odds, floats.ScaleTo(r.spare[1], -1, log1p(r.spare[1], odds, 1))
 }

@@ -55,8 +55,9 @@ func logit(p float64) float64 { return numeric.Log(p) - math.Log1p(-p) }
 
 func logistic(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 
-// maxShift bounds what the features add to a predictor, so that its exponential stays finite far beyond the training data.
-const maxShift = 200
+// maxPredictor bounds a predictor, so that its exponential stays finite and above 0 far beyond the training data.
+// One that is infinite at the typical covariates, as that of a rate of 0 is, stays so.
+const maxPredictor = 700
 
 // glm is a generalised linear model of one column (Nelder and Wedderburn, 1972). Its parameters are the slopes, and
 // then those of the plain distribution. Its input is the values, the family's terms and the features.
@@ -118,8 +119,8 @@ func (f *glm) atTypical(s state, _ int) float64 { return f.link.of(f.inner(s).pa
 func (f *glm) at(out, s state, features []float64) {
 	copy(out.params, f.inner(s).params)
 	shift, domain := shiftOf(f.design, f.slopes(s), features), &f.base().placed[f.location].Domain
-	if shift != 0 {
-		location := f.link.inverse(f.atTypical(s, 0) + max(-maxShift, min(shift, maxShift)))
+	if atTypical := f.atTypical(s, 0); shift != 0 && !math.IsInf(atTypical, 0) {
+		location := f.link.inverse(max(-maxPredictor, min(atTypical+shift, maxPredictor)))
 		out.params[f.location] = max(domain.Min, min(location, domain.Max))
 	}
 	_ = f.base().precompute(out) // the location is within its domain
@@ -158,10 +159,12 @@ func (f *glm) predict(s state, x *input, from, count int, work *scratch) (shape 
 	}
 	r = &work.glmRows
 	*r = glmRows{x.columns[0][from:][:count], work.columns, plane(0), plane(1), plane(2), plane(3), plane(4), plane(5), [2][]float64{plane(6), plane(7)}}
-	clear(r.predictors)
+	atTypical := f.atTypical(s, 0)
+	fill(r.predictors, atTypical)
 	kernel.AddLinear(r.predictors, x.features, from, floats.MulTo(work.cells[:f.design.Len()], f.slopes(s), f.design.Units))
-	kernel.Clamp(r.predictors, -maxShift, maxShift)
-	floats.AddConst(f.atTypical(s, 0), r.predictors)
+	if !math.IsInf(atTypical, 0) {
+		kernel.Clamp(r.predictors, -maxPredictor, maxPredictor)
+	}
 	if f.shapeAt >= 0 {
 		shape = f.inner(s).params[f.shapeAt]
 	}
