@@ -171,10 +171,9 @@ var weibullGLM = glmFamily{
 		}
 	},
 	derivatives: func(shape float64, r *glmRows) {
-		const ceiling = 100   // a row that a state rules out still has a weight near kernel.Epsilon, which e^z must not make up for
 		const minHazard = 0.5 // in a weight, so that a row asks for a change of z of at most 2
 		logHazards := floats.ScaleTo(r.spare[0], shape, logRatios(r))
-		kernel.Clamp(logHazards, -math.MaxFloat64, ceiling)
+		kernel.Clamp(logHazards, -math.MaxFloat64, sumsCeiling)
 		for i, hazard := range exponentials(r.spare[1], logHazards) {
 			z := logHazards[i]
 			r.scores[i], r.weights[i] = shape*(hazard-1), shape*shape*max(hazard, minHazard)

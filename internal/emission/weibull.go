@@ -42,21 +42,21 @@ const gumbelMean, gumbelVariance = -0.5772156649015329, math.Pi * math.Pi / 6
 // gumbelReciprocal turns a shape into the standard deviation of log x, and back.
 func gumbelReciprocal(x float64) float64 { return math.Sqrt(gumbelVariance) / math.Abs(x) }
 
-// hazards fills a scratch of twice the length of the logs with −z and eᶻ, for z up to a ceiling. A missing cell has z = 0.
-func hazards(work *scratch, params, logs []float64, ceiling float64) (negated, cumulative []float64) {
-	negated, cumulative = work.cells[:len(logs)], work.cells[len(logs):]
-	kernel.Centre(negated, logs, math.Log(params[0]))
-	floats.Scale(-params[1], negated)
-	kernel.ExpOfNegated(cumulative, negated, ceiling)
-	return negated, cumulative
+// hazards fills a scratch of twice the length of the logs with z and eᶻ, for z up to a ceiling. A missing cell has z = 0.
+func hazards(work *scratch, params, logs []float64, ceiling float64) (z, cumulative []float64) {
+	z = work.cells[:len(logs)]
+	kernel.Centre(z, logs, math.Log(params[0]))
+	floats.Scale(params[1], z)
+	kernel.Clamp(z, -math.MaxFloat64, ceiling)
+	return z, exponentials(work.cells[len(logs):], z)
 }
 
 func (weibull) addLogDensity(params []float64, columns [][]float64, from int, out []float64) {
 	const ceiling = 600 // at which a sum over any number of rows is still finite
 	logs, work := columns[1][from:][:len(out)], borrow(2*len(out))
 	defer work.release()
-	negated, cumulative := hazards(work, params, logs, ceiling)
-	work.add(out, multiple{-1, logs}, multiple{-1, negated}, multiple{-1, cumulative})
+	z, cumulative := hazards(work, params, logs, ceiling)
+	work.add(out, multiple{-1, logs}, multiple{1, z}, multiple{-1, cumulative})
 	kernel.AddNormal(out, logs, 0, 0, math.Log(params[1])) // a constant, where x is observed
 }
 

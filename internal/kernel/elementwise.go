@@ -25,20 +25,6 @@ func Exponentiate(logs Planes, peaks []float64) {
 	}
 }
 
-// ExpOfNegated raises each x[i] to at least −ceiling, and then sets out[i] to exp(−x[i]), or to Epsilon if that is more.
-// The ceiling is at most 700, and no x[i] is NaN.
-func ExpOfNegated(out, x []float64, ceiling float64) {
-	n, x := vectorLength(len(out)), x[:len(out)]
-	for done := copy(out, []float64{-ceiling}); done < len(out); done *= 2 {
-		copy(out[done:], out[:done])
-	}
-	active.raise(x[:n], x, out)
-	raise(x[n:], x[n:], out[n:])
-	clear(out)
-	active.exp(out[:n], x[:n])
-	exp(out[n:], x[n:])
-}
-
 func raise(peaks, x, y []float64) {
 	for i := range peaks {
 		peaks[i] = max(x[i], y[i])

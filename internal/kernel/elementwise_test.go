@@ -121,26 +121,6 @@ func TestTablesMatchPlainIndexing(t *testing.T) {
 	})
 }
 
-func TestExpOfNegatedKeepsToItsBounds(t *testing.T) {
-	const ceiling = 600
-	eachKernel(t, func(t *testing.T, random *rand.Rand) {
-		for length := range 80 {
-			x, out := make([]float64, length), make([]float64, length)
-			for i := range x {
-				x[i] = 400 * random.NormFloat64()
-			}
-			raised := slices.Clone(x)
-			ExpOfNegated(out, raised, ceiling)
-			for i := range x {
-				want := max(math.Exp(min(-x[i], ceiling)), Epsilon)
-				if !(math.Abs(out[i]/want-1) < 1e-13) || raised[i] != max(x[i], -ceiling) {
-					t.Fatalf("%v became %v and gave %v, want %v", x[i], raised[i], out[i], want)
-				}
-			}
-		}
-	})
-}
-
 func TestLogMatchesItsTwin(t *testing.T) {
 	eachKernel(t, func(t *testing.T, random *rand.Rand) {
 		for _, length := range lengths {
