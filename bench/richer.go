@@ -31,6 +31,10 @@ func richer(b *bench) {
 			shapes = append(shapes, s)
 		}
 	}
+	for _, rows := range []int{500, 100_000} {
+		shapes = append(shapes, shape{name: "Gaussian, width 1", states: 3, rows: rows},
+			shape{name: "two transition covariates, width 1", states: 3, rows: rows, variant: transitionCovariates})
+	}
 	b.compareShapes(shapes...)
 }
 
@@ -80,6 +84,15 @@ func dwell(p *problem) {
 			row[to] /= p.moveProbability()
 		}
 	}
+}
+
+func transitionCovariates(p *problem) {
+	covariates := map[string][][]float64{"x": {nil}, "y": {nil}}
+	for row := range p.rows {
+		covariates["x"][0] = append(covariates["x"][0], math.Sin(float64(row)))
+		covariates["y"][0] = append(covariates["y"][0], math.Cos(float64(row)/7))
+	}
+	p.options = fields{"transition_covariates": []string{"x", "y"}, "covariates": covariates}
 }
 
 // mixed rounds the second of three columns to a count, and the third to a flag.

@@ -28,12 +28,20 @@ func (s Source) Sample(p model.Params, lengths ...int) *series.Data {
 // Following is Sample for sequences that each begin with the rows of a past, whatever their states.
 func (s Source) Following(p model.Params, past *series.Data, lengths ...int) *series.Data {
 	data, rows := new(series.Data), 0
+	total := 0
+	for _, length := range lengths {
+		total += length
+	}
+	s.drawTransitionCovariates(p, data, total)
 	for _, length := range lengths {
 		next, state, left := p.Start, 0, 0
 		for t := range length {
 			if left == 0 {
+				if t > 0 {
+					next = MovesInto(p, data, state, rows+t)
+				}
 				state = s.pick(next)
-				next, left = p.Transition[state], s.stay(p.Dwell, state)
+				left = s.stay(p.Dwell, state)
 			}
 			left--
 			for d, x := range s.emit(p.Emission, state) {

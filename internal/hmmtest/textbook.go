@@ -15,6 +15,7 @@ type Reference struct {
 	data       *series.Data
 	start      []float64
 	transition [][]float64
+	params     model.Params
 	densities  [][]float64 // by state
 	stays      []stayLaw   // of a semi-Markov model
 }
@@ -28,13 +29,7 @@ type Answer struct {
 
 // NewReference tabulates a model over data.
 func NewReference(p model.Params, data *series.Data) *Reference {
-	logs := func(row []float64) (out []float64) {
-		for _, x := range row {
-			out = append(out, math.Log(x))
-		}
-		return out
-	}
-	r := &Reference{data: data, start: logs(p.Start)}
+	r := &Reference{data: data, params: p, start: logs(p.Start)}
 	for k, row := range p.Transition {
 		r.transition, r.densities = append(r.transition, logs(row)), append(r.densities, LogDensities(p.Emission, k, data))
 		if p.Dwell != nil {
@@ -42,6 +37,21 @@ func NewReference(p model.Params, data *series.Data) *Reference {
 		}
 	}
 	return r
+}
+
+func logs(row []float64) (out []float64) {
+	for _, x := range row {
+		out = append(out, math.Log(x))
+	}
+	return out
+}
+
+// into gives the log-probabilities of the moves from a state into a row.
+func (r *Reference) into(from, row int) []float64 {
+	if r.params.Logit == nil {
+		return r.transition[from]
+	}
+	return logs(MovesInto(r.params, r.data, from, row))
 }
 
 func (r *Reference) newAnswer() Answer {
@@ -64,7 +74,10 @@ func (r *Reference) joint(from int, path []uint16) (sum float64) {
 	}
 	next := r.start
 	for t, state := range path {
-		sum, next = sum+next[state]+r.densities[state][from+t], r.transition[state]
+		if t > 0 {
+			next = r.into(int(path[t-1]), from+t)
+		}
+		sum += next[state] + r.densities[state][from+t]
 	}
 	return sum
 }
@@ -118,7 +131,7 @@ func (r *Reference) Recurse() Answer {
 				ahead[k] = r.densities[k][from+t] + beta[k] - gains[t]
 			}
 			for i := 0; t > 0 && i < states; i++ {
-				beta[i] = logSum(floats.AddTo(terms, r.transition[i], ahead))
+				beta[i] = logSum(floats.AddTo(terms, r.into(i, from+t), ahead))
 				for j, term := range terms {
 					a.Transitions[i*states+j] += math.Exp(alpha[t-1][i] + term)
 				}
@@ -131,13 +144,16 @@ func (r *Reference) Recurse() Answer {
 
 // forward takes each row's gain out of its vector, so that long data loses no precision.
 func (r *Reference) forward(from, to int, combine func([]float64) float64) (alpha [][]float64, gains []float64) {
-	terms := make([]float64, len(r.start))
+	terms, moves := make([]float64, len(r.start)), make([][]float64, len(r.start))
 	for t := range to - from {
 		next := slices.Clone(r.start)
+		for i := 0; t > 0 && i < len(moves); i++ {
+			moves[i] = r.into(i, from+t)
+		}
 		for j := range next {
 			if t > 0 {
 				for i := range terms {
-					terms[i] = alpha[t-1][i] + r.transition[i][j]
+					terms[i] = alpha[t-1][i] + moves[i][j]
 				}
 				next[j] = combine(terms)
 			}

@@ -9,7 +9,7 @@ type varying struct {
 
 // multiply sets out to x times the matrices of a step.
 func (v *varying) multiply(out, x []Row, step int) {
-	for j := range out {
+	for j := range x { // out may be padded
 		var sum Row
 		for i := range x {
 			weights := (*Row)(v.cells[(i*v.strides[0]+j*v.strides[1])/8+step*Lanes:])

@@ -1,0 +1,51 @@
+package kernel
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func TestLogitKernelsMatchTheirTwins(t *testing.T) {
+	eachKernel(t, func(t *testing.T, random *rand.Rand) {
+		for _, length := range lengths[1:] {
+			twins(t, random, length, 1e-14, func(random *rand.Rand) [][]float64 {
+				room := func(length int) []float64 { return guarded(t, draw(random, length)) }
+				scaled, inverses, whole := room(length), room(length), vectorLength(length)
+				ScaleAbove(scaled, draw(random, length, 0, -3), draw(random, length), 0.5)
+				InverseSums(inverses, planes(random, 3, length))
+				flows, kept, totals := room(whole), room(whole), room(whole)
+				Flow(flows, kept, totals, draw(random, whole, 0, 0.5, 0.25), draw(random, whole), draw(random, whole, 0), 0.5)
+				products := room(5 * 6)
+				AddAllProducts(products, planes(random, 5, Padded(length)), planes(random, 6, Padded(length)))
+				return [][]float64{scaled, inverses, flows, kept, totals, products}
+			})
+		}
+	})
+}
+
+func TestVaryingSweepMatchesItsTwin(t *testing.T) {
+	const steps, cut = 19, 7
+	eachKernel(t, func(t *testing.T, random *rand.Rand) {
+		for _, states := range stateCounts[:9] {
+			twins(t, random, states, 1e-12, func(random *rand.Rand) [][]float64 {
+				s := Sweep{Start: draw(random, states, 0), Resets: make([]uint8, steps)}
+				s.Resize(states, steps)
+				s.Resets[3], s.Resets[cut] = 0xff, uint8(random.Uint32())
+				fill(random, s.Emission, Epsilon)
+				fill(random, s.Alpha)
+				fill(random, s.Posterior)
+				head, tail := planes(random, states*states, cut*Lanes, 0), planes(random, states*states, (steps-cut)*Lanes, 0)
+				s.ForwardThrough(head, 0)
+				exponents := s.ForwardThrough(tail, cut)
+				for k := range s.Beta {
+					s.Beta[k] = Row(draw(random, Lanes))
+				}
+				s.BackwardThrough(tail, cut)
+				exposure := s.BackwardThrough(head, 0)
+				ends := slices.Concat(exposure[:], s.Beta[states-1][:], []float64{float64(exponents[0]), float64(exponents[Lanes-1])})
+				return [][]float64{ends, s.Scales, s.Alpha.cells, s.Emission.cells, s.Posterior.cells}
+			})
+		}
+	})
+}
