@@ -3,6 +3,8 @@ package inference
 import (
 	"sort"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/kernel"
@@ -28,7 +30,7 @@ type Chunks struct {
 	tiles, steps     int
 	inLanes          pool.Lazy[*emission.Rows]
 	featuresAtStarts pool.Lazy[[][]float64]
-	featureCells     pool.Lazy[[][]float64]
+	bothOrders       pool.Lazy[transition.Features]
 	resets           []uint8
 }
 
@@ -86,15 +88,16 @@ func (c *Chunks) features(w *pool.Worker) transition.Features {
 	if c.Features == nil {
 		return transition.Features{}
 	}
-	return transition.Features{Rows: c.Features, Cells: c.featureCells.Get(w, func() (cells [][]float64) {
+	return c.bothOrders.Get(w, func() transition.Features {
+		features := transition.Features{Rows: c.Features}
 		for _, feature := range c.Features {
 			w.Poll()
 			column := kernel.Aligned(nil, c.count()*c.steps)
 			kernel.Interleave(column, feature, c.steps, 0)
-			cells = append(cells, column)
+			features.Cells, features.Reach = append(features.Cells, column), max(features.Reach, floats.Max(feature), -floats.Min(feature))
 		}
-		return cells
-	})}
+		return features
+	})
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -2,7 +2,6 @@ package inference_test
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"testing"
 
@@ -119,12 +118,15 @@ func TestAFarCovariateRulesNoMoveOut(t *testing.T) {
 	p.Logit.Slopes[0][1][0] = -1
 	data := hmmtest.Table([]float64{0, 0, 10, 10})
 	data.Covariates = []series.Covariate{{Name: "x", Column: series.Column{Values: []float64{0, 0, 1e90, 0}}}}
-	agree(t, p, data, (*hmmtest.Reference).Enumerate)
 	in := bind(t, p, data)
 	path, err := in.Viterbi(nil)
-	if err != nil || !slices.Equal(path.States, []uint16{0, 0, 1, 1}) || math.IsInf(path.LogProbabilities[0], 0) {
-		t.Errorf("got %v and %v", path, err)
+	if err != nil || !slices.Equal(path.States, []uint16{0, 0, 1, 1}) {
+		t.Fatalf("got %v and %v", path, err)
 	}
+	scores, err := in.Score(nil)
+	hmmtest.OK(t, err)
+	want := hmmtest.NewReference(p, data).Enumerate()
+	hmmtest.Near(t, "score and best path", slices.Concat(scores, path.LogProbabilities), slices.Concat(want.Scores, want.Best), 1e-11)
 	_, _, err = in.Update(nil, 0)
 	hmmtest.Refused(t, err, fault.InvalidModel, "transition_covariates")
 }

@@ -96,7 +96,13 @@ func dotsAVX2(x0 *float64, x1 *float64, x2 *float64, x3 *float64, y0 *float64, y
 func scaleAboveAVX2(out []float64, x []float64, y []float64, floor float64)
 
 //go:noescape
-func flowAVX2(flows []float64, kept []float64, totals []float64, probabilities []float64, x []float64, y []float64, floor float64)
+func expLinearAVX2(out []float64, columns [][]float64, from int, weights []float64)
+
+//go:noescape
+func weighMovesAVX2(alpha []float64, out []float64, moves []float64, factors []float64, states int, outPitch int, movesPitch int, factorsPitch int, floor float64)
+
+//go:noescape
+func dotsOfThreeAVX2(x0 []float64, x1 []float64, x2 []float64, y0 []float64, y1 []float64, y2 []float64) [9]float64
 
 //go:noescape
 func inverseSumsAVX2(out []float64, cells []float64, planes int, pitch int)
@@ -219,7 +225,13 @@ func dotsAVX512(x0 *float64, x1 *float64, x2 *float64, x3 *float64, y0 *float64,
 func scaleAboveAVX512(out []float64, x []float64, y []float64, floor float64)
 
 //go:noescape
-func flowAVX512(flows []float64, kept []float64, totals []float64, probabilities []float64, x []float64, y []float64, floor float64)
+func expLinearAVX512(out []float64, columns [][]float64, from int, weights []float64)
+
+//go:noescape
+func weighMovesAVX512(alpha []float64, out []float64, moves []float64, factors []float64, states int, outPitch int, movesPitch int, factorsPitch int, floor float64)
+
+//go:noescape
+func dotsOfThreeAVX512(x0 []float64, x1 []float64, x2 []float64, y0 []float64, y1 []float64, y2 []float64) [9]float64
 
 //go:noescape
 func inverseSumsAVX512(out []float64, cells []float64, planes int, pitch int)

@@ -3641,477 +3641,137 @@ label86:
 	VZEROUPPER
 	RET
 
-// func flowAVX2(flows []float64, kept []float64, totals []float64, probabilities []float64, x []float64, y []float64, floor float64)
-// Requires: AVX
-TEXT ·flowAVX2(SB), NOSPLIT, $0-152
-	MOVQ         flows_base+0(FP), AX
-	MOVQ         kept_base+24(FP), CX
-	MOVQ         totals_base+48(FP), DX
-	MOVQ         probabilities_base+72(FP), BX
-	MOVQ         x_base+96(FP), SI
-	MOVQ         y_base+120(FP), DI
-	VBROADCASTSD floor+144(FP), Y0
-	VXORPD       Y1, Y1, Y1
-	MOVQ         flows_len+8(FP), R8
-	XORQ         R9, R9
-
-label87:
-	LEAQ    16(R9), R10
-	CMPQ    R10, R8
-	JG      label88
-	VMOVUPD (BX)(R9*8), Y2
-	VCMPPD  $0x1e, Y0, Y2, Y3
-	VSUBPD  Y1, Y2, Y2
-	VANDPD  Y3, Y2, Y2
-	VMOVUPD Y2, (CX)(R9*8)
-	VMOVUPD (SI)(R9*8), Y3
-	VMULPD  (DI)(R9*8), Y3, Y3
-	VMULPD  Y2, Y3, Y2
-	VMOVUPD Y2, (AX)(R9*8)
-	VADDPD  (DX)(R9*8), Y2, Y2
-	VMOVUPD Y2, (DX)(R9*8)
-	VMOVUPD 32(BX)(R9*8), Y2
-	VCMPPD  $0x1e, Y0, Y2, Y3
-	VSUBPD  Y1, Y2, Y2
-	VANDPD  Y3, Y2, Y2
-	VMOVUPD Y2, 32(CX)(R9*8)
-	VMOVUPD 32(SI)(R9*8), Y3
-	VMULPD  32(DI)(R9*8), Y3, Y3
-	VMULPD  Y2, Y3, Y2
-	VMOVUPD Y2, 32(AX)(R9*8)
-	VADDPD  32(DX)(R9*8), Y2, Y2
-	VMOVUPD Y2, 32(DX)(R9*8)
-	VMOVUPD 64(BX)(R9*8), Y2
-	VCMPPD  $0x1e, Y0, Y2, Y3
-	VSUBPD  Y1, Y2, Y2
-	VANDPD  Y3, Y2, Y2
-	VMOVUPD Y2, 64(CX)(R9*8)
-	VMOVUPD 64(SI)(R9*8), Y3
-	VMULPD  64(DI)(R9*8), Y3, Y3
-	VMULPD  Y2, Y3, Y2
-	VMOVUPD Y2, 64(AX)(R9*8)
-	VADDPD  64(DX)(R9*8), Y2, Y2
-	VMOVUPD Y2, 64(DX)(R9*8)
-	VMOVUPD 96(BX)(R9*8), Y2
-	VCMPPD  $0x1e, Y0, Y2, Y3
-	VSUBPD  Y1, Y2, Y2
-	VANDPD  Y3, Y2, Y2
-	VMOVUPD Y2, 96(CX)(R9*8)
-	VMOVUPD 96(SI)(R9*8), Y3
-	VMULPD  96(DI)(R9*8), Y3, Y3
-	VMULPD  Y2, Y3, Y2
-	VMOVUPD Y2, 96(AX)(R9*8)
-	VADDPD  96(DX)(R9*8), Y2, Y2
-	VMOVUPD Y2, 96(DX)(R9*8)
-	MOVQ    R10, R9
-	JMP     label87
-
-label88:
-label89:
-	LEAQ    4(R9), R10
-	CMPQ    R10, R8
-	JG      label90
-	VMOVUPD (BX)(R9*8), Y2
-	VCMPPD  $0x1e, Y0, Y2, Y3
-	VSUBPD  Y1, Y2, Y2
-	VANDPD  Y3, Y2, Y2
-	VMOVUPD Y2, (CX)(R9*8)
-	VMOVUPD (SI)(R9*8), Y3
-	VMULPD  (DI)(R9*8), Y3, Y3
-	VMULPD  Y2, Y3, Y2
-	VMOVUPD Y2, (AX)(R9*8)
-	VADDPD  (DX)(R9*8), Y2, Y2
-	VMOVUPD Y2, (DX)(R9*8)
-	MOVQ    R10, R9
-	JMP     label89
-
-label90:
-	VZEROUPPER
-	RET
-
-// func inverseSumsAVX2(out []float64, cells []float64, planes int, pitch int)
-// Requires: AVX
-TEXT ·inverseSumsAVX2(SB), NOSPLIT, $0-64
-	MOVQ         out_base+0(FP), AX
-	MOVQ         pitch+56(FP), CX
-	VBROADCASTSD row3ff0000000000000<>+0(SB), Y0
-	SHLQ         $0x03, CX
-	MOVQ         out_len+8(FP), DX
-	XORQ         BX, BX
-
-label91:
-	LEAQ   16(BX), SI
-	CMPQ   SI, DX
-	JG     label92
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	MOVQ   cells_base+24(FP), DI
-	MOVQ   planes+48(FP), R8
-
-label93:
-	VADDPD  (DI)(BX*8), Y1, Y1
-	VADDPD  32(DI)(BX*8), Y2, Y2
-	VADDPD  64(DI)(BX*8), Y3, Y3
-	VADDPD  96(DI)(BX*8), Y4, Y4
-	ADDQ    CX, DI
-	DECQ    R8
-	JNZ     label93
-	VDIVPD  Y1, Y0, Y1
-	VMOVUPD Y1, (AX)(BX*8)
-	VDIVPD  Y2, Y0, Y1
-	VMOVUPD Y1, 32(AX)(BX*8)
-	VDIVPD  Y3, Y0, Y1
-	VMOVUPD Y1, 64(AX)(BX*8)
-	VDIVPD  Y4, Y0, Y1
-	VMOVUPD Y1, 96(AX)(BX*8)
-	MOVQ    SI, BX
-	JMP     label91
-
-label92:
-label94:
-	LEAQ   4(BX), SI
-	CMPQ   SI, DX
-	JG     label95
-	VXORPD Y1, Y1, Y1
-	MOVQ   cells_base+24(FP), DI
-	MOVQ   planes+48(FP), R8
-
-label96:
-	VADDPD  (DI)(BX*8), Y1, Y1
-	ADDQ    CX, DI
-	DECQ    R8
-	JNZ     label96
-	VDIVPD  Y1, Y0, Y1
-	VMOVUPD Y1, (AX)(BX*8)
-	MOVQ    SI, BX
-	JMP     label94
-
-label95:
-	VZEROUPPER
-	RET
-
-DATA row3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
-DATA row3ff0000000000000<>+8(SB)/8, $0x3ff0000000000000
-DATA row3ff0000000000000<>+16(SB)/8, $0x3ff0000000000000
-DATA row3ff0000000000000<>+24(SB)/8, $0x3ff0000000000000
-DATA row3ff0000000000000<>+32(SB)/8, $0x3ff0000000000000
-DATA row3ff0000000000000<>+40(SB)/8, $0x3ff0000000000000
-DATA row3ff0000000000000<>+48(SB)/8, $0x3ff0000000000000
-DATA row3ff0000000000000<>+56(SB)/8, $0x3ff0000000000000
-GLOBL row3ff0000000000000<>(SB), RODATA|NOPTR, $64
-
-// func raiseAVX2(peaks []float64, x []float64, y []float64)
-// Requires: AVX
-TEXT ·raiseAVX2(SB), NOSPLIT, $0-72
-	MOVQ peaks_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	MOVQ y_base+48(FP), DX
-	MOVQ peaks_len+8(FP), BX
-	XORQ SI, SI
-
-label97:
-	LEAQ    16(SI), DI
-	CMPQ    DI, BX
-	JG      label98
-	VMOVUPD (CX)(SI*8), Y0
-	VMAXPD  (DX)(SI*8), Y0, Y0
-	VMOVUPD Y0, (AX)(SI*8)
-	VMOVUPD 32(CX)(SI*8), Y0
-	VMAXPD  32(DX)(SI*8), Y0, Y0
-	VMOVUPD Y0, 32(AX)(SI*8)
-	VMOVUPD 64(CX)(SI*8), Y0
-	VMAXPD  64(DX)(SI*8), Y0, Y0
-	VMOVUPD Y0, 64(AX)(SI*8)
-	VMOVUPD 96(CX)(SI*8), Y0
-	VMAXPD  96(DX)(SI*8), Y0, Y0
-	VMOVUPD Y0, 96(AX)(SI*8)
-	MOVQ    DI, SI
-	JMP     label97
-
-label98:
-label99:
-	LEAQ    4(SI), DI
-	CMPQ    DI, BX
-	JG      label100
-	VMOVUPD (CX)(SI*8), Y0
-	VMAXPD  (DX)(SI*8), Y0, Y0
-	VMOVUPD Y0, (AX)(SI*8)
-	MOVQ    DI, SI
-	JMP     label99
-
-label100:
-	VZEROUPPER
-	RET
-
-// func divideAVX2(out []float64, x []float64, y []float64)
-// Requires: AVX
-TEXT ·divideAVX2(SB), NOSPLIT, $0-72
+// func expLinearAVX2(out []float64, columns [][]float64, from int, weights []float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·expLinearAVX2(SB), NOSPLIT, $0-80
 	MOVQ out_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	MOVQ y_base+48(FP), DX
+	MOVQ weights_base+56(FP), CX
+	MOVQ columns_len+32(FP), DX
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label101:
-	LEAQ    16(SI), DI
-	CMPQ    DI, BX
-	JG      label102
-	VMOVUPD (CX)(SI*8), Y0
-	VDIVPD  (DX)(SI*8), Y0, Y0
-	VMOVUPD Y0, (AX)(SI*8)
-	VMOVUPD 32(CX)(SI*8), Y0
-	VDIVPD  32(DX)(SI*8), Y0, Y0
-	VMOVUPD Y0, 32(AX)(SI*8)
-	VMOVUPD 64(CX)(SI*8), Y0
-	VDIVPD  64(DX)(SI*8), Y0, Y0
-	VMOVUPD Y0, 64(AX)(SI*8)
-	VMOVUPD 96(CX)(SI*8), Y0
-	VDIVPD  96(DX)(SI*8), Y0, Y0
-	VMOVUPD Y0, 96(AX)(SI*8)
-	MOVQ    DI, SI
-	JMP     label101
+label87:
+	LEAQ   16(SI), DI
+	CMPQ   DI, BX
+	JG     label88
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   columns_base+24(FP), R8
+	XORQ   R9, R9
 
-label102:
-label103:
-	LEAQ    4(SI), DI
-	CMPQ    DI, BX
-	JG      label104
-	VMOVUPD (CX)(SI*8), Y0
-	VDIVPD  (DX)(SI*8), Y0, Y0
-	VMOVUPD Y0, (AX)(SI*8)
-	MOVQ    DI, SI
-	JMP     label103
-
-label104:
-	VZEROUPPER
-	RET
-
-// func centreAVX2(out []float64, x []float64, origin float64)
-// Requires: AVX
-TEXT ·centreAVX2(SB), NOSPLIT, $0-56
-	MOVQ         out_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	VBROADCASTSD origin+48(FP), Y0
-	MOVQ         out_len+8(FP), DX
-	XORQ         BX, BX
-
-label105:
-	LEAQ    16(BX), SI
-	CMPQ    SI, DX
-	JG      label106
-	VMOVUPD (CX)(BX*8), Y1
-	VCMPPD  $0x07, Y1, Y1, Y2
-	VSUBPD  Y0, Y1, Y1
-	VANDPD  Y2, Y1, Y1
-	VMOVUPD Y1, (AX)(BX*8)
-	VMOVUPD 32(CX)(BX*8), Y1
-	VCMPPD  $0x07, Y1, Y1, Y2
-	VSUBPD  Y0, Y1, Y1
-	VANDPD  Y2, Y1, Y1
-	VMOVUPD Y1, 32(AX)(BX*8)
-	VMOVUPD 64(CX)(BX*8), Y1
-	VCMPPD  $0x07, Y1, Y1, Y2
-	VSUBPD  Y0, Y1, Y1
-	VANDPD  Y2, Y1, Y1
-	VMOVUPD Y1, 64(AX)(BX*8)
-	VMOVUPD 96(CX)(BX*8), Y1
-	VCMPPD  $0x07, Y1, Y1, Y2
-	VSUBPD  Y0, Y1, Y1
-	VANDPD  Y2, Y1, Y1
-	VMOVUPD Y1, 96(AX)(BX*8)
-	MOVQ    SI, BX
-	JMP     label105
-
-label106:
-label107:
-	LEAQ    4(BX), SI
-	CMPQ    SI, DX
-	JG      label108
-	VMOVUPD (CX)(BX*8), Y1
-	VCMPPD  $0x07, Y1, Y1, Y2
-	VSUBPD  Y0, Y1, Y1
-	VANDPD  Y2, Y1, Y1
-	VMOVUPD Y1, (AX)(BX*8)
-	MOVQ    SI, BX
-	JMP     label107
-
-label108:
-	VZEROUPPER
-	RET
-
-// func excessAVX2(x []float64, least float64, greatest float64) float64
-// Requires: AVX
-TEXT ·excessAVX2(SB), NOSPLIT, $0-48
-	MOVQ         x_base+0(FP), AX
-	VBROADCASTSD least+24(FP), Y0
-	VBROADCASTSD greatest+32(FP), Y1
-	VXORPD       Y2, Y2, Y2
-	VXORPD       Y3, Y3, Y3
-	VXORPD       Y4, Y4, Y4
-	VXORPD       Y5, Y5, Y5
-	MOVQ         x_len+8(FP), CX
-	XORQ         DX, DX
-
-label109:
-	LEAQ    16(DX), BX
-	CMPQ    BX, CX
-	JG      label110
-	VMOVUPD (AX)(DX*8), Y6
-	VSUBPD  Y1, Y6, Y7
-	VMAXPD  Y2, Y7, Y2
-	VSUBPD  Y6, Y0, Y6
-	VMAXPD  Y4, Y6, Y4
-	VMOVUPD 32(AX)(DX*8), Y6
-	VSUBPD  Y1, Y6, Y7
-	VMAXPD  Y3, Y7, Y3
-	VSUBPD  Y6, Y0, Y6
-	VMAXPD  Y5, Y6, Y5
-	VMOVUPD 64(AX)(DX*8), Y6
-	VSUBPD  Y1, Y6, Y7
-	VMAXPD  Y2, Y7, Y2
-	VSUBPD  Y6, Y0, Y6
-	VMAXPD  Y4, Y6, Y4
-	VMOVUPD 96(AX)(DX*8), Y6
-	VSUBPD  Y1, Y6, Y7
-	VMAXPD  Y3, Y7, Y3
-	VSUBPD  Y6, Y0, Y6
-	VMAXPD  Y5, Y6, Y5
-	MOVQ    BX, DX
-	JMP     label109
-
-label110:
-label111:
-	LEAQ    4(DX), BX
-	CMPQ    BX, CX
-	JG      label112
-	VMOVUPD (AX)(DX*8), Y6
-	VSUBPD  Y1, Y6, Y7
-	VMAXPD  Y2, Y7, Y2
-	VSUBPD  Y6, Y0, Y6
-	VMAXPD  Y4, Y6, Y4
-	MOVQ    BX, DX
-	JMP     label111
-
-label112:
-	VADDPD       Y3, Y2, Y2
-	VADDPD       Y4, Y2, Y2
-	VADDPD       Y5, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X0
-	VADDPD       X0, X2, X2
-	VPERMILPD    $0x01, X2, X0
-	VADDSD       X0, X2, X2
-	VMOVSD       X2, ret+40(FP)
-	VZEROUPPER
-	RET
-
-// func expAVX2(x []float64, peaks []float64)
-// Requires: AVX, AVX2, FMA3
-TEXT ·expAVX2(SB), NOSPLIT, $0-48
-	MOVQ x_base+0(FP), AX
-	MOVQ peaks_base+24(FP), CX
-	MOVQ x_len+8(FP), DX
-	XORQ BX, BX
-
-label113:
-	LEAQ         16(BX), SI
-	CMPQ         SI, DX
-	JG           label114
-	VMOVUPD      (AX)(BX*8), Y0
-	VSUBPD       (CX)(BX*8), Y0, Y0
+label89:
+	MOVQ         from+48(FP), R10
+	SHLQ         $0x03, R10
+	ADDQ         (R8), R10
+	VBROADCASTSD (CX)(R9*8), Y4
+	VFMADD231PD  (R10)(SI*8), Y4, Y0
+	VFMADD231PD  32(R10)(SI*8), Y4, Y1
+	VFMADD231PD  64(R10)(SI*8), Y4, Y2
+	VFMADD231PD  96(R10)(SI*8), Y4, Y3
+	ADDQ         $0x18, R8
+	INCQ         R9
+	CMPQ         R9, DX
+	JL           label89
 	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y0, Y0
-	VMOVUPD      row4338000000000000<>+0(SB), Y1
-	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Y0, Y1
-	VSUBPD       row4338000000000000<>+0(SB), Y1, Y2
-	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Y2, Y0
-	VPSLLQ       $0x34, Y1, Y1
-	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Y2
-	VMOVUPD      32(AX)(BX*8), Y3
-	VSUBPD       32(CX)(BX*8), Y3, Y3
-	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y3, Y3
 	VMOVUPD      row4338000000000000<>+0(SB), Y4
-	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Y3, Y4
+	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Y0, Y4
 	VSUBPD       row4338000000000000<>+0(SB), Y4, Y5
-	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Y5, Y3
+	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Y5, Y0
 	VPSLLQ       $0x34, Y4, Y4
 	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Y5
-	VMOVUPD      64(AX)(BX*8), Y6
-	VSUBPD       64(CX)(BX*8), Y6, Y6
-	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y6, Y6
-	VMOVUPD      row4338000000000000<>+0(SB), Y7
-	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Y6, Y7
-	VSUBPD       row4338000000000000<>+0(SB), Y7, Y8
-	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Y8, Y6
-	VPSLLQ       $0x34, Y7, Y7
-	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Y8
-	VMOVUPD      96(AX)(BX*8), Y9
-	VSUBPD       96(CX)(BX*8), Y9, Y9
-	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y9, Y9
+	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y1, Y1
+	VMOVUPD      row4338000000000000<>+0(SB), Y6
+	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Y1, Y6
+	VSUBPD       row4338000000000000<>+0(SB), Y6, Y7
+	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Y7, Y1
+	VPSLLQ       $0x34, Y6, Y6
+	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Y7
+	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y2, Y2
+	VMOVUPD      row4338000000000000<>+0(SB), Y8
+	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Y2, Y8
+	VSUBPD       row4338000000000000<>+0(SB), Y8, Y9
+	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Y9, Y2
+	VPSLLQ       $0x34, Y8, Y8
+	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Y9
+	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y3, Y3
 	VMOVUPD      row4338000000000000<>+0(SB), Y10
-	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Y9, Y10
+	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Y3, Y10
 	VSUBPD       row4338000000000000<>+0(SB), Y10, Y11
-	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Y11, Y9
+	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Y11, Y3
 	VPSLLQ       $0x34, Y10, Y10
 	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Y11
-	VFMADD213PD  row3ec72fa8dfcc4854<>+0(SB), Y0, Y2
-	VFMADD213PD  row3ec72fa8dfcc4854<>+0(SB), Y3, Y5
-	VFMADD213PD  row3ec72fa8dfcc4854<>+0(SB), Y6, Y8
-	VFMADD213PD  row3ec72fa8dfcc4854<>+0(SB), Y9, Y11
-	VFMADD213PD  row3efa01991db6d211<>+0(SB), Y0, Y2
-	VFMADD213PD  row3efa01991db6d211<>+0(SB), Y3, Y5
-	VFMADD213PD  row3efa01991db6d211<>+0(SB), Y6, Y8
-	VFMADD213PD  row3efa01991db6d211<>+0(SB), Y9, Y11
-	VFMADD213PD  row3f2a01979050dd2c<>+0(SB), Y0, Y2
-	VFMADD213PD  row3f2a01979050dd2c<>+0(SB), Y3, Y5
-	VFMADD213PD  row3f2a01979050dd2c<>+0(SB), Y6, Y8
-	VFMADD213PD  row3f2a01979050dd2c<>+0(SB), Y9, Y11
-	VFMADD213PD  row3f56c16c187eeda8<>+0(SB), Y0, Y2
-	VFMADD213PD  row3f56c16c187eeda8<>+0(SB), Y3, Y5
-	VFMADD213PD  row3f56c16c187eeda8<>+0(SB), Y6, Y8
-	VFMADD213PD  row3f56c16c187eeda8<>+0(SB), Y9, Y11
-	VFMADD213PD  row3f81111112dc7eaf<>+0(SB), Y0, Y2
-	VFMADD213PD  row3f81111112dc7eaf<>+0(SB), Y3, Y5
-	VFMADD213PD  row3f81111112dc7eaf<>+0(SB), Y6, Y8
-	VFMADD213PD  row3f81111112dc7eaf<>+0(SB), Y9, Y11
-	VFMADD213PD  row3fa555555554f100<>+0(SB), Y0, Y2
-	VFMADD213PD  row3fa555555554f100<>+0(SB), Y3, Y5
-	VFMADD213PD  row3fa555555554f100<>+0(SB), Y6, Y8
-	VFMADD213PD  row3fa555555554f100<>+0(SB), Y9, Y11
-	VFMADD213PD  row3fc555555554b7aa<>+0(SB), Y0, Y2
-	VFMADD213PD  row3fc555555554b7aa<>+0(SB), Y3, Y5
-	VFMADD213PD  row3fc555555554b7aa<>+0(SB), Y6, Y8
-	VFMADD213PD  row3fc555555554b7aa<>+0(SB), Y9, Y11
-	VFMADD213PD  row3fe0000000000011<>+0(SB), Y0, Y2
-	VFMADD213PD  row3fe0000000000011<>+0(SB), Y3, Y5
-	VFMADD213PD  row3fe0000000000011<>+0(SB), Y6, Y8
-	VFMADD213PD  row3fe0000000000011<>+0(SB), Y9, Y11
-	VFMADD213PD  row3ff000000000001e<>+0(SB), Y0, Y2
-	VFMADD213PD  row3ff000000000001e<>+0(SB), Y3, Y5
-	VFMADD213PD  row3ff000000000001e<>+0(SB), Y6, Y8
-	VFMADD213PD  row3ff000000000001e<>+0(SB), Y9, Y11
-	VFMADD213PD  row3ff0000000000000<>+0(SB), Y0, Y2
-	VFMADD213PD  row3ff0000000000000<>+0(SB), Y3, Y5
-	VFMADD213PD  row3ff0000000000000<>+0(SB), Y6, Y8
-	VFMADD213PD  row3ff0000000000000<>+0(SB), Y9, Y11
-	VPADDQ       Y1, Y2, Y0
-	VMOVUPD      Y0, (AX)(BX*8)
+	VFMADD213PD  row3ec72fa8dfcc4854<>+0(SB), Y0, Y5
+	VFMADD213PD  row3ec72fa8dfcc4854<>+0(SB), Y1, Y7
+	VFMADD213PD  row3ec72fa8dfcc4854<>+0(SB), Y2, Y9
+	VFMADD213PD  row3ec72fa8dfcc4854<>+0(SB), Y3, Y11
+	VFMADD213PD  row3efa01991db6d211<>+0(SB), Y0, Y5
+	VFMADD213PD  row3efa01991db6d211<>+0(SB), Y1, Y7
+	VFMADD213PD  row3efa01991db6d211<>+0(SB), Y2, Y9
+	VFMADD213PD  row3efa01991db6d211<>+0(SB), Y3, Y11
+	VFMADD213PD  row3f2a01979050dd2c<>+0(SB), Y0, Y5
+	VFMADD213PD  row3f2a01979050dd2c<>+0(SB), Y1, Y7
+	VFMADD213PD  row3f2a01979050dd2c<>+0(SB), Y2, Y9
+	VFMADD213PD  row3f2a01979050dd2c<>+0(SB), Y3, Y11
+	VFMADD213PD  row3f56c16c187eeda8<>+0(SB), Y0, Y5
+	VFMADD213PD  row3f56c16c187eeda8<>+0(SB), Y1, Y7
+	VFMADD213PD  row3f56c16c187eeda8<>+0(SB), Y2, Y9
+	VFMADD213PD  row3f56c16c187eeda8<>+0(SB), Y3, Y11
+	VFMADD213PD  row3f81111112dc7eaf<>+0(SB), Y0, Y5
+	VFMADD213PD  row3f81111112dc7eaf<>+0(SB), Y1, Y7
+	VFMADD213PD  row3f81111112dc7eaf<>+0(SB), Y2, Y9
+	VFMADD213PD  row3f81111112dc7eaf<>+0(SB), Y3, Y11
+	VFMADD213PD  row3fa555555554f100<>+0(SB), Y0, Y5
+	VFMADD213PD  row3fa555555554f100<>+0(SB), Y1, Y7
+	VFMADD213PD  row3fa555555554f100<>+0(SB), Y2, Y9
+	VFMADD213PD  row3fa555555554f100<>+0(SB), Y3, Y11
+	VFMADD213PD  row3fc555555554b7aa<>+0(SB), Y0, Y5
+	VFMADD213PD  row3fc555555554b7aa<>+0(SB), Y1, Y7
+	VFMADD213PD  row3fc555555554b7aa<>+0(SB), Y2, Y9
+	VFMADD213PD  row3fc555555554b7aa<>+0(SB), Y3, Y11
+	VFMADD213PD  row3fe0000000000011<>+0(SB), Y0, Y5
+	VFMADD213PD  row3fe0000000000011<>+0(SB), Y1, Y7
+	VFMADD213PD  row3fe0000000000011<>+0(SB), Y2, Y9
+	VFMADD213PD  row3fe0000000000011<>+0(SB), Y3, Y11
+	VFMADD213PD  row3ff000000000001e<>+0(SB), Y0, Y5
+	VFMADD213PD  row3ff000000000001e<>+0(SB), Y1, Y7
+	VFMADD213PD  row3ff000000000001e<>+0(SB), Y2, Y9
+	VFMADD213PD  row3ff000000000001e<>+0(SB), Y3, Y11
+	VFMADD213PD  row3ff0000000000000<>+0(SB), Y0, Y5
+	VFMADD213PD  row3ff0000000000000<>+0(SB), Y1, Y7
+	VFMADD213PD  row3ff0000000000000<>+0(SB), Y2, Y9
+	VFMADD213PD  row3ff0000000000000<>+0(SB), Y3, Y11
 	VPADDQ       Y4, Y5, Y0
-	VMOVUPD      Y0, 32(AX)(BX*8)
-	VPADDQ       Y7, Y8, Y0
-	VMOVUPD      Y0, 64(AX)(BX*8)
+	VMOVUPD      Y0, (AX)(SI*8)
+	VPADDQ       Y6, Y7, Y0
+	VMOVUPD      Y0, 32(AX)(SI*8)
+	VPADDQ       Y8, Y9, Y0
+	VMOVUPD      Y0, 64(AX)(SI*8)
 	VPADDQ       Y10, Y11, Y0
-	VMOVUPD      Y0, 96(AX)(BX*8)
-	MOVQ         SI, BX
-	JMP          label113
+	VMOVUPD      Y0, 96(AX)(SI*8)
+	MOVQ         DI, SI
+	JMP          label87
 
-label114:
-label115:
-	LEAQ         4(BX), SI
-	CMPQ         SI, DX
-	JG           label116
-	VMOVUPD      (AX)(BX*8), Y0
-	VSUBPD       (CX)(BX*8), Y0, Y0
+label88:
+label90:
+	LEAQ   4(SI), DI
+	CMPQ   DI, BX
+	JG     label91
+	VXORPD Y0, Y0, Y0
+	MOVQ   columns_base+24(FP), R8
+	XORQ   R9, R9
+
+label92:
+	MOVQ         from+48(FP), R10
+	SHLQ         $0x03, R10
+	ADDQ         (R8), R10
+	VBROADCASTSD (CX)(R9*8), Y1
+	VFMADD231PD  (R10)(SI*8), Y1, Y0
+	ADDQ         $0x18, R8
+	INCQ         R9
+	CMPQ         R9, DX
+	JL           label92
 	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y0, Y0
 	VMOVUPD      row4338000000000000<>+0(SB), Y1
 	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Y0, Y1
@@ -4130,11 +3790,11 @@ label115:
 	VFMADD213PD  row3ff000000000001e<>+0(SB), Y0, Y2
 	VFMADD213PD  row3ff0000000000000<>+0(SB), Y0, Y2
 	VPADDQ       Y1, Y2, Y0
-	VMOVUPD      Y0, (AX)(BX*8)
-	MOVQ         SI, BX
-	JMP          label115
+	VMOVUPD      Y0, (AX)(SI*8)
+	MOVQ         DI, SI
+	JMP          label90
 
-label116:
+label91:
 	VZEROUPPER
 	RET
 
@@ -4177,6 +3837,16 @@ DATA row3fe62e42fefa39ef<>+40(SB)/8, $0x3fe62e42fefa39ef
 DATA row3fe62e42fefa39ef<>+48(SB)/8, $0x3fe62e42fefa39ef
 DATA row3fe62e42fefa39ef<>+56(SB)/8, $0x3fe62e42fefa39ef
 GLOBL row3fe62e42fefa39ef<>(SB), RODATA|NOPTR, $64
+
+DATA row3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
+DATA row3ff0000000000000<>+8(SB)/8, $0x3ff0000000000000
+DATA row3ff0000000000000<>+16(SB)/8, $0x3ff0000000000000
+DATA row3ff0000000000000<>+24(SB)/8, $0x3ff0000000000000
+DATA row3ff0000000000000<>+32(SB)/8, $0x3ff0000000000000
+DATA row3ff0000000000000<>+40(SB)/8, $0x3ff0000000000000
+DATA row3ff0000000000000<>+48(SB)/8, $0x3ff0000000000000
+DATA row3ff0000000000000<>+56(SB)/8, $0x3ff0000000000000
+GLOBL row3ff0000000000000<>(SB), RODATA|NOPTR, $64
 
 DATA row3ff000000000001e<>+0(SB)/8, $0x3ff000000000001e
 DATA row3ff000000000001e<>+8(SB)/8, $0x3ff000000000001e
@@ -4278,6 +3948,695 @@ DATA row3e928b3c3f13e5ff<>+48(SB)/8, $0x3e928b3c3f13e5ff
 DATA row3e928b3c3f13e5ff<>+56(SB)/8, $0x3e928b3c3f13e5ff
 GLOBL row3e928b3c3f13e5ff<>(SB), RODATA|NOPTR, $64
 
+// func weighMovesAVX2(alpha []float64, out []float64, moves []float64, factors []float64, states int, outPitch int, movesPitch int, factorsPitch int, floor float64)
+// Requires: AVX
+TEXT ·weighMovesAVX2(SB), NOSPLIT, $0-136
+	VBROADCASTSD floor+128(FP), Y0
+	VXORPD       Y1, Y1, Y1
+	MOVQ         outPitch+104(FP), AX
+	SHLQ         $0x03, AX
+	MOVQ         alpha_len+8(FP), CX
+	XORQ         DX, DX
+
+label93:
+	LEAQ   16(DX), BX
+	CMPQ   BX, CX
+	JG     label94
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   alpha_base+0(FP), SI
+	MOVQ   out_base+24(FP), DI
+	MOVQ   DI, R8
+	MOVQ   moves_base+48(FP), R9
+	MOVQ   factors_base+72(FP), R10
+	MOVQ   states+96(FP), R11
+
+label95:
+	ADDQ AX, R8
+	DECQ R11
+	JNZ  label95
+	MOVQ states+96(FP), R11
+
+label96:
+	VMOVUPD (R9)(DX*8), Y6
+	VCMPPD  $0x1e, Y0, Y6, Y7
+	VSUBPD  Y1, Y6, Y6
+	VANDPD  Y7, Y6, Y6
+	VMOVUPD (SI)(DX*8), Y7
+	VMULPD  (R10)(DX*8), Y7, Y7
+	VMULPD  Y6, Y7, Y7
+	VMOVUPD Y6, (DI)(DX*8)
+	VMOVUPD Y7, (R8)(DX*8)
+	VADDPD  Y7, Y2, Y2
+	VMOVUPD 32(R9)(DX*8), Y6
+	VCMPPD  $0x1e, Y0, Y6, Y7
+	VSUBPD  Y1, Y6, Y6
+	VANDPD  Y7, Y6, Y6
+	VMOVUPD 32(SI)(DX*8), Y7
+	VMULPD  32(R10)(DX*8), Y7, Y7
+	VMULPD  Y6, Y7, Y7
+	VMOVUPD Y6, 32(DI)(DX*8)
+	VMOVUPD Y7, 32(R8)(DX*8)
+	VADDPD  Y7, Y3, Y3
+	VMOVUPD 64(R9)(DX*8), Y6
+	VCMPPD  $0x1e, Y0, Y6, Y7
+	VSUBPD  Y1, Y6, Y6
+	VANDPD  Y7, Y6, Y6
+	VMOVUPD 64(SI)(DX*8), Y7
+	VMULPD  64(R10)(DX*8), Y7, Y7
+	VMULPD  Y6, Y7, Y7
+	VMOVUPD Y6, 64(DI)(DX*8)
+	VMOVUPD Y7, 64(R8)(DX*8)
+	VADDPD  Y7, Y4, Y4
+	VMOVUPD 96(R9)(DX*8), Y6
+	VCMPPD  $0x1e, Y0, Y6, Y7
+	VSUBPD  Y1, Y6, Y6
+	VANDPD  Y7, Y6, Y6
+	VMOVUPD 96(SI)(DX*8), Y7
+	VMULPD  96(R10)(DX*8), Y7, Y7
+	VMULPD  Y6, Y7, Y7
+	VMOVUPD Y6, 96(DI)(DX*8)
+	VMOVUPD Y7, 96(R8)(DX*8)
+	VADDPD  Y7, Y5, Y5
+	ADDQ    AX, DI
+	ADDQ    AX, R8
+	MOVQ    movesPitch+112(FP), R12
+	LEAQ    (R9)(R12*8), R9
+	MOVQ    factorsPitch+120(FP), R12
+	LEAQ    (R10)(R12*8), R10
+	DECQ    R11
+	JNZ     label96
+	MOVQ    R8, SI
+	MOVQ    out_base+24(FP), DI
+	MOVQ    states+96(FP), R9
+
+label97:
+	ADDQ AX, SI
+	DECQ R9
+	JNZ  label97
+	MOVQ states+96(FP), R9
+
+label98:
+	VMULPD  (DI)(DX*8), Y2, Y6
+	VMOVUPD Y6, (R8)(DX*8)
+	VMULPD  32(DI)(DX*8), Y3, Y7
+	VMOVUPD Y7, 32(R8)(DX*8)
+	VMULPD  64(DI)(DX*8), Y4, Y8
+	VMOVUPD Y8, 64(R8)(DX*8)
+	VMULPD  96(DI)(DX*8), Y5, Y9
+	VMOVUPD Y9, 96(R8)(DX*8)
+	MOVQ    out_base+24(FP), R10
+
+label99:
+	MOVQ    R10, R11
+	ADDQ    AX, R11
+	CMPQ    R11, DI
+	JG      label100
+	VMULPD  (R10)(DX*8), Y6, Y10
+	VMOVUPD Y10, (SI)(DX*8)
+	VMULPD  32(R10)(DX*8), Y7, Y10
+	VMOVUPD Y10, 32(SI)(DX*8)
+	VMULPD  64(R10)(DX*8), Y8, Y10
+	VMOVUPD Y10, 64(SI)(DX*8)
+	VMULPD  96(R10)(DX*8), Y9, Y10
+	VMOVUPD Y10, 96(SI)(DX*8)
+	MOVQ    R11, R10
+	ADDQ    AX, SI
+	JMP     label99
+
+label100:
+	ADDQ AX, DI
+	ADDQ AX, R8
+	DECQ R9
+	JNZ  label98
+	MOVQ BX, DX
+	JMP  label93
+
+label94:
+label101:
+	LEAQ   4(DX), BX
+	CMPQ   BX, CX
+	JG     label102
+	VXORPD Y2, Y2, Y2
+	MOVQ   alpha_base+0(FP), SI
+	MOVQ   out_base+24(FP), DI
+	MOVQ   DI, R8
+	MOVQ   moves_base+48(FP), R9
+	MOVQ   factors_base+72(FP), R10
+	MOVQ   states+96(FP), R11
+
+label103:
+	ADDQ AX, R8
+	DECQ R11
+	JNZ  label103
+	MOVQ states+96(FP), R11
+
+label104:
+	VMOVUPD (R9)(DX*8), Y3
+	VCMPPD  $0x1e, Y0, Y3, Y4
+	VSUBPD  Y1, Y3, Y3
+	VANDPD  Y4, Y3, Y3
+	VMOVUPD (SI)(DX*8), Y4
+	VMULPD  (R10)(DX*8), Y4, Y4
+	VMULPD  Y3, Y4, Y4
+	VMOVUPD Y3, (DI)(DX*8)
+	VMOVUPD Y4, (R8)(DX*8)
+	VADDPD  Y4, Y2, Y2
+	ADDQ    AX, DI
+	ADDQ    AX, R8
+	MOVQ    movesPitch+112(FP), R12
+	LEAQ    (R9)(R12*8), R9
+	MOVQ    factorsPitch+120(FP), R12
+	LEAQ    (R10)(R12*8), R10
+	DECQ    R11
+	JNZ     label104
+	MOVQ    R8, SI
+	MOVQ    out_base+24(FP), DI
+	MOVQ    states+96(FP), R9
+
+label105:
+	ADDQ AX, SI
+	DECQ R9
+	JNZ  label105
+	MOVQ states+96(FP), R9
+
+label106:
+	VMULPD  (DI)(DX*8), Y2, Y3
+	VMOVUPD Y3, (R8)(DX*8)
+	MOVQ    out_base+24(FP), R10
+
+label107:
+	MOVQ    R10, R11
+	ADDQ    AX, R11
+	CMPQ    R11, DI
+	JG      label108
+	VMULPD  (R10)(DX*8), Y3, Y4
+	VMOVUPD Y4, (SI)(DX*8)
+	MOVQ    R11, R10
+	ADDQ    AX, SI
+	JMP     label107
+
+label108:
+	ADDQ AX, DI
+	ADDQ AX, R8
+	DECQ R9
+	JNZ  label106
+	MOVQ BX, DX
+	JMP  label101
+
+label102:
+	VZEROUPPER
+	RET
+
+// func dotsOfThreeAVX2(x0 []float64, x1 []float64, x2 []float64, y0 []float64, y1 []float64, y2 []float64) [9]float64
+// Requires: AVX, FMA3
+TEXT ·dotsOfThreeAVX2(SB), NOSPLIT, $0-216
+	MOVQ   x0_base+0(FP), AX
+	MOVQ   x1_base+24(FP), CX
+	MOVQ   x2_base+48(FP), DX
+	MOVQ   y0_base+72(FP), BX
+	MOVQ   y1_base+96(FP), SI
+	MOVQ   y2_base+120(FP), DI
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	MOVQ   x0_len+8(FP), R8
+	XORQ   R9, R9
+
+label109:
+	VMOVUPD      (BX)(R9*8), Y9
+	VMOVUPD      (SI)(R9*8), Y10
+	VMOVUPD      (DI)(R9*8), Y11
+	VMOVUPD      (AX)(R9*8), Y12
+	VFMADD231PD  Y12, Y9, Y0
+	VFMADD231PD  Y12, Y10, Y1
+	VFMADD231PD  Y12, Y11, Y2
+	VMOVUPD      (CX)(R9*8), Y12
+	VFMADD231PD  Y12, Y9, Y3
+	VFMADD231PD  Y12, Y10, Y4
+	VFMADD231PD  Y12, Y11, Y5
+	VMOVUPD      (DX)(R9*8), Y12
+	VFMADD231PD  Y12, Y9, Y6
+	VFMADD231PD  Y12, Y10, Y7
+	VFMADD231PD  Y12, Y11, Y8
+	ADDQ         $0x04, R9
+	CMPQ         R9, R8
+	JL           label109
+	VEXTRACTF128 $0x01, Y0, X9
+	VADDPD       X9, X0, X0
+	VPERMILPD    $0x01, X0, X9
+	VADDSD       X9, X0, X0
+	VMOVSD       X0, ret_0+144(FP)
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPD       X0, X1, X1
+	VPERMILPD    $0x01, X1, X0
+	VADDSD       X0, X1, X1
+	VMOVSD       X1, ret_1+152(FP)
+	VEXTRACTF128 $0x01, Y2, X0
+	VADDPD       X0, X2, X2
+	VPERMILPD    $0x01, X2, X0
+	VADDSD       X0, X2, X2
+	VMOVSD       X2, ret_2+160(FP)
+	VEXTRACTF128 $0x01, Y3, X0
+	VADDPD       X0, X3, X3
+	VPERMILPD    $0x01, X3, X0
+	VADDSD       X0, X3, X3
+	VMOVSD       X3, ret_3+168(FP)
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPD       X0, X4, X4
+	VPERMILPD    $0x01, X4, X0
+	VADDSD       X0, X4, X4
+	VMOVSD       X4, ret_4+176(FP)
+	VEXTRACTF128 $0x01, Y5, X0
+	VADDPD       X0, X5, X5
+	VPERMILPD    $0x01, X5, X0
+	VADDSD       X0, X5, X5
+	VMOVSD       X5, ret_5+184(FP)
+	VEXTRACTF128 $0x01, Y6, X0
+	VADDPD       X0, X6, X6
+	VPERMILPD    $0x01, X6, X0
+	VADDSD       X0, X6, X6
+	VMOVSD       X6, ret_6+192(FP)
+	VEXTRACTF128 $0x01, Y7, X0
+	VADDPD       X0, X7, X7
+	VPERMILPD    $0x01, X7, X0
+	VADDSD       X0, X7, X7
+	VMOVSD       X7, ret_7+200(FP)
+	VEXTRACTF128 $0x01, Y8, X0
+	VADDPD       X0, X8, X8
+	VPERMILPD    $0x01, X8, X0
+	VADDSD       X0, X8, X8
+	VMOVSD       X8, ret_8+208(FP)
+	VZEROUPPER
+	RET
+
+// func inverseSumsAVX2(out []float64, cells []float64, planes int, pitch int)
+// Requires: AVX
+TEXT ·inverseSumsAVX2(SB), NOSPLIT, $0-64
+	MOVQ         out_base+0(FP), AX
+	MOVQ         pitch+56(FP), CX
+	VBROADCASTSD row3ff0000000000000<>+0(SB), Y0
+	SHLQ         $0x03, CX
+	MOVQ         out_len+8(FP), DX
+	XORQ         BX, BX
+
+label110:
+	LEAQ   16(BX), SI
+	CMPQ   SI, DX
+	JG     label111
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	MOVQ   cells_base+24(FP), DI
+	MOVQ   planes+48(FP), R8
+
+label112:
+	VADDPD  (DI)(BX*8), Y1, Y1
+	VADDPD  32(DI)(BX*8), Y2, Y2
+	VADDPD  64(DI)(BX*8), Y3, Y3
+	VADDPD  96(DI)(BX*8), Y4, Y4
+	ADDQ    CX, DI
+	DECQ    R8
+	JNZ     label112
+	VDIVPD  Y1, Y0, Y1
+	VMOVUPD Y1, (AX)(BX*8)
+	VDIVPD  Y2, Y0, Y1
+	VMOVUPD Y1, 32(AX)(BX*8)
+	VDIVPD  Y3, Y0, Y1
+	VMOVUPD Y1, 64(AX)(BX*8)
+	VDIVPD  Y4, Y0, Y1
+	VMOVUPD Y1, 96(AX)(BX*8)
+	MOVQ    SI, BX
+	JMP     label110
+
+label111:
+label113:
+	LEAQ   4(BX), SI
+	CMPQ   SI, DX
+	JG     label114
+	VXORPD Y1, Y1, Y1
+	MOVQ   cells_base+24(FP), DI
+	MOVQ   planes+48(FP), R8
+
+label115:
+	VADDPD  (DI)(BX*8), Y1, Y1
+	ADDQ    CX, DI
+	DECQ    R8
+	JNZ     label115
+	VDIVPD  Y1, Y0, Y1
+	VMOVUPD Y1, (AX)(BX*8)
+	MOVQ    SI, BX
+	JMP     label113
+
+label114:
+	VZEROUPPER
+	RET
+
+// func raiseAVX2(peaks []float64, x []float64, y []float64)
+// Requires: AVX
+TEXT ·raiseAVX2(SB), NOSPLIT, $0-72
+	MOVQ peaks_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ y_base+48(FP), DX
+	MOVQ peaks_len+8(FP), BX
+	XORQ SI, SI
+
+label116:
+	LEAQ    16(SI), DI
+	CMPQ    DI, BX
+	JG      label117
+	VMOVUPD (CX)(SI*8), Y0
+	VMAXPD  (DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, (AX)(SI*8)
+	VMOVUPD 32(CX)(SI*8), Y0
+	VMAXPD  32(DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, 32(AX)(SI*8)
+	VMOVUPD 64(CX)(SI*8), Y0
+	VMAXPD  64(DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, 64(AX)(SI*8)
+	VMOVUPD 96(CX)(SI*8), Y0
+	VMAXPD  96(DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, 96(AX)(SI*8)
+	MOVQ    DI, SI
+	JMP     label116
+
+label117:
+label118:
+	LEAQ    4(SI), DI
+	CMPQ    DI, BX
+	JG      label119
+	VMOVUPD (CX)(SI*8), Y0
+	VMAXPD  (DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, (AX)(SI*8)
+	MOVQ    DI, SI
+	JMP     label118
+
+label119:
+	VZEROUPPER
+	RET
+
+// func divideAVX2(out []float64, x []float64, y []float64)
+// Requires: AVX
+TEXT ·divideAVX2(SB), NOSPLIT, $0-72
+	MOVQ out_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ y_base+48(FP), DX
+	MOVQ out_len+8(FP), BX
+	XORQ SI, SI
+
+label120:
+	LEAQ    16(SI), DI
+	CMPQ    DI, BX
+	JG      label121
+	VMOVUPD (CX)(SI*8), Y0
+	VDIVPD  (DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, (AX)(SI*8)
+	VMOVUPD 32(CX)(SI*8), Y0
+	VDIVPD  32(DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, 32(AX)(SI*8)
+	VMOVUPD 64(CX)(SI*8), Y0
+	VDIVPD  64(DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, 64(AX)(SI*8)
+	VMOVUPD 96(CX)(SI*8), Y0
+	VDIVPD  96(DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, 96(AX)(SI*8)
+	MOVQ    DI, SI
+	JMP     label120
+
+label121:
+label122:
+	LEAQ    4(SI), DI
+	CMPQ    DI, BX
+	JG      label123
+	VMOVUPD (CX)(SI*8), Y0
+	VDIVPD  (DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, (AX)(SI*8)
+	MOVQ    DI, SI
+	JMP     label122
+
+label123:
+	VZEROUPPER
+	RET
+
+// func centreAVX2(out []float64, x []float64, origin float64)
+// Requires: AVX
+TEXT ·centreAVX2(SB), NOSPLIT, $0-56
+	MOVQ         out_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD origin+48(FP), Y0
+	MOVQ         out_len+8(FP), DX
+	XORQ         BX, BX
+
+label124:
+	LEAQ    16(BX), SI
+	CMPQ    SI, DX
+	JG      label125
+	VMOVUPD (CX)(BX*8), Y1
+	VCMPPD  $0x07, Y1, Y1, Y2
+	VSUBPD  Y0, Y1, Y1
+	VANDPD  Y2, Y1, Y1
+	VMOVUPD Y1, (AX)(BX*8)
+	VMOVUPD 32(CX)(BX*8), Y1
+	VCMPPD  $0x07, Y1, Y1, Y2
+	VSUBPD  Y0, Y1, Y1
+	VANDPD  Y2, Y1, Y1
+	VMOVUPD Y1, 32(AX)(BX*8)
+	VMOVUPD 64(CX)(BX*8), Y1
+	VCMPPD  $0x07, Y1, Y1, Y2
+	VSUBPD  Y0, Y1, Y1
+	VANDPD  Y2, Y1, Y1
+	VMOVUPD Y1, 64(AX)(BX*8)
+	VMOVUPD 96(CX)(BX*8), Y1
+	VCMPPD  $0x07, Y1, Y1, Y2
+	VSUBPD  Y0, Y1, Y1
+	VANDPD  Y2, Y1, Y1
+	VMOVUPD Y1, 96(AX)(BX*8)
+	MOVQ    SI, BX
+	JMP     label124
+
+label125:
+label126:
+	LEAQ    4(BX), SI
+	CMPQ    SI, DX
+	JG      label127
+	VMOVUPD (CX)(BX*8), Y1
+	VCMPPD  $0x07, Y1, Y1, Y2
+	VSUBPD  Y0, Y1, Y1
+	VANDPD  Y2, Y1, Y1
+	VMOVUPD Y1, (AX)(BX*8)
+	MOVQ    SI, BX
+	JMP     label126
+
+label127:
+	VZEROUPPER
+	RET
+
+// func excessAVX2(x []float64, least float64, greatest float64) float64
+// Requires: AVX
+TEXT ·excessAVX2(SB), NOSPLIT, $0-48
+	MOVQ         x_base+0(FP), AX
+	VBROADCASTSD least+24(FP), Y0
+	VBROADCASTSD greatest+32(FP), Y1
+	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	VXORPD       Y4, Y4, Y4
+	VXORPD       Y5, Y5, Y5
+	MOVQ         x_len+8(FP), CX
+	XORQ         DX, DX
+
+label128:
+	LEAQ    16(DX), BX
+	CMPQ    BX, CX
+	JG      label129
+	VMOVUPD (AX)(DX*8), Y6
+	VSUBPD  Y1, Y6, Y7
+	VMAXPD  Y2, Y7, Y2
+	VSUBPD  Y6, Y0, Y6
+	VMAXPD  Y4, Y6, Y4
+	VMOVUPD 32(AX)(DX*8), Y6
+	VSUBPD  Y1, Y6, Y7
+	VMAXPD  Y3, Y7, Y3
+	VSUBPD  Y6, Y0, Y6
+	VMAXPD  Y5, Y6, Y5
+	VMOVUPD 64(AX)(DX*8), Y6
+	VSUBPD  Y1, Y6, Y7
+	VMAXPD  Y2, Y7, Y2
+	VSUBPD  Y6, Y0, Y6
+	VMAXPD  Y4, Y6, Y4
+	VMOVUPD 96(AX)(DX*8), Y6
+	VSUBPD  Y1, Y6, Y7
+	VMAXPD  Y3, Y7, Y3
+	VSUBPD  Y6, Y0, Y6
+	VMAXPD  Y5, Y6, Y5
+	MOVQ    BX, DX
+	JMP     label128
+
+label129:
+label130:
+	LEAQ    4(DX), BX
+	CMPQ    BX, CX
+	JG      label131
+	VMOVUPD (AX)(DX*8), Y6
+	VSUBPD  Y1, Y6, Y7
+	VMAXPD  Y2, Y7, Y2
+	VSUBPD  Y6, Y0, Y6
+	VMAXPD  Y4, Y6, Y4
+	MOVQ    BX, DX
+	JMP     label130
+
+label131:
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y4, Y2, Y2
+	VADDPD       Y5, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X0
+	VADDPD       X0, X2, X2
+	VPERMILPD    $0x01, X2, X0
+	VADDSD       X0, X2, X2
+	VMOVSD       X2, ret+40(FP)
+	VZEROUPPER
+	RET
+
+// func expAVX2(x []float64, peaks []float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·expAVX2(SB), NOSPLIT, $0-48
+	MOVQ x_base+0(FP), AX
+	MOVQ peaks_base+24(FP), CX
+	MOVQ x_len+8(FP), DX
+	XORQ BX, BX
+
+label132:
+	LEAQ         16(BX), SI
+	CMPQ         SI, DX
+	JG           label133
+	VMOVUPD      (AX)(BX*8), Y0
+	VSUBPD       (CX)(BX*8), Y0, Y0
+	VMOVUPD      32(AX)(BX*8), Y1
+	VSUBPD       32(CX)(BX*8), Y1, Y1
+	VMOVUPD      64(AX)(BX*8), Y2
+	VSUBPD       64(CX)(BX*8), Y2, Y2
+	VMOVUPD      96(AX)(BX*8), Y3
+	VSUBPD       96(CX)(BX*8), Y3, Y3
+	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y0, Y0
+	VMOVUPD      row4338000000000000<>+0(SB), Y4
+	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Y0, Y4
+	VSUBPD       row4338000000000000<>+0(SB), Y4, Y5
+	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Y5, Y0
+	VPSLLQ       $0x34, Y4, Y4
+	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Y5
+	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y1, Y1
+	VMOVUPD      row4338000000000000<>+0(SB), Y6
+	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Y1, Y6
+	VSUBPD       row4338000000000000<>+0(SB), Y6, Y7
+	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Y7, Y1
+	VPSLLQ       $0x34, Y6, Y6
+	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Y7
+	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y2, Y2
+	VMOVUPD      row4338000000000000<>+0(SB), Y8
+	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Y2, Y8
+	VSUBPD       row4338000000000000<>+0(SB), Y8, Y9
+	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Y9, Y2
+	VPSLLQ       $0x34, Y8, Y8
+	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Y9
+	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y3, Y3
+	VMOVUPD      row4338000000000000<>+0(SB), Y10
+	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Y3, Y10
+	VSUBPD       row4338000000000000<>+0(SB), Y10, Y11
+	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Y11, Y3
+	VPSLLQ       $0x34, Y10, Y10
+	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Y11
+	VFMADD213PD  row3ec72fa8dfcc4854<>+0(SB), Y0, Y5
+	VFMADD213PD  row3ec72fa8dfcc4854<>+0(SB), Y1, Y7
+	VFMADD213PD  row3ec72fa8dfcc4854<>+0(SB), Y2, Y9
+	VFMADD213PD  row3ec72fa8dfcc4854<>+0(SB), Y3, Y11
+	VFMADD213PD  row3efa01991db6d211<>+0(SB), Y0, Y5
+	VFMADD213PD  row3efa01991db6d211<>+0(SB), Y1, Y7
+	VFMADD213PD  row3efa01991db6d211<>+0(SB), Y2, Y9
+	VFMADD213PD  row3efa01991db6d211<>+0(SB), Y3, Y11
+	VFMADD213PD  row3f2a01979050dd2c<>+0(SB), Y0, Y5
+	VFMADD213PD  row3f2a01979050dd2c<>+0(SB), Y1, Y7
+	VFMADD213PD  row3f2a01979050dd2c<>+0(SB), Y2, Y9
+	VFMADD213PD  row3f2a01979050dd2c<>+0(SB), Y3, Y11
+	VFMADD213PD  row3f56c16c187eeda8<>+0(SB), Y0, Y5
+	VFMADD213PD  row3f56c16c187eeda8<>+0(SB), Y1, Y7
+	VFMADD213PD  row3f56c16c187eeda8<>+0(SB), Y2, Y9
+	VFMADD213PD  row3f56c16c187eeda8<>+0(SB), Y3, Y11
+	VFMADD213PD  row3f81111112dc7eaf<>+0(SB), Y0, Y5
+	VFMADD213PD  row3f81111112dc7eaf<>+0(SB), Y1, Y7
+	VFMADD213PD  row3f81111112dc7eaf<>+0(SB), Y2, Y9
+	VFMADD213PD  row3f81111112dc7eaf<>+0(SB), Y3, Y11
+	VFMADD213PD  row3fa555555554f100<>+0(SB), Y0, Y5
+	VFMADD213PD  row3fa555555554f100<>+0(SB), Y1, Y7
+	VFMADD213PD  row3fa555555554f100<>+0(SB), Y2, Y9
+	VFMADD213PD  row3fa555555554f100<>+0(SB), Y3, Y11
+	VFMADD213PD  row3fc555555554b7aa<>+0(SB), Y0, Y5
+	VFMADD213PD  row3fc555555554b7aa<>+0(SB), Y1, Y7
+	VFMADD213PD  row3fc555555554b7aa<>+0(SB), Y2, Y9
+	VFMADD213PD  row3fc555555554b7aa<>+0(SB), Y3, Y11
+	VFMADD213PD  row3fe0000000000011<>+0(SB), Y0, Y5
+	VFMADD213PD  row3fe0000000000011<>+0(SB), Y1, Y7
+	VFMADD213PD  row3fe0000000000011<>+0(SB), Y2, Y9
+	VFMADD213PD  row3fe0000000000011<>+0(SB), Y3, Y11
+	VFMADD213PD  row3ff000000000001e<>+0(SB), Y0, Y5
+	VFMADD213PD  row3ff000000000001e<>+0(SB), Y1, Y7
+	VFMADD213PD  row3ff000000000001e<>+0(SB), Y2, Y9
+	VFMADD213PD  row3ff000000000001e<>+0(SB), Y3, Y11
+	VFMADD213PD  row3ff0000000000000<>+0(SB), Y0, Y5
+	VFMADD213PD  row3ff0000000000000<>+0(SB), Y1, Y7
+	VFMADD213PD  row3ff0000000000000<>+0(SB), Y2, Y9
+	VFMADD213PD  row3ff0000000000000<>+0(SB), Y3, Y11
+	VPADDQ       Y4, Y5, Y0
+	VMOVUPD      Y0, (AX)(BX*8)
+	VPADDQ       Y6, Y7, Y0
+	VMOVUPD      Y0, 32(AX)(BX*8)
+	VPADDQ       Y8, Y9, Y0
+	VMOVUPD      Y0, 64(AX)(BX*8)
+	VPADDQ       Y10, Y11, Y0
+	VMOVUPD      Y0, 96(AX)(BX*8)
+	MOVQ         SI, BX
+	JMP          label132
+
+label133:
+label134:
+	LEAQ         4(BX), SI
+	CMPQ         SI, DX
+	JG           label135
+	VMOVUPD      (AX)(BX*8), Y0
+	VSUBPD       (CX)(BX*8), Y0, Y0
+	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y0, Y0
+	VMOVUPD      row4338000000000000<>+0(SB), Y1
+	VFMADD231PD  row3ff71547652b82fe<>+0(SB), Y0, Y1
+	VSUBPD       row4338000000000000<>+0(SB), Y1, Y2
+	VFNMADD231PD row3fe62e42fefa39ef<>+0(SB), Y2, Y0
+	VPSLLQ       $0x34, Y1, Y1
+	VMOVUPD      row3e928b3c3f13e5ff<>+0(SB), Y2
+	VFMADD213PD  row3ec72fa8dfcc4854<>+0(SB), Y0, Y2
+	VFMADD213PD  row3efa01991db6d211<>+0(SB), Y0, Y2
+	VFMADD213PD  row3f2a01979050dd2c<>+0(SB), Y0, Y2
+	VFMADD213PD  row3f56c16c187eeda8<>+0(SB), Y0, Y2
+	VFMADD213PD  row3f81111112dc7eaf<>+0(SB), Y0, Y2
+	VFMADD213PD  row3fa555555554f100<>+0(SB), Y0, Y2
+	VFMADD213PD  row3fc555555554b7aa<>+0(SB), Y0, Y2
+	VFMADD213PD  row3fe0000000000011<>+0(SB), Y0, Y2
+	VFMADD213PD  row3ff000000000001e<>+0(SB), Y0, Y2
+	VFMADD213PD  row3ff0000000000000<>+0(SB), Y0, Y2
+	VPADDQ       Y1, Y2, Y0
+	VMOVUPD      Y0, (AX)(BX*8)
+	MOVQ         SI, BX
+	JMP          label134
+
+label135:
+	VZEROUPPER
+	RET
+
 // func logAVX2(x []float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·logAVX2(SB), NOSPLIT, $0-24
@@ -4285,10 +4644,10 @@ TEXT ·logAVX2(SB), NOSPLIT, $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 
-label117:
+label136:
 	LEAQ         16(DX), BX
 	CMPQ         BX, CX
-	JG           label118
+	JG           label137
 	VMOVUPD      (AX)(DX*8), Y0
 	VPADDQ       row00095f619980c433<>+0(SB), Y0, Y0
 	VANDPD       row000fffffffffffff<>+0(SB), Y0, Y1
@@ -4430,13 +4789,13 @@ label117:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Y0, Y3
 	VMOVUPD      Y3, 96(AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label117
+	JMP          label136
 
-label118:
-label119:
+label137:
+label138:
 	LEAQ         4(DX), BX
 	CMPQ         BX, CX
-	JG           label120
+	JG           label139
 	VMOVUPD      (AX)(DX*8), Y0
 	VPADDQ       row00095f619980c433<>+0(SB), Y0, Y0
 	VANDPD       row000fffffffffffff<>+0(SB), Y0, Y1
@@ -4473,9 +4832,9 @@ label119:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Y0, Y3
 	VMOVUPD      Y3, (AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label119
+	JMP          label138
 
-label120:
+label139:
 	VZEROUPPER
 	RET
 
@@ -4648,10 +5007,10 @@ TEXT ·addLinearAVX2(SB), NOSPLIT, $0-80
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label121:
+label140:
 	LEAQ   16(SI), DI
 	CMPQ   DI, BX
-	JG     label122
+	JG     label141
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -4659,7 +5018,7 @@ label121:
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label123:
+label142:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -4671,7 +5030,7 @@ label123:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label123
+	JL           label142
 	VCMPPD       $0x07, Y0, Y0, Y4
 	VMOVUPD      (AX)(SI*8), Y5
 	VANDPD       Y0, Y4, Y0
@@ -4693,18 +5052,18 @@ label123:
 	VADDPD       Y0, Y1, Y1
 	VMOVUPD      Y1, 96(AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label121
+	JMP          label140
 
-label122:
-label124:
+label141:
+label143:
 	LEAQ   4(SI), DI
 	CMPQ   DI, BX
-	JG     label125
+	JG     label144
 	VXORPD Y0, Y0, Y0
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label126:
+label145:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -4713,16 +5072,16 @@ label126:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label126
+	JL           label145
 	VCMPPD       $0x07, Y0, Y0, Y1
 	VMOVUPD      (AX)(SI*8), Y2
 	VANDPD       Y0, Y1, Y0
 	VADDPD       Y0, Y2, Y2
 	VMOVUPD      Y2, (AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label124
+	JMP          label143
 
-label125:
+label144:
 	VZEROUPPER
 	RET
 
@@ -4737,10 +5096,10 @@ TEXT ·addNormalAVX2(SB), NOSPLIT, $0-72
 	MOVQ         out_len+8(FP), DX
 	XORQ         BX, BX
 
-label127:
+label146:
 	LEAQ         16(BX), SI
 	CMPQ         SI, DX
-	JG           label128
+	JG           label147
 	VSUBPD       (CX)(BX*8), Y1, Y3
 	VCMPPD       $0x07, Y3, Y3, Y4
 	VMULPD       Y0, Y3, Y3
@@ -4774,13 +5133,13 @@ label127:
 	VADDPD       Y3, Y5, Y5
 	VMOVUPD      Y5, 96(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label127
+	JMP          label146
 
-label128:
-label129:
+label147:
+label148:
 	LEAQ         4(BX), SI
 	CMPQ         SI, DX
-	JG           label130
+	JG           label149
 	VSUBPD       (CX)(BX*8), Y1, Y3
 	VCMPPD       $0x07, Y3, Y3, Y4
 	VMULPD       Y0, Y3, Y3
@@ -4790,9 +5149,9 @@ label129:
 	VADDPD       Y3, Y5, Y5
 	VMOVUPD      Y5, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label129
+	JMP          label148
 
-label130:
+label149:
 	VZEROUPPER
 	RET
 
@@ -4805,10 +5164,10 @@ TEXT ·addWhitenedAVX2(SB), NOSPLIT, $0-112
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label131:
+label150:
 	LEAQ         16(SI), DI
 	CMPQ         DI, BX
-	JG           label132
+	JG           label151
 	VBROADCASTSD offset+104(FP), Y0
 	VBROADCASTSD offset+104(FP), Y1
 	VBROADCASTSD offset+104(FP), Y2
@@ -4817,7 +5176,7 @@ label131:
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label133:
+label152:
 	INCQ   R9
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
@@ -4826,7 +5185,7 @@ label133:
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label134:
+label153:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -4843,19 +5202,19 @@ label134:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label134
+	JL           label153
 	VFNMADD231PD Y4, Y4, Y0
 	VFNMADD231PD Y5, Y5, Y1
 	VFNMADD231PD Y6, Y6, Y2
 	VFNMADD231PD Y7, Y7, Y3
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label133
+	JNZ          label152
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label135:
+label154:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -4890,27 +5249,27 @@ label135:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label135
+	JL      label154
 	MOVQ    DI, SI
-	JMP     label131
+	JMP     label150
 
-label132:
-label136:
+label151:
+label155:
 	LEAQ         4(SI), DI
 	CMPQ         DI, BX
-	JG           label137
+	JG           label156
 	VBROADCASTSD offset+104(FP), Y0
 	MOVQ         lower_base+56(FP), R8
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label138:
+label157:
 	INCQ   R9
 	VXORPD Y1, Y1, Y1
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label139:
+label158:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -4921,16 +5280,16 @@ label139:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label139
+	JL           label158
 	VFNMADD231PD Y1, Y1, Y0
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label138
+	JNZ          label157
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label140:
+label159:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -4944,11 +5303,11 @@ label140:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label140
+	JL      label159
 	MOVQ    DI, SI
-	JMP     label136
+	JMP     label155
 
-label137:
+label156:
 	VZEROUPPER
 	RET
 
@@ -4967,10 +5326,10 @@ TEXT ·momentsAVX2(SB), NOSPLIT, $0-80
 	MOVQ         weights_len+8(FP), DX
 	XORQ         BX, BX
 
-label141:
+label160:
 	LEAQ        16(BX), SI
 	CMPQ        SI, DX
-	JG          label142
+	JG          label161
 	VMOVUPD     (CX)(BX*8), Y7
 	VMOVUPD     (AX)(BX*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -5012,13 +5371,13 @@ label141:
 	VADDPD      Y10, Y4, Y4
 	VFMADD231PD Y10, Y7, Y6
 	MOVQ        SI, BX
-	JMP         label141
+	JMP         label160
 
-label142:
-label143:
+label161:
+label162:
 	LEAQ        4(BX), SI
 	CMPQ        SI, DX
-	JG          label144
+	JG          label163
 	VMOVUPD     (CX)(BX*8), Y7
 	VMOVUPD     (AX)(BX*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -5030,9 +5389,9 @@ label143:
 	VADDPD      Y10, Y3, Y3
 	VFMADD231PD Y10, Y7, Y5
 	MOVQ        SI, BX
-	JMP         label143
+	JMP         label162
 
-label144:
+label163:
 	VADDPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X0, X1, X1
@@ -5071,10 +5430,10 @@ TEXT ·deviateAVX2(SB), NOSPLIT, $0-128
 	MOVQ         weights_len+56(FP), SI
 	XORQ         DI, DI
 
-label145:
+label164:
 	LEAQ        16(DI), R8
 	CMPQ        R8, SI
-	JG          label146
+	JG          label165
 	VMOVUPD     (CX)(DI*8), Y7
 	VMOVUPD     (AX)(DI*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -5124,13 +5483,13 @@ label145:
 	VMOVUPD     Y7, 96(DX)(DI*8)
 	VMOVUPD     Y10, 96(BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label145
+	JMP         label164
 
-label146:
-label147:
+label165:
+label166:
 	LEAQ        4(DI), R8
 	CMPQ        R8, SI
-	JG          label148
+	JG          label167
 	VMOVUPD     (CX)(DI*8), Y7
 	VMOVUPD     (AX)(DI*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -5144,9 +5503,9 @@ label147:
 	VMOVUPD     Y7, (DX)(DI*8)
 	VMOVUPD     Y10, (BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label147
+	JMP         label166
 
-label148:
+label167:
 	VADDPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X0, X1, X1
@@ -5176,13 +5535,13 @@ TEXT ·viterbiLanesAVX2(SB), NOSPLIT, $0-72
 	MOVQ next+16(FP), DX
 	MOVQ back+24(FP), BX
 
-label149:
+label168:
 	MOVQ weights+32(FP), SI
 	MOVQ AX, DI
 	MOVQ DX, R8
 	MOVQ words+48(FP), R9
 
-label150:
+label169:
 	VMOVUPD rowfff0000000000000<>+0(SB), Y0
 	VMOVUPD rowfff0000000000000<>+0(SB), Y1
 	VMOVUPD rowfff0000000000000<>+0(SB), Y2
@@ -5195,7 +5554,7 @@ label150:
 	MOVQ    CX, R10
 	MOVQ    states+40(FP), R11
 
-label151:
+label170:
 	VMOVUPD      (R10), Y9
 	VBROADCASTSD (SI), Y10
 	VADDPD       Y9, Y10, Y10
@@ -5221,7 +5580,7 @@ label151:
 	ADDQ         $0x40, R10
 	ADDQ         $0x20, SI
 	DECQ         R11
-	JNZ          label151
+	JNZ          label170
 	VADDPD       (DI), Y0, Y0
 	VMOVUPD      Y0, (R8)
 	ADDQ         pitch+56(FP), DI
@@ -5244,13 +5603,13 @@ label151:
 	ADDQ         $0x40, BX
 	ADDQ         $0x00000100, R8
 	DECQ         R9
-	JNZ          label150
+	JNZ          label169
 	MOVQ         CX, SI
 	MOVQ         DX, CX
 	MOVQ         SI, DX
 	ADDQ         $0x40, AX
 	DECQ         steps+64(FP)
-	JNZ          label149
+	JNZ          label168
 	VZEROUPPER
 	RET
 
@@ -5282,21 +5641,21 @@ TEXT ·forward0AVX512(SB), NOSPLIT, $0-112
 	XORQ         R9, R9
 	MOVQ         states+80(FP), R10
 
-label152:
+label171:
 	VMOVUPD (SI)(R8*1), Z5
 	VMOVUPD Z5, (CX)(R9*8)
 	VADDPD  Z5, Z0, Z0
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label152
+	JNZ     label171
 
-label153:
+label172:
 	MOVQ DX, R8
 	MOVQ terms+64(FP), R9
 	MOVQ weights+56(FP), R10
 
-label154:
+label173:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
@@ -5307,7 +5666,7 @@ label154:
 	VXORPD Z12, Z12, Z12
 	MOVQ   (R9), R11
 
-label155:
+label174:
 	ADDQ             $0x08, R9
 	MOVQ             (R9), R12
 	SHLQ             $0x06, R12
@@ -5322,7 +5681,7 @@ label155:
 	VFMADD231PD.BCST 56(R10), Z13, Z12
 	ADDQ             $0x40, R10
 	DECQ             R11
-	JNZ              label155
+	JNZ              label174
 	VMOVUPD          Z5, (R8)
 	VMOVUPD          Z6, 64(R8)
 	VMOVUPD          Z7, 128(R8)
@@ -5334,13 +5693,13 @@ label155:
 	ADDQ             $0x00000200, R8
 	ADDQ             $0x08, R9
 	CMPQ             (R9), $0x00
-	JNE              label154
+	JNE              label173
 	MOVQ             AX, R8
 	SHRQ             $0x06, R8
 	ADDQ             resets+72(FP), R8
 	MOVBQZX          (R8), R8
 	SHLQ             $0x06, R8
-	JZ               label156
+	JZ               label175
 	ADDQ             keep+32(FP), R8
 	MOVQ             start+24(FP), R9
 	VMOVUPD          Z0, Z5
@@ -5349,7 +5708,7 @@ label155:
 	XORQ             R11, R11
 	MOVQ             states+80(FP), R12
 
-label157:
+label176:
 	VBROADCASTSD (R9)(R11*1), Z6
 	VMULPD       Z5, Z6, Z6
 	VMOVUPD      (DX)(R11*8), Z7
@@ -5358,9 +5717,9 @@ label157:
 	ADDQ         pitch+88(FP), R10
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          label157
+	JNZ          label176
 
-label156:
+label175:
 	VANDPD  Z3, Z0, Z0
 	VMOVUPD Z4, Z5
 	VPSUBQ  Z0, Z5, Z5
@@ -5372,7 +5731,7 @@ label156:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label158:
+label177:
 	VMOVUPD     (DX)(R9*8), Z6
 	VFMADD213PD Z2, Z5, Z6
 	VMULPD      (BX)(R8*1), Z6, Z6
@@ -5382,10 +5741,10 @@ label158:
 	ADDQ        pitch+88(FP), R8
 	ADDQ        $0x08, R9
 	DECQ        R10
-	JNZ         label158
+	JNZ         label177
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label153
+	JNZ         label172
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z1, (AX)
 	VZEROUPPER
@@ -5406,17 +5765,17 @@ TEXT ·backward0AVX512(SB), NOSPLIT, $0-128
 	XORQ         R9, R9
 	MOVQ         states+80(FP), R10
 
-label159:
+label178:
 	VMOVUPD (R8)(R9*8), Z2
 	VMOVUPD Z2, (DX)(R9*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label159
+	JNZ     label178
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label160:
+label179:
 	SUBQ    $0x40, AX
 	MOVQ    scales+16(FP), R8
 	VMOVUPD (R8)(AX*1), Z2
@@ -5424,7 +5783,7 @@ label160:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label161:
+label180:
 	VMOVUPD (DX)(R9*8), Z3
 	VADDPD  Z1, Z3, Z3
 	VADDPD  Z3, Z0, Z0
@@ -5437,12 +5796,12 @@ label161:
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label161
+	JNZ     label180
 	MOVQ    DX, R8
 	MOVQ    terms+64(FP), R9
 	MOVQ    weights+56(FP), R10
 
-label162:
+label181:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
@@ -5453,7 +5812,7 @@ label162:
 	VXORPD Z9, Z9, Z9
 	MOVQ   (R9), R11
 
-label163:
+label182:
 	ADDQ             $0x08, R9
 	MOVQ             (R9), R12
 	SHLQ             $0x06, R12
@@ -5468,7 +5827,7 @@ label163:
 	VFMADD231PD.BCST 56(R10), Z10, Z9
 	ADDQ             $0x40, R10
 	DECQ             R11
-	JNZ              label163
+	JNZ              label182
 	VMOVUPD          Z2, (R8)
 	VMOVUPD          Z3, 64(R8)
 	VMOVUPD          Z4, 128(R8)
@@ -5480,13 +5839,13 @@ label163:
 	ADDQ             $0x00000200, R8
 	ADDQ             $0x08, R9
 	CMPQ             (R9), $0x00
-	JNE              label162
+	JNE              label181
 	MOVQ             AX, R8
 	SHRQ             $0x06, R8
 	ADDQ             resets+72(FP), R8
 	MOVBQZX          (R8), R8
 	SHLQ             $0x06, R8
-	JZ               label164
+	JZ               label183
 	ADDQ             keep+32(FP), R8
 	MOVQ             start+24(FP), R9
 	VXORPD           Z2, Z2, Z2
@@ -5494,7 +5853,7 @@ label163:
 	XORQ             R11, R11
 	MOVQ             states+80(FP), R12
 
-label165:
+label184:
 	VMOVUPD          (CX)(R11*8), Z3
 	VFMADD231PD.BCST (R9)(R11*1), Z3, Z2
 	VMULPD           (R8), Z3, Z3
@@ -5502,35 +5861,35 @@ label165:
 	ADDQ             pitch+88(FP), R10
 	ADDQ             $0x08, R11
 	DECQ             R12
-	JNZ              label165
+	JNZ              label184
 	VFNMADD231PD     (R8), Z2, Z2
 	MOVQ             AX, R9
 	XORQ             R10, R10
 	MOVQ             states+80(FP), R11
 
-label166:
+label185:
 	VMOVUPD     (DX)(R10*8), Z3
 	VFMADD132PD (R8), Z2, Z3
 	VMOVUPD     Z3, (DX)(R10*8)
 	ADDQ        pitch+88(FP), R9
 	ADDQ        $0x08, R10
 	DECQ        R11
-	JNZ         label166
+	JNZ         label185
 
-label164:
+label183:
 	DECQ steps+96(FP)
-	JNZ  label160
+	JNZ  label179
 	MOVQ backward+112(FP), CX
 	XORQ BX, BX
 	MOVQ states+80(FP), SI
 
-label167:
+label186:
 	VMOVUPD (DX)(BX*8), Z1
 	VMOVUPD Z1, (CX)(BX*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, BX
 	DECQ    SI
-	JNZ     label167
+	JNZ     label186
 	MOVQ    exposure+120(FP), AX
 	VMOVUPD Z0, (AX)
 	VZEROUPPER
@@ -5554,7 +5913,7 @@ TEXT ·forward1AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z0
 	VMOVUPD      Z1, Z1
 
-label168:
+label187:
 	VBROADCASTSD (CX), Z6
 	VMULPD       Z6, Z0, Z0
 	MOVQ         AX, DI
@@ -5562,7 +5921,7 @@ label168:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label169
+	JZ           label188
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VMOVUPD      Z1, Z6
@@ -5574,7 +5933,7 @@ label168:
 	VFMADD231PD  (DI), Z0, Z6
 	VMOVUPD      Z6, Z0
 
-label169:
+label188:
 	VANDPD      Z4, Z1, Z1
 	VMOVUPD     Z5, Z6
 	VPSUBQ      Z1, Z6, Z6
@@ -5591,7 +5950,7 @@ label169:
 	VMOVUPD     Z1, Z1
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label168
+	JNZ         label187
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z2, (AX)
 	VZEROUPPER
@@ -5613,7 +5972,7 @@ TEXT ·backward1AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label170:
+label189:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z0
@@ -5634,7 +5993,7 @@ label170:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label171
+	JZ               label190
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z4, Z4, Z4
@@ -5649,9 +6008,9 @@ label170:
 	VFMADD132PD      (DI), Z4, Z0
 	VMOVUPD          Z0, Z1
 
-label171:
+label190:
 	DECQ    steps+96(FP)
-	JNZ     label170
+	JNZ     label189
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -5682,7 +6041,7 @@ TEXT ·forward2AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z2
 	VADDPD       Z1, Z4, Z4
 
-label172:
+label191:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -5694,7 +6053,7 @@ label172:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label173
+	JZ               label192
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z4, Z0
@@ -5712,7 +6071,7 @@ label172:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z3
 
-label173:
+label192:
 	VANDPD      Z7, Z4, Z4
 	VMOVUPD     Z8, Z0
 	VPSUBQ      Z4, Z0, Z2
@@ -5736,7 +6095,7 @@ label173:
 	VADDPD      Z1, Z4, Z4
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label172
+	JNZ         label191
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z5, (AX)
 	VZEROUPPER
@@ -5761,7 +6120,7 @@ TEXT ·backward2AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label174:
+label193:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z2
@@ -5796,7 +6155,7 @@ label174:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label175
+	JZ               label194
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z6, Z6, Z6
@@ -5820,9 +6179,9 @@ label174:
 	VFMADD132PD      (DI), Z6, Z0
 	VMOVUPD          Z0, Z3
 
-label175:
+label194:
 	DECQ    steps+96(FP)
-	JNZ     label174
+	JNZ     label193
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -5860,7 +6219,7 @@ TEXT ·forward3AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z4
 	VADDPD       Z1, Z6, Z6
 
-label176:
+label195:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -5878,7 +6237,7 @@ label176:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label177
+	JZ               label196
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z6, Z0
@@ -5902,7 +6261,7 @@ label176:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z5
 
-label177:
+label196:
 	VANDPD      Z9, Z6, Z6
 	VMOVUPD     Z10, Z0
 	VPSUBQ      Z6, Z0, Z4
@@ -5933,7 +6292,7 @@ label177:
 	VADDPD      Z1, Z6, Z6
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label176
+	JNZ         label195
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z7, (AX)
 	VZEROUPPER
@@ -5961,7 +6320,7 @@ TEXT ·backward3AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label178:
+label197:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z4
@@ -6012,7 +6371,7 @@ label178:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label179
+	JZ               label198
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z8, Z8, Z8
@@ -6045,9 +6404,9 @@ label178:
 	VFMADD132PD      (DI), Z8, Z0
 	VMOVUPD          Z0, Z5
 
-label179:
+label198:
 	DECQ    steps+96(FP)
-	JNZ     label178
+	JNZ     label197
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -6092,7 +6451,7 @@ TEXT ·forward4AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z6
 	VADDPD       Z1, Z8, Z8
 
-label180:
+label199:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -6118,7 +6477,7 @@ label180:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label181
+	JZ               label200
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z8, Z0
@@ -6148,7 +6507,7 @@ label180:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z7
 
-label181:
+label200:
 	VANDPD      Z11, Z8, Z8
 	VMOVUPD     Z12, Z0
 	VPSUBQ      Z8, Z0, Z6
@@ -6186,7 +6545,7 @@ label181:
 	VADDPD      Z1, Z8, Z8
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label180
+	JNZ         label199
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z9, (AX)
 	VZEROUPPER
@@ -6217,7 +6576,7 @@ TEXT ·backward4AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label182:
+label201:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z6
@@ -6286,7 +6645,7 @@ label182:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label183
+	JZ               label202
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z10, Z10, Z10
@@ -6328,9 +6687,9 @@ label182:
 	VFMADD132PD      (DI), Z10, Z0
 	VMOVUPD          Z0, Z7
 
-label183:
+label202:
 	DECQ    steps+96(FP)
-	JNZ     label182
+	JNZ     label201
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -6382,7 +6741,7 @@ TEXT ·forward5AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z8
 	VADDPD       Z1, Z10, Z10
 
-label184:
+label203:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -6418,7 +6777,7 @@ label184:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label185
+	JZ               label204
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z10, Z0
@@ -6454,7 +6813,7 @@ label184:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z9
 
-label185:
+label204:
 	VANDPD      Z13, Z10, Z10
 	VMOVUPD     Z14, Z0
 	VPSUBQ      Z10, Z0, Z8
@@ -6499,7 +6858,7 @@ label185:
 	VADDPD      Z1, Z10, Z10
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label184
+	JNZ         label203
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z11, (AX)
 	VZEROUPPER
@@ -6533,7 +6892,7 @@ TEXT ·backward5AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label186:
+label205:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z8
@@ -6622,7 +6981,7 @@ label186:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label187
+	JZ               label206
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z12, Z12, Z12
@@ -6673,9 +7032,9 @@ label186:
 	VFMADD132PD      (DI), Z12, Z0
 	VMOVUPD          Z0, Z9
 
-label187:
+label206:
 	DECQ    steps+96(FP)
-	JNZ     label186
+	JNZ     label205
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -6734,7 +7093,7 @@ TEXT ·forward6AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z10
 	VADDPD       Z1, Z12, Z12
 
-label188:
+label207:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -6782,7 +7141,7 @@ label188:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label189
+	JZ               label208
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z12, Z0
@@ -6824,7 +7183,7 @@ label188:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z11
 
-label189:
+label208:
 	VANDPD      Z15, Z12, Z12
 	VMOVUPD     Z16, Z0
 	VPSUBQ      Z12, Z0, Z10
@@ -6876,7 +7235,7 @@ label189:
 	VADDPD      Z1, Z12, Z12
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label188
+	JNZ         label207
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z13, (AX)
 	VZEROUPPER
@@ -6913,7 +7272,7 @@ TEXT ·backward6AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label190:
+label209:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z10
@@ -7024,7 +7383,7 @@ label190:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label191
+	JZ               label210
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z14, Z14, Z14
@@ -7084,9 +7443,9 @@ label190:
 	VFMADD132PD      (DI), Z14, Z0
 	VMOVUPD          Z0, Z11
 
-label191:
+label210:
 	DECQ    steps+96(FP)
-	JNZ     label190
+	JNZ     label209
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -7128,46 +7487,46 @@ TEXT ·forwardVarying0AVX512(SB), NOSPLIT, $0-112
 	XORQ         R9, R9
 	MOVQ         states+80(FP), R10
 
-label192:
+label211:
 	VMOVUPD (SI)(R8*1), Z5
 	VMOVUPD Z5, (CX)(R9*8)
 	VADDPD  Z5, Z0, Z0
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label192
+	JNZ     label211
 
-label193:
+label212:
 	MOVQ weights+56(FP), R8
 	MOVQ terms+64(FP), R9
 	ADDQ AX, R8
 	MOVQ DX, R10
 	MOVQ states+80(FP), R11
 
-label194:
+label213:
 	VXORPD Z5, Z5, Z5
 	MOVQ   R8, R12
 	MOVQ   CX, R13
 	MOVQ   states+80(FP), R14
 
-label195:
+label214:
 	VMOVUPD      (R13), Z6
 	VFMADD231PD  (R12), Z6, Z5
 	ADDQ         (R9), R12
 	ADDQ         $0x40, R13
 	DECQ         R14
-	JNZ          label195
+	JNZ          label214
 	VMOVUPD      Z5, (R10)
 	ADDQ         $0x40, R10
 	ADDQ         8(R9), R8
 	DECQ         R11
-	JNZ          label194
+	JNZ          label213
 	MOVQ         AX, R8
 	SHRQ         $0x06, R8
 	ADDQ         resets+72(FP), R8
 	MOVBQZX      (R8), R8
 	SHLQ         $0x06, R8
-	JZ           label196
+	JZ           label215
 	ADDQ         keep+32(FP), R8
 	MOVQ         start+24(FP), R9
 	VMOVUPD      Z0, Z5
@@ -7176,7 +7535,7 @@ label195:
 	XORQ         R11, R11
 	MOVQ         states+80(FP), R12
 
-label197:
+label216:
 	VBROADCASTSD (R9)(R11*1), Z6
 	VMULPD       Z5, Z6, Z6
 	VMOVUPD      (DX)(R11*8), Z7
@@ -7185,9 +7544,9 @@ label197:
 	ADDQ         pitch+88(FP), R10
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          label197
+	JNZ          label216
 
-label196:
+label215:
 	VANDPD  Z3, Z0, Z0
 	VMOVUPD Z4, Z5
 	VPSUBQ  Z0, Z5, Z5
@@ -7199,7 +7558,7 @@ label196:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label198:
+label217:
 	VMOVUPD     (DX)(R9*8), Z6
 	VFMADD213PD Z2, Z5, Z6
 	VMULPD      (BX)(R8*1), Z6, Z6
@@ -7209,10 +7568,10 @@ label198:
 	ADDQ        pitch+88(FP), R8
 	ADDQ        $0x08, R9
 	DECQ        R10
-	JNZ         label198
+	JNZ         label217
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label193
+	JNZ         label212
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z1, (AX)
 	VZEROUPPER
@@ -7233,17 +7592,17 @@ TEXT ·backwardVarying0AVX512(SB), NOSPLIT, $0-128
 	XORQ         R9, R9
 	MOVQ         states+80(FP), R10
 
-label199:
+label218:
 	VMOVUPD (R8)(R9*8), Z2
 	VMOVUPD Z2, (DX)(R9*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label199
+	JNZ     label218
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label200:
+label219:
 	SUBQ    $0x40, AX
 	MOVQ    scales+16(FP), R8
 	VMOVUPD (R8)(AX*1), Z2
@@ -7251,7 +7610,7 @@ label200:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label201:
+label220:
 	VMOVUPD (DX)(R9*8), Z3
 	VADDPD  Z1, Z3, Z3
 	VADDPD  Z3, Z0, Z0
@@ -7264,37 +7623,37 @@ label201:
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label201
+	JNZ     label220
 	MOVQ    weights+56(FP), R8
 	MOVQ    terms+64(FP), R9
 	ADDQ    AX, R8
 	MOVQ    DX, R10
 	MOVQ    states+80(FP), R11
 
-label202:
+label221:
 	VXORPD Z2, Z2, Z2
 	MOVQ   R8, R12
 	MOVQ   CX, R13
 	MOVQ   states+80(FP), R14
 
-label203:
+label222:
 	VMOVUPD     (R13), Z3
 	VFMADD231PD (R12), Z3, Z2
 	ADDQ        (R9), R12
 	ADDQ        $0x40, R13
 	DECQ        R14
-	JNZ         label203
+	JNZ         label222
 	VMOVUPD     Z2, (R10)
 	ADDQ        $0x40, R10
 	ADDQ        8(R9), R8
 	DECQ        R11
-	JNZ         label202
+	JNZ         label221
 	MOVQ        AX, R8
 	SHRQ        $0x06, R8
 	ADDQ        resets+72(FP), R8
 	MOVBQZX     (R8), R8
 	SHLQ        $0x06, R8
-	JZ          label204
+	JZ          label223
 	ADDQ        keep+32(FP), R8
 	MOVQ        start+24(FP), R9
 	VXORPD      Z2, Z2, Z2
@@ -7302,7 +7661,7 @@ label203:
 	XORQ        R11, R11
 	MOVQ        states+80(FP), R12
 
-label205:
+label224:
 	VMOVUPD          (CX)(R11*8), Z3
 	VFMADD231PD.BCST (R9)(R11*1), Z3, Z2
 	VMULPD           (R8), Z3, Z3
@@ -7310,35 +7669,35 @@ label205:
 	ADDQ             pitch+88(FP), R10
 	ADDQ             $0x08, R11
 	DECQ             R12
-	JNZ              label205
+	JNZ              label224
 	VFNMADD231PD     (R8), Z2, Z2
 	MOVQ             AX, R9
 	XORQ             R10, R10
 	MOVQ             states+80(FP), R11
 
-label206:
+label225:
 	VMOVUPD     (DX)(R10*8), Z3
 	VFMADD132PD (R8), Z2, Z3
 	VMOVUPD     Z3, (DX)(R10*8)
 	ADDQ        pitch+88(FP), R9
 	ADDQ        $0x08, R10
 	DECQ        R11
-	JNZ         label206
+	JNZ         label225
 
-label204:
+label223:
 	DECQ steps+96(FP)
-	JNZ  label200
+	JNZ  label219
 	MOVQ backward+112(FP), CX
 	XORQ BX, BX
 	MOVQ states+80(FP), SI
 
-label207:
+label226:
 	VMOVUPD (DX)(BX*8), Z1
 	VMOVUPD Z1, (CX)(BX*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, BX
 	DECQ    SI
-	JNZ     label207
+	JNZ     label226
 	MOVQ    exposure+120(FP), AX
 	VMOVUPD Z0, (AX)
 	VZEROUPPER
@@ -7361,7 +7720,7 @@ TEXT ·forwardVarying1AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z0
 	VMOVUPD      Z1, Z1
 
-label208:
+label227:
 	MOVQ         weights+56(FP), SI
 	MOVQ         terms+64(FP), DI
 	ADDQ         AX, SI
@@ -7373,7 +7732,7 @@ label208:
 	ADDQ         resets+72(FP), SI
 	MOVBQZX      (SI), SI
 	SHLQ         $0x06, SI
-	JZ           label209
+	JZ           label228
 	ADDQ         keep+32(FP), SI
 	MOVQ         start+24(FP), DI
 	VMOVUPD      Z1, Z6
@@ -7385,7 +7744,7 @@ label208:
 	VFMADD231PD  (SI), Z0, Z6
 	VMOVUPD      Z6, Z0
 
-label209:
+label228:
 	VANDPD      Z4, Z1, Z1
 	VMOVUPD     Z5, Z6
 	VPSUBQ      Z1, Z6, Z6
@@ -7402,7 +7761,7 @@ label209:
 	VMOVUPD     Z1, Z1
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label208
+	JNZ         label227
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z2, (AX)
 	VZEROUPPER
@@ -7423,7 +7782,7 @@ TEXT ·backwardVarying1AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label210:
+label229:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), SI
 	VMOVUPD          (SI)(AX*1), Z0
@@ -7448,7 +7807,7 @@ label210:
 	ADDQ             resets+72(FP), SI
 	MOVBQZX          (SI), SI
 	SHLQ             $0x06, SI
-	JZ               label211
+	JZ               label230
 	ADDQ             keep+32(FP), SI
 	MOVQ             start+24(FP), DI
 	VXORPD           Z4, Z4, Z4
@@ -7463,9 +7822,9 @@ label210:
 	VFMADD132PD      (SI), Z4, Z0
 	VMOVUPD          Z0, Z1
 
-label211:
+label230:
 	DECQ    steps+96(FP)
-	JNZ     label210
+	JNZ     label229
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -7495,7 +7854,7 @@ TEXT ·forwardVarying2AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z2
 	VADDPD       Z1, Z4, Z4
 
-label212:
+label231:
 	MOVQ         weights+56(FP), SI
 	MOVQ         terms+64(FP), DI
 	ADDQ         AX, SI
@@ -7514,7 +7873,7 @@ label212:
 	ADDQ         resets+72(FP), SI
 	MOVBQZX      (SI), SI
 	SHLQ         $0x06, SI
-	JZ           label213
+	JZ           label232
 	ADDQ         keep+32(FP), SI
 	MOVQ         start+24(FP), DI
 	VMOVUPD      Z4, Z0
@@ -7532,7 +7891,7 @@ label212:
 	VFMADD231PD  (SI), Z2, Z0
 	VMOVUPD      Z0, Z3
 
-label213:
+label232:
 	VANDPD      Z7, Z4, Z4
 	VMOVUPD     Z8, Z0
 	VPSUBQ      Z4, Z0, Z2
@@ -7556,7 +7915,7 @@ label213:
 	VADDPD      Z1, Z4, Z4
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label212
+	JNZ         label231
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z5, (AX)
 	VZEROUPPER
@@ -7580,7 +7939,7 @@ TEXT ·backwardVarying2AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label214:
+label233:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), SI
 	VMOVUPD          (SI)(AX*1), Z2
@@ -7622,7 +7981,7 @@ label214:
 	ADDQ             resets+72(FP), SI
 	MOVBQZX          (SI), SI
 	SHLQ             $0x06, SI
-	JZ               label215
+	JZ               label234
 	ADDQ             keep+32(FP), SI
 	MOVQ             start+24(FP), DI
 	VXORPD           Z6, Z6, Z6
@@ -7646,9 +8005,9 @@ label214:
 	VFMADD132PD      (SI), Z6, Z0
 	VMOVUPD          Z0, Z3
 
-label215:
+label234:
 	DECQ    steps+96(FP)
-	JNZ     label214
+	JNZ     label233
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -7685,7 +8044,7 @@ TEXT ·forwardVarying3AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z4
 	VADDPD       Z1, Z6, Z6
 
-label216:
+label235:
 	MOVQ         weights+56(FP), SI
 	MOVQ         terms+64(FP), DI
 	ADDQ         AX, SI
@@ -7715,7 +8074,7 @@ label216:
 	ADDQ         resets+72(FP), SI
 	MOVBQZX      (SI), SI
 	SHLQ         $0x06, SI
-	JZ           label217
+	JZ           label236
 	ADDQ         keep+32(FP), SI
 	MOVQ         start+24(FP), DI
 	VMOVUPD      Z6, Z0
@@ -7739,7 +8098,7 @@ label216:
 	VFMADD231PD  (SI), Z2, Z0
 	VMOVUPD      Z0, Z5
 
-label217:
+label236:
 	VANDPD      Z9, Z6, Z6
 	VMOVUPD     Z10, Z0
 	VPSUBQ      Z6, Z0, Z4
@@ -7770,7 +8129,7 @@ label217:
 	VADDPD      Z1, Z6, Z6
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label216
+	JNZ         label235
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z7, (AX)
 	VZEROUPPER
@@ -7797,7 +8156,7 @@ TEXT ·backwardVarying3AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label218:
+label237:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), SI
 	VMOVUPD          (SI)(AX*1), Z4
@@ -7860,7 +8219,7 @@ label218:
 	ADDQ             resets+72(FP), SI
 	MOVBQZX          (SI), SI
 	SHLQ             $0x06, SI
-	JZ               label219
+	JZ               label238
 	ADDQ             keep+32(FP), SI
 	MOVQ             start+24(FP), DI
 	VXORPD           Z8, Z8, Z8
@@ -7893,9 +8252,9 @@ label218:
 	VFMADD132PD      (SI), Z8, Z0
 	VMOVUPD          Z0, Z5
 
-label219:
+label238:
 	DECQ    steps+96(FP)
-	JNZ     label218
+	JNZ     label237
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -7939,7 +8298,7 @@ TEXT ·forwardVarying4AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z6
 	VADDPD       Z1, Z8, Z8
 
-label220:
+label239:
 	MOVQ         weights+56(FP), SI
 	MOVQ         terms+64(FP), DI
 	ADDQ         AX, SI
@@ -7984,7 +8343,7 @@ label220:
 	ADDQ         resets+72(FP), SI
 	MOVBQZX      (SI), SI
 	SHLQ         $0x06, SI
-	JZ           label221
+	JZ           label240
 	ADDQ         keep+32(FP), SI
 	MOVQ         start+24(FP), DI
 	VMOVUPD      Z8, Z0
@@ -8014,7 +8373,7 @@ label220:
 	VFMADD231PD  (SI), Z2, Z0
 	VMOVUPD      Z0, Z7
 
-label221:
+label240:
 	VANDPD      Z11, Z8, Z8
 	VMOVUPD     Z12, Z0
 	VPSUBQ      Z8, Z0, Z6
@@ -8052,7 +8411,7 @@ label221:
 	VADDPD      Z1, Z8, Z8
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label220
+	JNZ         label239
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z9, (AX)
 	VZEROUPPER
@@ -8082,7 +8441,7 @@ TEXT ·backwardVarying4AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label222:
+label241:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), SI
 	VMOVUPD          (SI)(AX*1), Z6
@@ -8170,7 +8529,7 @@ label222:
 	ADDQ             resets+72(FP), SI
 	MOVBQZX          (SI), SI
 	SHLQ             $0x06, SI
-	JZ               label223
+	JZ               label242
 	ADDQ             keep+32(FP), SI
 	MOVQ             start+24(FP), DI
 	VXORPD           Z10, Z10, Z10
@@ -8212,9 +8571,9 @@ label222:
 	VFMADD132PD      (SI), Z10, Z0
 	VMOVUPD          Z0, Z7
 
-label223:
+label242:
 	DECQ    steps+96(FP)
-	JNZ     label222
+	JNZ     label241
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -8241,18 +8600,18 @@ TEXT ·viterbiAVX512(SB), NOSPLIT, $0-80
 	MOVQ from+24(FP), BX
 	MOVQ back+32(FP), SI
 
-label224:
+label243:
 	XORQ DI, DI
 	MOVQ terms+48(FP), R8
 	MOVQ weights+40(FP), R9
 
-label225:
+label244:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VMOVUPD rowfff0000000000000<>+0(SB), Z0
 	MOVQ    (R8), R10
 
-label226:
+label245:
 	ADDQ         $0x08, R8
 	MOVQ         (R8), R11
 	VBROADCASTSD (CX)(R11*8), Z2
@@ -8263,18 +8622,18 @@ label226:
 	VMAXPD       Z2, Z0, Z0
 	ADDQ         $0x40, R9
 	DECQ         R10
-	JNZ          label226
+	JNZ          label245
 	VMOVUPD      Z0, (DX)(DI*8)
 	VMOVUPD      Z1, (BX)(DI*8)
 	ADDQ         $0x08, DI
 	ADDQ         $0x08, R8
 	CMPQ         (R8), $0x00
-	JNE          label225
+	JNE          label244
 	XORQ         DI, DI
 	MOVQ         AX, R8
 	MOVQ         states+56(FP), R9
 
-label227:
+label246:
 	MOVQ   (BX)(DI*8), R10
 	VMOVSD (DX)(DI*8), X0
 	VADDSD (R8), X0, X0
@@ -8284,10 +8643,10 @@ label227:
 	ADDQ   pitch+64(FP), R8
 	INCQ   DI
 	DECQ   R9
-	JNZ    label227
+	JNZ    label246
 	ADDQ   $0x08, AX
 	DECQ   steps+72(FP)
-	JNZ    label224
+	JNZ    label243
 	VZEROUPPER
 	RET
 
@@ -8320,7 +8679,7 @@ TEXT ·dotsAVX512(SB), NOSPLIT, $0-200
 	VXORPD Z15, Z15, Z15
 	XORQ   R10, R10
 
-label228:
+label247:
 	VMOVUPD       (SI)(R10*8), Z16
 	VMOVUPD       (DI)(R10*8), Z17
 	VMOVUPD       (R8)(R10*8), Z18
@@ -8347,7 +8706,7 @@ label228:
 	VFMADD231PD   Z20, Z19, Z15
 	ADDQ          $0x08, R10
 	CMPQ          R10, count+64(FP)
-	JL            label228
+	JL            label247
 	VEXTRACTF64X4 $0x01, Z0, Y16
 	VADDPD        Y16, Y0, Y0
 	VEXTRACTF64X2 $0x01, Y0, X16
@@ -8473,10 +8832,10 @@ TEXT ·scaleAboveAVX512(SB), NOSPLIT, $0-80
 	MOVQ         out_len+8(FP), BX
 	XORQ         SI, SI
 
-label229:
+label248:
 	LEAQ    32(SI), DI
 	CMPQ    DI, BX
-	JG      label230
+	JG      label249
 	VMOVUPD (CX)(SI*8), Z1
 	VMULPD  (DX)(SI*8), Z1, Z1
 	VMAXPD  Z0, Z1, Z1
@@ -8494,104 +8853,496 @@ label229:
 	VMAXPD  Z0, Z1, Z1
 	VMOVUPD Z1, 192(AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label229
+	JMP     label248
 
-label230:
-label231:
+label249:
+label250:
 	LEAQ    8(SI), DI
 	CMPQ    DI, BX
-	JG      label232
+	JG      label251
 	VMOVUPD (CX)(SI*8), Z1
 	VMULPD  (DX)(SI*8), Z1, Z1
 	VMAXPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label231
+	JMP     label250
 
-label232:
+label251:
 	VZEROUPPER
 	RET
 
-// func flowAVX512(flows []float64, kept []float64, totals []float64, probabilities []float64, x []float64, y []float64, floor float64)
+// func expLinearAVX512(out []float64, columns [][]float64, from int, weights []float64)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·flowAVX512(SB), NOSPLIT, $0-152
-	MOVQ         flows_base+0(FP), AX
-	MOVQ         kept_base+24(FP), CX
-	MOVQ         totals_base+48(FP), DX
-	MOVQ         probabilities_base+72(FP), BX
-	MOVQ         x_base+96(FP), SI
-	MOVQ         y_base+120(FP), DI
-	VBROADCASTSD floor+144(FP), Z0
+TEXT ·expLinearAVX512(SB), NOSPLIT, $0-80
+	MOVQ         out_base+0(FP), AX
+	MOVQ         weights_base+56(FP), CX
+	MOVQ         columns_len+32(FP), DX
+	VBROADCASTSD rowc06cc845b54b54f2<>+0(SB), Z0
+	VBROADCASTSD row4338000000000000<>+0(SB), Z1
+	VBROADCASTSD row3ff71547652b82fe<>+0(SB), Z2
+	VBROADCASTSD row3fe62e42fefa39ef<>+0(SB), Z3
+	VBROADCASTSD row3ff0000000000000<>+0(SB), Z4
+	VBROADCASTSD row3ff000000000001e<>+0(SB), Z5
+	VBROADCASTSD row3fe0000000000011<>+0(SB), Z6
+	VBROADCASTSD row3fc555555554b7aa<>+0(SB), Z7
+	VBROADCASTSD row3fa555555554f100<>+0(SB), Z8
+	VBROADCASTSD row3f81111112dc7eaf<>+0(SB), Z9
+	VBROADCASTSD row3f56c16c187eeda8<>+0(SB), Z10
+	VBROADCASTSD row3f2a01979050dd2c<>+0(SB), Z11
+	VBROADCASTSD row3efa01991db6d211<>+0(SB), Z12
+	VBROADCASTSD row3ec72fa8dfcc4854<>+0(SB), Z13
+	VBROADCASTSD row3e928b3c3f13e5ff<>+0(SB), Z14
+	MOVQ         out_len+8(FP), BX
+	XORQ         SI, SI
+
+label252:
+	LEAQ   32(SI), DI
+	CMPQ   DI, BX
+	JG     label253
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	MOVQ   columns_base+24(FP), R8
+	XORQ   R9, R9
+
+label254:
+	MOVQ         from+48(FP), R10
+	SHLQ         $0x03, R10
+	ADDQ         (R8), R10
+	VBROADCASTSD (CX)(R9*8), Z19
+	VFMADD231PD  (R10)(SI*8), Z19, Z15
+	VFMADD231PD  64(R10)(SI*8), Z19, Z16
+	VFMADD231PD  128(R10)(SI*8), Z19, Z17
+	VFMADD231PD  192(R10)(SI*8), Z19, Z18
+	ADDQ         $0x18, R8
+	INCQ         R9
+	CMPQ         R9, DX
+	JL           label254
+	VMAXPD       Z0, Z15, Z15
+	VMOVUPD      Z1, Z19
+	VFMADD231PD  Z2, Z15, Z19
+	VSUBPD       Z1, Z19, Z20
+	VFNMADD231PD Z3, Z20, Z15
+	VPSLLQ       $0x34, Z19, Z19
+	VMOVUPD      Z14, Z20
+	VMAXPD       Z0, Z16, Z16
+	VMOVUPD      Z1, Z21
+	VFMADD231PD  Z2, Z16, Z21
+	VSUBPD       Z1, Z21, Z22
+	VFNMADD231PD Z3, Z22, Z16
+	VPSLLQ       $0x34, Z21, Z21
+	VMOVUPD      Z14, Z22
+	VMAXPD       Z0, Z17, Z17
+	VMOVUPD      Z1, Z23
+	VFMADD231PD  Z2, Z17, Z23
+	VSUBPD       Z1, Z23, Z24
+	VFNMADD231PD Z3, Z24, Z17
+	VPSLLQ       $0x34, Z23, Z23
+	VMOVUPD      Z14, Z24
+	VMAXPD       Z0, Z18, Z18
+	VMOVUPD      Z1, Z25
+	VFMADD231PD  Z2, Z18, Z25
+	VSUBPD       Z1, Z25, Z26
+	VFNMADD231PD Z3, Z26, Z18
+	VPSLLQ       $0x34, Z25, Z25
+	VMOVUPD      Z14, Z26
+	VFMADD213PD  Z13, Z15, Z20
+	VFMADD213PD  Z13, Z16, Z22
+	VFMADD213PD  Z13, Z17, Z24
+	VFMADD213PD  Z13, Z18, Z26
+	VFMADD213PD  Z12, Z15, Z20
+	VFMADD213PD  Z12, Z16, Z22
+	VFMADD213PD  Z12, Z17, Z24
+	VFMADD213PD  Z12, Z18, Z26
+	VFMADD213PD  Z11, Z15, Z20
+	VFMADD213PD  Z11, Z16, Z22
+	VFMADD213PD  Z11, Z17, Z24
+	VFMADD213PD  Z11, Z18, Z26
+	VFMADD213PD  Z10, Z15, Z20
+	VFMADD213PD  Z10, Z16, Z22
+	VFMADD213PD  Z10, Z17, Z24
+	VFMADD213PD  Z10, Z18, Z26
+	VFMADD213PD  Z9, Z15, Z20
+	VFMADD213PD  Z9, Z16, Z22
+	VFMADD213PD  Z9, Z17, Z24
+	VFMADD213PD  Z9, Z18, Z26
+	VFMADD213PD  Z8, Z15, Z20
+	VFMADD213PD  Z8, Z16, Z22
+	VFMADD213PD  Z8, Z17, Z24
+	VFMADD213PD  Z8, Z18, Z26
+	VFMADD213PD  Z7, Z15, Z20
+	VFMADD213PD  Z7, Z16, Z22
+	VFMADD213PD  Z7, Z17, Z24
+	VFMADD213PD  Z7, Z18, Z26
+	VFMADD213PD  Z6, Z15, Z20
+	VFMADD213PD  Z6, Z16, Z22
+	VFMADD213PD  Z6, Z17, Z24
+	VFMADD213PD  Z6, Z18, Z26
+	VFMADD213PD  Z5, Z15, Z20
+	VFMADD213PD  Z5, Z16, Z22
+	VFMADD213PD  Z5, Z17, Z24
+	VFMADD213PD  Z5, Z18, Z26
+	VFMADD213PD  Z4, Z15, Z20
+	VFMADD213PD  Z4, Z16, Z22
+	VFMADD213PD  Z4, Z17, Z24
+	VFMADD213PD  Z4, Z18, Z26
+	VPADDQ       Z19, Z20, Z15
+	VMOVUPD      Z15, (AX)(SI*8)
+	VPADDQ       Z21, Z22, Z15
+	VMOVUPD      Z15, 64(AX)(SI*8)
+	VPADDQ       Z23, Z24, Z15
+	VMOVUPD      Z15, 128(AX)(SI*8)
+	VPADDQ       Z25, Z26, Z15
+	VMOVUPD      Z15, 192(AX)(SI*8)
+	MOVQ         DI, SI
+	JMP          label252
+
+label253:
+label255:
+	LEAQ   8(SI), DI
+	CMPQ   DI, BX
+	JG     label256
+	VXORPD Z15, Z15, Z15
+	MOVQ   columns_base+24(FP), R8
+	XORQ   R9, R9
+
+label257:
+	MOVQ         from+48(FP), R10
+	SHLQ         $0x03, R10
+	ADDQ         (R8), R10
+	VBROADCASTSD (CX)(R9*8), Z16
+	VFMADD231PD  (R10)(SI*8), Z16, Z15
+	ADDQ         $0x18, R8
+	INCQ         R9
+	CMPQ         R9, DX
+	JL           label257
+	VMAXPD       Z0, Z15, Z15
+	VMOVUPD      Z1, Z16
+	VFMADD231PD  Z2, Z15, Z16
+	VSUBPD       Z1, Z16, Z17
+	VFNMADD231PD Z3, Z17, Z15
+	VPSLLQ       $0x34, Z16, Z16
+	VMOVUPD      Z14, Z17
+	VFMADD213PD  Z13, Z15, Z17
+	VFMADD213PD  Z12, Z15, Z17
+	VFMADD213PD  Z11, Z15, Z17
+	VFMADD213PD  Z10, Z15, Z17
+	VFMADD213PD  Z9, Z15, Z17
+	VFMADD213PD  Z8, Z15, Z17
+	VFMADD213PD  Z7, Z15, Z17
+	VFMADD213PD  Z6, Z15, Z17
+	VFMADD213PD  Z5, Z15, Z17
+	VFMADD213PD  Z4, Z15, Z17
+	VPADDQ       Z16, Z17, Z15
+	VMOVUPD      Z15, (AX)(SI*8)
+	MOVQ         DI, SI
+	JMP          label255
+
+label256:
+	VZEROUPPER
+	RET
+
+// func weighMovesAVX512(alpha []float64, out []float64, moves []float64, factors []float64, states int, outPitch int, movesPitch int, factorsPitch int, floor float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·weighMovesAVX512(SB), NOSPLIT, $0-136
+	VBROADCASTSD floor+128(FP), Z0
 	VXORPD       Z1, Z1, Z1
-	MOVQ         flows_len+8(FP), R8
-	XORQ         R9, R9
+	MOVQ         outPitch+104(FP), AX
+	SHLQ         $0x03, AX
+	MOVQ         alpha_len+8(FP), CX
+	XORQ         DX, DX
 
-label233:
-	LEAQ     32(R9), R10
-	CMPQ     R10, R8
-	JG       label234
-	VMOVUPD  (BX)(R9*8), Z2
-	VCMPPD   $0x1e, Z0, Z2, K1
-	VSUBPD.Z Z1, Z2, K1, Z2
-	VMOVUPD  Z2, (CX)(R9*8)
-	VMOVUPD  (SI)(R9*8), Z3
-	VMULPD   (DI)(R9*8), Z3, Z3
-	VMULPD   Z2, Z3, Z2
-	VMOVUPD  Z2, (AX)(R9*8)
-	VADDPD   (DX)(R9*8), Z2, Z2
-	VMOVUPD  Z2, (DX)(R9*8)
-	VMOVUPD  64(BX)(R9*8), Z2
-	VCMPPD   $0x1e, Z0, Z2, K1
-	VSUBPD.Z Z1, Z2, K1, Z2
-	VMOVUPD  Z2, 64(CX)(R9*8)
-	VMOVUPD  64(SI)(R9*8), Z3
-	VMULPD   64(DI)(R9*8), Z3, Z3
-	VMULPD   Z2, Z3, Z2
-	VMOVUPD  Z2, 64(AX)(R9*8)
-	VADDPD   64(DX)(R9*8), Z2, Z2
-	VMOVUPD  Z2, 64(DX)(R9*8)
-	VMOVUPD  128(BX)(R9*8), Z2
-	VCMPPD   $0x1e, Z0, Z2, K1
-	VSUBPD.Z Z1, Z2, K1, Z2
-	VMOVUPD  Z2, 128(CX)(R9*8)
-	VMOVUPD  128(SI)(R9*8), Z3
-	VMULPD   128(DI)(R9*8), Z3, Z3
-	VMULPD   Z2, Z3, Z2
-	VMOVUPD  Z2, 128(AX)(R9*8)
-	VADDPD   128(DX)(R9*8), Z2, Z2
-	VMOVUPD  Z2, 128(DX)(R9*8)
-	VMOVUPD  192(BX)(R9*8), Z2
-	VCMPPD   $0x1e, Z0, Z2, K1
-	VSUBPD.Z Z1, Z2, K1, Z2
-	VMOVUPD  Z2, 192(CX)(R9*8)
-	VMOVUPD  192(SI)(R9*8), Z3
-	VMULPD   192(DI)(R9*8), Z3, Z3
-	VMULPD   Z2, Z3, Z2
-	VMOVUPD  Z2, 192(AX)(R9*8)
-	VADDPD   192(DX)(R9*8), Z2, Z2
-	VMOVUPD  Z2, 192(DX)(R9*8)
-	MOVQ     R10, R9
-	JMP      label233
+label258:
+	LEAQ   32(DX), BX
+	CMPQ   BX, CX
+	JG     label259
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   alpha_base+0(FP), SI
+	MOVQ   out_base+24(FP), DI
+	MOVQ   DI, R8
+	MOVQ   moves_base+48(FP), R9
+	MOVQ   factors_base+72(FP), R10
+	MOVQ   states+96(FP), R11
 
-label234:
-label235:
-	LEAQ     8(R9), R10
-	CMPQ     R10, R8
-	JG       label236
-	VMOVUPD  (BX)(R9*8), Z2
-	VCMPPD   $0x1e, Z0, Z2, K1
-	VSUBPD.Z Z1, Z2, K1, Z2
-	VMOVUPD  Z2, (CX)(R9*8)
-	VMOVUPD  (SI)(R9*8), Z3
-	VMULPD   (DI)(R9*8), Z3, Z3
-	VMULPD   Z2, Z3, Z2
-	VMOVUPD  Z2, (AX)(R9*8)
-	VADDPD   (DX)(R9*8), Z2, Z2
-	VMOVUPD  Z2, (DX)(R9*8)
-	MOVQ     R10, R9
-	JMP      label235
+label260:
+	ADDQ AX, R8
+	DECQ R11
+	JNZ  label260
+	MOVQ states+96(FP), R11
 
-label236:
+label261:
+	VMOVUPD  (R9)(DX*8), Z6
+	VCMPPD   $0x1e, Z0, Z6, K1
+	VSUBPD.Z Z1, Z6, K1, Z6
+	VMOVUPD  (SI)(DX*8), Z7
+	VMULPD   (R10)(DX*8), Z7, Z7
+	VMULPD   Z6, Z7, Z7
+	VMOVUPD  Z6, (DI)(DX*8)
+	VMOVUPD  Z7, (R8)(DX*8)
+	VADDPD   Z7, Z2, Z2
+	VMOVUPD  64(R9)(DX*8), Z6
+	VCMPPD   $0x1e, Z0, Z6, K1
+	VSUBPD.Z Z1, Z6, K1, Z6
+	VMOVUPD  64(SI)(DX*8), Z7
+	VMULPD   64(R10)(DX*8), Z7, Z7
+	VMULPD   Z6, Z7, Z7
+	VMOVUPD  Z6, 64(DI)(DX*8)
+	VMOVUPD  Z7, 64(R8)(DX*8)
+	VADDPD   Z7, Z3, Z3
+	VMOVUPD  128(R9)(DX*8), Z6
+	VCMPPD   $0x1e, Z0, Z6, K1
+	VSUBPD.Z Z1, Z6, K1, Z6
+	VMOVUPD  128(SI)(DX*8), Z7
+	VMULPD   128(R10)(DX*8), Z7, Z7
+	VMULPD   Z6, Z7, Z7
+	VMOVUPD  Z6, 128(DI)(DX*8)
+	VMOVUPD  Z7, 128(R8)(DX*8)
+	VADDPD   Z7, Z4, Z4
+	VMOVUPD  192(R9)(DX*8), Z6
+	VCMPPD   $0x1e, Z0, Z6, K1
+	VSUBPD.Z Z1, Z6, K1, Z6
+	VMOVUPD  192(SI)(DX*8), Z7
+	VMULPD   192(R10)(DX*8), Z7, Z7
+	VMULPD   Z6, Z7, Z7
+	VMOVUPD  Z6, 192(DI)(DX*8)
+	VMOVUPD  Z7, 192(R8)(DX*8)
+	VADDPD   Z7, Z5, Z5
+	ADDQ     AX, DI
+	ADDQ     AX, R8
+	MOVQ     movesPitch+112(FP), R12
+	LEAQ     (R9)(R12*8), R9
+	MOVQ     factorsPitch+120(FP), R12
+	LEAQ     (R10)(R12*8), R10
+	DECQ     R11
+	JNZ      label261
+	MOVQ     R8, SI
+	MOVQ     out_base+24(FP), DI
+	MOVQ     states+96(FP), R9
+
+label262:
+	ADDQ AX, SI
+	DECQ R9
+	JNZ  label262
+	MOVQ states+96(FP), R9
+
+label263:
+	VMULPD  (DI)(DX*8), Z2, Z6
+	VMOVUPD Z6, (R8)(DX*8)
+	VMULPD  64(DI)(DX*8), Z3, Z7
+	VMOVUPD Z7, 64(R8)(DX*8)
+	VMULPD  128(DI)(DX*8), Z4, Z8
+	VMOVUPD Z8, 128(R8)(DX*8)
+	VMULPD  192(DI)(DX*8), Z5, Z9
+	VMOVUPD Z9, 192(R8)(DX*8)
+	MOVQ    out_base+24(FP), R10
+
+label264:
+	MOVQ    R10, R11
+	ADDQ    AX, R11
+	CMPQ    R11, DI
+	JG      label265
+	VMULPD  (R10)(DX*8), Z6, Z10
+	VMOVUPD Z10, (SI)(DX*8)
+	VMULPD  64(R10)(DX*8), Z7, Z10
+	VMOVUPD Z10, 64(SI)(DX*8)
+	VMULPD  128(R10)(DX*8), Z8, Z10
+	VMOVUPD Z10, 128(SI)(DX*8)
+	VMULPD  192(R10)(DX*8), Z9, Z10
+	VMOVUPD Z10, 192(SI)(DX*8)
+	MOVQ    R11, R10
+	ADDQ    AX, SI
+	JMP     label264
+
+label265:
+	ADDQ AX, DI
+	ADDQ AX, R8
+	DECQ R9
+	JNZ  label263
+	MOVQ BX, DX
+	JMP  label258
+
+label259:
+label266:
+	LEAQ   8(DX), BX
+	CMPQ   BX, CX
+	JG     label267
+	VXORPD Z2, Z2, Z2
+	MOVQ   alpha_base+0(FP), SI
+	MOVQ   out_base+24(FP), DI
+	MOVQ   DI, R8
+	MOVQ   moves_base+48(FP), R9
+	MOVQ   factors_base+72(FP), R10
+	MOVQ   states+96(FP), R11
+
+label268:
+	ADDQ AX, R8
+	DECQ R11
+	JNZ  label268
+	MOVQ states+96(FP), R11
+
+label269:
+	VMOVUPD  (R9)(DX*8), Z3
+	VCMPPD   $0x1e, Z0, Z3, K1
+	VSUBPD.Z Z1, Z3, K1, Z3
+	VMOVUPD  (SI)(DX*8), Z4
+	VMULPD   (R10)(DX*8), Z4, Z4
+	VMULPD   Z3, Z4, Z4
+	VMOVUPD  Z3, (DI)(DX*8)
+	VMOVUPD  Z4, (R8)(DX*8)
+	VADDPD   Z4, Z2, Z2
+	ADDQ     AX, DI
+	ADDQ     AX, R8
+	MOVQ     movesPitch+112(FP), R12
+	LEAQ     (R9)(R12*8), R9
+	MOVQ     factorsPitch+120(FP), R12
+	LEAQ     (R10)(R12*8), R10
+	DECQ     R11
+	JNZ      label269
+	MOVQ     R8, SI
+	MOVQ     out_base+24(FP), DI
+	MOVQ     states+96(FP), R9
+
+label270:
+	ADDQ AX, SI
+	DECQ R9
+	JNZ  label270
+	MOVQ states+96(FP), R9
+
+label271:
+	VMULPD  (DI)(DX*8), Z2, Z3
+	VMOVUPD Z3, (R8)(DX*8)
+	MOVQ    out_base+24(FP), R10
+
+label272:
+	MOVQ    R10, R11
+	ADDQ    AX, R11
+	CMPQ    R11, DI
+	JG      label273
+	VMULPD  (R10)(DX*8), Z3, Z4
+	VMOVUPD Z4, (SI)(DX*8)
+	MOVQ    R11, R10
+	ADDQ    AX, SI
+	JMP     label272
+
+label273:
+	ADDQ AX, DI
+	ADDQ AX, R8
+	DECQ R9
+	JNZ  label271
+	MOVQ BX, DX
+	JMP  label266
+
+label267:
+	VZEROUPPER
+	RET
+
+// func dotsOfThreeAVX512(x0 []float64, x1 []float64, x2 []float64, y0 []float64, y1 []float64, y2 []float64) [9]float64
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·dotsOfThreeAVX512(SB), NOSPLIT, $0-216
+	MOVQ   x0_base+0(FP), AX
+	MOVQ   x1_base+24(FP), CX
+	MOVQ   x2_base+48(FP), DX
+	MOVQ   y0_base+72(FP), BX
+	MOVQ   y1_base+96(FP), SI
+	MOVQ   y2_base+120(FP), DI
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	MOVQ   x0_len+8(FP), R8
+	XORQ   R9, R9
+
+label274:
+	VMOVUPD       (BX)(R9*8), Z9
+	VMOVUPD       (SI)(R9*8), Z10
+	VMOVUPD       (DI)(R9*8), Z11
+	VMOVUPD       (AX)(R9*8), Z12
+	VFMADD231PD   Z12, Z9, Z0
+	VFMADD231PD   Z12, Z10, Z1
+	VFMADD231PD   Z12, Z11, Z2
+	VMOVUPD       (CX)(R9*8), Z12
+	VFMADD231PD   Z12, Z9, Z3
+	VFMADD231PD   Z12, Z10, Z4
+	VFMADD231PD   Z12, Z11, Z5
+	VMOVUPD       (DX)(R9*8), Z12
+	VFMADD231PD   Z12, Z9, Z6
+	VFMADD231PD   Z12, Z10, Z7
+	VFMADD231PD   Z12, Z11, Z8
+	ADDQ          $0x08, R9
+	CMPQ          R9, R8
+	JL            label274
+	VEXTRACTF64X4 $0x01, Z0, Y9
+	VADDPD        Y9, Y0, Y0
+	VEXTRACTF64X2 $0x01, Y0, X9
+	VADDPD        X9, X0, X0
+	VPERMILPD     $0x01, X0, X9
+	VADDSD        X9, X0, X0
+	VMOVSD        X0, ret_0+144(FP)
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF64X2 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VPERMILPD     $0x01, X1, X0
+	VADDSD        X0, X1, X1
+	VMOVSD        X1, ret_1+152(FP)
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VADDPD        Y0, Y2, Y2
+	VEXTRACTF64X2 $0x01, Y2, X0
+	VADDPD        X0, X2, X2
+	VPERMILPD     $0x01, X2, X0
+	VADDSD        X0, X2, X2
+	VMOVSD        X2, ret_2+160(FP)
+	VEXTRACTF64X4 $0x01, Z3, Y0
+	VADDPD        Y0, Y3, Y3
+	VEXTRACTF64X2 $0x01, Y3, X0
+	VADDPD        X0, X3, X3
+	VPERMILPD     $0x01, X3, X0
+	VADDSD        X0, X3, X3
+	VMOVSD        X3, ret_3+168(FP)
+	VEXTRACTF64X4 $0x01, Z4, Y0
+	VADDPD        Y0, Y4, Y4
+	VEXTRACTF64X2 $0x01, Y4, X0
+	VADDPD        X0, X4, X4
+	VPERMILPD     $0x01, X4, X0
+	VADDSD        X0, X4, X4
+	VMOVSD        X4, ret_4+176(FP)
+	VEXTRACTF64X4 $0x01, Z5, Y0
+	VADDPD        Y0, Y5, Y5
+	VEXTRACTF64X2 $0x01, Y5, X0
+	VADDPD        X0, X5, X5
+	VPERMILPD     $0x01, X5, X0
+	VADDSD        X0, X5, X5
+	VMOVSD        X5, ret_5+184(FP)
+	VEXTRACTF64X4 $0x01, Z6, Y0
+	VADDPD        Y0, Y6, Y6
+	VEXTRACTF64X2 $0x01, Y6, X0
+	VADDPD        X0, X6, X6
+	VPERMILPD     $0x01, X6, X0
+	VADDSD        X0, X6, X6
+	VMOVSD        X6, ret_6+192(FP)
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPD        Y0, Y7, Y7
+	VEXTRACTF64X2 $0x01, Y7, X0
+	VADDPD        X0, X7, X7
+	VPERMILPD     $0x01, X7, X0
+	VADDSD        X0, X7, X7
+	VMOVSD        X7, ret_7+200(FP)
+	VEXTRACTF64X4 $0x01, Z8, Y0
+	VADDPD        Y0, Y8, Y8
+	VEXTRACTF64X2 $0x01, Y8, X0
+	VADDPD        X0, X8, X8
+	VPERMILPD     $0x01, X8, X0
+	VADDSD        X0, X8, X8
+	VMOVSD        X8, ret_8+208(FP)
 	VZEROUPPER
 	RET
 
@@ -8605,10 +9356,10 @@ TEXT ·inverseSumsAVX512(SB), NOSPLIT, $0-64
 	MOVQ         out_len+8(FP), DX
 	XORQ         BX, BX
 
-label237:
+label275:
 	LEAQ   32(BX), SI
 	CMPQ   SI, DX
-	JG     label238
+	JG     label276
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -8616,14 +9367,14 @@ label237:
 	MOVQ   cells_base+24(FP), DI
 	MOVQ   planes+48(FP), R8
 
-label239:
+label277:
 	VADDPD  (DI)(BX*8), Z1, Z1
 	VADDPD  64(DI)(BX*8), Z2, Z2
 	VADDPD  128(DI)(BX*8), Z3, Z3
 	VADDPD  192(DI)(BX*8), Z4, Z4
 	ADDQ    CX, DI
 	DECQ    R8
-	JNZ     label239
+	JNZ     label277
 	VDIVPD  Z1, Z0, Z1
 	VMOVUPD Z1, (AX)(BX*8)
 	VDIVPD  Z2, Z0, Z1
@@ -8633,28 +9384,28 @@ label239:
 	VDIVPD  Z4, Z0, Z1
 	VMOVUPD Z1, 192(AX)(BX*8)
 	MOVQ    SI, BX
-	JMP     label237
+	JMP     label275
 
-label238:
-label240:
+label276:
+label278:
 	LEAQ   8(BX), SI
 	CMPQ   SI, DX
-	JG     label241
+	JG     label279
 	VXORPD Z1, Z1, Z1
 	MOVQ   cells_base+24(FP), DI
 	MOVQ   planes+48(FP), R8
 
-label242:
+label280:
 	VADDPD  (DI)(BX*8), Z1, Z1
 	ADDQ    CX, DI
 	DECQ    R8
-	JNZ     label242
+	JNZ     label280
 	VDIVPD  Z1, Z0, Z1
 	VMOVUPD Z1, (AX)(BX*8)
 	MOVQ    SI, BX
-	JMP     label240
+	JMP     label278
 
-label241:
+label279:
 	VZEROUPPER
 	RET
 
@@ -8667,10 +9418,10 @@ TEXT ·raiseAVX512(SB), NOSPLIT, $0-72
 	MOVQ peaks_len+8(FP), BX
 	XORQ SI, SI
 
-label243:
+label281:
 	LEAQ    32(SI), DI
 	CMPQ    DI, BX
-	JG      label244
+	JG      label282
 	VMOVUPD (CX)(SI*8), Z0
 	VMAXPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
@@ -8684,20 +9435,20 @@ label243:
 	VMAXPD  192(DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, 192(AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label243
+	JMP     label281
 
-label244:
-label245:
+label282:
+label283:
 	LEAQ    8(SI), DI
 	CMPQ    DI, BX
-	JG      label246
+	JG      label284
 	VMOVUPD (CX)(SI*8), Z0
 	VMAXPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label245
+	JMP     label283
 
-label246:
+label284:
 	VZEROUPPER
 	RET
 
@@ -8710,10 +9461,10 @@ TEXT ·divideAVX512(SB), NOSPLIT, $0-72
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label247:
+label285:
 	LEAQ    32(SI), DI
 	CMPQ    DI, BX
-	JG      label248
+	JG      label286
 	VMOVUPD (CX)(SI*8), Z0
 	VDIVPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
@@ -8727,20 +9478,20 @@ label247:
 	VDIVPD  192(DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, 192(AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label247
+	JMP     label285
 
-label248:
-label249:
+label286:
+label287:
 	LEAQ    8(SI), DI
 	CMPQ    DI, BX
-	JG      label250
+	JG      label288
 	VMOVUPD (CX)(SI*8), Z0
 	VDIVPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label249
+	JMP     label287
 
-label250:
+label288:
 	VZEROUPPER
 	RET
 
@@ -8753,10 +9504,10 @@ TEXT ·centreAVX512(SB), NOSPLIT, $0-56
 	MOVQ         out_len+8(FP), DX
 	XORQ         BX, BX
 
-label251:
+label289:
 	LEAQ     32(BX), SI
 	CMPQ     SI, DX
-	JG       label252
+	JG       label290
 	VMOVUPD  (CX)(BX*8), Z1
 	VCMPPD   $0x07, Z1, Z1, K1
 	VSUBPD.Z Z0, Z1, K1, Z1
@@ -8774,21 +9525,21 @@ label251:
 	VSUBPD.Z Z0, Z1, K1, Z1
 	VMOVUPD  Z1, 192(AX)(BX*8)
 	MOVQ     SI, BX
-	JMP      label251
+	JMP      label289
 
-label252:
-label253:
+label290:
+label291:
 	LEAQ     8(BX), SI
 	CMPQ     SI, DX
-	JG       label254
+	JG       label292
 	VMOVUPD  (CX)(BX*8), Z1
 	VCMPPD   $0x07, Z1, Z1, K1
 	VSUBPD.Z Z0, Z1, K1, Z1
 	VMOVUPD  Z1, (AX)(BX*8)
 	MOVQ     SI, BX
-	JMP      label253
+	JMP      label291
 
-label254:
+label292:
 	VZEROUPPER
 	RET
 
@@ -8805,10 +9556,10 @@ TEXT ·excessAVX512(SB), NOSPLIT, $0-48
 	MOVQ         x_len+8(FP), CX
 	XORQ         DX, DX
 
-label255:
+label293:
 	LEAQ    32(DX), BX
 	CMPQ    BX, CX
-	JG      label256
+	JG      label294
 	VMOVUPD (AX)(DX*8), Z6
 	VSUBPD  Z1, Z6, Z7
 	VMAXPD  Z2, Z7, Z2
@@ -8830,22 +9581,22 @@ label255:
 	VSUBPD  Z6, Z0, Z6
 	VMAXPD  Z5, Z6, Z5
 	MOVQ    BX, DX
-	JMP     label255
+	JMP     label293
 
-label256:
-label257:
+label294:
+label295:
 	LEAQ    8(DX), BX
 	CMPQ    BX, CX
-	JG      label258
+	JG      label296
 	VMOVUPD (AX)(DX*8), Z6
 	VSUBPD  Z1, Z6, Z7
 	VMAXPD  Z2, Z7, Z2
 	VSUBPD  Z6, Z0, Z6
 	VMAXPD  Z4, Z6, Z4
 	MOVQ    BX, DX
-	JMP     label257
+	JMP     label295
 
-label258:
+label296:
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z4, Z2, Z2
 	VADDPD        Z5, Z2, Z2
@@ -8882,102 +9633,102 @@ TEXT ·expAVX512(SB), NOSPLIT, $0-48
 	MOVQ         x_len+8(FP), DX
 	XORQ         BX, BX
 
-label259:
+label297:
 	LEAQ         32(BX), SI
 	CMPQ         SI, DX
-	JG           label260
+	JG           label298
 	VMOVUPD      (AX)(BX*8), Z15
 	VSUBPD       (CX)(BX*8), Z15, Z15
+	VMOVUPD      64(AX)(BX*8), Z16
+	VSUBPD       64(CX)(BX*8), Z16, Z16
+	VMOVUPD      128(AX)(BX*8), Z17
+	VSUBPD       128(CX)(BX*8), Z17, Z17
+	VMOVUPD      192(AX)(BX*8), Z18
+	VSUBPD       192(CX)(BX*8), Z18, Z18
 	VMAXPD       Z0, Z15, Z15
-	VMOVUPD      Z1, Z16
-	VFMADD231PD  Z2, Z15, Z16
-	VSUBPD       Z1, Z16, Z17
-	VFNMADD231PD Z3, Z17, Z15
-	VPSLLQ       $0x34, Z16, Z16
-	VMOVUPD      Z14, Z17
-	VMOVUPD      64(AX)(BX*8), Z18
-	VSUBPD       64(CX)(BX*8), Z18, Z18
-	VMAXPD       Z0, Z18, Z18
 	VMOVUPD      Z1, Z19
-	VFMADD231PD  Z2, Z18, Z19
+	VFMADD231PD  Z2, Z15, Z19
 	VSUBPD       Z1, Z19, Z20
-	VFNMADD231PD Z3, Z20, Z18
+	VFNMADD231PD Z3, Z20, Z15
 	VPSLLQ       $0x34, Z19, Z19
 	VMOVUPD      Z14, Z20
-	VMOVUPD      128(AX)(BX*8), Z21
-	VSUBPD       128(CX)(BX*8), Z21, Z21
-	VMAXPD       Z0, Z21, Z21
-	VMOVUPD      Z1, Z22
-	VFMADD231PD  Z2, Z21, Z22
-	VSUBPD       Z1, Z22, Z23
-	VFNMADD231PD Z3, Z23, Z21
-	VPSLLQ       $0x34, Z22, Z22
-	VMOVUPD      Z14, Z23
-	VMOVUPD      192(AX)(BX*8), Z24
-	VSUBPD       192(CX)(BX*8), Z24, Z24
-	VMAXPD       Z0, Z24, Z24
+	VMAXPD       Z0, Z16, Z16
+	VMOVUPD      Z1, Z21
+	VFMADD231PD  Z2, Z16, Z21
+	VSUBPD       Z1, Z21, Z22
+	VFNMADD231PD Z3, Z22, Z16
+	VPSLLQ       $0x34, Z21, Z21
+	VMOVUPD      Z14, Z22
+	VMAXPD       Z0, Z17, Z17
+	VMOVUPD      Z1, Z23
+	VFMADD231PD  Z2, Z17, Z23
+	VSUBPD       Z1, Z23, Z24
+	VFNMADD231PD Z3, Z24, Z17
+	VPSLLQ       $0x34, Z23, Z23
+	VMOVUPD      Z14, Z24
+	VMAXPD       Z0, Z18, Z18
 	VMOVUPD      Z1, Z25
-	VFMADD231PD  Z2, Z24, Z25
+	VFMADD231PD  Z2, Z18, Z25
 	VSUBPD       Z1, Z25, Z26
-	VFNMADD231PD Z3, Z26, Z24
+	VFNMADD231PD Z3, Z26, Z18
 	VPSLLQ       $0x34, Z25, Z25
 	VMOVUPD      Z14, Z26
-	VFMADD213PD  Z13, Z15, Z17
-	VFMADD213PD  Z13, Z18, Z20
-	VFMADD213PD  Z13, Z21, Z23
-	VFMADD213PD  Z13, Z24, Z26
-	VFMADD213PD  Z12, Z15, Z17
-	VFMADD213PD  Z12, Z18, Z20
-	VFMADD213PD  Z12, Z21, Z23
-	VFMADD213PD  Z12, Z24, Z26
-	VFMADD213PD  Z11, Z15, Z17
-	VFMADD213PD  Z11, Z18, Z20
-	VFMADD213PD  Z11, Z21, Z23
-	VFMADD213PD  Z11, Z24, Z26
-	VFMADD213PD  Z10, Z15, Z17
-	VFMADD213PD  Z10, Z18, Z20
-	VFMADD213PD  Z10, Z21, Z23
-	VFMADD213PD  Z10, Z24, Z26
-	VFMADD213PD  Z9, Z15, Z17
-	VFMADD213PD  Z9, Z18, Z20
-	VFMADD213PD  Z9, Z21, Z23
-	VFMADD213PD  Z9, Z24, Z26
-	VFMADD213PD  Z8, Z15, Z17
-	VFMADD213PD  Z8, Z18, Z20
-	VFMADD213PD  Z8, Z21, Z23
-	VFMADD213PD  Z8, Z24, Z26
-	VFMADD213PD  Z7, Z15, Z17
-	VFMADD213PD  Z7, Z18, Z20
-	VFMADD213PD  Z7, Z21, Z23
-	VFMADD213PD  Z7, Z24, Z26
-	VFMADD213PD  Z6, Z15, Z17
-	VFMADD213PD  Z6, Z18, Z20
-	VFMADD213PD  Z6, Z21, Z23
-	VFMADD213PD  Z6, Z24, Z26
-	VFMADD213PD  Z5, Z15, Z17
-	VFMADD213PD  Z5, Z18, Z20
-	VFMADD213PD  Z5, Z21, Z23
-	VFMADD213PD  Z5, Z24, Z26
-	VFMADD213PD  Z4, Z15, Z17
-	VFMADD213PD  Z4, Z18, Z20
-	VFMADD213PD  Z4, Z21, Z23
-	VFMADD213PD  Z4, Z24, Z26
-	VPADDQ       Z16, Z17, Z15
-	VMOVUPD      Z15, (AX)(BX*8)
+	VFMADD213PD  Z13, Z15, Z20
+	VFMADD213PD  Z13, Z16, Z22
+	VFMADD213PD  Z13, Z17, Z24
+	VFMADD213PD  Z13, Z18, Z26
+	VFMADD213PD  Z12, Z15, Z20
+	VFMADD213PD  Z12, Z16, Z22
+	VFMADD213PD  Z12, Z17, Z24
+	VFMADD213PD  Z12, Z18, Z26
+	VFMADD213PD  Z11, Z15, Z20
+	VFMADD213PD  Z11, Z16, Z22
+	VFMADD213PD  Z11, Z17, Z24
+	VFMADD213PD  Z11, Z18, Z26
+	VFMADD213PD  Z10, Z15, Z20
+	VFMADD213PD  Z10, Z16, Z22
+	VFMADD213PD  Z10, Z17, Z24
+	VFMADD213PD  Z10, Z18, Z26
+	VFMADD213PD  Z9, Z15, Z20
+	VFMADD213PD  Z9, Z16, Z22
+	VFMADD213PD  Z9, Z17, Z24
+	VFMADD213PD  Z9, Z18, Z26
+	VFMADD213PD  Z8, Z15, Z20
+	VFMADD213PD  Z8, Z16, Z22
+	VFMADD213PD  Z8, Z17, Z24
+	VFMADD213PD  Z8, Z18, Z26
+	VFMADD213PD  Z7, Z15, Z20
+	VFMADD213PD  Z7, Z16, Z22
+	VFMADD213PD  Z7, Z17, Z24
+	VFMADD213PD  Z7, Z18, Z26
+	VFMADD213PD  Z6, Z15, Z20
+	VFMADD213PD  Z6, Z16, Z22
+	VFMADD213PD  Z6, Z17, Z24
+	VFMADD213PD  Z6, Z18, Z26
+	VFMADD213PD  Z5, Z15, Z20
+	VFMADD213PD  Z5, Z16, Z22
+	VFMADD213PD  Z5, Z17, Z24
+	VFMADD213PD  Z5, Z18, Z26
+	VFMADD213PD  Z4, Z15, Z20
+	VFMADD213PD  Z4, Z16, Z22
+	VFMADD213PD  Z4, Z17, Z24
+	VFMADD213PD  Z4, Z18, Z26
 	VPADDQ       Z19, Z20, Z15
+	VMOVUPD      Z15, (AX)(BX*8)
+	VPADDQ       Z21, Z22, Z15
 	VMOVUPD      Z15, 64(AX)(BX*8)
-	VPADDQ       Z22, Z23, Z15
+	VPADDQ       Z23, Z24, Z15
 	VMOVUPD      Z15, 128(AX)(BX*8)
 	VPADDQ       Z25, Z26, Z15
 	VMOVUPD      Z15, 192(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label259
+	JMP          label297
 
-label260:
-label261:
+label298:
+label299:
 	LEAQ         8(BX), SI
 	CMPQ         SI, DX
-	JG           label262
+	JG           label300
 	VMOVUPD      (AX)(BX*8), Z15
 	VSUBPD       (CX)(BX*8), Z15, Z15
 	VMAXPD       Z0, Z15, Z15
@@ -9000,9 +9751,9 @@ label261:
 	VPADDQ       Z16, Z17, Z15
 	VMOVUPD      Z15, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label261
+	JMP          label299
 
-label262:
+label300:
 	VZEROUPPER
 	RET
 
@@ -9014,10 +9765,10 @@ TEXT ·logAVX512(SB), NOSPLIT, $0-24
 	MOVQ         x_len+8(FP), CX
 	XORQ         DX, DX
 
-label263:
+label301:
 	LEAQ         32(DX), BX
 	CMPQ         BX, CX
-	JG           label264
+	JG           label302
 	VMOVUPD      (AX)(DX*8), Z1
 	VPADDQ       row00095f619980c433<>+0(SB), Z1, Z1
 	VANDPD       row000fffffffffffff<>+0(SB), Z1, Z2
@@ -9159,13 +9910,13 @@ label263:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Z1, Z4
 	VMOVUPD      Z4, 192(AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label263
+	JMP          label301
 
-label264:
-label265:
+label302:
+label303:
 	LEAQ         8(DX), BX
 	CMPQ         BX, CX
-	JG           label266
+	JG           label304
 	VMOVUPD      (AX)(DX*8), Z1
 	VPADDQ       row00095f619980c433<>+0(SB), Z1, Z1
 	VANDPD       row000fffffffffffff<>+0(SB), Z1, Z2
@@ -9202,9 +9953,9 @@ label265:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Z1, Z4
 	VMOVUPD      Z4, (AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label265
+	JMP          label303
 
-label266:
+label304:
 	VZEROUPPER
 	RET
 
@@ -9217,10 +9968,10 @@ TEXT ·addLinearAVX512(SB), NOSPLIT, $0-80
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label267:
+label305:
 	LEAQ   32(SI), DI
 	CMPQ   DI, BX
-	JG     label268
+	JG     label306
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -9228,7 +9979,7 @@ label267:
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label269:
+label307:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -9240,7 +9991,7 @@ label269:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label269
+	JL           label307
 	VCMPPD       $0x07, Z0, Z0, K1
 	VMOVUPD      (AX)(SI*8), Z4
 	VADDPD       Z0, Z4, K1, Z4
@@ -9258,18 +10009,18 @@ label269:
 	VADDPD       Z3, Z0, K1, Z0
 	VMOVUPD      Z0, 192(AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label267
+	JMP          label305
 
-label268:
-label270:
+label306:
+label308:
 	LEAQ   8(SI), DI
 	CMPQ   DI, BX
-	JG     label271
+	JG     label309
 	VXORPD Z0, Z0, Z0
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label272:
+label310:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -9278,15 +10029,15 @@ label272:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label272
+	JL           label310
 	VCMPPD       $0x07, Z0, Z0, K1
 	VMOVUPD      (AX)(SI*8), Z1
 	VADDPD       Z0, Z1, K1, Z1
 	VMOVUPD      Z1, (AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label270
+	JMP          label308
 
-label271:
+label309:
 	VZEROUPPER
 	RET
 
@@ -9301,10 +10052,10 @@ TEXT ·addNormalAVX512(SB), NOSPLIT, $0-72
 	MOVQ         out_len+8(FP), DX
 	XORQ         BX, BX
 
-label273:
+label311:
 	LEAQ         32(BX), SI
 	CMPQ         SI, DX
-	JG           label274
+	JG           label312
 	VSUBPD       (CX)(BX*8), Z1, Z3
 	VCMPPD       $0x07, Z3, Z3, K1
 	VMULPD       Z0, Z3, Z3
@@ -9334,13 +10085,13 @@ label273:
 	VADDPD       Z3, Z4, K1, Z4
 	VMOVUPD      Z4, 192(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label273
+	JMP          label311
 
-label274:
-label275:
+label312:
+label313:
 	LEAQ         8(BX), SI
 	CMPQ         SI, DX
-	JG           label276
+	JG           label314
 	VSUBPD       (CX)(BX*8), Z1, Z3
 	VCMPPD       $0x07, Z3, Z3, K1
 	VMULPD       Z0, Z3, Z3
@@ -9349,9 +10100,9 @@ label275:
 	VADDPD       Z3, Z4, K1, Z4
 	VMOVUPD      Z4, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label275
+	JMP          label313
 
-label276:
+label314:
 	VZEROUPPER
 	RET
 
@@ -9364,10 +10115,10 @@ TEXT ·addWhitenedAVX512(SB), NOSPLIT, $0-112
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label277:
+label315:
 	LEAQ         32(SI), DI
 	CMPQ         DI, BX
-	JG           label278
+	JG           label316
 	VBROADCASTSD offset+104(FP), Z0
 	VBROADCASTSD offset+104(FP), Z1
 	VBROADCASTSD offset+104(FP), Z2
@@ -9376,7 +10127,7 @@ label277:
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label279:
+label317:
 	INCQ   R9
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
@@ -9385,7 +10136,7 @@ label279:
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label280:
+label318:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -9402,19 +10153,19 @@ label280:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label280
+	JL           label318
 	VFNMADD231PD Z4, Z4, Z0
 	VFNMADD231PD Z5, Z5, Z1
 	VFNMADD231PD Z6, Z6, Z2
 	VFNMADD231PD Z7, Z7, Z3
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label279
+	JNZ          label317
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label281:
+label319:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -9445,27 +10196,27 @@ label281:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label281
+	JL      label319
 	MOVQ    DI, SI
-	JMP     label277
+	JMP     label315
 
-label278:
-label282:
+label316:
+label320:
 	LEAQ         8(SI), DI
 	CMPQ         DI, BX
-	JG           label283
+	JG           label321
 	VBROADCASTSD offset+104(FP), Z0
 	MOVQ         lower_base+56(FP), R8
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label284:
+label322:
 	INCQ   R9
 	VXORPD Z1, Z1, Z1
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label285:
+label323:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -9476,16 +10227,16 @@ label285:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label285
+	JL           label323
 	VFNMADD231PD Z1, Z1, Z0
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label284
+	JNZ          label322
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label286:
+label324:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -9498,11 +10249,11 @@ label286:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label286
+	JL      label324
 	MOVQ    DI, SI
-	JMP     label282
+	JMP     label320
 
-label283:
+label321:
 	VZEROUPPER
 	RET
 
@@ -9521,10 +10272,10 @@ TEXT ·momentsAVX512(SB), NOSPLIT, $0-80
 	MOVQ         weights_len+8(FP), DX
 	XORQ         BX, BX
 
-label287:
+label325:
 	LEAQ        32(BX), SI
 	CMPQ        SI, DX
-	JG          label288
+	JG          label326
 	VMOVUPD     (CX)(BX*8), Z7
 	VMOVUPD     (AX)(BX*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -9558,13 +10309,13 @@ label287:
 	VADDPD      Z9, Z4, Z4
 	VFMADD231PD Z9, Z7, Z6
 	MOVQ        SI, BX
-	JMP         label287
+	JMP         label325
 
-label288:
-label289:
+label326:
+label327:
 	LEAQ        8(BX), SI
 	CMPQ        SI, DX
-	JG          label290
+	JG          label328
 	VMOVUPD     (CX)(BX*8), Z7
 	VMOVUPD     (AX)(BX*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -9574,9 +10325,9 @@ label289:
 	VADDPD      Z9, Z3, Z3
 	VFMADD231PD Z9, Z7, Z5
 	MOVQ        SI, BX
-	JMP         label289
+	JMP         label327
 
-label290:
+label328:
 	VADDPD        Z2, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPD        Y0, Y1, Y1
@@ -9621,10 +10372,10 @@ TEXT ·deviateAVX512(SB), NOSPLIT, $0-128
 	MOVQ         weights_len+56(FP), SI
 	XORQ         DI, DI
 
-label291:
+label329:
 	LEAQ        32(DI), R8
 	CMPQ        R8, SI
-	JG          label292
+	JG          label330
 	VMOVUPD     (CX)(DI*8), Z7
 	VMOVUPD     (AX)(DI*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -9666,13 +10417,13 @@ label291:
 	VMOVUPD     Z7, 192(DX)(DI*8)
 	VMOVUPD     Z9, 192(BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label291
+	JMP         label329
 
-label292:
-label293:
+label330:
+label331:
 	LEAQ        8(DI), R8
 	CMPQ        R8, SI
-	JG          label294
+	JG          label332
 	VMOVUPD     (CX)(DI*8), Z7
 	VMOVUPD     (AX)(DI*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -9684,9 +10435,9 @@ label293:
 	VMOVUPD     Z7, (DX)(DI*8)
 	VMOVUPD     Z9, (BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label293
+	JMP         label331
 
-label294:
+label332:
 	VADDPD        Z2, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPD        Y0, Y1, Y1
@@ -9724,13 +10475,13 @@ TEXT ·viterbiLanesAVX512(SB), NOSPLIT, $0-72
 	VBROADCASTSD row0000000000000001<>+0(SB), Z0
 	VBROADCASTSD rowfff0000000000000<>+0(SB), Z1
 
-label295:
+label333:
 	MOVQ weights+32(FP), SI
 	MOVQ AX, DI
 	MOVQ DX, R8
 	MOVQ words+48(FP), R9
 
-label296:
+label334:
 	VMOVUPD Z1, Z2
 	VMOVUPD Z1, Z3
 	VMOVUPD Z1, Z4
@@ -9743,7 +10494,7 @@ label296:
 	MOVQ    CX, R10
 	MOVQ    states+40(FP), R11
 
-label297:
+label335:
 	VMOVUPD      (R10), Z11
 	VBROADCASTSD (SI), Z12
 	VADDPD       Z11, Z12, Z12
@@ -9769,7 +10520,7 @@ label297:
 	ADDQ         $0x40, R10
 	ADDQ         $0x20, SI
 	DECQ         R11
-	JNZ          label297
+	JNZ          label335
 	VADDPD       (DI), Z2, Z2
 	VMOVUPD      Z2, (R8)
 	ADDQ         pitch+56(FP), DI
@@ -9792,12 +10543,12 @@ label297:
 	ADDQ         $0x40, BX
 	ADDQ         $0x00000100, R8
 	DECQ         R9
-	JNZ          label296
+	JNZ          label334
 	MOVQ         CX, SI
 	MOVQ         DX, CX
 	MOVQ         SI, DX
 	ADDQ         $0x40, AX
 	DECQ         steps+64(FP)
-	JNZ          label295
+	JNZ          label333
 	VZEROUPPER
 	RET

@@ -10,7 +10,7 @@ var assemblyNEON = assembly{
 	[]backwardFunc{backwardVarying0NEON, backwardVarying1NEON, backwardVarying2NEON, backwardVarying3NEON, backwardVarying4NEON},
 	viterbiNEON,
 	dotsNEON,
-	flat{scaleAboveNEON, flowNEON, inverseSumsNEON, raiseNEON, divideNEON, centreNEON, excessNEON, expNEON, logNEON, addLinearNEON, addNormalNEON, addWhitenedNEON, momentsNEON, deviateNEON},
+	flat{scaleAboveNEON, expLinearNEON, weighMovesNEON, dotsOfThreeNEON, inverseSumsNEON, raiseNEON, divideNEON, centreNEON, excessNEON, expNEON, logNEON, addLinearNEON, addNormalNEON, addWhitenedNEON, momentsNEON, deviateNEON},
 	lookupNEON, addLookupNEON, tallyNEON,
 	viterbiLanesNEON,
 	interleaveNEON,
@@ -110,7 +110,13 @@ func dotsNEON(x0 *float64, x1 *float64, x2 *float64, x3 *float64, y0 *float64, y
 func scaleAboveNEON(out []float64, x []float64, y []float64, floor float64)
 
 //go:noescape
-func flowNEON(flows []float64, kept []float64, totals []float64, probabilities []float64, x []float64, y []float64, floor float64)
+func expLinearNEON(out []float64, columns [][]float64, from int, weights []float64)
+
+//go:noescape
+func weighMovesNEON(alpha []float64, out []float64, moves []float64, factors []float64, states int, outPitch int, movesPitch int, factorsPitch int, floor float64)
+
+//go:noescape
+func dotsOfThreeNEON(x0 []float64, x1 []float64, x2 []float64, y0 []float64, y1 []float64, y2 []float64) [9]float64
 
 //go:noescape
 func inverseSumsNEON(out []float64, cells []float64, planes int, pitch int)

@@ -38,7 +38,9 @@ type implementation struct {
 // flat is the primitives on flat slices, whose length must be a multiple of Lanes.
 type flat struct {
 	scaleAbove  func(out, x, y []float64, floor float64)
-	flow        func(flows, kept, totals, probabilities, x, y []float64, floor float64)
+	expLinear   func(out []float64, columns [][]float64, from int, weights []float64)
+	weighMoves  func(alpha, out, moves, factors []float64, states, outPitch, movesPitch, factorsPitch int, floor float64)
+	dotsOfThree func(x0, x1, x2, y0, y1, y2 []float64) [9]float64
 	inverseSums func(out, cells []float64, planes, pitch int)
 	raise       func(peaks, x, y []float64)
 	divide      func(out, x, y []float64)
@@ -56,7 +58,7 @@ type flat struct {
 var (
 	plain = implementation{
 		"go", forward, backward, viterbi, dots,
-		flat{scaleAbove, flow, inverseSums, raise, divide, centre, excess, exp, log, addLinear, addNormal, addWhitened, moments, deviate},
+		flat{scaleAbove, expLinear, weighMoves, dotsOfThree, inverseSums, raise, divide, centre, excess, exp, log, addLinear, addNormal, addWhitened, moments, deviate},
 		lookup, addLookup, tally,
 		viterbiLanes, interleave,
 	}

@@ -1,5 +1,7 @@
 package kernel
 
+import "math"
+
 // ScaleAbove sets each out[i] to the larger of x[i]·y[i] and a floor. No product may be NaN.
 func ScaleAbove(out, x, y []float64, floor float64) {
 	n, x, y := vectorLength(len(out)), x[:len(out)], y[:len(out)]
@@ -31,49 +33,88 @@ func inverseSums(out, cells []float64, planes, pitch int) {
 	}
 }
 
-// Flow sets kept[i] to probabilities[i] if that is above a floor, and otherwise to 0. It sets flows[i] to
-// x[i]·y[i]·kept[i], and adds that to totals[i]. The slices must hold whole rows of lanes.
-func Flow(flows, kept, totals, probabilities, x, y []float64, floor float64) {
-	n := len(flows)
-	if n%Lanes != 0 {
-		panic("kernel: a flow needs whole rows of lanes")
-	}
-	active.flow(flows, kept[:n], totals[:n], probabilities[:n], x[:n], y[:n], floor)
+// ExpLinear sets each out[i] to exp(Σ weights[d]·columns[d][i]), and no smaller than Epsilon. No result may overflow.
+func ExpLinear(out []float64, columns [][]float64, weights []float64) {
+	n := checkColumns(out, columns, 0)
+	active.expLinear(out[:n], columns, 0, weights[:len(columns)])
+	expLinear(out[n:], columns, n, weights)
 }
 
-func flow(flows, kept, totals, probabilities, x, y []float64, floor float64) {
-	for i := range flows {
-		kept[i] = 0
-		if probabilities[i] > floor {
-			kept[i] = probabilities[i]
-		}
-		flows[i] = x[i] * y[i] * kept[i]
-		totals[i] += flows[i]
+func expLinear(out []float64, columns [][]float64, from int, weights []float64) {
+	clear(out)
+	addLinear(out, columns, from, weights)
+	for i, log := range out {
+		out[i] = math.Exp(max(log, logEpsilon))
 	}
 }
 
-// AddAllProducts adds x.Plane(i)·y.Plane(j) to out[i*y.Count()+j]. The planes must hold whole rows of lanes.
-func AddAllProducts(out []float64, x, y Planes) {
-	if y.length != x.length || x.length%Lanes != 0 {
+// WeighMoves takes the probabilities p(j) of the K moves out of one state, whose expected counts are alpha·p(j)·factors(j)
+// and sum to n. It treats as 0 any that is not above a floor. For each cell it writes these planes:
+//
+//	K of p(j), K of the counts, K of n·p(j), and then n·p(j)·p(k) for each j and each k < j.
+//
+// The planes must hold whole rows of lanes.
+func WeighMoves(out, moves, factors Planes, alpha []float64, floor float64) {
+	states, n := moves.count, len(alpha)
+	if out.count != 3*states+states*(states-1)/2 || factors.count != states || n%Lanes != 0 || min(out.length, moves.length, factors.length) < n {
 		panic("kernel: planes differ in size")
 	}
-	for i := 0; i < x.count; i += 4 {
-		left := x.quad(i)
-		for j := 0; j < y.count; j += 4 {
-			products := active.dots(left, y.quad(j))
-			for a := range min(4, x.count-i) {
-				for b := range min(4, y.count-j) {
-					out[(i+a)*y.count+j+b] += products[4*a+b]
+	active.weighMoves(alpha, out.cells, moves.cells, factors.cells, states, out.pitch, moves.pitch, factors.pitch, floor)
+}
+
+func weighMoves(alpha, out, moves, factors []float64, states, outPitch, movesPitch, factorsPitch int, floor float64) {
+	for i, x := range alpha {
+		total, pair := 0.0, 3*states
+		for j := range states {
+			p := moves[j*movesPitch+i]
+			if p <= floor {
+				p = 0
+			}
+			count := x * factors[j*factorsPitch+i] * p
+			out[j*outPitch+i], out[(states+j)*outPitch+i] = p, count
+			total += count
+		}
+		for j := range states {
+			predicted := total * out[j*outPitch+i]
+			out[(2*states+j)*outPitch+i] = predicted
+			for k := range j {
+				out[pair*outPitch+i] = predicted * out[k*outPitch+i]
+				pair++
+			}
+		}
+	}
+}
+
+// AddAllProducts adds x.Plane(i)·y.Plane(j) to out[i*y.Count()+j]. The planes must hold one or more whole rows of lanes.
+func AddAllProducts(out []float64, x, y Planes) {
+	if y.length != x.length || x.length%Lanes != 0 || x.length == 0 {
+		panic("kernel: planes differ in size")
+	}
+	for i := 0; i < x.count; i += 3 {
+		x0, x1, x2 := x.clamped(i), x.clamped(i+1), x.clamped(i+2)
+		for j := 0; j < y.count; j += 3 {
+			products := active.dotsOfThree(x0, x1, x2, y.clamped(j), y.clamped(j+1), y.clamped(j+2))
+			for a := range min(3, x.count-i) {
+				for b := range min(3, y.count-j) {
+					out[(i+a)*y.count+j+b] += products[3*a+b]
 				}
 			}
 		}
 	}
 }
 
-// quad gives four planes from a first one, and repeats the last where they run out.
-func (p *Planes) quad(first int) (four [4][]float64) {
-	for a := range four {
-		four[a] = p.Plane(min(first+a, p.count-1))
+// clamped gives a plane, or the last one where they run out.
+func (p *Planes) clamped(plane int) []float64 {
+	return p.cells[min(plane, p.count-1)*p.pitch:][:p.length]
+}
+
+func dotsOfThree(x0, x1, x2, y0, y1, y2 []float64) (products [9]float64) {
+	for a, left := range [][]float64{x0, x1, x2} {
+		var s0, s1, s2 float64
+		for i, value := range left {
+			s0, s1, s2 = s0+value*y0[i], s1+value*y1[i], s2+value*y2[i]
+		}
+		products[3*a], products[3*a+1], products[3*a+2] = s0, s1, s2
 	}
-	return four
+	return products
 }

@@ -14,11 +14,13 @@ func TestLogitKernelsMatchTheirTwins(t *testing.T) {
 				scaled, inverses, whole := room(length), room(length), vectorLength(length)
 				ScaleAbove(scaled, draw(random, length, 0, -3), draw(random, length), 0.5)
 				InverseSums(inverses, planes(random, 3, length))
-				flows, kept, totals := room(whole), room(whole), room(whole)
-				Flow(flows, kept, totals, draw(random, whole, 0, 0.5, 0.25), draw(random, whole), draw(random, whole, 0), 0.5)
+				powers, states := room(length), 1+length%5
+				ExpLinear(powers, [][]float64{draw(random, length, -500), draw(random, length, 0)}, []float64{1, -2})
+				weights := planes(random, 3*states+states*(states-1)/2, Padded(length))
+				WeighMoves(weights, planes(random, states, length+20, 0, 0.5, 0.25), planes(random, states, length+40, 0), draw(random, whole), 0.5)
 				products := room(5 * 6)
 				AddAllProducts(products, planes(random, 5, Padded(length)), planes(random, 6, Padded(length)))
-				return [][]float64{scaled, inverses, flows, kept, totals, products}
+				return [][]float64{scaled, inverses, powers, weights.cells, products}
 			})
 		}
 	})

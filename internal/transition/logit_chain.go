@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hmmd/hmmd/internal/kernel"
 )
 
@@ -11,6 +13,7 @@ import (
 type Features struct {
 	Rows  [][]float64 // in the order of the data
 	Cells [][]float64 // in that of kernel.Interleave; only the sweeps need them
+	Reach float64     // the largest magnitude among them, or 0 if that is not known
 }
 
 // Sizes of the blocks in which matrices are built.
@@ -31,6 +34,7 @@ type varying struct {
 	states, width int       // width is one more than the features
 	coefficients  []float64 // for each move, its log-odds at the typical covariates and then its standardised slopes
 	possible      []bool
+	mild          bool // no predictor is so large that the largest must be taken out before the exponentials
 	features      Features
 	buffers       *buffers // nil unless the chain is private
 }
@@ -53,11 +57,13 @@ type block struct {
 // Chain returns the chain over some features. It reuses the memory of an earlier result, which may be nil.
 func (l Logit) Chain(a Matrix, features Features, old Chain) Chain {
 	const impossible = -math.MaxFloat64 / 4 // below any predictor, yet safe to subtract from
+	const maxMild = 150                     // a predictor whose exponential, either way, is far from kernel.Epsilon
 	v, ok := old.(*varying)
 	if !ok {
 		v = new(varying)
 	}
 	*v = varying{states: l.States, width: 1 + l.Design.Len(), coefficients: v.coefficients[:0], possible: v.possible[:0], features: features}
+	v.mild = features.Reach > 0
 	for move, probability := range a.Values {
 		from, to := move/l.States, move%l.States
 		v.possible = append(v.possible, probability > 0)
@@ -65,6 +71,8 @@ func (l Logit) Chain(a Matrix, features Features, old Chain) Chain {
 		for f, slope := range l.Of(from, to) {
 			v.coefficients = append(v.coefficients, slope*l.Design.Units[f])
 		}
+		own := v.coefficients[move*v.width:]
+		v.mild = v.mild && (probability == 0 || math.Abs(own[0])+features.Reach*floats.Norm(own[1:], 1) < maxMild)
 	}
 	return v
 }
@@ -121,12 +129,20 @@ func (v *varying) softmax(moves kernel.Planes, from int, columns [][]float64) {
 	v.buffers.scratch.Resize(1, moves.Len())
 	totals := v.buffers.scratch.Plane(0)
 	for to := range v.states {
-		clear(moves.Plane(to))
-		if to != from || !v.possible[from*v.states+to] {
-			kernel.AddLinear(moves.Plane(to), columns, 0, v.coefficients[(from*v.states+to)*v.width:])
+		plane, coefficients := moves.Plane(to), v.coefficients[(from*v.states+to)*v.width:]
+		switch {
+		case !v.mild:
+			clear(plane)
+			kernel.AddLinear(plane, columns, 0, coefficients)
+		case to == from && v.possible[from*v.states+to]:
+			copy(plane, ones)
+		default:
+			kernel.ExpLinear(plane, columns, coefficients)
 		}
 	}
-	kernel.Exponentiate(moves, totals)
+	if !v.mild {
+		kernel.Exponentiate(moves, totals)
+	}
 	kernel.InverseSums(totals, moves)
 	for to, possible := range v.possible[from*v.states:][:v.states] {
 		if possible {
@@ -176,39 +192,26 @@ func (v *varying) AddCounts(statistics []float64, sweep *kernel.Sweep, cell int)
 	}
 }
 
-func (v *varying) scratchPlanes() int { return pairs(v.width+1) + 3*v.states + pairs(v.states) + 2 }
+func (v *varying) scratchPlanes() int { return pairs(v.width+1) + 3*v.states + pairs(v.states) }
 
 // addStrip is LogitStatistics.AddMoves for many cells, in which the expected count of i → j is alpha(i)·A(i,j)·factors(j).
 func (v *varying) addStrip(statistics LogitStatistics, columns [][]float64, matrices, alpha, factors kernel.Planes) {
-	states, scratch, taken := v.states, &v.buffers.scratch, 0
+	states, scratch, product := v.states, &v.buffers.scratch, 0
 	scratch.Resize(v.scratchPlanes(), matrices.Len())
-	take := func(count int) kernel.Planes {
-		taken += count
-		return scratch.Range(taken-count, count)
-	}
-	products, counts, covariances, kept, totals := take(pairs(v.width+1)), take(2*states), take(max(1, pairs(states))), take(states), take(1).Plane(0)
-	product := 0
 	for f, x := range columns {
 		for _, y := range columns[f:] {
-			kernel.ScaleAbove(products.Plane(product), x, y, -math.MaxFloat64)
+			kernel.ScaleAbove(scratch.Plane(product), x, y, -math.MaxFloat64)
 			product++
 		}
 	}
+	products, weights := scratch.First(product), scratch.Range(product, scratch.Count()-product)
 	for from := range states {
-		clear(totals)
-		for to := range states {
-			kernel.Flow(counts.Plane(to), kept.Plane(to), totals, matrices.Plane(from*states+to), alpha.Plane(from), factors.Plane(to), MinProbability)
-		}
-		for to := range states {
-			predicted := counts.Plane(states + to)
-			kernel.ScaleAbove(predicted, totals, kept.Plane(to), 0)
-			for other := range to {
-				kernel.ScaleAbove(covariances.Plane(pairs(to)+other), predicted, kept.Plane(other), 0)
-			}
-		}
+		kernel.WeighMoves(weights, matrices.Range(from*states, states), factors, alpha.Plane(from), MinProbability)
 		first, second := statistics.of(from)
-		kernel.AddAllProducts(first, counts, products.First(v.width))
-		kernel.AddAllProducts(second, covariances.First(pairs(states)), products)
+		kernel.AddAllProducts(first, weights.Range(states, 2*states), products.First(v.width))
+		if states > 1 {
+			kernel.AddAllProducts(second, weights.Range(3*states, pairs(states)), products)
+		}
 	}
 }
 

@@ -80,7 +80,7 @@ func (s LogitStatistics) place(j, k, f, g int) int {
 	return (pairs(j)+k)*pairs(s.width+1) + f*s.width - pairs(f) + g - f
 }
 
-// Count is the expected number of a move.
+// Count is the expected number of a move, at the rows where it is above MinProbability.
 func (s LogitStatistics) Count(from, to int) float64 {
 	first, _ := s.of(from)
 	return first[to*s.width]

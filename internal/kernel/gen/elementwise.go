@@ -116,11 +116,22 @@ func expPolynomial() []float64 {
 	return series[:degree+1]
 }
 
-// exp writes x as n·ln 2 + r, evaluates a polynomial for exp(r), and adds n to its exponent.
 func (v isa) exp() string {
-	const rounding = 3 << 51 // adding it leaves the nearest integer in the low bits
 	name := v.function("exp", "func(x, peaks []float64)")
 	x, peaks := base("x"), base("peaks")
+	v.walkExp("x", x, func(g group) (logs []reg.VecVirtual) {
+		for i := range g.size {
+			logs = append(logs, v.apply(VSUBPD, g.at(peaks, i), v.load(g.at(x, i))))
+		}
+		return logs
+	})
+	finish()
+	return name
+}
+
+// walkExp fills a slice with the exponentials of some logs. It writes each as n·ln 2 + r, evaluates a polynomial for exp(r), and adds n to its exponent.
+func (v isa) walkExp(slice string, out reg.Register, logs func(g group) []reg.VecVirtual) {
+	const rounding = 3 << 51 // adding it leaves the nearest integer in the low bits
 	floor, rounder := v.hold(constant(math.Log(epsilon))), v.hold(constant(rounding))
 	log2E, ln2 := v.hold(constant(math.Log2E)), v.hold(constant(math.Ln2))
 	var polynomial []Op
@@ -128,10 +139,9 @@ func (v isa) exp() string {
 		polynomial = append(polynomial, v.hold(constant(coefficient)))
 	}
 	degree := len(polynomial) - 1
-	v.walk("x", func(g group) {
+	v.walk(slice, func(g group) {
 		var rests, powers, sums []reg.VecVirtual
-		for i := range g.size {
-			rest := v.apply(VSUBPD, g.at(peaks, i), v.load(g.at(x, i)))
+		for _, rest := range logs(g) {
 			VMAXPD(floor, rest, rest)
 			power := v.load(rounder)
 			VFMADD231PD(log2E, rest, power)
@@ -147,11 +157,9 @@ func (v isa) exp() string {
 			}
 		}
 		for i := range g.size {
-			VMOVUPD(v.apply(VPADDQ, powers[i], sums[i]), g.at(x, i))
+			VMOVUPD(v.apply(VPADDQ, powers[i], sums[i]), g.at(out, i))
 		}
 	})
-	finish()
-	return name
 }
 
 // log writes x as m·2ⁿ with m near 1, and sums log m = 2·(s + s³/3 + …), where s = (m−1)/(m+1).
