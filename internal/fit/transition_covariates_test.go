@@ -75,7 +75,7 @@ func TestTheUnitsOfALogitDoNotMatter(t *testing.T) {
 	}
 }
 
-func TestSeparationGivesAFiniteFitAndAWarning(t *testing.T) {
+func TestASeparatedLogitIsFiniteAndDrawsAWarning(t *testing.T) {
 	for _, threshold := range []float64{0, 0.3, 1.5} {
 		_, data := driven(2, 3, 1000)
 		random, x := hmmtest.Seeded(1), data.Covariates[0].Values
