@@ -74,7 +74,7 @@ func (e *examination) adviseOnShape(columns []int) string {
 		field = "the column type "
 	}
 	outliers := when(slices.ContainsFunc(columns, func(d int) bool { return m.SymbolsOf(d) == nil && heavyTailed(e.report.Residuals[d]) }), "; look for outliers")
-	remedies := []string{when(!e.options.Fitted && slices.ContainsFunc(columns, shifted), "fitting to this data")}
+	remedies := []string{when(!e.options.Fitted && slices.ContainsFunc(columns, shifted), "fitting to this data"), e.families().remedy}
 	for _, family := range emission.Families() {
 		tooWide := overdispersed
 		if family.Support.Continuous {
@@ -82,7 +82,13 @@ func (e *examination) adviseOnShape(columns []int) string {
 		}
 		wider := m.Spec
 		wider.Type = family.Wider
-		if m.Type == emission.Mixed && family.Wider.Family().InMixed || wider.Valid() {
+		if m.Type == emission.Mixed {
+			wider.Type, wider.ColumnTypes = m.Type, slices.Clone(m.ColumnTypes)
+			for _, d := range which(m.Columns, func(d int) bool { return m.Family(d) == family }) {
+				wider.ColumnTypes[d].Type = family.Wider
+			}
+		}
+		if wider.Valid() && e.families().remedy != field+string(family.Wider) {
 			applies := slices.ContainsFunc(columns, func(d int) bool { return m.Family(d) == family && tooWide(e.report.Residuals[d]) })
 			remedies = append(remedies, when(applies, field+string(family.Wider)))
 		}

@@ -3,10 +3,12 @@
 // [Run] compares the Viterbi and posterior decodings (compare.go), tests the lengths of stays
 // (dwell.go) and the pseudo-residuals (residuals.go), and looks for empty, collapsed and twin states
 // (states.go). What is both significant and large becomes a warning (warnings.go), which ends with
-// the remedies that apply (advice.go). A figure that is undefined is NaN or infinite.
+// the remedies that apply (advice.go, families.go). A figure that is undefined is NaN or infinite.
 package diagnose
 
 import (
+	"sync"
+
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/inference"
@@ -32,6 +34,8 @@ type Search struct {
 	ComparedCounts   bool // the number of states was chosen from a range
 	SingleRestart    bool
 	FixedTransitions bool
+	GivenCovariance  bool // its type
+	GivenEmission    bool // any of its parameters
 	NoDwell          bool // its options cannot go with dwell times
 }
 
@@ -62,15 +66,17 @@ type examination struct {
 	posterior  inference.Posterior
 	stationary []float64
 	dwells     []Dwell
-	peaks      [][]emission.Peak // of each column
-	tallies    []moments         // of the residuals of each column
-	settled    []bool            // the columns whose residuals need no more rows
-	twins      [][2]int          // pairs of states that emit alike
+	peaks      [][]emission.Peak   // of each column
+	tallies    []moments           // of the residuals of each column
+	settled    []bool              // the columns whose residuals need no more rows
+	families   func() familyChange // tries other families when it is first called
+	twins      [][2]int            // pairs of states that emit alike
 }
 
 // Run diagnoses a model on the data that it is bound to. Impossible data is an error.
 func Run(w *pool.Worker, in *inference.Inference, o Options) (*Report, error) {
 	e := &examination{options: o, Inference: in}
+	e.families = sync.OnceValue(e.tryFamilies)
 	tasks := []func(*pool.Worker) error{e.inspectRows, e.decode, e.inspectModel}
 	if err := w.Each(len(tasks), func(w *pool.Worker, i int) error { return tasks[i](w) }); err != nil {
 		return nil, err

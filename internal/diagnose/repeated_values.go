@@ -28,6 +28,9 @@ func (e *examination) warnOfRepeatedValues() {
 		// Several components of a state may share one value.
 		sitting = slices.CompactFunc(sitting, func(a, b emission.Peak) bool { return a.State == b.State && a.Value == b.Value })
 		message := adviseOnRepeats(sitting, fills)
+		if len(fills) == 0 && slices.ContainsFunc(sitting, func(p emission.Peak) bool { return p.Value == 0 || p.Value == 1 }) {
+			message += try(e.families().remedy)
+		}
 		if len(sitting) > 0 {
 			message = list(sitting, describeRepeat) + "; " + message
 		}
@@ -78,7 +81,7 @@ func adviseOnRepeats(sitting []emission.Peak, fills []float64) string {
 	case slices.ContainsFunc(sitting, func(p emission.Peak) bool { return p.Narrow }):
 		return "such a state has next to no variance, so any other value is ruled out of it, and the log-likelihood depends on regularization"
 	}
-	return "its variance there is that of the column's rounding; a column of flags is better as discrete, with emission_type mixed"
+	return "its variance there is that of the column's rounding; a column of flags is better as bernoulli or discrete"
 }
 
 func describeRepeat(p emission.Peak) string {

@@ -48,6 +48,7 @@ func (e *examination) warn() {
 		e.add("dwell_not_geometric", "the stays in %s are far from the geometric lengths that a Markov chain gives; do not rely on forecasts of when they end%s",
 			nameStates(found), e.adviseOnDwell(found))
 	}
+	e.warnOfFamily()
 }
 
 func (e *examination) add(code, format string, args ...any) {

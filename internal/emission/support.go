@@ -82,8 +82,15 @@ func (s *Support) explain(x float64, column []float64) string {
 	return strings.TrimSuffix(s.problem+"; "+s.advise(x, column), "; ")
 }
 
-// Holds reports whether every cell of a column of numbers is missing or can be emitted.
-func (s *Support) Holds(column []float64) bool { return !slices.ContainsFunc(column, s.excludes) }
+// Emits reports whether a fit of the family would accept every cell of a column of numbers.
+func (f *Family) Emits(column []float64) bool {
+	support := &f.Support
+	if f.TakesZeros {
+		support = &positivesAndZero
+	}
+	_, _, problem := support.check([][]float64{column})
+	return problem == ""
+}
 
 // offset is x − origin or, for angles, the shorter turn from one to the other.
 func (s *Support) offset(x, origin float64) float64 {

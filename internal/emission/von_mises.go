@@ -27,7 +27,6 @@ var vonMisesFamily = Family{
 		},
 	}},
 	InMixed: true,
-	Wider:   WrappedCauchy,
 	build:   func(f *Family, _ *Spec) distribution { return newCircular(f, vonMises{}, vonMisesDistance) },
 }
 

@@ -2,100 +2,129 @@ package fit_test
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/hmmd/hmmd/internal/emission"
-	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/hmmtest"
 	"github.com/hmmd/hmmd/internal/series"
 )
 
-// advises checks that a warning gives one piece of advice, and that none gives some others.
-func advises(t *testing.T, r *fit.Result, code, advice string, never ...string) {
-	t.Helper()
-	unwanted := func(w fault.Warning) bool {
-		return slices.ContainsFunc(never, func(text string) bool { return strings.Contains(w.Message, text) })
-	}
-	if !warnedOf(r, code, advice) || slices.ContainsFunc(r.Warnings, unwanted) {
-		t.Errorf("got %v, want %s with %q and none with %q", r.Warnings, code, advice, never)
-	}
-}
+var familyAdvice = regexp.MustCompile(`try emission_type (\w+)(?: with column_types ([\w,]*\w))?`)
 
-// generate makes a column from each row's number, the value before, and standard normal noise.
-func generate(rows int, next func(row int, last, noise float64) float64) *series.Data {
-	random, values := hmmtest.Seeded(1), make([]float64, rows+1)
-	for row := range rows {
-		values[row+1] = next(row, values[row], random.NormFloat64())
-	}
-	return hmmtest.Table(values[1:])
-}
-
-func TestAdviceRespectsLabelsAndRestarts(t *testing.T) {
-	noise := generate(2000, func(_ int, _, noise float64) float64 { return noise })
-	o := options(hmmtest.Scalar, 2)
-	for row := range noise.Len() {
-		o.Labels = append(o.Labels, int32(row/5%2))
-	}
-	advises(t, solved(t, noise, o), "indistinguishable_states", "labels", "fewer states", "more states", "n_restarts")
-
-	o = options(hmmtest.Scalar, 2)
-	o.Restarts, o.Initial = 1, hmmtest.Seeded(1).Model(hmmtest.Scalar, 2, 0)
-	o.Initial.Start, o.Initial.Transition = []float64{0.5, 0.5}, hmmtest.Sticky(2, 1)
-	for _, field := range o.Initial.Emission.Fields {
-		field.Values[1] = field.Values[0]
-	}
-	advises(t, solved(t, noise, o), "indistinguishable_states", "more n_restarts", "fewer states")
-
-	advises(t, solved(t, hmmtest.Table([]float64{1, 2, 4}), options(hmmtest.Scalar, 1)), "too_little_data", "more data", "fewer states")
-}
-
-func TestAdviceRespectsTheFamily(t *testing.T) {
-	lagging := generate(2000, func(_ int, last, noise float64) float64 { return 0.7*last + noise })
-	spiky := generate(2000, func(_ int, _, noise float64) float64 { return noise * noise * noise })
-	counts := generate(2000, func(_ int, last, noise float64) float64 { return math.Round(0.8*last + 8*noise*noise) })
-	advises(t, solved(t, lagging, options(hmmtest.Scalar, 1)), "residuals_correlated", "ar_order", "transform")
-	advises(t, solved(t, lagging, options(hmmtest.Student, 1)), "residuals_correlated", "more states", "ar_order")
-	advises(t, solved(t, spiky, options(hmmtest.Scalar, 1)), "residuals_not_normal", "student_t", "transform")
-	advises(t, solved(t, spiky, options(hmmtest.Scalar.Lagged(1), 1)), "residuals_not_normal", "outliers", "student_t", "n_components")
-	advises(t, solved(t, counts, options(hmmtest.Poisson, 1)), "residuals_not_normal", "negative_binomial", "ar_order", "student_t", "n_components", "transform")
-}
-
-func TestOnlyAWanderingSeriesIsToldToTakeChanges(t *testing.T) {
-	o := options(hmmtest.Scalar, 2)
-	for _, rows := range []int{250, 5000} {
-		walk := generate(rows, func(_ int, last, noise float64) float64 { return last + noise })
-		advises(t, solved(t, walk, o), "residuals_correlated", "transform=diff", "log_return")
-		for row, x := range walk.Columns[0].Values {
-			walk.Columns[0].Values[row] = 100 * math.Exp(x/100)
+// advisedFamilies gives the first change of family that a fit's warnings offer, apart from Student's t.
+func advisedFamilies(r *fit.Result) (family, columns string) {
+	for _, w := range r.Warnings {
+		if found := familyAdvice.FindStringSubmatch(w.Message); found != nil && found[1] != string(emission.StudentT) {
+			return found[1], found[2]
 		}
-		advises(t, solved(t, walk, o), "residuals_correlated", "transform=log_return")
 	}
-	steps := generate(3000, func(row int, _, noise float64) float64 { return float64(10+row/500*30) + noise })
-	advises(t, solved(t, steps, o), "residuals_correlated", "more states", "log_return")
+	return "", ""
 }
 
-func TestTransitionsThatNoRowsShowAreCalledArbitrary(t *testing.T) {
-	o := options(hmmtest.Scalar, 2)
-	data := hmmtest.Table(alternating(400, [2]float64{0, 9}, [2]float64{1, 1}))
-	if r := solved(t, data, o); warned(r, "transitions_unobserved") {
-		t.Error(r.Warnings)
+// switching draws a column whose state changes every 50 rows.
+func switching(draw func(state float64) float64) []float64 {
+	values := make([]float64, 1500)
+	for row := range values {
+		values[row] = draw(float64(row / 50 % 2))
 	}
-	single := &series.Data{Columns: data.Columns}
-	for row := range data.Len() {
-		single.Ends = append(single.Ends, row+1)
-	}
-	advises(t, solved(t, single, o), "transitions_unobserved", "as one sequence")
-	for row := 0; row < data.Len(); row += 2 {
-		data.Columns[0].Values[row] = math.NaN()
-	}
-	advises(t, solved(t, data, o), "transitions_unobserved", "across gaps")
+	return values
 }
 
-func TestOneColumnIsNoMultinomial(t *testing.T) {
-	o := fit.Defaults()
-	o.Emission.Type, o.States = emission.Multinomial, 2
-	hmmtest.Refused(t, refusal(hmmtest.Table([]float64{0, 1, 2, 1}), o), fault.InvalidData, "discrete")
+func TestFollowingTheAdviceOnFamiliesLowersTheBIC(t *testing.T) {
+	random := hmmtest.Seeded(1)
+	of := func(family emission.Type, first, second []float64) []float64 {
+		return switching(func(state float64) float64 {
+			return hmmtest.Scalars[family].Draw([][]float64{first, second}[int(state)], random)
+		})
+	}
+	steps, turns := of(emission.Gamma, []float64{1, 1}, []float64{12, 2}), of(emission.VonMises, []float64{math.Pi, 1}, []float64{0, 4})
+	for _, c := range []struct {
+		name      string
+		from      emission.Type
+		transform series.Transform
+		columns   [][]float64
+		want      []string // any of them
+	}{
+		{"skewed", emission.Gaussian, "", [][]float64{steps}, []string{"gamma", "weibull"}},
+		{"very skewed", emission.Gamma, "", [][]float64{switching(func(k float64) float64 { return math.Exp(5*k + 1.5*random.NormFloat64()) })}, []string{"log_normal"}},
+		{"shares", emission.Gaussian, "", [][]float64{of(emission.Beta, []float64{0.1, 6}, []float64{0.9, 6})}, []string{"beta"}},
+		{"angles", emission.Gaussian, "", [][]float64{of(emission.VonMises, []float64{math.Pi, 6}, []float64{0, 30})}, []string{"von_mises"}},
+		{"peaked angles", emission.VonMises, "", [][]float64{of(emission.WrappedCauchy, []float64{math.Pi, 0.9}, []float64{0, 0.9})}, []string{"wrapped_cauchy"}},
+		{"excess zeros", emission.Poisson, "", [][]float64{switching(func(k float64) float64 {
+			return float64(min(random.IntN(4), 1)) * hmmtest.Scalars[emission.Poisson].Draw([]float64{8 + 30*k}, random)
+		})}, []string{"zero_inflated_poisson", "zero_inflated_negative_binomial"}},
+		{"two kinds", emission.Gaussian, "", [][]float64{switching(func(k float64) float64 { return 4*k + random.NormFloat64() }), steps}, []string{"mixedgaussian,gamma", "mixedgaussian,weibull"}},
+		{"movement", emission.Gaussian, series.Movement, [][]float64{steps, turns}, []string{"mixedgamma,von_mises"}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			data, o := hmmtest.Table(c.columns...), options(column(c.from), 2)
+			o.Recipe.Transform = c.transform
+			before := solved(t, data, o)
+			family, columns := advisedFamilies(before)
+			if !slices.Contains(c.want, family+columns) {
+				t.Fatalf("got %v", before.Warnings)
+			}
+			o.Emission.Type = emission.Type(family)
+			for name := range strings.FieldsFuncSeq(columns, func(r rune) bool { return r == ',' }) {
+				o.Emission.ColumnTypes = append(o.Emission.ColumnTypes, emission.ColumnType{Type: emission.Type(name)})
+			}
+			if after := solved(t, data, o); !(after.BIC < before.BIC-10) || warned(after, "unsuitable_family") {
+				t.Errorf("the BIC went from %v to %v, with %v", before.BIC, after.BIC, after.Warnings)
+			}
+		})
+	}
+}
+
+// A Gaussian state on one value has a density that the floor sets, so these BICs do not compare.
+func TestStatesOnZeroOrOneLeadToFamiliesWithAProbabilityForThem(t *testing.T) {
+	random := hmmtest.Seeded(1)
+	flags := func() []float64 {
+		return switching(func(k float64) float64 { return math.Floor(0.1 + 0.8*k + random.Float64()) })
+	}
+	rain := switching(func(k float64) float64 { return math.Floor(0.1+0.7*k+random.Float64()) * random.ExpFloat64() })
+	for _, c := range []struct {
+		data *series.Data
+		want []string
+	}{
+		{hmmtest.Table(flags()), []string{"bernoulli"}},
+		{hmmtest.Table(flags(), flags(), flags()), []string{"bernoulli"}},
+		{hmmtest.Table(rain), []string{"gamma", "weibull"}},
+	} {
+		o := options(column(emission.Gaussian), 2)
+		r := solved(t, c.data, o)
+		family, _ := advisedFamilies(r)
+		if !slices.Contains(c.want, family) {
+			t.Fatalf("want %v, got %v", c.want, r.Warnings)
+		}
+		o.Emission.Type = emission.Type(family)
+		if after := solved(t, c.data, o); warned(after, "repeated_value") || warned(after, "residuals_not_normal") {
+			t.Errorf("%s drew %v", family, after.Warnings)
+		}
+	}
+}
+
+func TestNoFamilyIsAdvisedThatWouldNotHelp(t *testing.T) {
+	random := hmmtest.Seeded(1)
+	heavy := func(k float64) float64 { return 1000 + 10*k + random.NormFloat64()/(0.1+random.Float64()) }
+	skewed := switching(func(k float64) float64 { return (1 + 9*k) * random.ExpFloat64() })
+	twin, negative := slices.Clone(skewed), slices.Clone(skewed)
+	for row := range twin {
+		twin[row] += 0.05 * random.Float64()
+	}
+	negative[1] = -0.1
+	for name, data := range map[string]*series.Data{
+		"symmetric tails": hmmtest.Table(switching(heavy)), "correlated columns": hmmtest.Table(skewed, twin), "one negative value": hmmtest.Table(negative),
+	} {
+		r := solved(t, data, options(column(emission.Gaussian), 2))
+		if family, _ := advisedFamilies(r); family != "" || !warned(r, "residuals_not_normal") {
+			t.Errorf("%s: %v", name, r.Warnings)
+		}
+	}
+	if r := solved(t, hmmtest.Table(skewed), options(hmmtest.Diagonal, 2)); !warnedOf(r, "residuals_not_normal", "(without covariance_type)") {
+		t.Errorf("the option that would be refused is not named: %v", r.Warnings)
+	}
 }

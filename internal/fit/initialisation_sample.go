@@ -111,6 +111,8 @@ func rowFeatures(w *pool.Worker, data *series.Data, rows *emission.Rows, pooled 
 			own = embed(column, layout, d)
 		case layout.Family(d).Support.Circular:
 			own = embedAngles(values)
+		case layout.Family(d).TakesZeros: // the logs tell small values apart, and the values themselves the large ones
+			own = append(own, slices.Clone(column.Values))
 		}
 		for _, feature := range own {
 			w.Poll()
@@ -154,7 +156,7 @@ func countFeatures(layout *emission.Layout) (count int) {
 	}
 	for d := range layout.Columns {
 		count += max(1, min(len(layout.SymbolsOf(d)), maxSymbolFeatures))
-		if layout.Family(d).Support.Circular {
+		if family := layout.Family(d); family.Support.Circular || family.TakesZeros {
 			count++
 		}
 	}

@@ -119,6 +119,8 @@ func (s *search) describe() diagnose.Search {
 		ComparedCounts:   r.StateRange != nil,
 		SingleRestart:    s.restarts == 1,
 		FixedTransitions: slices.Contains(r.Fixed, "transition"),
+		GivenCovariance:  r.Emission.Covariance != "",
+		GivenEmission:    r.Initial.Emission.Fields != nil,
 		NoDwell:          r.Topology != Ergodic || r.StartType == StationaryStart || r.Pseudocounts.Transition+r.Stickiness > 0 || r.fixesTransitions(),
 	}
 }

@@ -202,7 +202,7 @@ func TestAFillValueIsNamedInEveryFamilyOfNumbers(t *testing.T) {
 		values[row] = math.Round(values[row])
 	}
 	values[300] = 65535
-	for _, family := range emission.Types(func(f *emission.Family) bool { return !f.Support.Categorical && f.Support.Holds(values) }) {
+	for _, family := range emission.Types(func(f *emission.Family) bool { return !f.Support.Categorical && f.Emits(values) }) {
 		o := options(hmmtest.Family{Type: family}, 2)
 		o.Restarts, o.MaxIterations = 2, 50
 		if r := fitted(t, hmmtest.Table(values), o); !warnedOf(r, "repeated_value", "65535 looks like a fill value") {

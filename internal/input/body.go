@@ -21,6 +21,8 @@ type Body struct {
 	File  *File
 	// Mixed, if set, marks the columns that hold symbols in data that is otherwise read as numbers.
 	Mixed []bool
+	// Flags, if set, marks the columns of numbers in which true and false are 1 and 0. A lone entry stands for every column.
+	Flags []bool
 	// Covariates are read beside the observations.
 	Covariates []covariate.Column
 	// Memory, if set, is grown before each allocation that is in proportion to the body.
@@ -151,7 +153,7 @@ func (b *Body) ReadValidation(symbolic bool, limits Limits) (*series.Data, error
 }
 
 func (b *Body) newReader(symbolic bool, limits Limits) reader {
-	return reader{table: table{workers: workers{each: b.Each}, limits: limits, memory: b.Memory, symbolic: symbolic, mixed: b.Mixed, integers: symbolic}, cellAt: -1}
+	return reader{table: table{workers: workers{each: b.Each}, limits: limits, memory: b.Memory, symbolic: symbolic, mixed: b.Mixed, flags: b.Flags, integers: symbolic}, cellAt: -1}
 }
 
 // Release gives up the text, after which nothing more can be read. What has been read stays valid.

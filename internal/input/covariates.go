@@ -67,7 +67,7 @@ func (b *Body) locateCovariates(field string, object []byte) ([][]byte, error) {
 func (b *Body) readCovariate(kind covariate.Kind, list []byte, limits Limits) (*series.Data, error) {
 	firstCell := bytes.TrimLeft(list, "[], \t\r\nnul")
 	r := b.newReader(kind == covariate.Text || kind == covariate.Either && bytes.HasPrefix(firstCell, []byte(`"`)), limits)
-	r.text, r.mixed, r.booleans = list, nil, !r.symbolic
+	r.text, r.mixed, r.flags = list, nil, []bool{!r.symbolic}
 	read := r.sequence
 	r.many = after('[', list, 1) >= 0
 	if r.many {
@@ -141,11 +141,13 @@ func (r *csvReader) holdsTimes(i int) bool {
 	return r.isTime(r.sheet.Covariates[i]) && !r.holdsSymbols(len(r.read)-len(r.covariates)+i)
 }
 
-// notNumber takes a cell that is no number, in a column of them. A covariate may have other forms.
+// notNumber takes a cell that is no number, in a column of them. A flag or a covariate may have other forms.
 func (r *csvReader) notNumber(column, position int, cell string) error {
 	i := column - (len(r.read) - len(r.covariates))
 	truth, isBoolean := sheet.Boolean(cell)
 	switch {
+	case i < 0 && isBoolean && r.holdsFlags(column):
+		r.set(column, truth)
 	case i < 0 || !isBoolean && !r.holdsTimes(i) && !r.sheet.Columns[position].HoldsWords():
 		return r.fault(position, r.sheet.NotNumber(cell, position))
 	case isBoolean:

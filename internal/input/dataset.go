@@ -32,6 +32,7 @@ type table struct {
 	memory    *budget.Reservation
 	symbolic  bool       // every column holds symbols
 	mixed     []bool     // or else, unless this is nil, those that are marked do
+	flags     []bool     // see Body.Flags
 	integers  bool       // whether it is worth trying to read cells as unsigned integers first
 	alphabets []alphabet // for each column
 
@@ -60,6 +61,10 @@ func (t *table) open(width, rows int) (err error) {
 		t.setMissing(row)
 	}
 	return nil
+}
+
+func (t *table) holdsFlags(column int) bool {
+	return len(t.flags) == 1 && t.flags[0] || column < len(t.flags) && t.flags[column]
 }
 
 func (t *table) holdsSymbols(column int) bool {

@@ -3,6 +3,7 @@ package input
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -103,7 +104,7 @@ func (b *Body) Found() *Found {
 
 func (b *Body) readFile(t *table) (*series.Data, error) {
 	f := b.File
-	f.Covariates = b.Covariates
+	f.Covariates, f.Booleans = b.Covariates, slices.Contains(b.Flags, true)
 	text, err := sheet.Decode(f.Text, f.Encoding, b.Memory)
 	if err != nil {
 		return nil, err

@@ -13,8 +13,6 @@ type reader struct {
 	cursor
 	table
 
-	booleans bool // true and false are 1 and 0
-
 	// Where the reader is, for errors.
 	many, inSequence, inRow bool
 	cellAt                  int // −1 outside a list of cells

@@ -119,9 +119,9 @@ func (r *reader) cell(column int) error {
 		r.set(column, value)
 	case r.word("null"):
 		r.set(column, math.NaN())
-	case r.booleans && r.word("true"):
+	case r.holdsFlags(column) && r.word("true"):
 		r.set(column, 1)
-	case r.booleans && r.word("false"):
+	case r.holdsFlags(column) && r.word("false"):
 		r.set(column, 0)
 	case next == '"':
 		text, ok := r.quoted(maxToken)

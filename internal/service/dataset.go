@@ -37,6 +37,7 @@ type schema struct {
 }
 
 func isSymbolic(family emission.Type) bool { return family.Family().Support.Symbolic }
+func isBinary(family emission.Type) bool   { return family.Family().Support.Binary }
 
 // read parses the observations. Nothing else tells the reader what to expect.
 func (c *Call) read(s schema) (*input.Found, error) {
@@ -52,6 +53,10 @@ func (c *Call) read(s schema) (*input.Found, error) {
 	}
 	if types := typesOf(s.ColumnTypes); slices.ContainsFunc(types, isSymbolic) {
 		c.body.Mixed = convertAll(types, isSymbolic)
+	}
+	c.body.Flags = []bool{isBinary(s.Type)}
+	if s.Type == emission.Mixed {
+		c.body.Flags = convertAll(typesOf(s.ColumnTypes), isBinary)
 	}
 	data, err := c.body.Read(isSymbolic(s.Type), c.Limits.Limits)
 	found := c.body.Found()

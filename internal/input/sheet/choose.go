@@ -156,7 +156,7 @@ func (s *Sheet) usualColumns(symbolic bool) []int {
 	for position, c := range s.Columns {
 		switch {
 		case s.hasRole(position):
-		case c.Kind == Number || c.Kind == Symbol && symbolic || c.Kind == Empty && (c.header != "" || !*s.Header && !symbolic):
+		case c.Kind == Number || c.Kind == Symbol && (symbolic || c.booleans && s.options.Booleans) || c.Kind == Empty && (c.header != "" || !*s.Header && !symbolic):
 			sure, possible = append(sure, position), append(possible, position)
 		case c.guessed && c.Kind == ID:
 			possible = append(possible, position)

@@ -158,7 +158,10 @@ func (t *headerSearch) fillsWidth(r record) bool {
 func (t *headerSearch) hasValues(r record) bool {
 	alike, unlike := 0, 0
 	for position, usual := range t.forms {
-		switch cell := r.cell(position); {
+		cell := r.cell(position)
+		switch _, isBoolean := Boolean(cell); {
+		case isBoolean && t.options.Booleans:
+			alike++
 		case usual == words || t.isGap(cell):
 		case formOf(cell) == usual:
 			alike++

@@ -127,9 +127,9 @@ var (
 func (c *Column) classify(cells []string, rowNames bool) {
 	values := roughValues(cells)
 	c.form = usualForm(cells)
-	c.booleans = len(cells) > 0 && !slices.ContainsFunc(cells, func(cell string) bool {
+	c.booleans = c.form == words && len(cells) > 0 && !slices.ContainsFunc(cells, func(cell string) bool {
 		_, ok := Boolean(cell)
-		return !ok
+		return !ok && cell != "0" && cell != "1"
 	})
 	switch {
 	case len(cells) == 0:

@@ -38,9 +38,10 @@ type Options struct {
 
 	NoGroup bool // the request has cleared the group, so none may be chosen for it
 
-	Cells   Cells
-	Symbols []string // the alphabet, if it is known
-	Width   int      // the columns that a model takes, or 0
+	Cells    Cells
+	Booleans bool     // columns of true and false are data too
+	Symbols  []string // the alphabet, if it is known
+	Width    int      // the columns that a model takes, or 0
 }
 
 // Cells is what the chosen columns must hold.

@@ -23,6 +23,7 @@ const HEADLINES = {
   perfect_separation: "A covariate decides a move outright",
   not_converged: "The fit was still improving when it stopped",
   collapsed_state: "A state rests on only a few points",
+  unsuitable_family: "The family does not suit the data",
   repeated_value: "A state sits on one value",
   transitions_unobserved: "The data says little about the transitions",
   count_ruled_out: "Some numbers of states could not be fitted soundly",
