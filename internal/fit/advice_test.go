@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/hmmd/hmmd/internal/emission"
+	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/hmmtest"
 	"github.com/hmmd/hmmd/internal/series"
@@ -104,6 +105,15 @@ func TestStatesOnZeroOrOneLeadToFamiliesWithAProbabilityForThem(t *testing.T) {
 		if after := solved(t, c.data, o); warned(after, "repeated_value") || warned(after, "residuals_not_normal") {
 			t.Errorf("%s drew %v", family, after.Warnings)
 		}
+	}
+}
+
+func TestFamiliesThatCannotEmitStepsAndTurnsAreLedToThoseThatCan(t *testing.T) {
+	for _, family := range []emission.Type{emission.Gamma, emission.VonMises, emission.Poisson} {
+		o := options(column(family), 1)
+		o.Recipe.Transform = series.Movement
+		_, err := newPlan(hmmtest.Table([]float64{1, 20, 3}, []float64{-1, 0, 2}), o)
+		hmmtest.Refused(t, err, fault.InvalidField, "column_types gamma,von_mises")
 	}
 }
 

@@ -129,8 +129,24 @@ func (s *Spec) resolveEmission(data *series.Dataset) (*emission.Layout, error) {
 	if err := spec.CheckFittable(); err != nil {
 		return nil, err
 	}
+	if err := checkMovement(&spec, data.Recipe.Transform); err != nil {
+		return nil, err
+	}
 	spec.FindZeros(initial.Fields, data.Parts()...)
 	return emission.NewLayout(spec)
+}
+
+// checkMovement refuses families that cannot emit steps or turns, whose own errors would blame a cell.
+func checkMovement(spec *emission.Spec, transform series.Transform) error {
+	if !transform.IsMovement() || !spec.Valid() || spec.Columns != 2 {
+		return nil
+	}
+	step, turn := &spec.Family(0).Support, &spec.Family(1).Support
+	if step.Continuous && !step.Circular && (turn.Circular || turn.IsReal()) {
+		return nil
+	}
+	return fault.Errorf(fault.InvalidField, "transform=%s gives a step, which is a distance, and a turn, which is an angle; "+
+		"send emission_type %s with column_types %s,%s", transform, emission.Mixed, emission.Gamma, emission.VonMises)
 }
 
 // alphabet lists the symbols of a column, in the data and in any that is held out.
