@@ -93,7 +93,7 @@ func viterbiAVX2(emission *float64, scores *float64, best *float64, from *int, b
 func dotsAVX2(x0 *float64, x1 *float64, x2 *float64, x3 *float64, y0 *float64, y1 *float64, y2 *float64, y3 *float64, count int) [16]float64
 
 //go:noescape
-func scaleAboveAVX2(out []float64, x []float64, y []float64, floor float64)
+func multiplyCellsAVX2(out []float64, x []float64, y []float64)
 
 //go:noescape
 func expLinearAVX2(out []float64, columns [][]float64, from int, weights []float64)
@@ -105,7 +105,7 @@ func weighMovesAVX2(alpha []float64, out []float64, moves []float64, factors []f
 func dotsOfThreeAVX2(x0 []float64, x1 []float64, x2 []float64, y0 []float64, y1 []float64, y2 []float64) [9]float64
 
 //go:noescape
-func inverseSumsAVX2(out []float64, cells []float64, planes int, pitch int)
+func normaliseAVX2(first []float64, planes int, pitch int, floor float64)
 
 //go:noescape
 func raiseAVX2(peaks []float64, x []float64, y []float64)
@@ -222,7 +222,7 @@ func viterbiAVX512(emission *float64, scores *float64, best *float64, from *int,
 func dotsAVX512(x0 *float64, x1 *float64, x2 *float64, x3 *float64, y0 *float64, y1 *float64, y2 *float64, y3 *float64, count int) [16]float64
 
 //go:noescape
-func scaleAboveAVX512(out []float64, x []float64, y []float64, floor float64)
+func multiplyCellsAVX512(out []float64, x []float64, y []float64)
 
 //go:noescape
 func expLinearAVX512(out []float64, columns [][]float64, from int, weights []float64)
@@ -234,7 +234,7 @@ func weighMovesAVX512(alpha []float64, out []float64, moves []float64, factors [
 func dotsOfThreeAVX512(x0 []float64, x1 []float64, x2 []float64, y0 []float64, y1 []float64, y2 []float64) [9]float64
 
 //go:noescape
-func inverseSumsAVX512(out []float64, cells []float64, planes int, pitch int)
+func normaliseAVX512(first []float64, planes int, pitch int, floor float64)
 
 //go:noescape
 func raiseAVX512(peaks []float64, x []float64, y []float64)

@@ -3592,36 +3592,31 @@ label82:
 	VZEROUPPER
 	RET
 
-// func scaleAboveAVX2(out []float64, x []float64, y []float64, floor float64)
+// func multiplyCellsAVX2(out []float64, x []float64, y []float64)
 // Requires: AVX
-TEXT ·scaleAboveAVX2(SB), NOSPLIT, $0-80
-	MOVQ         out_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         y_base+48(FP), DX
-	VBROADCASTSD floor+72(FP), Y0
-	MOVQ         out_len+8(FP), BX
-	XORQ         SI, SI
+TEXT ·multiplyCellsAVX2(SB), NOSPLIT, $0-72
+	MOVQ out_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ y_base+48(FP), DX
+	MOVQ out_len+8(FP), BX
+	XORQ SI, SI
 
 label83:
 	LEAQ    16(SI), DI
 	CMPQ    DI, BX
 	JG      label84
-	VMOVUPD (CX)(SI*8), Y1
-	VMULPD  (DX)(SI*8), Y1, Y1
-	VMAXPD  Y0, Y1, Y1
-	VMOVUPD Y1, (AX)(SI*8)
-	VMOVUPD 32(CX)(SI*8), Y1
-	VMULPD  32(DX)(SI*8), Y1, Y1
-	VMAXPD  Y0, Y1, Y1
-	VMOVUPD Y1, 32(AX)(SI*8)
-	VMOVUPD 64(CX)(SI*8), Y1
-	VMULPD  64(DX)(SI*8), Y1, Y1
-	VMAXPD  Y0, Y1, Y1
-	VMOVUPD Y1, 64(AX)(SI*8)
-	VMOVUPD 96(CX)(SI*8), Y1
-	VMULPD  96(DX)(SI*8), Y1, Y1
-	VMAXPD  Y0, Y1, Y1
-	VMOVUPD Y1, 96(AX)(SI*8)
+	VMOVUPD (CX)(SI*8), Y0
+	VMULPD  (DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, (AX)(SI*8)
+	VMOVUPD 32(CX)(SI*8), Y0
+	VMULPD  32(DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, 32(AX)(SI*8)
+	VMOVUPD 64(CX)(SI*8), Y0
+	VMULPD  64(DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, 64(AX)(SI*8)
+	VMOVUPD 96(CX)(SI*8), Y0
+	VMULPD  96(DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, 96(AX)(SI*8)
 	MOVQ    DI, SI
 	JMP     label83
 
@@ -3630,10 +3625,9 @@ label85:
 	LEAQ    4(SI), DI
 	CMPQ    DI, BX
 	JG      label86
-	VMOVUPD (CX)(SI*8), Y1
-	VMULPD  (DX)(SI*8), Y1, Y1
-	VMAXPD  Y0, Y1, Y1
-	VMOVUPD Y1, (AX)(SI*8)
+	VMOVUPD (CX)(SI*8), Y0
+	VMULPD  (DX)(SI*8), Y0, Y0
+	VMOVUPD Y0, (AX)(SI*8)
 	MOVQ    DI, SI
 	JMP     label85
 
@@ -4238,66 +4232,90 @@ label109:
 	VZEROUPPER
 	RET
 
-// func inverseSumsAVX2(out []float64, cells []float64, planes int, pitch int)
+// func normaliseAVX2(first []float64, planes int, pitch int, floor float64)
 // Requires: AVX
-TEXT ·inverseSumsAVX2(SB), NOSPLIT, $0-64
-	MOVQ         out_base+0(FP), AX
-	MOVQ         pitch+56(FP), CX
+TEXT ·normaliseAVX2(SB), NOSPLIT, $0-48
+	MOVQ         pitch+32(FP), AX
 	VBROADCASTSD row3ff0000000000000<>+0(SB), Y0
-	SHLQ         $0x03, CX
-	MOVQ         out_len+8(FP), DX
-	XORQ         BX, BX
+	VBROADCASTSD floor+40(FP), Y1
+	SHLQ         $0x03, AX
+	MOVQ         first_len+8(FP), CX
+	XORQ         DX, DX
 
 label110:
-	LEAQ   16(BX), SI
-	CMPQ   SI, DX
+	LEAQ   16(DX), BX
+	CMPQ   BX, CX
 	JG     label111
-	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
-	MOVQ   cells_base+24(FP), DI
-	MOVQ   planes+48(FP), R8
+	VXORPD Y5, Y5, Y5
+	MOVQ   first_base+0(FP), SI
+	MOVQ   planes+24(FP), DI
 
 label112:
-	VADDPD  (DI)(BX*8), Y1, Y1
-	VADDPD  32(DI)(BX*8), Y2, Y2
-	VADDPD  64(DI)(BX*8), Y3, Y3
-	VADDPD  96(DI)(BX*8), Y4, Y4
-	ADDQ    CX, DI
-	DECQ    R8
-	JNZ     label112
-	VDIVPD  Y1, Y0, Y1
-	VMOVUPD Y1, (AX)(BX*8)
-	VDIVPD  Y2, Y0, Y1
-	VMOVUPD Y1, 32(AX)(BX*8)
-	VDIVPD  Y3, Y0, Y1
-	VMOVUPD Y1, 64(AX)(BX*8)
-	VDIVPD  Y4, Y0, Y1
-	VMOVUPD Y1, 96(AX)(BX*8)
-	MOVQ    SI, BX
+	VADDPD (SI)(DX*8), Y2, Y2
+	VADDPD 32(SI)(DX*8), Y3, Y3
+	VADDPD 64(SI)(DX*8), Y4, Y4
+	VADDPD 96(SI)(DX*8), Y5, Y5
+	ADDQ   AX, SI
+	DECQ   DI
+	JNZ    label112
+	VDIVPD Y2, Y0, Y2
+	VDIVPD Y3, Y0, Y3
+	VDIVPD Y4, Y0, Y4
+	VDIVPD Y5, Y0, Y5
+	MOVQ   first_base+0(FP), SI
+	MOVQ   planes+24(FP), DI
+
+label113:
+	VMULPD  (SI)(DX*8), Y2, Y6
+	VMAXPD  Y1, Y6, Y6
+	VMOVUPD Y6, (SI)(DX*8)
+	VMULPD  32(SI)(DX*8), Y3, Y6
+	VMAXPD  Y1, Y6, Y6
+	VMOVUPD Y6, 32(SI)(DX*8)
+	VMULPD  64(SI)(DX*8), Y4, Y6
+	VMAXPD  Y1, Y6, Y6
+	VMOVUPD Y6, 64(SI)(DX*8)
+	VMULPD  96(SI)(DX*8), Y5, Y6
+	VMAXPD  Y1, Y6, Y6
+	VMOVUPD Y6, 96(SI)(DX*8)
+	ADDQ    AX, SI
+	DECQ    DI
+	JNZ     label113
+	MOVQ    BX, DX
 	JMP     label110
 
 label111:
-label113:
-	LEAQ   4(BX), SI
-	CMPQ   SI, DX
-	JG     label114
-	VXORPD Y1, Y1, Y1
-	MOVQ   cells_base+24(FP), DI
-	MOVQ   planes+48(FP), R8
+label114:
+	LEAQ   4(DX), BX
+	CMPQ   BX, CX
+	JG     label115
+	VXORPD Y2, Y2, Y2
+	MOVQ   first_base+0(FP), SI
+	MOVQ   planes+24(FP), DI
+
+label116:
+	VADDPD (SI)(DX*8), Y2, Y2
+	ADDQ   AX, SI
+	DECQ   DI
+	JNZ    label116
+	VDIVPD Y2, Y0, Y2
+	MOVQ   first_base+0(FP), SI
+	MOVQ   planes+24(FP), DI
+
+label117:
+	VMULPD  (SI)(DX*8), Y2, Y3
+	VMAXPD  Y1, Y3, Y3
+	VMOVUPD Y3, (SI)(DX*8)
+	ADDQ    AX, SI
+	DECQ    DI
+	JNZ     label117
+	MOVQ    BX, DX
+	JMP     label114
 
 label115:
-	VADDPD  (DI)(BX*8), Y1, Y1
-	ADDQ    CX, DI
-	DECQ    R8
-	JNZ     label115
-	VDIVPD  Y1, Y0, Y1
-	VMOVUPD Y1, (AX)(BX*8)
-	MOVQ    SI, BX
-	JMP     label113
-
-label114:
 	VZEROUPPER
 	RET
 
@@ -4310,10 +4328,10 @@ TEXT ·raiseAVX2(SB), NOSPLIT, $0-72
 	MOVQ peaks_len+8(FP), BX
 	XORQ SI, SI
 
-label116:
+label118:
 	LEAQ    16(SI), DI
 	CMPQ    DI, BX
-	JG      label117
+	JG      label119
 	VMOVUPD (CX)(SI*8), Y0
 	VMAXPD  (DX)(SI*8), Y0, Y0
 	VMOVUPD Y0, (AX)(SI*8)
@@ -4327,20 +4345,20 @@ label116:
 	VMAXPD  96(DX)(SI*8), Y0, Y0
 	VMOVUPD Y0, 96(AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label116
+	JMP     label118
 
-label117:
-label118:
+label119:
+label120:
 	LEAQ    4(SI), DI
 	CMPQ    DI, BX
-	JG      label119
+	JG      label121
 	VMOVUPD (CX)(SI*8), Y0
 	VMAXPD  (DX)(SI*8), Y0, Y0
 	VMOVUPD Y0, (AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label118
+	JMP     label120
 
-label119:
+label121:
 	VZEROUPPER
 	RET
 
@@ -4353,10 +4371,10 @@ TEXT ·divideAVX2(SB), NOSPLIT, $0-72
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label120:
+label122:
 	LEAQ    16(SI), DI
 	CMPQ    DI, BX
-	JG      label121
+	JG      label123
 	VMOVUPD (CX)(SI*8), Y0
 	VDIVPD  (DX)(SI*8), Y0, Y0
 	VMOVUPD Y0, (AX)(SI*8)
@@ -4370,20 +4388,20 @@ label120:
 	VDIVPD  96(DX)(SI*8), Y0, Y0
 	VMOVUPD Y0, 96(AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label120
+	JMP     label122
 
-label121:
-label122:
+label123:
+label124:
 	LEAQ    4(SI), DI
 	CMPQ    DI, BX
-	JG      label123
+	JG      label125
 	VMOVUPD (CX)(SI*8), Y0
 	VDIVPD  (DX)(SI*8), Y0, Y0
 	VMOVUPD Y0, (AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label122
+	JMP     label124
 
-label123:
+label125:
 	VZEROUPPER
 	RET
 
@@ -4396,10 +4414,10 @@ TEXT ·centreAVX2(SB), NOSPLIT, $0-56
 	MOVQ         out_len+8(FP), DX
 	XORQ         BX, BX
 
-label124:
+label126:
 	LEAQ    16(BX), SI
 	CMPQ    SI, DX
-	JG      label125
+	JG      label127
 	VMOVUPD (CX)(BX*8), Y1
 	VCMPPD  $0x07, Y1, Y1, Y2
 	VSUBPD  Y0, Y1, Y1
@@ -4421,22 +4439,22 @@ label124:
 	VANDPD  Y2, Y1, Y1
 	VMOVUPD Y1, 96(AX)(BX*8)
 	MOVQ    SI, BX
-	JMP     label124
+	JMP     label126
 
-label125:
-label126:
+label127:
+label128:
 	LEAQ    4(BX), SI
 	CMPQ    SI, DX
-	JG      label127
+	JG      label129
 	VMOVUPD (CX)(BX*8), Y1
 	VCMPPD  $0x07, Y1, Y1, Y2
 	VSUBPD  Y0, Y1, Y1
 	VANDPD  Y2, Y1, Y1
 	VMOVUPD Y1, (AX)(BX*8)
 	MOVQ    SI, BX
-	JMP     label126
+	JMP     label128
 
-label127:
+label129:
 	VZEROUPPER
 	RET
 
@@ -4453,10 +4471,10 @@ TEXT ·excessAVX2(SB), NOSPLIT, $0-48
 	MOVQ         x_len+8(FP), CX
 	XORQ         DX, DX
 
-label128:
+label130:
 	LEAQ    16(DX), BX
 	CMPQ    BX, CX
-	JG      label129
+	JG      label131
 	VMOVUPD (AX)(DX*8), Y6
 	VSUBPD  Y1, Y6, Y7
 	VMAXPD  Y2, Y7, Y2
@@ -4478,22 +4496,22 @@ label128:
 	VSUBPD  Y6, Y0, Y6
 	VMAXPD  Y5, Y6, Y5
 	MOVQ    BX, DX
-	JMP     label128
+	JMP     label130
 
-label129:
-label130:
+label131:
+label132:
 	LEAQ    4(DX), BX
 	CMPQ    BX, CX
-	JG      label131
+	JG      label133
 	VMOVUPD (AX)(DX*8), Y6
 	VSUBPD  Y1, Y6, Y7
 	VMAXPD  Y2, Y7, Y2
 	VSUBPD  Y6, Y0, Y6
 	VMAXPD  Y4, Y6, Y4
 	MOVQ    BX, DX
-	JMP     label130
+	JMP     label132
 
-label131:
+label133:
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y4, Y2, Y2
 	VADDPD       Y5, Y2, Y2
@@ -4513,10 +4531,10 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-48
 	MOVQ x_len+8(FP), DX
 	XORQ BX, BX
 
-label132:
+label134:
 	LEAQ         16(BX), SI
 	CMPQ         SI, DX
-	JG           label133
+	JG           label135
 	VMOVUPD      (AX)(BX*8), Y0
 	VSUBPD       (CX)(BX*8), Y0, Y0
 	VMOVUPD      32(AX)(BX*8), Y1
@@ -4602,13 +4620,13 @@ label132:
 	VPADDQ       Y10, Y11, Y0
 	VMOVUPD      Y0, 96(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label132
+	JMP          label134
 
-label133:
-label134:
+label135:
+label136:
 	LEAQ         4(BX), SI
 	CMPQ         SI, DX
-	JG           label135
+	JG           label137
 	VMOVUPD      (AX)(BX*8), Y0
 	VSUBPD       (CX)(BX*8), Y0, Y0
 	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y0, Y0
@@ -4631,9 +4649,9 @@ label134:
 	VPADDQ       Y1, Y2, Y0
 	VMOVUPD      Y0, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label134
+	JMP          label136
 
-label135:
+label137:
 	VZEROUPPER
 	RET
 
@@ -4644,10 +4662,10 @@ TEXT ·logAVX2(SB), NOSPLIT, $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 
-label136:
+label138:
 	LEAQ         16(DX), BX
 	CMPQ         BX, CX
-	JG           label137
+	JG           label139
 	VMOVUPD      (AX)(DX*8), Y0
 	VPADDQ       row00095f619980c433<>+0(SB), Y0, Y0
 	VANDPD       row000fffffffffffff<>+0(SB), Y0, Y1
@@ -4789,13 +4807,13 @@ label136:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Y0, Y3
 	VMOVUPD      Y3, 96(AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label136
+	JMP          label138
 
-label137:
-label138:
+label139:
+label140:
 	LEAQ         4(DX), BX
 	CMPQ         BX, CX
-	JG           label139
+	JG           label141
 	VMOVUPD      (AX)(DX*8), Y0
 	VPADDQ       row00095f619980c433<>+0(SB), Y0, Y0
 	VANDPD       row000fffffffffffff<>+0(SB), Y0, Y1
@@ -4832,9 +4850,9 @@ label138:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Y0, Y3
 	VMOVUPD      Y3, (AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label138
+	JMP          label140
 
-label139:
+label141:
 	VZEROUPPER
 	RET
 
@@ -5007,10 +5025,10 @@ TEXT ·addLinearAVX2(SB), NOSPLIT, $0-80
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label140:
+label142:
 	LEAQ   16(SI), DI
 	CMPQ   DI, BX
-	JG     label141
+	JG     label143
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -5018,7 +5036,7 @@ label140:
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label142:
+label144:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -5030,7 +5048,7 @@ label142:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label142
+	JL           label144
 	VCMPPD       $0x07, Y0, Y0, Y4
 	VMOVUPD      (AX)(SI*8), Y5
 	VANDPD       Y0, Y4, Y0
@@ -5052,18 +5070,18 @@ label142:
 	VADDPD       Y0, Y1, Y1
 	VMOVUPD      Y1, 96(AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label140
+	JMP          label142
 
-label141:
 label143:
+label145:
 	LEAQ   4(SI), DI
 	CMPQ   DI, BX
-	JG     label144
+	JG     label146
 	VXORPD Y0, Y0, Y0
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label145:
+label147:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -5072,16 +5090,16 @@ label145:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label145
+	JL           label147
 	VCMPPD       $0x07, Y0, Y0, Y1
 	VMOVUPD      (AX)(SI*8), Y2
 	VANDPD       Y0, Y1, Y0
 	VADDPD       Y0, Y2, Y2
 	VMOVUPD      Y2, (AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label143
+	JMP          label145
 
-label144:
+label146:
 	VZEROUPPER
 	RET
 
@@ -5096,10 +5114,10 @@ TEXT ·addNormalAVX2(SB), NOSPLIT, $0-72
 	MOVQ         out_len+8(FP), DX
 	XORQ         BX, BX
 
-label146:
+label148:
 	LEAQ         16(BX), SI
 	CMPQ         SI, DX
-	JG           label147
+	JG           label149
 	VSUBPD       (CX)(BX*8), Y1, Y3
 	VCMPPD       $0x07, Y3, Y3, Y4
 	VMULPD       Y0, Y3, Y3
@@ -5133,13 +5151,13 @@ label146:
 	VADDPD       Y3, Y5, Y5
 	VMOVUPD      Y5, 96(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label146
+	JMP          label148
 
-label147:
-label148:
+label149:
+label150:
 	LEAQ         4(BX), SI
 	CMPQ         SI, DX
-	JG           label149
+	JG           label151
 	VSUBPD       (CX)(BX*8), Y1, Y3
 	VCMPPD       $0x07, Y3, Y3, Y4
 	VMULPD       Y0, Y3, Y3
@@ -5149,9 +5167,9 @@ label148:
 	VADDPD       Y3, Y5, Y5
 	VMOVUPD      Y5, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label148
+	JMP          label150
 
-label149:
+label151:
 	VZEROUPPER
 	RET
 
@@ -5164,10 +5182,10 @@ TEXT ·addWhitenedAVX2(SB), NOSPLIT, $0-112
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label150:
+label152:
 	LEAQ         16(SI), DI
 	CMPQ         DI, BX
-	JG           label151
+	JG           label153
 	VBROADCASTSD offset+104(FP), Y0
 	VBROADCASTSD offset+104(FP), Y1
 	VBROADCASTSD offset+104(FP), Y2
@@ -5176,7 +5194,7 @@ label150:
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label152:
+label154:
 	INCQ   R9
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
@@ -5185,7 +5203,7 @@ label152:
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label153:
+label155:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -5202,19 +5220,19 @@ label153:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label153
+	JL           label155
 	VFNMADD231PD Y4, Y4, Y0
 	VFNMADD231PD Y5, Y5, Y1
 	VFNMADD231PD Y6, Y6, Y2
 	VFNMADD231PD Y7, Y7, Y3
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label152
+	JNZ          label154
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label154:
+label156:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -5249,27 +5267,27 @@ label154:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label154
+	JL      label156
 	MOVQ    DI, SI
-	JMP     label150
+	JMP     label152
 
-label151:
-label155:
+label153:
+label157:
 	LEAQ         4(SI), DI
 	CMPQ         DI, BX
-	JG           label156
+	JG           label158
 	VBROADCASTSD offset+104(FP), Y0
 	MOVQ         lower_base+56(FP), R8
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label157:
+label159:
 	INCQ   R9
 	VXORPD Y1, Y1, Y1
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label158:
+label160:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -5280,16 +5298,16 @@ label158:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label158
+	JL           label160
 	VFNMADD231PD Y1, Y1, Y0
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label157
+	JNZ          label159
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label159:
+label161:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -5303,11 +5321,11 @@ label159:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label159
+	JL      label161
 	MOVQ    DI, SI
-	JMP     label155
+	JMP     label157
 
-label156:
+label158:
 	VZEROUPPER
 	RET
 
@@ -5326,10 +5344,10 @@ TEXT ·momentsAVX2(SB), NOSPLIT, $0-80
 	MOVQ         weights_len+8(FP), DX
 	XORQ         BX, BX
 
-label160:
+label162:
 	LEAQ        16(BX), SI
 	CMPQ        SI, DX
-	JG          label161
+	JG          label163
 	VMOVUPD     (CX)(BX*8), Y7
 	VMOVUPD     (AX)(BX*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -5371,13 +5389,13 @@ label160:
 	VADDPD      Y10, Y4, Y4
 	VFMADD231PD Y10, Y7, Y6
 	MOVQ        SI, BX
-	JMP         label160
+	JMP         label162
 
-label161:
-label162:
+label163:
+label164:
 	LEAQ        4(BX), SI
 	CMPQ        SI, DX
-	JG          label163
+	JG          label165
 	VMOVUPD     (CX)(BX*8), Y7
 	VMOVUPD     (AX)(BX*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -5389,9 +5407,9 @@ label162:
 	VADDPD      Y10, Y3, Y3
 	VFMADD231PD Y10, Y7, Y5
 	MOVQ        SI, BX
-	JMP         label162
+	JMP         label164
 
-label163:
+label165:
 	VADDPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X0, X1, X1
@@ -5430,10 +5448,10 @@ TEXT ·deviateAVX2(SB), NOSPLIT, $0-128
 	MOVQ         weights_len+56(FP), SI
 	XORQ         DI, DI
 
-label164:
+label166:
 	LEAQ        16(DI), R8
 	CMPQ        R8, SI
-	JG          label165
+	JG          label167
 	VMOVUPD     (CX)(DI*8), Y7
 	VMOVUPD     (AX)(DI*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -5483,13 +5501,13 @@ label164:
 	VMOVUPD     Y7, 96(DX)(DI*8)
 	VMOVUPD     Y10, 96(BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label164
+	JMP         label166
 
-label165:
-label166:
+label167:
+label168:
 	LEAQ        4(DI), R8
 	CMPQ        R8, SI
-	JG          label167
+	JG          label169
 	VMOVUPD     (CX)(DI*8), Y7
 	VMOVUPD     (AX)(DI*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -5503,9 +5521,9 @@ label166:
 	VMOVUPD     Y7, (DX)(DI*8)
 	VMOVUPD     Y10, (BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label166
+	JMP         label168
 
-label167:
+label169:
 	VADDPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X0, X1, X1
@@ -5535,13 +5553,13 @@ TEXT ·viterbiLanesAVX2(SB), NOSPLIT, $0-72
 	MOVQ next+16(FP), DX
 	MOVQ back+24(FP), BX
 
-label168:
+label170:
 	MOVQ weights+32(FP), SI
 	MOVQ AX, DI
 	MOVQ DX, R8
 	MOVQ words+48(FP), R9
 
-label169:
+label171:
 	VMOVUPD rowfff0000000000000<>+0(SB), Y0
 	VMOVUPD rowfff0000000000000<>+0(SB), Y1
 	VMOVUPD rowfff0000000000000<>+0(SB), Y2
@@ -5554,7 +5572,7 @@ label169:
 	MOVQ    CX, R10
 	MOVQ    states+40(FP), R11
 
-label170:
+label172:
 	VMOVUPD      (R10), Y9
 	VBROADCASTSD (SI), Y10
 	VADDPD       Y9, Y10, Y10
@@ -5580,7 +5598,7 @@ label170:
 	ADDQ         $0x40, R10
 	ADDQ         $0x20, SI
 	DECQ         R11
-	JNZ          label170
+	JNZ          label172
 	VADDPD       (DI), Y0, Y0
 	VMOVUPD      Y0, (R8)
 	ADDQ         pitch+56(FP), DI
@@ -5603,13 +5621,13 @@ label170:
 	ADDQ         $0x40, BX
 	ADDQ         $0x00000100, R8
 	DECQ         R9
-	JNZ          label169
+	JNZ          label171
 	MOVQ         CX, SI
 	MOVQ         DX, CX
 	MOVQ         SI, DX
 	ADDQ         $0x40, AX
 	DECQ         steps+64(FP)
-	JNZ          label168
+	JNZ          label170
 	VZEROUPPER
 	RET
 
@@ -5641,21 +5659,21 @@ TEXT ·forward0AVX512(SB), NOSPLIT, $0-112
 	XORQ         R9, R9
 	MOVQ         states+80(FP), R10
 
-label171:
+label173:
 	VMOVUPD (SI)(R8*1), Z5
 	VMOVUPD Z5, (CX)(R9*8)
 	VADDPD  Z5, Z0, Z0
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label171
+	JNZ     label173
 
-label172:
+label174:
 	MOVQ DX, R8
 	MOVQ terms+64(FP), R9
 	MOVQ weights+56(FP), R10
 
-label173:
+label175:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
@@ -5666,7 +5684,7 @@ label173:
 	VXORPD Z12, Z12, Z12
 	MOVQ   (R9), R11
 
-label174:
+label176:
 	ADDQ             $0x08, R9
 	MOVQ             (R9), R12
 	SHLQ             $0x06, R12
@@ -5681,7 +5699,7 @@ label174:
 	VFMADD231PD.BCST 56(R10), Z13, Z12
 	ADDQ             $0x40, R10
 	DECQ             R11
-	JNZ              label174
+	JNZ              label176
 	VMOVUPD          Z5, (R8)
 	VMOVUPD          Z6, 64(R8)
 	VMOVUPD          Z7, 128(R8)
@@ -5693,13 +5711,13 @@ label174:
 	ADDQ             $0x00000200, R8
 	ADDQ             $0x08, R9
 	CMPQ             (R9), $0x00
-	JNE              label173
+	JNE              label175
 	MOVQ             AX, R8
 	SHRQ             $0x06, R8
 	ADDQ             resets+72(FP), R8
 	MOVBQZX          (R8), R8
 	SHLQ             $0x06, R8
-	JZ               label175
+	JZ               label177
 	ADDQ             keep+32(FP), R8
 	MOVQ             start+24(FP), R9
 	VMOVUPD          Z0, Z5
@@ -5708,7 +5726,7 @@ label174:
 	XORQ             R11, R11
 	MOVQ             states+80(FP), R12
 
-label176:
+label178:
 	VBROADCASTSD (R9)(R11*1), Z6
 	VMULPD       Z5, Z6, Z6
 	VMOVUPD      (DX)(R11*8), Z7
@@ -5717,9 +5735,9 @@ label176:
 	ADDQ         pitch+88(FP), R10
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          label176
+	JNZ          label178
 
-label175:
+label177:
 	VANDPD  Z3, Z0, Z0
 	VMOVUPD Z4, Z5
 	VPSUBQ  Z0, Z5, Z5
@@ -5731,7 +5749,7 @@ label175:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label177:
+label179:
 	VMOVUPD     (DX)(R9*8), Z6
 	VFMADD213PD Z2, Z5, Z6
 	VMULPD      (BX)(R8*1), Z6, Z6
@@ -5741,10 +5759,10 @@ label177:
 	ADDQ        pitch+88(FP), R8
 	ADDQ        $0x08, R9
 	DECQ        R10
-	JNZ         label177
+	JNZ         label179
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label172
+	JNZ         label174
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z1, (AX)
 	VZEROUPPER
@@ -5765,17 +5783,17 @@ TEXT ·backward0AVX512(SB), NOSPLIT, $0-128
 	XORQ         R9, R9
 	MOVQ         states+80(FP), R10
 
-label178:
+label180:
 	VMOVUPD (R8)(R9*8), Z2
 	VMOVUPD Z2, (DX)(R9*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label178
+	JNZ     label180
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label179:
+label181:
 	SUBQ    $0x40, AX
 	MOVQ    scales+16(FP), R8
 	VMOVUPD (R8)(AX*1), Z2
@@ -5783,7 +5801,7 @@ label179:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label180:
+label182:
 	VMOVUPD (DX)(R9*8), Z3
 	VADDPD  Z1, Z3, Z3
 	VADDPD  Z3, Z0, Z0
@@ -5796,12 +5814,12 @@ label180:
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label180
+	JNZ     label182
 	MOVQ    DX, R8
 	MOVQ    terms+64(FP), R9
 	MOVQ    weights+56(FP), R10
 
-label181:
+label183:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
@@ -5812,7 +5830,7 @@ label181:
 	VXORPD Z9, Z9, Z9
 	MOVQ   (R9), R11
 
-label182:
+label184:
 	ADDQ             $0x08, R9
 	MOVQ             (R9), R12
 	SHLQ             $0x06, R12
@@ -5827,7 +5845,7 @@ label182:
 	VFMADD231PD.BCST 56(R10), Z10, Z9
 	ADDQ             $0x40, R10
 	DECQ             R11
-	JNZ              label182
+	JNZ              label184
 	VMOVUPD          Z2, (R8)
 	VMOVUPD          Z3, 64(R8)
 	VMOVUPD          Z4, 128(R8)
@@ -5839,13 +5857,13 @@ label182:
 	ADDQ             $0x00000200, R8
 	ADDQ             $0x08, R9
 	CMPQ             (R9), $0x00
-	JNE              label181
+	JNE              label183
 	MOVQ             AX, R8
 	SHRQ             $0x06, R8
 	ADDQ             resets+72(FP), R8
 	MOVBQZX          (R8), R8
 	SHLQ             $0x06, R8
-	JZ               label183
+	JZ               label185
 	ADDQ             keep+32(FP), R8
 	MOVQ             start+24(FP), R9
 	VXORPD           Z2, Z2, Z2
@@ -5853,7 +5871,7 @@ label182:
 	XORQ             R11, R11
 	MOVQ             states+80(FP), R12
 
-label184:
+label186:
 	VMOVUPD          (CX)(R11*8), Z3
 	VFMADD231PD.BCST (R9)(R11*1), Z3, Z2
 	VMULPD           (R8), Z3, Z3
@@ -5861,35 +5879,35 @@ label184:
 	ADDQ             pitch+88(FP), R10
 	ADDQ             $0x08, R11
 	DECQ             R12
-	JNZ              label184
+	JNZ              label186
 	VFNMADD231PD     (R8), Z2, Z2
 	MOVQ             AX, R9
 	XORQ             R10, R10
 	MOVQ             states+80(FP), R11
 
-label185:
+label187:
 	VMOVUPD     (DX)(R10*8), Z3
 	VFMADD132PD (R8), Z2, Z3
 	VMOVUPD     Z3, (DX)(R10*8)
 	ADDQ        pitch+88(FP), R9
 	ADDQ        $0x08, R10
 	DECQ        R11
-	JNZ         label185
+	JNZ         label187
 
-label183:
+label185:
 	DECQ steps+96(FP)
-	JNZ  label179
+	JNZ  label181
 	MOVQ backward+112(FP), CX
 	XORQ BX, BX
 	MOVQ states+80(FP), SI
 
-label186:
+label188:
 	VMOVUPD (DX)(BX*8), Z1
 	VMOVUPD Z1, (CX)(BX*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, BX
 	DECQ    SI
-	JNZ     label186
+	JNZ     label188
 	MOVQ    exposure+120(FP), AX
 	VMOVUPD Z0, (AX)
 	VZEROUPPER
@@ -5913,7 +5931,7 @@ TEXT ·forward1AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z0
 	VMOVUPD      Z1, Z1
 
-label187:
+label189:
 	VBROADCASTSD (CX), Z6
 	VMULPD       Z6, Z0, Z0
 	MOVQ         AX, DI
@@ -5921,7 +5939,7 @@ label187:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label188
+	JZ           label190
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VMOVUPD      Z1, Z6
@@ -5933,7 +5951,7 @@ label187:
 	VFMADD231PD  (DI), Z0, Z6
 	VMOVUPD      Z6, Z0
 
-label188:
+label190:
 	VANDPD      Z4, Z1, Z1
 	VMOVUPD     Z5, Z6
 	VPSUBQ      Z1, Z6, Z6
@@ -5950,7 +5968,7 @@ label188:
 	VMOVUPD     Z1, Z1
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label187
+	JNZ         label189
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z2, (AX)
 	VZEROUPPER
@@ -5972,7 +5990,7 @@ TEXT ·backward1AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label189:
+label191:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z0
@@ -5993,7 +6011,7 @@ label189:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label190
+	JZ               label192
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z4, Z4, Z4
@@ -6008,9 +6026,9 @@ label189:
 	VFMADD132PD      (DI), Z4, Z0
 	VMOVUPD          Z0, Z1
 
-label190:
+label192:
 	DECQ    steps+96(FP)
-	JNZ     label189
+	JNZ     label191
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -6041,7 +6059,7 @@ TEXT ·forward2AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z2
 	VADDPD       Z1, Z4, Z4
 
-label191:
+label193:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -6053,7 +6071,7 @@ label191:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label192
+	JZ               label194
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z4, Z0
@@ -6071,7 +6089,7 @@ label191:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z3
 
-label192:
+label194:
 	VANDPD      Z7, Z4, Z4
 	VMOVUPD     Z8, Z0
 	VPSUBQ      Z4, Z0, Z2
@@ -6095,7 +6113,7 @@ label192:
 	VADDPD      Z1, Z4, Z4
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label191
+	JNZ         label193
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z5, (AX)
 	VZEROUPPER
@@ -6120,7 +6138,7 @@ TEXT ·backward2AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label193:
+label195:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z2
@@ -6155,7 +6173,7 @@ label193:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label194
+	JZ               label196
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z6, Z6, Z6
@@ -6179,9 +6197,9 @@ label193:
 	VFMADD132PD      (DI), Z6, Z0
 	VMOVUPD          Z0, Z3
 
-label194:
+label196:
 	DECQ    steps+96(FP)
-	JNZ     label193
+	JNZ     label195
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -6219,7 +6237,7 @@ TEXT ·forward3AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z4
 	VADDPD       Z1, Z6, Z6
 
-label195:
+label197:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -6237,7 +6255,7 @@ label195:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label196
+	JZ               label198
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z6, Z0
@@ -6261,7 +6279,7 @@ label195:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z5
 
-label196:
+label198:
 	VANDPD      Z9, Z6, Z6
 	VMOVUPD     Z10, Z0
 	VPSUBQ      Z6, Z0, Z4
@@ -6292,7 +6310,7 @@ label196:
 	VADDPD      Z1, Z6, Z6
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label195
+	JNZ         label197
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z7, (AX)
 	VZEROUPPER
@@ -6320,7 +6338,7 @@ TEXT ·backward3AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label197:
+label199:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z4
@@ -6371,7 +6389,7 @@ label197:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label198
+	JZ               label200
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z8, Z8, Z8
@@ -6404,9 +6422,9 @@ label197:
 	VFMADD132PD      (DI), Z8, Z0
 	VMOVUPD          Z0, Z5
 
-label198:
+label200:
 	DECQ    steps+96(FP)
-	JNZ     label197
+	JNZ     label199
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -6451,7 +6469,7 @@ TEXT ·forward4AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z6
 	VADDPD       Z1, Z8, Z8
 
-label199:
+label201:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -6477,7 +6495,7 @@ label199:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label200
+	JZ               label202
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z8, Z0
@@ -6507,7 +6525,7 @@ label199:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z7
 
-label200:
+label202:
 	VANDPD      Z11, Z8, Z8
 	VMOVUPD     Z12, Z0
 	VPSUBQ      Z8, Z0, Z6
@@ -6545,7 +6563,7 @@ label200:
 	VADDPD      Z1, Z8, Z8
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label199
+	JNZ         label201
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z9, (AX)
 	VZEROUPPER
@@ -6576,7 +6594,7 @@ TEXT ·backward4AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label201:
+label203:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z6
@@ -6645,7 +6663,7 @@ label201:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label202
+	JZ               label204
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z10, Z10, Z10
@@ -6687,9 +6705,9 @@ label201:
 	VFMADD132PD      (DI), Z10, Z0
 	VMOVUPD          Z0, Z7
 
-label202:
+label204:
 	DECQ    steps+96(FP)
-	JNZ     label201
+	JNZ     label203
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -6741,7 +6759,7 @@ TEXT ·forward5AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z8
 	VADDPD       Z1, Z10, Z10
 
-label203:
+label205:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -6777,7 +6795,7 @@ label203:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label204
+	JZ               label206
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z10, Z0
@@ -6813,7 +6831,7 @@ label203:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z9
 
-label204:
+label206:
 	VANDPD      Z13, Z10, Z10
 	VMOVUPD     Z14, Z0
 	VPSUBQ      Z10, Z0, Z8
@@ -6858,7 +6876,7 @@ label204:
 	VADDPD      Z1, Z10, Z10
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label203
+	JNZ         label205
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z11, (AX)
 	VZEROUPPER
@@ -6892,7 +6910,7 @@ TEXT ·backward5AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label205:
+label207:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z8
@@ -6981,7 +6999,7 @@ label205:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label206
+	JZ               label208
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z12, Z12, Z12
@@ -7032,9 +7050,9 @@ label205:
 	VFMADD132PD      (DI), Z12, Z0
 	VMOVUPD          Z0, Z9
 
-label206:
+label208:
 	DECQ    steps+96(FP)
-	JNZ     label205
+	JNZ     label207
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -7093,7 +7111,7 @@ TEXT ·forward6AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z10
 	VADDPD       Z1, Z12, Z12
 
-label207:
+label209:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -7141,7 +7159,7 @@ label207:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label208
+	JZ               label210
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z12, Z0
@@ -7183,7 +7201,7 @@ label207:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z11
 
-label208:
+label210:
 	VANDPD      Z15, Z12, Z12
 	VMOVUPD     Z16, Z0
 	VPSUBQ      Z12, Z0, Z10
@@ -7235,7 +7253,7 @@ label208:
 	VADDPD      Z1, Z12, Z12
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label207
+	JNZ         label209
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z13, (AX)
 	VZEROUPPER
@@ -7272,7 +7290,7 @@ TEXT ·backward6AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label209:
+label211:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z10
@@ -7383,7 +7401,7 @@ label209:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label210
+	JZ               label212
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z14, Z14, Z14
@@ -7443,9 +7461,9 @@ label209:
 	VFMADD132PD      (DI), Z14, Z0
 	VMOVUPD          Z0, Z11
 
-label210:
+label212:
 	DECQ    steps+96(FP)
-	JNZ     label209
+	JNZ     label211
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -7487,46 +7505,46 @@ TEXT ·forwardVarying0AVX512(SB), NOSPLIT, $0-112
 	XORQ         R9, R9
 	MOVQ         states+80(FP), R10
 
-label211:
+label213:
 	VMOVUPD (SI)(R8*1), Z5
 	VMOVUPD Z5, (CX)(R9*8)
 	VADDPD  Z5, Z0, Z0
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label211
+	JNZ     label213
 
-label212:
+label214:
 	MOVQ weights+56(FP), R8
 	MOVQ terms+64(FP), R9
 	ADDQ AX, R8
 	MOVQ DX, R10
 	MOVQ states+80(FP), R11
 
-label213:
+label215:
 	VXORPD Z5, Z5, Z5
 	MOVQ   R8, R12
 	MOVQ   CX, R13
 	MOVQ   states+80(FP), R14
 
-label214:
+label216:
 	VMOVUPD      (R13), Z6
 	VFMADD231PD  (R12), Z6, Z5
 	ADDQ         (R9), R12
 	ADDQ         $0x40, R13
 	DECQ         R14
-	JNZ          label214
+	JNZ          label216
 	VMOVUPD      Z5, (R10)
 	ADDQ         $0x40, R10
 	ADDQ         8(R9), R8
 	DECQ         R11
-	JNZ          label213
+	JNZ          label215
 	MOVQ         AX, R8
 	SHRQ         $0x06, R8
 	ADDQ         resets+72(FP), R8
 	MOVBQZX      (R8), R8
 	SHLQ         $0x06, R8
-	JZ           label215
+	JZ           label217
 	ADDQ         keep+32(FP), R8
 	MOVQ         start+24(FP), R9
 	VMOVUPD      Z0, Z5
@@ -7535,7 +7553,7 @@ label214:
 	XORQ         R11, R11
 	MOVQ         states+80(FP), R12
 
-label216:
+label218:
 	VBROADCASTSD (R9)(R11*1), Z6
 	VMULPD       Z5, Z6, Z6
 	VMOVUPD      (DX)(R11*8), Z7
@@ -7544,9 +7562,9 @@ label216:
 	ADDQ         pitch+88(FP), R10
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          label216
+	JNZ          label218
 
-label215:
+label217:
 	VANDPD  Z3, Z0, Z0
 	VMOVUPD Z4, Z5
 	VPSUBQ  Z0, Z5, Z5
@@ -7558,7 +7576,7 @@ label215:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label217:
+label219:
 	VMOVUPD     (DX)(R9*8), Z6
 	VFMADD213PD Z2, Z5, Z6
 	VMULPD      (BX)(R8*1), Z6, Z6
@@ -7568,10 +7586,10 @@ label217:
 	ADDQ        pitch+88(FP), R8
 	ADDQ        $0x08, R9
 	DECQ        R10
-	JNZ         label217
+	JNZ         label219
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label212
+	JNZ         label214
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z1, (AX)
 	VZEROUPPER
@@ -7592,17 +7610,17 @@ TEXT ·backwardVarying0AVX512(SB), NOSPLIT, $0-128
 	XORQ         R9, R9
 	MOVQ         states+80(FP), R10
 
-label218:
+label220:
 	VMOVUPD (R8)(R9*8), Z2
 	VMOVUPD Z2, (DX)(R9*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label218
+	JNZ     label220
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label219:
+label221:
 	SUBQ    $0x40, AX
 	MOVQ    scales+16(FP), R8
 	VMOVUPD (R8)(AX*1), Z2
@@ -7610,7 +7628,7 @@ label219:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label220:
+label222:
 	VMOVUPD (DX)(R9*8), Z3
 	VADDPD  Z1, Z3, Z3
 	VADDPD  Z3, Z0, Z0
@@ -7623,37 +7641,37 @@ label220:
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label220
+	JNZ     label222
 	MOVQ    weights+56(FP), R8
 	MOVQ    terms+64(FP), R9
 	ADDQ    AX, R8
 	MOVQ    DX, R10
 	MOVQ    states+80(FP), R11
 
-label221:
+label223:
 	VXORPD Z2, Z2, Z2
 	MOVQ   R8, R12
 	MOVQ   CX, R13
 	MOVQ   states+80(FP), R14
 
-label222:
+label224:
 	VMOVUPD     (R13), Z3
 	VFMADD231PD (R12), Z3, Z2
 	ADDQ        (R9), R12
 	ADDQ        $0x40, R13
 	DECQ        R14
-	JNZ         label222
+	JNZ         label224
 	VMOVUPD     Z2, (R10)
 	ADDQ        $0x40, R10
 	ADDQ        8(R9), R8
 	DECQ        R11
-	JNZ         label221
+	JNZ         label223
 	MOVQ        AX, R8
 	SHRQ        $0x06, R8
 	ADDQ        resets+72(FP), R8
 	MOVBQZX     (R8), R8
 	SHLQ        $0x06, R8
-	JZ          label223
+	JZ          label225
 	ADDQ        keep+32(FP), R8
 	MOVQ        start+24(FP), R9
 	VXORPD      Z2, Z2, Z2
@@ -7661,7 +7679,7 @@ label222:
 	XORQ        R11, R11
 	MOVQ        states+80(FP), R12
 
-label224:
+label226:
 	VMOVUPD          (CX)(R11*8), Z3
 	VFMADD231PD.BCST (R9)(R11*1), Z3, Z2
 	VMULPD           (R8), Z3, Z3
@@ -7669,35 +7687,35 @@ label224:
 	ADDQ             pitch+88(FP), R10
 	ADDQ             $0x08, R11
 	DECQ             R12
-	JNZ              label224
+	JNZ              label226
 	VFNMADD231PD     (R8), Z2, Z2
 	MOVQ             AX, R9
 	XORQ             R10, R10
 	MOVQ             states+80(FP), R11
 
-label225:
+label227:
 	VMOVUPD     (DX)(R10*8), Z3
 	VFMADD132PD (R8), Z2, Z3
 	VMOVUPD     Z3, (DX)(R10*8)
 	ADDQ        pitch+88(FP), R9
 	ADDQ        $0x08, R10
 	DECQ        R11
-	JNZ         label225
+	JNZ         label227
 
-label223:
+label225:
 	DECQ steps+96(FP)
-	JNZ  label219
+	JNZ  label221
 	MOVQ backward+112(FP), CX
 	XORQ BX, BX
 	MOVQ states+80(FP), SI
 
-label226:
+label228:
 	VMOVUPD (DX)(BX*8), Z1
 	VMOVUPD Z1, (CX)(BX*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, BX
 	DECQ    SI
-	JNZ     label226
+	JNZ     label228
 	MOVQ    exposure+120(FP), AX
 	VMOVUPD Z0, (AX)
 	VZEROUPPER
@@ -7720,7 +7738,7 @@ TEXT ·forwardVarying1AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z0
 	VMOVUPD      Z1, Z1
 
-label227:
+label229:
 	MOVQ         weights+56(FP), SI
 	MOVQ         terms+64(FP), DI
 	ADDQ         AX, SI
@@ -7732,7 +7750,7 @@ label227:
 	ADDQ         resets+72(FP), SI
 	MOVBQZX      (SI), SI
 	SHLQ         $0x06, SI
-	JZ           label228
+	JZ           label230
 	ADDQ         keep+32(FP), SI
 	MOVQ         start+24(FP), DI
 	VMOVUPD      Z1, Z6
@@ -7744,7 +7762,7 @@ label227:
 	VFMADD231PD  (SI), Z0, Z6
 	VMOVUPD      Z6, Z0
 
-label228:
+label230:
 	VANDPD      Z4, Z1, Z1
 	VMOVUPD     Z5, Z6
 	VPSUBQ      Z1, Z6, Z6
@@ -7761,7 +7779,7 @@ label228:
 	VMOVUPD     Z1, Z1
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label227
+	JNZ         label229
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z2, (AX)
 	VZEROUPPER
@@ -7782,7 +7800,7 @@ TEXT ·backwardVarying1AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label229:
+label231:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), SI
 	VMOVUPD          (SI)(AX*1), Z0
@@ -7807,7 +7825,7 @@ label229:
 	ADDQ             resets+72(FP), SI
 	MOVBQZX          (SI), SI
 	SHLQ             $0x06, SI
-	JZ               label230
+	JZ               label232
 	ADDQ             keep+32(FP), SI
 	MOVQ             start+24(FP), DI
 	VXORPD           Z4, Z4, Z4
@@ -7822,9 +7840,9 @@ label229:
 	VFMADD132PD      (SI), Z4, Z0
 	VMOVUPD          Z0, Z1
 
-label230:
+label232:
 	DECQ    steps+96(FP)
-	JNZ     label229
+	JNZ     label231
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -7854,7 +7872,7 @@ TEXT ·forwardVarying2AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z2
 	VADDPD       Z1, Z4, Z4
 
-label231:
+label233:
 	MOVQ         weights+56(FP), SI
 	MOVQ         terms+64(FP), DI
 	ADDQ         AX, SI
@@ -7873,7 +7891,7 @@ label231:
 	ADDQ         resets+72(FP), SI
 	MOVBQZX      (SI), SI
 	SHLQ         $0x06, SI
-	JZ           label232
+	JZ           label234
 	ADDQ         keep+32(FP), SI
 	MOVQ         start+24(FP), DI
 	VMOVUPD      Z4, Z0
@@ -7891,7 +7909,7 @@ label231:
 	VFMADD231PD  (SI), Z2, Z0
 	VMOVUPD      Z0, Z3
 
-label232:
+label234:
 	VANDPD      Z7, Z4, Z4
 	VMOVUPD     Z8, Z0
 	VPSUBQ      Z4, Z0, Z2
@@ -7915,7 +7933,7 @@ label232:
 	VADDPD      Z1, Z4, Z4
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label231
+	JNZ         label233
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z5, (AX)
 	VZEROUPPER
@@ -7939,7 +7957,7 @@ TEXT ·backwardVarying2AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label233:
+label235:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), SI
 	VMOVUPD          (SI)(AX*1), Z2
@@ -7981,7 +7999,7 @@ label233:
 	ADDQ             resets+72(FP), SI
 	MOVBQZX          (SI), SI
 	SHLQ             $0x06, SI
-	JZ               label234
+	JZ               label236
 	ADDQ             keep+32(FP), SI
 	MOVQ             start+24(FP), DI
 	VXORPD           Z6, Z6, Z6
@@ -8005,9 +8023,9 @@ label233:
 	VFMADD132PD      (SI), Z6, Z0
 	VMOVUPD          Z0, Z3
 
-label234:
+label236:
 	DECQ    steps+96(FP)
-	JNZ     label233
+	JNZ     label235
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -8044,7 +8062,7 @@ TEXT ·forwardVarying3AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z4
 	VADDPD       Z1, Z6, Z6
 
-label235:
+label237:
 	MOVQ         weights+56(FP), SI
 	MOVQ         terms+64(FP), DI
 	ADDQ         AX, SI
@@ -8074,7 +8092,7 @@ label235:
 	ADDQ         resets+72(FP), SI
 	MOVBQZX      (SI), SI
 	SHLQ         $0x06, SI
-	JZ           label236
+	JZ           label238
 	ADDQ         keep+32(FP), SI
 	MOVQ         start+24(FP), DI
 	VMOVUPD      Z6, Z0
@@ -8098,7 +8116,7 @@ label235:
 	VFMADD231PD  (SI), Z2, Z0
 	VMOVUPD      Z0, Z5
 
-label236:
+label238:
 	VANDPD      Z9, Z6, Z6
 	VMOVUPD     Z10, Z0
 	VPSUBQ      Z6, Z0, Z4
@@ -8129,7 +8147,7 @@ label236:
 	VADDPD      Z1, Z6, Z6
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label235
+	JNZ         label237
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z7, (AX)
 	VZEROUPPER
@@ -8156,7 +8174,7 @@ TEXT ·backwardVarying3AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label237:
+label239:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), SI
 	VMOVUPD          (SI)(AX*1), Z4
@@ -8219,7 +8237,7 @@ label237:
 	ADDQ             resets+72(FP), SI
 	MOVBQZX          (SI), SI
 	SHLQ             $0x06, SI
-	JZ               label238
+	JZ               label240
 	ADDQ             keep+32(FP), SI
 	MOVQ             start+24(FP), DI
 	VXORPD           Z8, Z8, Z8
@@ -8252,9 +8270,9 @@ label237:
 	VFMADD132PD      (SI), Z8, Z0
 	VMOVUPD          Z0, Z5
 
-label238:
+label240:
 	DECQ    steps+96(FP)
-	JNZ     label237
+	JNZ     label239
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -8298,7 +8316,7 @@ TEXT ·forwardVarying4AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z6
 	VADDPD       Z1, Z8, Z8
 
-label239:
+label241:
 	MOVQ         weights+56(FP), SI
 	MOVQ         terms+64(FP), DI
 	ADDQ         AX, SI
@@ -8343,7 +8361,7 @@ label239:
 	ADDQ         resets+72(FP), SI
 	MOVBQZX      (SI), SI
 	SHLQ         $0x06, SI
-	JZ           label240
+	JZ           label242
 	ADDQ         keep+32(FP), SI
 	MOVQ         start+24(FP), DI
 	VMOVUPD      Z8, Z0
@@ -8373,7 +8391,7 @@ label239:
 	VFMADD231PD  (SI), Z2, Z0
 	VMOVUPD      Z0, Z7
 
-label240:
+label242:
 	VANDPD      Z11, Z8, Z8
 	VMOVUPD     Z12, Z0
 	VPSUBQ      Z8, Z0, Z6
@@ -8411,7 +8429,7 @@ label240:
 	VADDPD      Z1, Z8, Z8
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label239
+	JNZ         label241
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z9, (AX)
 	VZEROUPPER
@@ -8441,7 +8459,7 @@ TEXT ·backwardVarying4AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label241:
+label243:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), SI
 	VMOVUPD          (SI)(AX*1), Z6
@@ -8529,7 +8547,7 @@ label241:
 	ADDQ             resets+72(FP), SI
 	MOVBQZX          (SI), SI
 	SHLQ             $0x06, SI
-	JZ               label242
+	JZ               label244
 	ADDQ             keep+32(FP), SI
 	MOVQ             start+24(FP), DI
 	VXORPD           Z10, Z10, Z10
@@ -8571,9 +8589,9 @@ label241:
 	VFMADD132PD      (SI), Z10, Z0
 	VMOVUPD          Z0, Z7
 
-label242:
+label244:
 	DECQ    steps+96(FP)
-	JNZ     label241
+	JNZ     label243
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -8600,18 +8618,18 @@ TEXT ·viterbiAVX512(SB), NOSPLIT, $0-80
 	MOVQ from+24(FP), BX
 	MOVQ back+32(FP), SI
 
-label243:
+label245:
 	XORQ DI, DI
 	MOVQ terms+48(FP), R8
 	MOVQ weights+40(FP), R9
 
-label244:
+label246:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VMOVUPD rowfff0000000000000<>+0(SB), Z0
 	MOVQ    (R8), R10
 
-label245:
+label247:
 	ADDQ         $0x08, R8
 	MOVQ         (R8), R11
 	VBROADCASTSD (CX)(R11*8), Z2
@@ -8622,18 +8640,18 @@ label245:
 	VMAXPD       Z2, Z0, Z0
 	ADDQ         $0x40, R9
 	DECQ         R10
-	JNZ          label245
+	JNZ          label247
 	VMOVUPD      Z0, (DX)(DI*8)
 	VMOVUPD      Z1, (BX)(DI*8)
 	ADDQ         $0x08, DI
 	ADDQ         $0x08, R8
 	CMPQ         (R8), $0x00
-	JNE          label244
+	JNE          label246
 	XORQ         DI, DI
 	MOVQ         AX, R8
 	MOVQ         states+56(FP), R9
 
-label246:
+label248:
 	MOVQ   (BX)(DI*8), R10
 	VMOVSD (DX)(DI*8), X0
 	VADDSD (R8), X0, X0
@@ -8643,10 +8661,10 @@ label246:
 	ADDQ   pitch+64(FP), R8
 	INCQ   DI
 	DECQ   R9
-	JNZ    label246
+	JNZ    label248
 	ADDQ   $0x08, AX
 	DECQ   steps+72(FP)
-	JNZ    label243
+	JNZ    label245
 	VZEROUPPER
 	RET
 
@@ -8679,7 +8697,7 @@ TEXT ·dotsAVX512(SB), NOSPLIT, $0-200
 	VXORPD Z15, Z15, Z15
 	XORQ   R10, R10
 
-label247:
+label249:
 	VMOVUPD       (SI)(R10*8), Z16
 	VMOVUPD       (DI)(R10*8), Z17
 	VMOVUPD       (R8)(R10*8), Z18
@@ -8706,7 +8724,7 @@ label247:
 	VFMADD231PD   Z20, Z19, Z15
 	ADDQ          $0x08, R10
 	CMPQ          R10, count+64(FP)
-	JL            label247
+	JL            label249
 	VEXTRACTF64X4 $0x01, Z0, Y16
 	VADDPD        Y16, Y0, Y0
 	VEXTRACTF64X2 $0x01, Y0, X16
@@ -8822,52 +8840,46 @@ label247:
 	VZEROUPPER
 	RET
 
-// func scaleAboveAVX512(out []float64, x []float64, y []float64, floor float64)
+// func multiplyCellsAVX512(out []float64, x []float64, y []float64)
 // Requires: AVX, AVX512F
-TEXT ·scaleAboveAVX512(SB), NOSPLIT, $0-80
-	MOVQ         out_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         y_base+48(FP), DX
-	VBROADCASTSD floor+72(FP), Z0
-	MOVQ         out_len+8(FP), BX
-	XORQ         SI, SI
+TEXT ·multiplyCellsAVX512(SB), NOSPLIT, $0-72
+	MOVQ out_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ y_base+48(FP), DX
+	MOVQ out_len+8(FP), BX
+	XORQ SI, SI
 
-label248:
+label250:
 	LEAQ    32(SI), DI
 	CMPQ    DI, BX
-	JG      label249
-	VMOVUPD (CX)(SI*8), Z1
-	VMULPD  (DX)(SI*8), Z1, Z1
-	VMAXPD  Z0, Z1, Z1
-	VMOVUPD Z1, (AX)(SI*8)
-	VMOVUPD 64(CX)(SI*8), Z1
-	VMULPD  64(DX)(SI*8), Z1, Z1
-	VMAXPD  Z0, Z1, Z1
-	VMOVUPD Z1, 64(AX)(SI*8)
-	VMOVUPD 128(CX)(SI*8), Z1
-	VMULPD  128(DX)(SI*8), Z1, Z1
-	VMAXPD  Z0, Z1, Z1
-	VMOVUPD Z1, 128(AX)(SI*8)
-	VMOVUPD 192(CX)(SI*8), Z1
-	VMULPD  192(DX)(SI*8), Z1, Z1
-	VMAXPD  Z0, Z1, Z1
-	VMOVUPD Z1, 192(AX)(SI*8)
-	MOVQ    DI, SI
-	JMP     label248
-
-label249:
-label250:
-	LEAQ    8(SI), DI
-	CMPQ    DI, BX
 	JG      label251
-	VMOVUPD (CX)(SI*8), Z1
-	VMULPD  (DX)(SI*8), Z1, Z1
-	VMAXPD  Z0, Z1, Z1
-	VMOVUPD Z1, (AX)(SI*8)
+	VMOVUPD (CX)(SI*8), Z0
+	VMULPD  (DX)(SI*8), Z0, Z0
+	VMOVUPD Z0, (AX)(SI*8)
+	VMOVUPD 64(CX)(SI*8), Z0
+	VMULPD  64(DX)(SI*8), Z0, Z0
+	VMOVUPD Z0, 64(AX)(SI*8)
+	VMOVUPD 128(CX)(SI*8), Z0
+	VMULPD  128(DX)(SI*8), Z0, Z0
+	VMOVUPD Z0, 128(AX)(SI*8)
+	VMOVUPD 192(CX)(SI*8), Z0
+	VMULPD  192(DX)(SI*8), Z0, Z0
+	VMOVUPD Z0, 192(AX)(SI*8)
 	MOVQ    DI, SI
 	JMP     label250
 
 label251:
+label252:
+	LEAQ    8(SI), DI
+	CMPQ    DI, BX
+	JG      label253
+	VMOVUPD (CX)(SI*8), Z0
+	VMULPD  (DX)(SI*8), Z0, Z0
+	VMOVUPD Z0, (AX)(SI*8)
+	MOVQ    DI, SI
+	JMP     label252
+
+label253:
 	VZEROUPPER
 	RET
 
@@ -8895,10 +8907,10 @@ TEXT ·expLinearAVX512(SB), NOSPLIT, $0-80
 	MOVQ         out_len+8(FP), BX
 	XORQ         SI, SI
 
-label252:
+label254:
 	LEAQ   32(SI), DI
 	CMPQ   DI, BX
-	JG     label253
+	JG     label255
 	VXORPD Z15, Z15, Z15
 	VXORPD Z16, Z16, Z16
 	VXORPD Z17, Z17, Z17
@@ -8906,7 +8918,7 @@ label252:
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label254:
+label256:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -8918,7 +8930,7 @@ label254:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label254
+	JL           label256
 	VMAXPD       Z0, Z15, Z15
 	VMOVUPD      Z1, Z19
 	VFMADD231PD  Z2, Z15, Z19
@@ -8996,18 +9008,18 @@ label254:
 	VPADDQ       Z25, Z26, Z15
 	VMOVUPD      Z15, 192(AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label252
+	JMP          label254
 
-label253:
 label255:
+label257:
 	LEAQ   8(SI), DI
 	CMPQ   DI, BX
-	JG     label256
+	JG     label258
 	VXORPD Z15, Z15, Z15
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label257:
+label259:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -9016,7 +9028,7 @@ label257:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label257
+	JL           label259
 	VMAXPD       Z0, Z15, Z15
 	VMOVUPD      Z1, Z16
 	VFMADD231PD  Z2, Z15, Z16
@@ -9037,9 +9049,9 @@ label257:
 	VPADDQ       Z16, Z17, Z15
 	VMOVUPD      Z15, (AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label255
+	JMP          label257
 
-label256:
+label258:
 	VZEROUPPER
 	RET
 
@@ -9053,10 +9065,10 @@ TEXT ·weighMovesAVX512(SB), NOSPLIT, $0-136
 	MOVQ         alpha_len+8(FP), CX
 	XORQ         DX, DX
 
-label258:
+label260:
 	LEAQ   32(DX), BX
 	CMPQ   BX, CX
-	JG     label259
+	JG     label261
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
@@ -9068,13 +9080,13 @@ label258:
 	MOVQ   factors_base+72(FP), R10
 	MOVQ   states+96(FP), R11
 
-label260:
+label262:
 	ADDQ AX, R8
 	DECQ R11
-	JNZ  label260
+	JNZ  label262
 	MOVQ states+96(FP), R11
 
-label261:
+label263:
 	VMOVUPD  (R9)(DX*8), Z6
 	VCMPPD   $0x1e, Z0, Z6, K1
 	VSUBPD.Z Z1, Z6, K1, Z6
@@ -9118,18 +9130,18 @@ label261:
 	MOVQ     factorsPitch+120(FP), R12
 	LEAQ     (R10)(R12*8), R10
 	DECQ     R11
-	JNZ      label261
+	JNZ      label263
 	MOVQ     R8, SI
 	MOVQ     out_base+24(FP), DI
 	MOVQ     states+96(FP), R9
 
-label262:
+label264:
 	ADDQ AX, SI
 	DECQ R9
-	JNZ  label262
+	JNZ  label264
 	MOVQ states+96(FP), R9
 
-label263:
+label265:
 	VMULPD  (DI)(DX*8), Z2, Z6
 	VMOVUPD Z6, (R8)(DX*8)
 	VMULPD  64(DI)(DX*8), Z3, Z7
@@ -9140,11 +9152,11 @@ label263:
 	VMOVUPD Z9, 192(R8)(DX*8)
 	MOVQ    out_base+24(FP), R10
 
-label264:
+label266:
 	MOVQ    R10, R11
 	ADDQ    AX, R11
 	CMPQ    R11, DI
-	JG      label265
+	JG      label267
 	VMULPD  (R10)(DX*8), Z6, Z10
 	VMOVUPD Z10, (SI)(DX*8)
 	VMULPD  64(R10)(DX*8), Z7, Z10
@@ -9155,21 +9167,21 @@ label264:
 	VMOVUPD Z10, 192(SI)(DX*8)
 	MOVQ    R11, R10
 	ADDQ    AX, SI
-	JMP     label264
+	JMP     label266
 
-label265:
+label267:
 	ADDQ AX, DI
 	ADDQ AX, R8
 	DECQ R9
-	JNZ  label263
+	JNZ  label265
 	MOVQ BX, DX
-	JMP  label258
+	JMP  label260
 
-label259:
-label266:
+label261:
+label268:
 	LEAQ   8(DX), BX
 	CMPQ   BX, CX
-	JG     label267
+	JG     label269
 	VXORPD Z2, Z2, Z2
 	MOVQ   alpha_base+0(FP), SI
 	MOVQ   out_base+24(FP), DI
@@ -9178,13 +9190,13 @@ label266:
 	MOVQ   factors_base+72(FP), R10
 	MOVQ   states+96(FP), R11
 
-label268:
+label270:
 	ADDQ AX, R8
 	DECQ R11
-	JNZ  label268
+	JNZ  label270
 	MOVQ states+96(FP), R11
 
-label269:
+label271:
 	VMOVUPD  (R9)(DX*8), Z3
 	VCMPPD   $0x1e, Z0, Z3, K1
 	VSUBPD.Z Z1, Z3, K1, Z3
@@ -9201,42 +9213,42 @@ label269:
 	MOVQ     factorsPitch+120(FP), R12
 	LEAQ     (R10)(R12*8), R10
 	DECQ     R11
-	JNZ      label269
+	JNZ      label271
 	MOVQ     R8, SI
 	MOVQ     out_base+24(FP), DI
 	MOVQ     states+96(FP), R9
 
-label270:
+label272:
 	ADDQ AX, SI
 	DECQ R9
-	JNZ  label270
+	JNZ  label272
 	MOVQ states+96(FP), R9
 
-label271:
+label273:
 	VMULPD  (DI)(DX*8), Z2, Z3
 	VMOVUPD Z3, (R8)(DX*8)
 	MOVQ    out_base+24(FP), R10
 
-label272:
+label274:
 	MOVQ    R10, R11
 	ADDQ    AX, R11
 	CMPQ    R11, DI
-	JG      label273
+	JG      label275
 	VMULPD  (R10)(DX*8), Z3, Z4
 	VMOVUPD Z4, (SI)(DX*8)
 	MOVQ    R11, R10
 	ADDQ    AX, SI
-	JMP     label272
+	JMP     label274
 
-label273:
+label275:
 	ADDQ AX, DI
 	ADDQ AX, R8
 	DECQ R9
-	JNZ  label271
+	JNZ  label273
 	MOVQ BX, DX
-	JMP  label266
+	JMP  label268
 
-label267:
+label269:
 	VZEROUPPER
 	RET
 
@@ -9261,7 +9273,7 @@ TEXT ·dotsOfThreeAVX512(SB), NOSPLIT, $0-216
 	MOVQ   x0_len+8(FP), R8
 	XORQ   R9, R9
 
-label274:
+label276:
 	VMOVUPD       (BX)(R9*8), Z9
 	VMOVUPD       (SI)(R9*8), Z10
 	VMOVUPD       (DI)(R9*8), Z11
@@ -9279,7 +9291,7 @@ label274:
 	VFMADD231PD   Z12, Z11, Z8
 	ADDQ          $0x08, R9
 	CMPQ          R9, R8
-	JL            label274
+	JL            label276
 	VEXTRACTF64X4 $0x01, Z0, Y9
 	VADDPD        Y9, Y0, Y0
 	VEXTRACTF64X2 $0x01, Y0, X9
@@ -9346,66 +9358,90 @@ label274:
 	VZEROUPPER
 	RET
 
-// func inverseSumsAVX512(out []float64, cells []float64, planes int, pitch int)
+// func normaliseAVX512(first []float64, planes int, pitch int, floor float64)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·inverseSumsAVX512(SB), NOSPLIT, $0-64
-	MOVQ         out_base+0(FP), AX
-	MOVQ         pitch+56(FP), CX
+TEXT ·normaliseAVX512(SB), NOSPLIT, $0-48
+	MOVQ         pitch+32(FP), AX
 	VBROADCASTSD row3ff0000000000000<>+0(SB), Z0
-	SHLQ         $0x03, CX
-	MOVQ         out_len+8(FP), DX
-	XORQ         BX, BX
+	VBROADCASTSD floor+40(FP), Z1
+	SHLQ         $0x03, AX
+	MOVQ         first_len+8(FP), CX
+	XORQ         DX, DX
 
-label275:
-	LEAQ   32(BX), SI
-	CMPQ   SI, DX
-	JG     label276
-	VXORPD Z1, Z1, Z1
+label277:
+	LEAQ   32(DX), BX
+	CMPQ   BX, CX
+	JG     label278
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
-	MOVQ   cells_base+24(FP), DI
-	MOVQ   planes+48(FP), R8
-
-label277:
-	VADDPD  (DI)(BX*8), Z1, Z1
-	VADDPD  64(DI)(BX*8), Z2, Z2
-	VADDPD  128(DI)(BX*8), Z3, Z3
-	VADDPD  192(DI)(BX*8), Z4, Z4
-	ADDQ    CX, DI
-	DECQ    R8
-	JNZ     label277
-	VDIVPD  Z1, Z0, Z1
-	VMOVUPD Z1, (AX)(BX*8)
-	VDIVPD  Z2, Z0, Z1
-	VMOVUPD Z1, 64(AX)(BX*8)
-	VDIVPD  Z3, Z0, Z1
-	VMOVUPD Z1, 128(AX)(BX*8)
-	VDIVPD  Z4, Z0, Z1
-	VMOVUPD Z1, 192(AX)(BX*8)
-	MOVQ    SI, BX
-	JMP     label275
-
-label276:
-label278:
-	LEAQ   8(BX), SI
-	CMPQ   SI, DX
-	JG     label279
-	VXORPD Z1, Z1, Z1
-	MOVQ   cells_base+24(FP), DI
-	MOVQ   planes+48(FP), R8
-
-label280:
-	VADDPD  (DI)(BX*8), Z1, Z1
-	ADDQ    CX, DI
-	DECQ    R8
-	JNZ     label280
-	VDIVPD  Z1, Z0, Z1
-	VMOVUPD Z1, (AX)(BX*8)
-	MOVQ    SI, BX
-	JMP     label278
+	VXORPD Z5, Z5, Z5
+	MOVQ   first_base+0(FP), SI
+	MOVQ   planes+24(FP), DI
 
 label279:
+	VADDPD (SI)(DX*8), Z2, Z2
+	VADDPD 64(SI)(DX*8), Z3, Z3
+	VADDPD 128(SI)(DX*8), Z4, Z4
+	VADDPD 192(SI)(DX*8), Z5, Z5
+	ADDQ   AX, SI
+	DECQ   DI
+	JNZ    label279
+	VDIVPD Z2, Z0, Z2
+	VDIVPD Z3, Z0, Z3
+	VDIVPD Z4, Z0, Z4
+	VDIVPD Z5, Z0, Z5
+	MOVQ   first_base+0(FP), SI
+	MOVQ   planes+24(FP), DI
+
+label280:
+	VMULPD  (SI)(DX*8), Z2, Z6
+	VMAXPD  Z1, Z6, Z6
+	VMOVUPD Z6, (SI)(DX*8)
+	VMULPD  64(SI)(DX*8), Z3, Z6
+	VMAXPD  Z1, Z6, Z6
+	VMOVUPD Z6, 64(SI)(DX*8)
+	VMULPD  128(SI)(DX*8), Z4, Z6
+	VMAXPD  Z1, Z6, Z6
+	VMOVUPD Z6, 128(SI)(DX*8)
+	VMULPD  192(SI)(DX*8), Z5, Z6
+	VMAXPD  Z1, Z6, Z6
+	VMOVUPD Z6, 192(SI)(DX*8)
+	ADDQ    AX, SI
+	DECQ    DI
+	JNZ     label280
+	MOVQ    BX, DX
+	JMP     label277
+
+label278:
+label281:
+	LEAQ   8(DX), BX
+	CMPQ   BX, CX
+	JG     label282
+	VXORPD Z2, Z2, Z2
+	MOVQ   first_base+0(FP), SI
+	MOVQ   planes+24(FP), DI
+
+label283:
+	VADDPD (SI)(DX*8), Z2, Z2
+	ADDQ   AX, SI
+	DECQ   DI
+	JNZ    label283
+	VDIVPD Z2, Z0, Z2
+	MOVQ   first_base+0(FP), SI
+	MOVQ   planes+24(FP), DI
+
+label284:
+	VMULPD  (SI)(DX*8), Z2, Z3
+	VMAXPD  Z1, Z3, Z3
+	VMOVUPD Z3, (SI)(DX*8)
+	ADDQ    AX, SI
+	DECQ    DI
+	JNZ     label284
+	MOVQ    BX, DX
+	JMP     label281
+
+label282:
 	VZEROUPPER
 	RET
 
@@ -9418,10 +9454,10 @@ TEXT ·raiseAVX512(SB), NOSPLIT, $0-72
 	MOVQ peaks_len+8(FP), BX
 	XORQ SI, SI
 
-label281:
+label285:
 	LEAQ    32(SI), DI
 	CMPQ    DI, BX
-	JG      label282
+	JG      label286
 	VMOVUPD (CX)(SI*8), Z0
 	VMAXPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
@@ -9435,20 +9471,20 @@ label281:
 	VMAXPD  192(DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, 192(AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label281
+	JMP     label285
 
-label282:
-label283:
+label286:
+label287:
 	LEAQ    8(SI), DI
 	CMPQ    DI, BX
-	JG      label284
+	JG      label288
 	VMOVUPD (CX)(SI*8), Z0
 	VMAXPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label283
+	JMP     label287
 
-label284:
+label288:
 	VZEROUPPER
 	RET
 
@@ -9461,10 +9497,10 @@ TEXT ·divideAVX512(SB), NOSPLIT, $0-72
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label285:
+label289:
 	LEAQ    32(SI), DI
 	CMPQ    DI, BX
-	JG      label286
+	JG      label290
 	VMOVUPD (CX)(SI*8), Z0
 	VDIVPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
@@ -9478,20 +9514,20 @@ label285:
 	VDIVPD  192(DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, 192(AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label285
+	JMP     label289
 
-label286:
-label287:
+label290:
+label291:
 	LEAQ    8(SI), DI
 	CMPQ    DI, BX
-	JG      label288
+	JG      label292
 	VMOVUPD (CX)(SI*8), Z0
 	VDIVPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label287
+	JMP     label291
 
-label288:
+label292:
 	VZEROUPPER
 	RET
 
@@ -9504,10 +9540,10 @@ TEXT ·centreAVX512(SB), NOSPLIT, $0-56
 	MOVQ         out_len+8(FP), DX
 	XORQ         BX, BX
 
-label289:
+label293:
 	LEAQ     32(BX), SI
 	CMPQ     SI, DX
-	JG       label290
+	JG       label294
 	VMOVUPD  (CX)(BX*8), Z1
 	VCMPPD   $0x07, Z1, Z1, K1
 	VSUBPD.Z Z0, Z1, K1, Z1
@@ -9525,21 +9561,21 @@ label289:
 	VSUBPD.Z Z0, Z1, K1, Z1
 	VMOVUPD  Z1, 192(AX)(BX*8)
 	MOVQ     SI, BX
-	JMP      label289
+	JMP      label293
 
-label290:
-label291:
+label294:
+label295:
 	LEAQ     8(BX), SI
 	CMPQ     SI, DX
-	JG       label292
+	JG       label296
 	VMOVUPD  (CX)(BX*8), Z1
 	VCMPPD   $0x07, Z1, Z1, K1
 	VSUBPD.Z Z0, Z1, K1, Z1
 	VMOVUPD  Z1, (AX)(BX*8)
 	MOVQ     SI, BX
-	JMP      label291
+	JMP      label295
 
-label292:
+label296:
 	VZEROUPPER
 	RET
 
@@ -9556,10 +9592,10 @@ TEXT ·excessAVX512(SB), NOSPLIT, $0-48
 	MOVQ         x_len+8(FP), CX
 	XORQ         DX, DX
 
-label293:
+label297:
 	LEAQ    32(DX), BX
 	CMPQ    BX, CX
-	JG      label294
+	JG      label298
 	VMOVUPD (AX)(DX*8), Z6
 	VSUBPD  Z1, Z6, Z7
 	VMAXPD  Z2, Z7, Z2
@@ -9581,22 +9617,22 @@ label293:
 	VSUBPD  Z6, Z0, Z6
 	VMAXPD  Z5, Z6, Z5
 	MOVQ    BX, DX
-	JMP     label293
+	JMP     label297
 
-label294:
-label295:
+label298:
+label299:
 	LEAQ    8(DX), BX
 	CMPQ    BX, CX
-	JG      label296
+	JG      label300
 	VMOVUPD (AX)(DX*8), Z6
 	VSUBPD  Z1, Z6, Z7
 	VMAXPD  Z2, Z7, Z2
 	VSUBPD  Z6, Z0, Z6
 	VMAXPD  Z4, Z6, Z4
 	MOVQ    BX, DX
-	JMP     label295
+	JMP     label299
 
-label296:
+label300:
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z4, Z2, Z2
 	VADDPD        Z5, Z2, Z2
@@ -9633,10 +9669,10 @@ TEXT ·expAVX512(SB), NOSPLIT, $0-48
 	MOVQ         x_len+8(FP), DX
 	XORQ         BX, BX
 
-label297:
+label301:
 	LEAQ         32(BX), SI
 	CMPQ         SI, DX
-	JG           label298
+	JG           label302
 	VMOVUPD      (AX)(BX*8), Z15
 	VSUBPD       (CX)(BX*8), Z15, Z15
 	VMOVUPD      64(AX)(BX*8), Z16
@@ -9722,13 +9758,13 @@ label297:
 	VPADDQ       Z25, Z26, Z15
 	VMOVUPD      Z15, 192(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label297
+	JMP          label301
 
-label298:
-label299:
+label302:
+label303:
 	LEAQ         8(BX), SI
 	CMPQ         SI, DX
-	JG           label300
+	JG           label304
 	VMOVUPD      (AX)(BX*8), Z15
 	VSUBPD       (CX)(BX*8), Z15, Z15
 	VMAXPD       Z0, Z15, Z15
@@ -9751,9 +9787,9 @@ label299:
 	VPADDQ       Z16, Z17, Z15
 	VMOVUPD      Z15, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label299
+	JMP          label303
 
-label300:
+label304:
 	VZEROUPPER
 	RET
 
@@ -9765,10 +9801,10 @@ TEXT ·logAVX512(SB), NOSPLIT, $0-24
 	MOVQ         x_len+8(FP), CX
 	XORQ         DX, DX
 
-label301:
+label305:
 	LEAQ         32(DX), BX
 	CMPQ         BX, CX
-	JG           label302
+	JG           label306
 	VMOVUPD      (AX)(DX*8), Z1
 	VPADDQ       row00095f619980c433<>+0(SB), Z1, Z1
 	VANDPD       row000fffffffffffff<>+0(SB), Z1, Z2
@@ -9910,13 +9946,13 @@ label301:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Z1, Z4
 	VMOVUPD      Z4, 192(AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label301
+	JMP          label305
 
-label302:
-label303:
+label306:
+label307:
 	LEAQ         8(DX), BX
 	CMPQ         BX, CX
-	JG           label304
+	JG           label308
 	VMOVUPD      (AX)(DX*8), Z1
 	VPADDQ       row00095f619980c433<>+0(SB), Z1, Z1
 	VANDPD       row000fffffffffffff<>+0(SB), Z1, Z2
@@ -9953,9 +9989,9 @@ label303:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Z1, Z4
 	VMOVUPD      Z4, (AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label303
+	JMP          label307
 
-label304:
+label308:
 	VZEROUPPER
 	RET
 
@@ -9968,10 +10004,10 @@ TEXT ·addLinearAVX512(SB), NOSPLIT, $0-80
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label305:
+label309:
 	LEAQ   32(SI), DI
 	CMPQ   DI, BX
-	JG     label306
+	JG     label310
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -9979,7 +10015,7 @@ label305:
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label307:
+label311:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -9991,7 +10027,7 @@ label307:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label307
+	JL           label311
 	VCMPPD       $0x07, Z0, Z0, K1
 	VMOVUPD      (AX)(SI*8), Z4
 	VADDPD       Z0, Z4, K1, Z4
@@ -10009,18 +10045,18 @@ label307:
 	VADDPD       Z3, Z0, K1, Z0
 	VMOVUPD      Z0, 192(AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label305
+	JMP          label309
 
-label306:
-label308:
+label310:
+label312:
 	LEAQ   8(SI), DI
 	CMPQ   DI, BX
-	JG     label309
+	JG     label313
 	VXORPD Z0, Z0, Z0
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label310:
+label314:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -10029,15 +10065,15 @@ label310:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label310
+	JL           label314
 	VCMPPD       $0x07, Z0, Z0, K1
 	VMOVUPD      (AX)(SI*8), Z1
 	VADDPD       Z0, Z1, K1, Z1
 	VMOVUPD      Z1, (AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label308
+	JMP          label312
 
-label309:
+label313:
 	VZEROUPPER
 	RET
 
@@ -10052,10 +10088,10 @@ TEXT ·addNormalAVX512(SB), NOSPLIT, $0-72
 	MOVQ         out_len+8(FP), DX
 	XORQ         BX, BX
 
-label311:
+label315:
 	LEAQ         32(BX), SI
 	CMPQ         SI, DX
-	JG           label312
+	JG           label316
 	VSUBPD       (CX)(BX*8), Z1, Z3
 	VCMPPD       $0x07, Z3, Z3, K1
 	VMULPD       Z0, Z3, Z3
@@ -10085,13 +10121,13 @@ label311:
 	VADDPD       Z3, Z4, K1, Z4
 	VMOVUPD      Z4, 192(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label311
+	JMP          label315
 
-label312:
-label313:
+label316:
+label317:
 	LEAQ         8(BX), SI
 	CMPQ         SI, DX
-	JG           label314
+	JG           label318
 	VSUBPD       (CX)(BX*8), Z1, Z3
 	VCMPPD       $0x07, Z3, Z3, K1
 	VMULPD       Z0, Z3, Z3
@@ -10100,9 +10136,9 @@ label313:
 	VADDPD       Z3, Z4, K1, Z4
 	VMOVUPD      Z4, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label313
+	JMP          label317
 
-label314:
+label318:
 	VZEROUPPER
 	RET
 
@@ -10115,10 +10151,10 @@ TEXT ·addWhitenedAVX512(SB), NOSPLIT, $0-112
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label315:
+label319:
 	LEAQ         32(SI), DI
 	CMPQ         DI, BX
-	JG           label316
+	JG           label320
 	VBROADCASTSD offset+104(FP), Z0
 	VBROADCASTSD offset+104(FP), Z1
 	VBROADCASTSD offset+104(FP), Z2
@@ -10127,7 +10163,7 @@ label315:
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label317:
+label321:
 	INCQ   R9
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
@@ -10136,7 +10172,7 @@ label317:
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label318:
+label322:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -10153,19 +10189,19 @@ label318:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label318
+	JL           label322
 	VFNMADD231PD Z4, Z4, Z0
 	VFNMADD231PD Z5, Z5, Z1
 	VFNMADD231PD Z6, Z6, Z2
 	VFNMADD231PD Z7, Z7, Z3
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label317
+	JNZ          label321
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label319:
+label323:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -10196,27 +10232,27 @@ label319:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label319
+	JL      label323
 	MOVQ    DI, SI
-	JMP     label315
+	JMP     label319
 
-label316:
 label320:
+label324:
 	LEAQ         8(SI), DI
 	CMPQ         DI, BX
-	JG           label321
+	JG           label325
 	VBROADCASTSD offset+104(FP), Z0
 	MOVQ         lower_base+56(FP), R8
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label322:
+label326:
 	INCQ   R9
 	VXORPD Z1, Z1, Z1
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label323:
+label327:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -10227,16 +10263,16 @@ label323:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label323
+	JL           label327
 	VFNMADD231PD Z1, Z1, Z0
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label322
+	JNZ          label326
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label324:
+label328:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -10249,11 +10285,11 @@ label324:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label324
+	JL      label328
 	MOVQ    DI, SI
-	JMP     label320
+	JMP     label324
 
-label321:
+label325:
 	VZEROUPPER
 	RET
 
@@ -10272,10 +10308,10 @@ TEXT ·momentsAVX512(SB), NOSPLIT, $0-80
 	MOVQ         weights_len+8(FP), DX
 	XORQ         BX, BX
 
-label325:
+label329:
 	LEAQ        32(BX), SI
 	CMPQ        SI, DX
-	JG          label326
+	JG          label330
 	VMOVUPD     (CX)(BX*8), Z7
 	VMOVUPD     (AX)(BX*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -10309,13 +10345,13 @@ label325:
 	VADDPD      Z9, Z4, Z4
 	VFMADD231PD Z9, Z7, Z6
 	MOVQ        SI, BX
-	JMP         label325
+	JMP         label329
 
-label326:
-label327:
+label330:
+label331:
 	LEAQ        8(BX), SI
 	CMPQ        SI, DX
-	JG          label328
+	JG          label332
 	VMOVUPD     (CX)(BX*8), Z7
 	VMOVUPD     (AX)(BX*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -10325,9 +10361,9 @@ label327:
 	VADDPD      Z9, Z3, Z3
 	VFMADD231PD Z9, Z7, Z5
 	MOVQ        SI, BX
-	JMP         label327
+	JMP         label331
 
-label328:
+label332:
 	VADDPD        Z2, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPD        Y0, Y1, Y1
@@ -10372,10 +10408,10 @@ TEXT ·deviateAVX512(SB), NOSPLIT, $0-128
 	MOVQ         weights_len+56(FP), SI
 	XORQ         DI, DI
 
-label329:
+label333:
 	LEAQ        32(DI), R8
 	CMPQ        R8, SI
-	JG          label330
+	JG          label334
 	VMOVUPD     (CX)(DI*8), Z7
 	VMOVUPD     (AX)(DI*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -10417,13 +10453,13 @@ label329:
 	VMOVUPD     Z7, 192(DX)(DI*8)
 	VMOVUPD     Z9, 192(BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label329
+	JMP         label333
 
-label330:
-label331:
+label334:
+label335:
 	LEAQ        8(DI), R8
 	CMPQ        R8, SI
-	JG          label332
+	JG          label336
 	VMOVUPD     (CX)(DI*8), Z7
 	VMOVUPD     (AX)(DI*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -10435,9 +10471,9 @@ label331:
 	VMOVUPD     Z7, (DX)(DI*8)
 	VMOVUPD     Z9, (BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label331
+	JMP         label335
 
-label332:
+label336:
 	VADDPD        Z2, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPD        Y0, Y1, Y1
@@ -10475,13 +10511,13 @@ TEXT ·viterbiLanesAVX512(SB), NOSPLIT, $0-72
 	VBROADCASTSD row0000000000000001<>+0(SB), Z0
 	VBROADCASTSD rowfff0000000000000<>+0(SB), Z1
 
-label333:
+label337:
 	MOVQ weights+32(FP), SI
 	MOVQ AX, DI
 	MOVQ DX, R8
 	MOVQ words+48(FP), R9
 
-label334:
+label338:
 	VMOVUPD Z1, Z2
 	VMOVUPD Z1, Z3
 	VMOVUPD Z1, Z4
@@ -10494,7 +10530,7 @@ label334:
 	MOVQ    CX, R10
 	MOVQ    states+40(FP), R11
 
-label335:
+label339:
 	VMOVUPD      (R10), Z11
 	VBROADCASTSD (SI), Z12
 	VADDPD       Z11, Z12, Z12
@@ -10520,7 +10556,7 @@ label335:
 	ADDQ         $0x40, R10
 	ADDQ         $0x20, SI
 	DECQ         R11
-	JNZ          label335
+	JNZ          label339
 	VADDPD       (DI), Z2, Z2
 	VMOVUPD      Z2, (R8)
 	ADDQ         pitch+56(FP), DI
@@ -10543,12 +10579,12 @@ label335:
 	ADDQ         $0x40, BX
 	ADDQ         $0x00000100, R8
 	DECQ         R9
-	JNZ          label334
+	JNZ          label338
 	MOVQ         CX, SI
 	MOVQ         DX, CX
 	MOVQ         SI, DX
 	ADDQ         $0x40, AX
 	DECQ         steps+64(FP)
-	JNZ          label333
+	JNZ          label337
 	VZEROUPPER
 	RET

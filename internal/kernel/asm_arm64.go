@@ -10,7 +10,7 @@ var assemblyNEON = assembly{
 	[]backwardFunc{backwardVarying0NEON, backwardVarying1NEON, backwardVarying2NEON, backwardVarying3NEON, backwardVarying4NEON},
 	viterbiNEON,
 	dotsNEON,
-	flat{scaleAboveNEON, expLinearNEON, weighMovesNEON, dotsOfThreeNEON, inverseSumsNEON, raiseNEON, divideNEON, centreNEON, excessNEON, expNEON, logNEON, addLinearNEON, addNormalNEON, addWhitenedNEON, momentsNEON, deviateNEON},
+	flat{multiplyCellsNEON, expLinearNEON, weighMovesNEON, dotsOfThreeNEON, normaliseNEON, raiseNEON, divideNEON, centreNEON, excessNEON, expNEON, logNEON, addLinearNEON, addNormalNEON, addWhitenedNEON, momentsNEON, deviateNEON},
 	lookupNEON, addLookupNEON, tallyNEON,
 	viterbiLanesNEON,
 	interleaveNEON,
@@ -107,7 +107,7 @@ func viterbiNEON(emission *float64, scores *float64, best *float64, from *int, b
 func dotsNEON(x0 *float64, x1 *float64, x2 *float64, x3 *float64, y0 *float64, y1 *float64, y2 *float64, y3 *float64, count int) [16]float64
 
 //go:noescape
-func scaleAboveNEON(out []float64, x []float64, y []float64, floor float64)
+func multiplyCellsNEON(out []float64, x []float64, y []float64)
 
 //go:noescape
 func expLinearNEON(out []float64, columns [][]float64, from int, weights []float64)
@@ -119,7 +119,7 @@ func weighMovesNEON(alpha []float64, out []float64, moves []float64, factors []f
 func dotsOfThreeNEON(x0 []float64, x1 []float64, x2 []float64, y0 []float64, y1 []float64, y2 []float64) [9]float64
 
 //go:noescape
-func inverseSumsNEON(out []float64, cells []float64, planes int, pitch int)
+func normaliseNEON(first []float64, planes int, pitch int, floor float64)
 
 //go:noescape
 func raiseNEON(peaks []float64, x []float64, y []float64)

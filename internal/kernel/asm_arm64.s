@@ -5336,13 +5336,11 @@ label82:
 	FMOVD F14, ret_15+192(FP)
 	RET
 
-// func scaleAboveNEON(out []float64, x []float64, y []float64, floor float64)
-TEXT ·scaleAboveNEON(SB), NOSPLIT, $0-80
+// func multiplyCellsNEON(out []float64, x []float64, y []float64)
+TEXT ·multiplyCellsNEON(SB), NOSPLIT, $0-72
 	MOVD out_base+0(FP), R0
 	MOVD x_base+24(FP), R1
 	MOVD y_base+48(FP), R2
-	FMOVD floor+72(FP), F0
-	VDUP V0.D[0], V0.D2
 	MOVD out_len+8(FP), R3
 	MOVD ZR, R4
 
@@ -5351,36 +5349,28 @@ label83:
 	CMP R3, R5
 	BGT label84
 	ADD R4<<3, R1, R6
-	FLDPQ (R6), (F1, F2)
+	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R7
-	FLDPQ (R7), (F3, F4)
+	FLDPQ (R7), (F2, F3)
+	WORD $0x6e62dc00 // FMUL V0.2D, V0.2D, V2.2D
 	WORD $0x6e63dc21 // FMUL V1.2D, V1.2D, V3.2D
-	WORD $0x6e64dc42 // FMUL V2.2D, V2.2D, V4.2D
-	WORD $0x4e60c421 // FMAXNM V1.2D, V1.2D, V0.2D
-	WORD $0x4e60c442 // FMAXNM V2.2D, V2.2D, V0.2D
 	ADD R4<<3, R0, R4
-	FSTPQ (F1, F2), (R4)
-	FLDPQ 32(R6), (F1, F2)
-	FLDPQ 32(R7), (F3, F4)
+	FSTPQ (F0, F1), (R4)
+	FLDPQ 32(R6), (F0, F1)
+	FLDPQ 32(R7), (F2, F3)
+	WORD $0x6e62dc00 // FMUL V0.2D, V0.2D, V2.2D
 	WORD $0x6e63dc21 // FMUL V1.2D, V1.2D, V3.2D
-	WORD $0x6e64dc42 // FMUL V2.2D, V2.2D, V4.2D
-	WORD $0x4e60c421 // FMAXNM V1.2D, V1.2D, V0.2D
-	WORD $0x4e60c442 // FMAXNM V2.2D, V2.2D, V0.2D
-	FSTPQ (F1, F2), 32(R4)
-	FLDPQ 64(R6), (F1, F2)
-	FLDPQ 64(R7), (F3, F4)
+	FSTPQ (F0, F1), 32(R4)
+	FLDPQ 64(R6), (F0, F1)
+	FLDPQ 64(R7), (F2, F3)
+	WORD $0x6e62dc00 // FMUL V0.2D, V0.2D, V2.2D
 	WORD $0x6e63dc21 // FMUL V1.2D, V1.2D, V3.2D
-	WORD $0x6e64dc42 // FMUL V2.2D, V2.2D, V4.2D
-	WORD $0x4e60c421 // FMAXNM V1.2D, V1.2D, V0.2D
-	WORD $0x4e60c442 // FMAXNM V2.2D, V2.2D, V0.2D
-	FSTPQ (F1, F2), 64(R4)
-	FLDPQ 96(R6), (F1, F2)
-	FLDPQ 96(R7), (F3, F4)
+	FSTPQ (F0, F1), 64(R4)
+	FLDPQ 96(R6), (F0, F1)
+	FLDPQ 96(R7), (F2, F3)
+	WORD $0x6e62dc00 // FMUL V0.2D, V0.2D, V2.2D
 	WORD $0x6e63dc21 // FMUL V1.2D, V1.2D, V3.2D
-	WORD $0x6e64dc42 // FMUL V2.2D, V2.2D, V4.2D
-	WORD $0x4e60c421 // FMAXNM V1.2D, V1.2D, V0.2D
-	WORD $0x4e60c442 // FMAXNM V2.2D, V2.2D, V0.2D
-	FSTPQ (F1, F2), 96(R4)
+	FSTPQ (F0, F1), 96(R4)
 	MOVD R5, R4
 	B label83
 
@@ -5391,15 +5381,13 @@ label85:
 	CMP R3, R5
 	BGT label86
 	ADD R4<<3, R1, R6
-	FLDPQ (R6), (F1, F2)
+	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R6
-	FLDPQ (R6), (F3, F4)
+	FLDPQ (R6), (F2, F3)
+	WORD $0x6e62dc00 // FMUL V0.2D, V0.2D, V2.2D
 	WORD $0x6e63dc21 // FMUL V1.2D, V1.2D, V3.2D
-	WORD $0x6e64dc42 // FMUL V2.2D, V2.2D, V4.2D
-	WORD $0x4e60c421 // FMAXNM V1.2D, V1.2D, V0.2D
-	WORD $0x4e60c442 // FMAXNM V2.2D, V2.2D, V0.2D
 	ADD R4<<3, R0, R4
-	FSTPQ (F1, F2), (R4)
+	FSTPQ (F0, F1), (R4)
 	MOVD R5, R4
 	B label85
 
@@ -6184,21 +6172,21 @@ label109:
 	FMOVD F16, ret_8+208(FP)
 	RET
 
-// func inverseSumsNEON(out []float64, cells []float64, planes int, pitch int)
-TEXT ·inverseSumsNEON(SB), NOSPLIT, $0-64
-	MOVD $inverseSumsNEONConstants<>(SB), R0
-	MOVD out_base+0(FP), R1
-	MOVD pitch+56(FP), R2
+// func normaliseNEON(first []float64, planes int, pitch int, floor float64)
+TEXT ·normaliseNEON(SB), NOSPLIT, $0-48
+	MOVD $normaliseNEONConstants<>(SB), R0
+	MOVD pitch+32(FP), R1
 	FLDPQ (R0), (F0, F1)
-	LSL $3, R2
-	MOVD out_len+8(FP), R0
-	MOVD ZR, R3
+	FMOVD floor+40(FP), F2
+	VDUP V2.D[0], V2.D2
+	LSL $3, R1
+	MOVD first_len+8(FP), R0
+	MOVD ZR, R2
 
 label110:
-	ADD $16, R3, R4
-	CMP R0, R4
+	ADD $16, R2, R3
+	CMP R0, R3
 	BGT label111
-	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
@@ -6206,76 +6194,116 @@ label110:
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
-	MOVD cells_base+24(FP), R5
-	MOVD planes+48(FP), R6
+	VMOVI $0, V10.B16
+	MOVD first_base+0(FP), R4
+	MOVD planes+24(FP), R5
 
 label112:
-	ADD R3<<3, R5, R7
-	FLDPQ (R7), (F10, F11)
-	WORD $0x4e6ad442 // FADD V2.2D, V2.2D, V10.2D
+	ADD R2<<3, R4, R6
+	FLDPQ (R6), (F11, F12)
 	WORD $0x4e6bd463 // FADD V3.2D, V3.2D, V11.2D
-	FLDPQ 32(R7), (F10, F11)
-	WORD $0x4e6ad484 // FADD V4.2D, V4.2D, V10.2D
+	WORD $0x4e6cd484 // FADD V4.2D, V4.2D, V12.2D
+	FLDPQ 32(R6), (F11, F12)
 	WORD $0x4e6bd4a5 // FADD V5.2D, V5.2D, V11.2D
-	FLDPQ 64(R7), (F10, F11)
-	WORD $0x4e6ad4c6 // FADD V6.2D, V6.2D, V10.2D
+	WORD $0x4e6cd4c6 // FADD V6.2D, V6.2D, V12.2D
+	FLDPQ 64(R6), (F11, F12)
 	WORD $0x4e6bd4e7 // FADD V7.2D, V7.2D, V11.2D
-	FLDPQ 96(R7), (F10, F11)
-	WORD $0x4e6ad508 // FADD V8.2D, V8.2D, V10.2D
+	WORD $0x4e6cd508 // FADD V8.2D, V8.2D, V12.2D
+	FLDPQ 96(R6), (F11, F12)
 	WORD $0x4e6bd529 // FADD V9.2D, V9.2D, V11.2D
-	ADD R2, R5
-	SUB $1, R6
-	CBNZ R6, label112
-	WORD $0x6e62fc02 // FDIV V2.2D, V0.2D, V2.2D
-	WORD $0x6e63fc23 // FDIV V3.2D, V1.2D, V3.2D
-	ADD R3<<3, R1, R3
-	FSTPQ (F2, F3), (R3)
-	WORD $0x6e64fc02 // FDIV V2.2D, V0.2D, V4.2D
-	WORD $0x6e65fc23 // FDIV V3.2D, V1.2D, V5.2D
-	FSTPQ (F2, F3), 32(R3)
-	WORD $0x6e66fc02 // FDIV V2.2D, V0.2D, V6.2D
-	WORD $0x6e67fc23 // FDIV V3.2D, V1.2D, V7.2D
-	FSTPQ (F2, F3), 64(R3)
-	WORD $0x6e68fc02 // FDIV V2.2D, V0.2D, V8.2D
-	WORD $0x6e69fc23 // FDIV V3.2D, V1.2D, V9.2D
-	FSTPQ (F2, F3), 96(R3)
-	MOVD R4, R3
+	WORD $0x4e6cd54a // FADD V10.2D, V10.2D, V12.2D
+	ADD R1, R4
+	SUB $1, R5
+	CBNZ R5, label112
+	WORD $0x6e63fc03 // FDIV V3.2D, V0.2D, V3.2D
+	WORD $0x6e64fc24 // FDIV V4.2D, V1.2D, V4.2D
+	WORD $0x6e65fc05 // FDIV V5.2D, V0.2D, V5.2D
+	WORD $0x6e66fc26 // FDIV V6.2D, V1.2D, V6.2D
+	WORD $0x6e67fc07 // FDIV V7.2D, V0.2D, V7.2D
+	WORD $0x6e68fc28 // FDIV V8.2D, V1.2D, V8.2D
+	WORD $0x6e69fc09 // FDIV V9.2D, V0.2D, V9.2D
+	WORD $0x6e6afc2a // FDIV V10.2D, V1.2D, V10.2D
+	MOVD first_base+0(FP), R4
+	MOVD planes+24(FP), R5
+
+label113:
+	ADD R2<<3, R4, R6
+	FLDPQ (R6), (F11, F12)
+	WORD $0x6e6bdc6b // FMUL V11.2D, V3.2D, V11.2D
+	WORD $0x6e6cdc8c // FMUL V12.2D, V4.2D, V12.2D
+	WORD $0x4e62c56b // FMAXNM V11.2D, V11.2D, V2.2D
+	WORD $0x4e62c58c // FMAXNM V12.2D, V12.2D, V2.2D
+	FSTPQ (F11, F12), (R6)
+	FLDPQ 32(R6), (F11, F12)
+	WORD $0x6e6bdcab // FMUL V11.2D, V5.2D, V11.2D
+	WORD $0x6e6cdccc // FMUL V12.2D, V6.2D, V12.2D
+	WORD $0x4e62c56b // FMAXNM V11.2D, V11.2D, V2.2D
+	WORD $0x4e62c58c // FMAXNM V12.2D, V12.2D, V2.2D
+	FSTPQ (F11, F12), 32(R6)
+	FLDPQ 64(R6), (F11, F12)
+	WORD $0x6e6bdceb // FMUL V11.2D, V7.2D, V11.2D
+	WORD $0x6e6cdd0c // FMUL V12.2D, V8.2D, V12.2D
+	WORD $0x4e62c56b // FMAXNM V11.2D, V11.2D, V2.2D
+	WORD $0x4e62c58c // FMAXNM V12.2D, V12.2D, V2.2D
+	FSTPQ (F11, F12), 64(R6)
+	FLDPQ 96(R6), (F11, F12)
+	WORD $0x6e6bdd2b // FMUL V11.2D, V9.2D, V11.2D
+	WORD $0x6e6cdd4c // FMUL V12.2D, V10.2D, V12.2D
+	WORD $0x4e62c56b // FMAXNM V11.2D, V11.2D, V2.2D
+	WORD $0x4e62c58c // FMAXNM V12.2D, V12.2D, V2.2D
+	FSTPQ (F11, F12), 96(R6)
+	ADD R1, R4
+	SUB $1, R5
+	CBNZ R5, label113
+	MOVD R3, R2
 	B label110
 
 label111:
 
-label113:
-	ADD $4, R3, R4
-	CMP R0, R4
-	BGT label114
-	VMOVI $0, V2.B16
+label114:
+	ADD $4, R2, R3
+	CMP R0, R3
+	BGT label115
 	VMOVI $0, V3.B16
-	MOVD cells_base+24(FP), R5
-	MOVD planes+48(FP), R6
+	VMOVI $0, V4.B16
+	MOVD first_base+0(FP), R4
+	MOVD planes+24(FP), R5
+
+label116:
+	ADD R2<<3, R4, R6
+	FLDPQ (R6), (F5, F6)
+	WORD $0x4e65d463 // FADD V3.2D, V3.2D, V5.2D
+	WORD $0x4e66d484 // FADD V4.2D, V4.2D, V6.2D
+	ADD R1, R4
+	SUB $1, R5
+	CBNZ R5, label116
+	WORD $0x6e63fc03 // FDIV V3.2D, V0.2D, V3.2D
+	WORD $0x6e64fc24 // FDIV V4.2D, V1.2D, V4.2D
+	MOVD first_base+0(FP), R4
+	MOVD planes+24(FP), R5
+
+label117:
+	ADD R2<<3, R4, R6
+	FLDPQ (R6), (F5, F6)
+	WORD $0x6e65dc65 // FMUL V5.2D, V3.2D, V5.2D
+	WORD $0x6e66dc86 // FMUL V6.2D, V4.2D, V6.2D
+	WORD $0x4e62c4a5 // FMAXNM V5.2D, V5.2D, V2.2D
+	WORD $0x4e62c4c6 // FMAXNM V6.2D, V6.2D, V2.2D
+	FSTPQ (F5, F6), (R6)
+	ADD R1, R4
+	SUB $1, R5
+	CBNZ R5, label117
+	MOVD R3, R2
+	B label114
 
 label115:
-	ADD R3<<3, R5, R7
-	FLDPQ (R7), (F4, F5)
-	WORD $0x4e64d442 // FADD V2.2D, V2.2D, V4.2D
-	WORD $0x4e65d463 // FADD V3.2D, V3.2D, V5.2D
-	ADD R2, R5
-	SUB $1, R6
-	CBNZ R6, label115
-	WORD $0x6e62fc02 // FDIV V2.2D, V0.2D, V2.2D
-	WORD $0x6e63fc23 // FDIV V3.2D, V1.2D, V3.2D
-	ADD R3<<3, R1, R3
-	FSTPQ (F2, F3), (R3)
-	MOVD R4, R3
-	B label113
-
-label114:
 	RET
 
-DATA inverseSumsNEONConstants<>+0(SB)/8, $0x3ff0000000000000
-DATA inverseSumsNEONConstants<>+8(SB)/8, $0x3ff0000000000000
-DATA inverseSumsNEONConstants<>+16(SB)/8, $0x3ff0000000000000
-DATA inverseSumsNEONConstants<>+24(SB)/8, $0x3ff0000000000000
-GLOBL inverseSumsNEONConstants<>(SB), RODATA|NOPTR, $32
+DATA normaliseNEONConstants<>+0(SB)/8, $0x3ff0000000000000
+DATA normaliseNEONConstants<>+8(SB)/8, $0x3ff0000000000000
+DATA normaliseNEONConstants<>+16(SB)/8, $0x3ff0000000000000
+DATA normaliseNEONConstants<>+24(SB)/8, $0x3ff0000000000000
+GLOBL normaliseNEONConstants<>(SB), RODATA|NOPTR, $32
 
 // func raiseNEON(peaks []float64, x []float64, y []float64)
 TEXT ·raiseNEON(SB), NOSPLIT, $0-72
@@ -6285,10 +6313,10 @@ TEXT ·raiseNEON(SB), NOSPLIT, $0-72
 	MOVD peaks_len+8(FP), R3
 	MOVD ZR, R4
 
-label116:
+label118:
 	ADD $16, R4, R5
 	CMP R3, R5
-	BGT label117
+	BGT label119
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R7
@@ -6313,14 +6341,14 @@ label116:
 	WORD $0x4e63c421 // FMAXNM V1.2D, V1.2D, V3.2D
 	FSTPQ (F0, F1), 96(R4)
 	MOVD R5, R4
-	B label116
+	B label118
 
-label117:
+label119:
 
-label118:
+label120:
 	ADD $4, R4, R5
 	CMP R3, R5
-	BGT label119
+	BGT label121
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R6
@@ -6330,9 +6358,9 @@ label118:
 	ADD R4<<3, R0, R4
 	FSTPQ (F0, F1), (R4)
 	MOVD R5, R4
-	B label118
+	B label120
 
-label119:
+label121:
 	RET
 
 // func divideNEON(out []float64, x []float64, y []float64)
@@ -6343,10 +6371,10 @@ TEXT ·divideNEON(SB), NOSPLIT, $0-72
 	MOVD out_len+8(FP), R3
 	MOVD ZR, R4
 
-label120:
+label122:
 	ADD $16, R4, R5
 	CMP R3, R5
-	BGT label121
+	BGT label123
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R7
@@ -6371,14 +6399,14 @@ label120:
 	WORD $0x6e63fc21 // FDIV V1.2D, V1.2D, V3.2D
 	FSTPQ (F0, F1), 96(R4)
 	MOVD R5, R4
-	B label120
+	B label122
 
-label121:
+label123:
 
-label122:
+label124:
 	ADD $4, R4, R5
 	CMP R3, R5
-	BGT label123
+	BGT label125
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R6
@@ -6388,9 +6416,9 @@ label122:
 	ADD R4<<3, R0, R4
 	FSTPQ (F0, F1), (R4)
 	MOVD R5, R4
-	B label122
+	B label124
 
-label123:
+label125:
 	RET
 
 // func centreNEON(out []float64, x []float64, origin float64)
@@ -6402,10 +6430,10 @@ TEXT ·centreNEON(SB), NOSPLIT, $0-56
 	MOVD out_len+8(FP), R2
 	MOVD ZR, R3
 
-label124:
+label126:
 	ADD $16, R3, R4
 	CMP R2, R4
-	BGT label125
+	BGT label127
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F1, F2)
 	WORD $0x4e61e423 // FCMEQ V3.2D, V1.2D, V1.2D
@@ -6441,14 +6469,14 @@ label124:
 	VAND V4.B16, V2.B16, V2.B16
 	FSTPQ (F1, F2), 96(R3)
 	MOVD R4, R3
-	B label124
+	B label126
 
-label125:
+label127:
 
-label126:
+label128:
 	ADD $4, R3, R4
 	CMP R2, R4
-	BGT label127
+	BGT label129
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F1, F2)
 	WORD $0x4e61e423 // FCMEQ V3.2D, V1.2D, V1.2D
@@ -6460,9 +6488,9 @@ label126:
 	ADD R3<<3, R0, R3
 	FSTPQ (F1, F2), (R3)
 	MOVD R4, R3
-	B label126
+	B label128
 
-label127:
+label129:
 	RET
 
 // func excessNEON(x []float64, least float64, greatest float64) float64
@@ -6483,10 +6511,10 @@ TEXT ·excessNEON(SB), NOSPLIT, $0-48
 	MOVD x_len+8(FP), R1
 	MOVD ZR, R2
 
-label128:
+label130:
 	ADD $16, R2, R3
 	CMP R1, R3
-	BGT label129
+	BGT label131
 	ADD R2<<3, R0, R2
 	FLDPQ (R2), (F10, F11)
 	WORD $0x4ee1d54c // FSUB V12.2D, V10.2D, V1.2D
@@ -6525,14 +6553,14 @@ label128:
 	WORD $0x4e68c548 // FMAXNM V8.2D, V10.2D, V8.2D
 	WORD $0x4e69c569 // FMAXNM V9.2D, V11.2D, V9.2D
 	MOVD R3, R2
-	B label128
+	B label130
 
-label129:
+label131:
 
-label130:
+label132:
 	ADD $4, R2, R3
 	CMP R1, R3
-	BGT label131
+	BGT label133
 	ADD R2<<3, R0, R2
 	FLDPQ (R2), (F10, F11)
 	WORD $0x4ee1d54c // FSUB V12.2D, V10.2D, V1.2D
@@ -6544,9 +6572,9 @@ label130:
 	WORD $0x4e66c546 // FMAXNM V6.2D, V10.2D, V6.2D
 	WORD $0x4e67c567 // FMAXNM V7.2D, V11.2D, V7.2D
 	MOVD R3, R2
-	B label130
+	B label132
 
-label131:
+label133:
 	WORD $0x4e64d442 // FADD V2.2D, V2.2D, V4.2D
 	WORD $0x4e65d463 // FADD V3.2D, V3.2D, V5.2D
 	WORD $0x4e66d442 // FADD V2.2D, V2.2D, V6.2D
@@ -6567,10 +6595,10 @@ TEXT ·expNEON(SB), NOSPLIT, $0-48
 	MOVD x_len+8(FP), R3
 	MOVD ZR, R4
 
-label132:
+label134:
 	ADD $16, R4, R5
 	CMP R3, R5
-	BGT label133
+	BGT label135
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R4
@@ -6786,14 +6814,14 @@ label132:
 	VADD V21.D2, V5.D2, V1.D2
 	FSTPQ (F0, F1), 96(R6)
 	MOVD R5, R4
-	B label132
+	B label134
 
-label133:
+label135:
 
-label134:
+label136:
 	ADD $4, R4, R5
 	CMP R3, R5
-	BGT label135
+	BGT label137
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R4
@@ -6850,9 +6878,9 @@ label134:
 	VADD V3.D2, V5.D2, V1.D2
 	FSTPQ (F0, F1), (R6)
 	MOVD R5, R4
-	B label134
+	B label136
 
-label135:
+label137:
 	RET
 
 DATA expNEONConstants<>+0(SB)/8, $0xc06cc845b54b54f2
@@ -6924,10 +6952,10 @@ TEXT ·logNEON(SB), NOSPLIT, $0-24
 	MOVD x_len+8(FP), R2
 	MOVD ZR, R3
 
-label136:
+label138:
 	ADD $16, R3, R4
 	CMP R2, R4
-	BGT label137
+	BGT label139
 	ADD R3<<3, R1, R3
 	FLDPQ (R3), (F0, F1)
 	FMOVQ (R0), F2
@@ -7190,14 +7218,14 @@ label136:
 	VFMLA V2.D2, V1.D2, V7.D2
 	FSTPQ (F6, F7), 96(R3)
 	MOVD R4, R3
-	B label136
+	B label138
 
-label137:
+label139:
 
-label138:
+label140:
 	ADD $4, R3, R4
 	CMP R2, R4
-	BGT label139
+	BGT label141
 	ADD R3<<3, R1, R3
 	FLDPQ (R3), (F0, F1)
 	FMOVQ (R0), F2
@@ -7265,9 +7293,9 @@ label138:
 	VFMLA V2.D2, V1.D2, V7.D2
 	FSTPQ (F6, F7), (R3)
 	MOVD R4, R3
-	B label138
+	B label140
 
-label139:
+label141:
 	RET
 
 DATA logNEONConstants<>+0(SB)/8, $0x00095f619980c433
@@ -7352,10 +7380,10 @@ TEXT ·addLinearNEON(SB), NOSPLIT, $0-80
 	MOVD out_len+8(FP), R3
 	MOVD ZR, R4
 
-label140:
+label142:
 	ADD $16, R4, R5
 	CMP R3, R5
-	BGT label141
+	BGT label143
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7367,7 +7395,7 @@ label140:
 	MOVD columns_base+24(FP), R6
 	MOVD ZR, R7
 
-label142:
+label144:
 	MOVD from+48(FP), R8
 	LSL $3, R8
 	MOVD (R6), R9
@@ -7390,7 +7418,7 @@ label142:
 	ADD $24, R6
 	ADD $1, R7
 	CMP R2, R7
-	BLT label142
+	BLT label144
 	WORD $0x4e60e408 // FCMEQ V8.2D, V0.2D, V0.2D
 	WORD $0x4e61e429 // FCMEQ V9.2D, V1.2D, V1.2D
 	ADD R4<<3, R0, R4
@@ -7425,20 +7453,20 @@ label142:
 	WORD $0x4e61d463 // FADD V3.2D, V3.2D, V1.2D
 	FSTPQ (F2, F3), 96(R4)
 	MOVD R5, R4
-	B label140
-
-label141:
+	B label142
 
 label143:
+
+label145:
 	ADD $4, R4, R5
 	CMP R3, R5
-	BGT label144
+	BGT label146
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD columns_base+24(FP), R6
 	MOVD ZR, R7
 
-label145:
+label147:
 	MOVD from+48(FP), R8
 	LSL $3, R8
 	MOVD (R6), R9
@@ -7452,7 +7480,7 @@ label145:
 	ADD $24, R6
 	ADD $1, R7
 	CMP R2, R7
-	BLT label145
+	BLT label147
 	WORD $0x4e60e402 // FCMEQ V2.2D, V0.2D, V0.2D
 	WORD $0x4e61e423 // FCMEQ V3.2D, V1.2D, V1.2D
 	ADD R4<<3, R0, R4
@@ -7463,9 +7491,9 @@ label145:
 	WORD $0x4e61d4a5 // FADD V5.2D, V5.2D, V1.2D
 	FSTPQ (F4, F5), (R4)
 	MOVD R5, R4
-	B label143
+	B label145
 
-label144:
+label146:
 	RET
 
 // func addNormalNEON(out []float64, x []float64, scale float64, centre float64, offset float64)
@@ -7480,10 +7508,10 @@ TEXT ·addNormalNEON(SB), NOSPLIT, $0-72
 	MOVD out_len+8(FP), R2
 	MOVD ZR, R3
 
-label146:
+label148:
 	ADD $16, R3, R4
 	CMP R2, R4
-	BGT label147
+	BGT label149
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F3, F4)
 	WORD $0x4ee3d423 // FSUB V3.2D, V1.2D, V3.2D
@@ -7555,14 +7583,14 @@ label146:
 	WORD $0x4e66d484 // FADD V4.2D, V4.2D, V6.2D
 	FSTPQ (F3, F4), 96(R3)
 	MOVD R4, R3
-	B label146
+	B label148
 
-label147:
+label149:
 
-label148:
+label150:
 	ADD $4, R3, R4
 	CMP R2, R4
-	BGT label149
+	BGT label151
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F3, F4)
 	WORD $0x4ee3d423 // FSUB V3.2D, V1.2D, V3.2D
@@ -7583,9 +7611,9 @@ label148:
 	WORD $0x4e66d484 // FADD V4.2D, V4.2D, V6.2D
 	FSTPQ (F3, F4), (R3)
 	MOVD R4, R3
-	B label148
+	B label150
 
-label149:
+label151:
 	RET
 
 // func addWhitenedNEON(out []float64, columns [][]float64, from int, lower []float64, centres []float64, offset float64)
@@ -7597,10 +7625,10 @@ TEXT ·addWhitenedNEON(SB), NOSPLIT, $0-112
 	MOVD out_len+8(FP), R4
 	MOVD ZR, R5
 
-label150:
+label152:
 	ADD $16, R5, R6
 	CMP R4, R6
-	BGT label151
+	BGT label153
 	FMOVD offset+104(FP), F0
 	VDUP V0.D[0], V0.D2
 	VMOV V0.B16, V1.B16
@@ -7617,7 +7645,7 @@ label150:
 	MOVD ZR, R8
 	MOVD R3, R9
 
-label152:
+label154:
 	ADD $1, R8
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
@@ -7630,7 +7658,7 @@ label152:
 	MOVD columns_base+24(FP), R10
 	MOVD ZR, R11
 
-label153:
+label155:
 	MOVD from+48(FP), R12
 	LSL $3, R12
 	MOVD (R10), R13
@@ -7664,7 +7692,7 @@ label153:
 	ADD $24, R10
 	ADD $1, R11
 	CMP R8, R11
-	BLT label153
+	BLT label155
 	VFMLS V8.D2, V8.D2, V0.D2
 	VFMLS V9.D2, V9.D2, V1.D2
 	VFMLS V10.D2, V10.D2, V2.D2
@@ -7676,12 +7704,12 @@ label153:
 	ADD R3<<3, R7, R7
 	ADD $0, R7, R7
 	SUB $1, R9
-	CBNZ R9, label152
+	CBNZ R9, label154
 	MOVD $1, R8
 	MOVD columns_base+24(FP), R7
 	MOVD ZR, R9
 
-label154:
+label156:
 	MOVD from+48(FP), R10
 	LSL $3, R10
 	MOVD (R7), R11
@@ -7739,16 +7767,16 @@ label154:
 	ADD $24, R7
 	ADD $1, R9
 	CMP R8, R9
-	BLT label154
+	BLT label156
 	MOVD R6, R5
-	B label150
+	B label152
 
-label151:
+label153:
 
-label155:
+label157:
 	ADD $4, R5, R6
 	CMP R4, R6
-	BGT label156
+	BGT label158
 	FMOVD offset+104(FP), F0
 	VDUP V0.D[0], V0.D2
 	VMOV V0.B16, V1.B16
@@ -7756,14 +7784,14 @@ label155:
 	MOVD ZR, R8
 	MOVD R3, R9
 
-label157:
+label159:
 	ADD $1, R8
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD columns_base+24(FP), R10
 	MOVD ZR, R11
 
-label158:
+label160:
 	MOVD from+48(FP), R12
 	LSL $3, R12
 	MOVD (R10), R13
@@ -7782,18 +7810,18 @@ label158:
 	ADD $24, R10
 	ADD $1, R11
 	CMP R8, R11
-	BLT label158
+	BLT label160
 	VFMLS V2.D2, V2.D2, V0.D2
 	VFMLS V3.D2, V3.D2, V1.D2
 	ADD R3<<3, R7, R7
 	ADD $0, R7, R7
 	SUB $1, R9
-	CBNZ R9, label157
+	CBNZ R9, label159
 	MOVD $1, R8
 	MOVD columns_base+24(FP), R7
 	MOVD ZR, R9
 
-label159:
+label161:
 	MOVD from+48(FP), R10
 	LSL $3, R10
 	MOVD (R7), R11
@@ -7815,11 +7843,11 @@ label159:
 	ADD $24, R7
 	ADD $1, R9
 	CMP R8, R9
-	BLT label159
+	BLT label161
 	MOVD R6, R5
-	B label155
+	B label157
 
-label156:
+label158:
 	RET
 
 DATA addWhitenedNEONConstants<>+0(SB)/8, $0xfff0000000000000
@@ -7849,10 +7877,10 @@ TEXT ·momentsNEON(SB), NOSPLIT, $0-80
 	MOVD weights_len+8(FP), R2
 	MOVD ZR, R3
 
-label160:
+label162:
 	ADD $16, R3, R4
 	CMP R2, R4
-	BGT label161
+	BGT label163
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F13, F14)
 	ADD R3<<3, R0, R3
@@ -7928,14 +7956,14 @@ label160:
 	VFMLA V19.D2, V13.D2, V11.D2
 	VFMLA V20.D2, V14.D2, V12.D2
 	MOVD R4, R3
-	B label160
+	B label162
 
-label161:
+label163:
 
-label162:
+label164:
 	ADD $4, R3, R4
 	CMP R2, R4
-	BGT label163
+	BGT label165
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F13, F14)
 	ADD R3<<3, R0, R3
@@ -7957,9 +7985,9 @@ label162:
 	VFMLA V19.D2, V13.D2, V9.D2
 	VFMLA V20.D2, V14.D2, V10.D2
 	MOVD R4, R3
-	B label162
+	B label164
 
-label163:
+label165:
 	WORD $0x4e63d421 // FADD V1.2D, V1.2D, V3.2D
 	WORD $0x4e64d442 // FADD V2.2D, V2.2D, V4.2D
 	WORD $0x4e62d421 // FADD V1.2D, V1.2D, V2.2D
@@ -8003,10 +8031,10 @@ TEXT ·deviateNEON(SB), NOSPLIT, $0-128
 	MOVD weights_len+56(FP), R4
 	MOVD ZR, R5
 
-label164:
+label166:
 	ADD $16, R5, R6
 	CMP R4, R6
-	BGT label165
+	BGT label167
 	ADD R5<<3, R1, R7
 	FLDPQ (R7), (F13, F14)
 	ADD R5<<3, R0, R8
@@ -8092,14 +8120,14 @@ label164:
 	FSTPQ (F13, F14), 96(R9)
 	FSTPQ (F19, F20), 96(R5)
 	MOVD R6, R5
-	B label164
+	B label166
 
-label165:
+label167:
 
-label166:
+label168:
 	ADD $4, R5, R6
 	CMP R4, R6
-	BGT label167
+	BGT label169
 	ADD R5<<3, R1, R7
 	FLDPQ (R7), (F13, F14)
 	ADD R5<<3, R0, R7
@@ -8125,9 +8153,9 @@ label166:
 	ADD R5<<3, R3, R5
 	FSTPQ (F19, F20), (R5)
 	MOVD R6, R5
-	B label166
+	B label168
 
-label167:
+label169:
 	WORD $0x4e63d421 // FADD V1.2D, V1.2D, V3.2D
 	WORD $0x4e64d442 // FADD V2.2D, V2.2D, V4.2D
 	WORD $0x4e62d421 // FADD V1.2D, V1.2D, V2.2D
@@ -8158,13 +8186,13 @@ TEXT ·viterbiLanesNEON(SB), NOSPLIT, $0-72
 	MOVD next+16(FP), R5
 	MOVD back+24(FP), R6
 
-label168:
+label170:
 	MOVD weights+32(FP), R7
 	MOVD R3, R8
 	MOVD R5, R9
 	MOVD words+48(FP), R10
 
-label169:
+label171:
 	FLDPQ (R2), (F0, F1)
 	FLDPQ (R2), (F2, F3)
 	FLDPQ (R2), (F4, F5)
@@ -8182,7 +8210,7 @@ label169:
 	MOVD R4, R11
 	MOVD states+40(FP), R12
 
-label170:
+label172:
 	FLDPQ (R11), (F18, F19)
 	FMOVD (R7), F20
 	VDUP V20.D[0], V20.D2
@@ -8230,7 +8258,7 @@ label170:
 	ADD $64, R11
 	ADD $32, R7
 	SUB $1, R12
-	CBNZ R12, label170
+	CBNZ R12, label172
 	FLDPQ (R8), (F16, F17)
 	WORD $0x4e70d400 // FADD V0.2D, V0.2D, V16.2D
 	WORD $0x4e71d421 // FADD V1.2D, V1.2D, V17.2D
@@ -8267,13 +8295,13 @@ label170:
 	ADD $64, R6
 	ADD $256, R9
 	SUB $1, R10
-	CBNZ R10, label169
+	CBNZ R10, label171
 	MOVD R4, R7
 	MOVD R5, R4
 	MOVD R7, R5
 	ADD $64, R3
 	SUB $1, R1
-	CBNZ R1, label168
+	CBNZ R1, label170
 	RET
 
 DATA viterbiLanesNEONConstants<>+0(SB)/8, $0xfff0000000000000

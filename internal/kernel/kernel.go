@@ -37,28 +37,28 @@ type implementation struct {
 
 // flat is the primitives on flat slices, whose length must be a multiple of Lanes.
 type flat struct {
-	scaleAbove  func(out, x, y []float64, floor float64)
-	expLinear   func(out []float64, columns [][]float64, from int, weights []float64)
-	weighMoves  func(alpha, out, moves, factors []float64, states, outPitch, movesPitch, factorsPitch int, floor float64)
-	dotsOfThree func(x0, x1, x2, y0, y1, y2 []float64) [9]float64
-	inverseSums func(out, cells []float64, planes, pitch int)
-	raise       func(peaks, x, y []float64)
-	divide      func(out, x, y []float64)
-	centre      func(out, x []float64, origin float64)
-	excess      func(x []float64, least, greatest float64) float64
-	exp         func(x, peaks []float64)
-	log         func(x []float64)
-	addLinear   func(out []float64, columns [][]float64, from int, weights []float64)
-	addNormal   func(out, x []float64, scale, centre, offset float64)
-	addWhitened func(out []float64, columns [][]float64, from int, lower, centres []float64, offset float64)
-	moments     func(weights, x []float64, centre float64) [3]float64
-	deviate     func(plain, weighted, weights, x []float64, centre float64) [3]float64
+	multiplyCells func(out, x, y []float64)
+	expLinear     func(out []float64, columns [][]float64, from int, weights []float64)
+	weighMoves    func(alpha, out, moves, factors []float64, states, outPitch, movesPitch, factorsPitch int, floor float64)
+	dotsOfThree   func(x0, x1, x2, y0, y1, y2 []float64) [9]float64
+	normalise     func(first []float64, planes, pitch int, floor float64)
+	raise         func(peaks, x, y []float64)
+	divide        func(out, x, y []float64)
+	centre        func(out, x []float64, origin float64)
+	excess        func(x []float64, least, greatest float64) float64
+	exp           func(x, peaks []float64)
+	log           func(x []float64)
+	addLinear     func(out []float64, columns [][]float64, from int, weights []float64)
+	addNormal     func(out, x []float64, scale, centre, offset float64)
+	addWhitened   func(out []float64, columns [][]float64, from int, lower, centres []float64, offset float64)
+	moments       func(weights, x []float64, centre float64) [3]float64
+	deviate       func(plain, weighted, weights, x []float64, centre float64) [3]float64
 }
 
 var (
 	plain = implementation{
 		"go", forward, backward, viterbi, dots,
-		flat{scaleAbove, expLinear, weighMoves, dotsOfThree, inverseSums, raise, divide, centre, excess, exp, log, addLinear, addNormal, addWhitened, moments, deviate},
+		flat{multiplyCells, expLinear, weighMoves, dotsOfThree, normalise, raise, divide, centre, excess, exp, log, addLinear, addNormal, addWhitened, moments, deviate},
 		lookup, addLookup, tally,
 		viterbiLanes, interleave,
 	}

@@ -2,34 +2,39 @@ package kernel
 
 import "math"
 
-// ScaleAbove sets each out[i] to the larger of x[i]·y[i] and a floor. No product may be NaN.
-func ScaleAbove(out, x, y []float64, floor float64) {
+// MultiplyCells sets each out[i] to x[i]·y[i].
+func MultiplyCells(out, x, y []float64) {
 	n, x, y := vectorLength(len(out)), x[:len(out)], y[:len(out)]
-	active.scaleAbove(out[:n], x, y, floor)
-	scaleAbove(out[n:], x[n:], y[n:], floor)
+	active.multiplyCells(out[:n], x, y)
+	multiplyCells(out[n:], x[n:], y[n:])
 }
 
-func scaleAbove(out, x, y []float64, floor float64) {
+func multiplyCells(out, x, y []float64) {
 	for i := range out {
-		out[i] = max(x[i]*y[i], floor)
+		out[i] = x[i] * y[i]
 	}
 }
 
-// InverseSums sets each out[i] to the reciprocal of the sum of cell i over the planes.
-func InverseSums(out []float64, of Planes) {
-	n := vectorLength(of.length)
-	_ = of.Plane(of.count - 1)
-	active.inverseSums(out[:n], of.cells, of.count, of.pitch)
-	inverseSums(out[n:of.length], of.cells[n:], of.count, of.pitch)
+// Normalise divides each cell by its sum over the planes, which must be positive, and then raises it to a floor.
+func Normalise(p Planes, floor float64) {
+	n := vectorLength(p.length)
+	_ = p.Plane(p.count - 1)
+	active.normalise(p.cells[:n], p.count, p.pitch, floor)
+	normalise(p.cells[n:p.length], p.count, p.pitch, floor)
 }
 
-func inverseSums(out, cells []float64, planes, pitch int) {
-	for i := range out {
+// normalise takes the cells of the first plane, in whose capacity the others lie.
+func normalise(first []float64, planes, pitch int, floor float64) {
+	cells := first[:cap(first)]
+	for i := range first {
 		sum := 0.0
 		for k := range planes {
 			sum += cells[k*pitch+i]
 		}
-		out[i] = 1 / sum
+		inverse := 1 / sum
+		for k := range planes {
+			cells[k*pitch+i] = max(cells[k*pitch+i]*inverse, floor)
+		}
 	}
 }
 
@@ -85,27 +90,24 @@ func weighMoves(alpha, out, moves, factors []float64, states, outPitch, movesPit
 	}
 }
 
-// AddAllProducts adds x.Plane(i)·y.Plane(j) to out[i*y.Count()+j]. The planes must hold one or more whole rows of lanes.
-func AddAllProducts(out []float64, x, y Planes) {
-	if y.length != x.length || x.length%Lanes != 0 || x.length == 0 {
-		panic("kernel: planes differ in size")
+// AddAllProducts adds x.Plane(i)·y[j] to out[i*len(y)+j]. The planes must hold one or more whole rows of lanes, and y may be longer.
+func AddAllProducts(out []float64, x Planes, y [][]float64) {
+	if x.length%Lanes != 0 || x.length == 0 {
+		panic("kernel: planes must hold whole rows")
 	}
+	// The last of each is repeated where they run out.
+	left := func(i int) []float64 { return x.cells[min(i, x.count-1)*x.pitch:][:x.length] }
+	right := func(j int) []float64 { return y[min(j, len(y)-1)][:x.length] }
 	for i := 0; i < x.count; i += 3 {
-		x0, x1, x2 := x.clamped(i), x.clamped(i+1), x.clamped(i+2)
-		for j := 0; j < y.count; j += 3 {
-			products := active.dotsOfThree(x0, x1, x2, y.clamped(j), y.clamped(j+1), y.clamped(j+2))
+		for j := 0; j < len(y); j += 3 {
+			products := active.dotsOfThree(left(i), left(i+1), left(i+2), right(j), right(j+1), right(j+2))
 			for a := range min(3, x.count-i) {
-				for b := range min(3, y.count-j) {
-					out[(i+a)*y.count+j+b] += products[3*a+b]
+				for b := range min(3, len(y)-j) {
+					out[(i+a)*len(y)+j+b] += products[3*a+b]
 				}
 			}
 		}
 	}
-}
-
-// clamped gives a plane, or the last one where they run out.
-func (p *Planes) clamped(plane int) []float64 {
-	return p.cells[min(plane, p.count-1)*p.pitch:][:p.length]
 }
 
 func dotsOfThree(x0, x1, x2, y0, y1, y2 []float64) (products [9]float64) {

@@ -11,16 +11,16 @@ func TestLogitKernelsMatchTheirTwins(t *testing.T) {
 		for _, length := range lengths[1:] {
 			twins(t, random, length, 1e-14, func(random *rand.Rand) [][]float64 {
 				room := func(length int) []float64 { return guarded(t, draw(random, length)) }
-				scaled, inverses, whole := room(length), room(length), vectorLength(length)
-				ScaleAbove(scaled, draw(random, length, 0, -3), draw(random, length), 0.5)
-				InverseSums(inverses, planes(random, 3, length))
+				scaled, shares, whole := room(length), planes(random, 3, length), vectorLength(length)
+				MultiplyCells(scaled, draw(random, length, 0, -3), draw(random, length))
+				Normalise(shares, 0.3)
 				powers, states := room(length), 1+length%5
 				ExpLinear(powers, [][]float64{draw(random, length, -500), draw(random, length, 0)}, []float64{1, -2})
 				weights := planes(random, 3*states+states*(states-1)/2, Padded(length))
 				WeighMoves(weights, planes(random, states, length+20, 0, 0.5, 0.25), planes(random, states, length+40, 0), draw(random, whole), 0.5)
-				products := room(5 * 6)
-				AddAllProducts(products, planes(random, 5, Padded(length)), planes(random, 6, Padded(length)))
-				return [][]float64{scaled, inverses, powers, weights.cells, products}
+				products := room(5 * 2)
+				AddAllProducts(products, planes(random, 5, Padded(length)), [][]float64{draw(random, Padded(length)), draw(random, Padded(length))})
+				return [][]float64{scaled, shares.cells, powers, weights.cells, products}
 			})
 		}
 	})

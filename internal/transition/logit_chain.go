@@ -126,8 +126,6 @@ func (v *varying) build(b *block, features [][]float64, first, length int) bool 
 
 // softmax writes the probabilities of the moves out of a state.
 func (v *varying) softmax(moves kernel.Planes, from int, columns [][]float64) {
-	v.buffers.scratch.Resize(1, moves.Len())
-	totals := v.buffers.scratch.Plane(0)
 	for to := range v.states {
 		plane, coefficients := moves.Plane(to), v.coefficients[(from*v.states+to)*v.width:]
 		switch {
@@ -141,13 +139,12 @@ func (v *varying) softmax(moves kernel.Planes, from int, columns [][]float64) {
 		}
 	}
 	if !v.mild {
-		kernel.Exponentiate(moves, totals)
+		v.buffers.scratch.Resize(1, moves.Len())
+		kernel.Exponentiate(moves, v.buffers.scratch.Plane(0))
 	}
-	kernel.InverseSums(totals, moves)
+	kernel.Normalise(moves, MinProbability)
 	for to, possible := range v.possible[from*v.states:][:v.states] {
-		if possible {
-			kernel.ScaleAbove(moves.Plane(to), moves.Plane(to), totals, MinProbability)
-		} else {
+		if !possible {
 			clear(moves.Plane(to))
 		}
 	}
@@ -192,25 +189,27 @@ func (v *varying) AddCounts(statistics []float64, sweep *kernel.Sweep, cell int)
 	}
 }
 
-func (v *varying) scratchPlanes() int { return pairs(v.width+1) + 3*v.states + pairs(v.states) }
+func (v *varying) scratchPlanes() int { return pairs(v.width) + 3*v.states + pairs(v.states) }
 
 // addStrip is LogitStatistics.AddMoves for many cells, in which the expected count of i → j is alpha(i)·A(i,j)·factors(j).
 func (v *varying) addStrip(statistics LogitStatistics, columns [][]float64, matrices, alpha, factors kernel.Planes) {
 	states, scratch, product := v.states, &v.buffers.scratch, 0
 	scratch.Resize(v.scratchPlanes(), matrices.Len())
-	for f, x := range columns {
-		for _, y := range columns[f:] {
-			kernel.ScaleAbove(scratch.Plane(product), x, y, -math.MaxFloat64)
+	for f := 1; f < v.width; f++ { // the columns are their own products with the constant
+		for g := f; g < v.width; g++ {
+			kernel.MultiplyCells(scratch.Plane(product), columns[f], columns[g])
+			columns = append(columns, scratch.Plane(product))
 			product++
 		}
 	}
-	products, weights := scratch.First(product), scratch.Range(product, scratch.Count()-product)
+	v.buffers.columns = columns
+	weights := scratch.Range(product, scratch.Count()-product)
 	for from := range states {
 		kernel.WeighMoves(weights, matrices.Range(from*states, states), factors, alpha.Plane(from), MinProbability)
 		first, second := statistics.of(from)
-		kernel.AddAllProducts(first, weights.Range(states, 2*states), products.First(v.width))
+		kernel.AddAllProducts(first, weights.Range(states, 2*states), columns[:v.width])
 		if states > 1 {
-			kernel.AddAllProducts(second, weights.Range(3*states, pairs(states)), products)
+			kernel.AddAllProducts(second, weights.Range(3*states, pairs(states)), columns)
 		}
 	}
 }
@@ -285,5 +284,5 @@ func LogitBytes(states, features, rows int) int {
 	v := varying{states: states, width: 1 + features}
 	cells, moves := rows+4*kernel.Lanes, states*states
 	block := func(planes, length int) int { return min(planes*length, maxBlockEntries) + 3*kernel.Lanes*planes }
-	return 8*(block(moves, cells)+2*block(v.scratchPlanes(), min(cells, stripCells))+2*moves*min(cells, blockRows+2*kernel.Lanes)) + 96*moves
+	return 8*(block(moves, cells)+2*block(v.scratchPlanes(), min(cells, stripCells))+2*moves*min(cells, blockRows+2*kernel.Lanes)) + 96*moves + 48*pairs(v.width+1)
 }

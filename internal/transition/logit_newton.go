@@ -48,7 +48,11 @@ func (l Logit) Improve(w *pool.Worker, a Matrix, statistics LogitStatistics, fix
 	for from := range l.States {
 		w.Poll()
 		n.choose(from, fixed)
-		n.free = slices.DeleteFunc(n.free, func(c coefficient) bool { return n.isSettled(c.to) })
+		for to := range l.States {
+			if n.isSettled(to) {
+				n.free = slices.DeleteFunc(n.free, func(c coefficient) bool { return c.to == to })
+			}
+		}
 		if n.solve() && (!n.restrain() || n.solve()) {
 			n.apply(fixed)
 		}
@@ -142,12 +146,16 @@ func (n *newton) restrain() (changed bool) {
 	for to := range n.States {
 		var squares, farthest, present float64
 		for i, c := range n.free {
-			if c.to != to {
-				continue
+			if c.to == to {
+				farthest += math.Abs(n.step[i])
 			}
-			farthest += math.Abs(n.step[i])
+		}
+		if farthest <= 1 { // no feature of the training data is beyond ±1
+			continue
+		}
+		for i, c := range n.free {
 			for j, d := range n.free {
-				if d.to == to {
+				if c.to == to && d.to == to {
 					squares += n.step[i] * n.step[j] * n.information(c, d)
 				}
 			}

@@ -32,8 +32,8 @@ func (l Logit) Statistics(values []float64) LogitStatistics {
 }
 
 // of gives a state's observed and predicted sums, and its covariances.
-func (s LogitStatistics) of(from int) (first, second []float64) {
-	size := len(s.Values) / s.states
+func (s *LogitStatistics) of(from int) (first, second []float64) {
+	size := 2*s.states*s.width + pairs(s.states)*pairs(s.width+1)
 	own := s.Values[from*size:][:size]
 	return own[:2*s.states*s.width], own[2*s.states*s.width:]
 }
@@ -76,7 +76,7 @@ func (s LogitStatistics) AddMoves(counts []float64, a Matrix, features [][]float
 }
 
 // place finds an entry among a state's covariances, for k < j and f ≤ g.
-func (s LogitStatistics) place(j, k, f, g int) int {
+func (s *LogitStatistics) place(j, k, f, g int) int {
 	return (pairs(j)+k)*pairs(s.width+1) + f*s.width - pairs(f) + g - f
 }
 
@@ -103,12 +103,13 @@ func (s LogitStatistics) Gradient(from, to, f int) float64 {
 // Information is minus the second derivative by coefficient f of the move to j and coefficient g of the move to k.
 func (s LogitStatistics) Information(from, j, f, k, g int) (sum float64) {
 	_, second := s.of(from)
+	f, g = min(f, g), max(f, g)
 	if j != k {
-		return -second[s.place(max(j, k), min(j, k), min(f, g), max(f, g))]
+		return -second[s.place(max(j, k), min(j, k), f, g)]
 	}
 	for other := range s.states { // p·(1−p) as a sum, which loses no digits where p is near 1
 		if other != j {
-			sum -= s.Information(from, j, f, other, g)
+			sum += second[s.place(max(j, other), min(j, other), f, g)]
 		}
 	}
 	return sum

@@ -6,13 +6,12 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-func (v isa) scaleAbove() string {
-	name := v.function("scaleAbove", "func(out, x, y []float64, floor float64)")
-	out, x, y, floor := base("out"), base("x"), base("y"), v.broadcast(inPlace("floor"))
+func (v isa) multiplyCells() string {
+	name := v.function("multiplyCells", "func(out, x, y []float64)")
+	out, x, y := base("out"), base("x"), base("y")
 	v.walk("out", func(g group) {
 		for i := range g.size {
-			product := v.apply(VMULPD, g.at(y, i), v.load(g.at(x, i)))
-			VMOVUPD(v.apply(VMAXPD, floor, product), g.at(out, i))
+			VMOVUPD(v.apply(VMULPD, g.at(y, i), v.load(g.at(x, i))), g.at(out, i))
 		}
 	})
 	finish()
@@ -123,21 +122,32 @@ func (v isa) dotsOfThree() string {
 	return name
 }
 
-func (v isa) inverseSums() string {
-	name := v.function("inverseSums", "func(out, cells []float64, planes, pitch int)")
-	out, pitch, one := base("out"), argument("pitch"), v.broadcast(constant(1))
+func (v isa) normalise() string {
+	name := v.function("normalise", "func(first []float64, planes, pitch int, floor float64)")
+	pitch, one, floor := argument("pitch"), v.broadcast(constant(1)), v.broadcast(inPlace("floor"))
 	SHLQ(U8(3), pitch)
-	v.walk("out", func(g group) {
-		sums, plane := v.zeros(g.size), base("cells")
+	eachPlane := func(body func(plane reg.Register)) {
+		plane := base("first")
 		repeat(argument("planes"), func() {
+			body(plane)
+			ADDQ(pitch, plane)
+		})
+	}
+	v.walk("first", func(g group) {
+		sums := v.zeros(g.size)
+		eachPlane(func(plane reg.Register) {
 			for i, sum := range sums {
 				VADDPD(g.at(plane, i), sum, sum)
 			}
-			ADDQ(pitch, plane)
 		})
-		for i, sum := range sums {
-			VMOVUPD(v.apply(VDIVPD, sum, one), g.at(out, i))
+		for _, sum := range sums {
+			VDIVPD(sum, one, sum)
 		}
+		eachPlane(func(plane reg.Register) {
+			for i, inverse := range sums {
+				VMOVUPD(v.apply(VMAXPD, floor, v.apply(VMULPD, g.at(plane, i), inverse)), g.at(plane, i))
+			}
+		})
 	})
 	finish()
 	return name

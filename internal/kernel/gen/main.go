@@ -43,7 +43,7 @@ func main() {
 			"[]backwardFunc{" + strings.Join(varyingBackwards, ", ") + "}",
 			v.viterbi(), v.dots(),
 			"flat{" + strings.Join([]string{
-				v.scaleAbove(), v.expLinear(), v.weighMoves(), v.dotsOfThree(), v.inverseSums(), v.raise(), v.divide(), v.centre(), v.excess(), v.exp(), v.log(),
+				v.multiplyCells(), v.expLinear(), v.weighMoves(), v.dotsOfThree(), v.normalise(), v.raise(), v.divide(), v.centre(), v.excess(), v.exp(), v.log(),
 				v.addLinear(), v.addNormal(), v.addWhitened(), v.moments(false), v.moments(true),
 			}, ", ") + "}",
 			tables,
