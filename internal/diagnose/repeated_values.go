@@ -87,7 +87,7 @@ func adviseOnRepeats(sitting []emission.Peak, fills []float64) string {
 func describeRepeat(p emission.Peak) string {
 	rows := fmt.Sprintf("%d %s", p.Rows, plural("row", p.Rows))
 	if math.IsNaN(p.Value) {
-		return fmt.Sprintf("state %d follows exactly from the rows before for %s, as a stuck or interpolated reading does", p.State, rows)
+		return fmt.Sprintf("state %d follows exactly from the rows before, or from its covariates, for %s, as a stuck or interpolated reading does", p.State, rows)
 	}
 	return fmt.Sprintf("state %d sits on the value %s for %s", p.State, formatValue(p.Value), rows)
 }

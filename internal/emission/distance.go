@@ -104,3 +104,23 @@ func (r *Rows) meanTrials() float64 {
 	}
 	return max(sum, 1) / max(count, 1)
 }
+
+// regressionDistances is Distances averaged over the features of some typical rows.
+func (e *Emission) regressionDistances(rows *Rows) func(a, b int) float64 {
+	var typical [][]float64
+	for row := 0; row < rows.length; row += 1 + rows.length/typicalRows {
+		typical = append(typical, rows.appendFeatures(nil, row))
+	}
+	trials, pasts := rows.meanTrials(), rows.typicalPasts()
+	return func(a, b int) (mean float64) {
+		var plain Emission
+		pair := e.Over(make([]float64, 2*e.size))
+		pair.CopyState(0, e, a)
+		pair.CopyState(1, e, b)
+		for i := 0; i < len(typical) && mean < far; i++ {
+			pair.On(e.worker).At(&plain, typical[i])
+			mean += plain.distances(trials, pasts)(0, 1) / float64(len(typical))
+		}
+		return mean
+	}
+}

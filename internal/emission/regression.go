@@ -5,11 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/fault"
-	"github.com/hmmd/hmmd/internal/kernel"
 	"github.com/hmmd/hmmd/internal/numeric"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/series"
@@ -211,77 +208,27 @@ func (r *Rows) checkRank(w *pool.Worker, data *series.Data) error {
 	checkedWhole := false
 	for _, d := range r.layout.Regressed() {
 		values := r.numbers(d)
+		if r.layout.hasZeros(d) { // which have their own probability, whatever the covariates
+			values = keepWhere(false, values)
+		}
 		whole := !hasMissing(values)
 		if whole && checkedWhole {
 			continue
 		}
 		checkedWhole = checkedWhole || whole
 		err := r.layout.Design.CheckRank(w, r.features, func(row int) bool { return !math.IsNaN(values[row]) })
-		if err != nil && !whole && r.layout.Order == 0 && r.layout.Columns > 1 {
-			return fault.Errorf(covariate.Collinear, "where %s is observed, %v", data.Title(d), err)
-		} else if err != nil {
+		switch {
+		case err == nil:
+		case whole || r.layout.Order > 0:
 			return err
+		case r.layout.hasZeros(d):
+			return fault.Errorf(covariate.Collinear, "where %s is above 0, %v", data.Title(d), err)
+		default:
+			return fault.Errorf(covariate.Collinear, "where %s is observed, %v", data.Title(d), err)
 		}
 	}
 	return nil
-}
-
-// Detrended gives a regressed column on the scale of its link, less what the features add to that in the first state.
-// A discrete column has the signed roots of its deviations from that state's mean instead, since its link may be infinite.
-func (e *Emission) Detrended(rows *Rows, column int) []float64 {
-	p, out := e.partOf(column), slices.Clone(rows.numbers(column))
-	if f, linked := p.regression.(*glm); linked {
-		f.detrend(e.state(0, p), rows.features, out)
-		return out
-	}
-	negated := floats.MulTo(make([]float64, e.Design.Len()), e.slopesOf(0, column), e.Design.Units)
-	floats.Scale(-1, negated)
-	kernel.AddLinear(out, rows.features, 0, negated)
-	return out
 }
 
 // Features gives a column for each standardised feature. Callers must not change them.
 func (r *Rows) Features() [][]float64 { return r.features }
-
-// measureResiduals lowers the unit of each regressed column to that of what the pooled regression leaves of it.
-// Otherwise a covariate that explains nearly everything would put the noise under the floor on variances.
-func (t *Estimator) measureResiduals(pooled *Emission, rows *Rows) error {
-	const minFraction = 1e-5 // of the column's own unit; an exact fit leaves only rounding, which is no scale
-	unfloored := *t
-	unfloored.floor *= minFraction * minFraction
-	if err := unfloored.converge(pooled, rows, make([]bool, t.size)); err != nil {
-		return err
-	}
-	for _, d := range t.Regressed() {
-		if !t.Family(d).Support.Continuous {
-			continue
-		}
-		pooled.worker.Poll()
-		scale := &t.columns[d]
-		left := lowerQuartile(differences(pooled.Detrended(rows, d), &reals, 1, func(_, _ float64) {}))
-		unit := max(minFraction*scale.unit, min(left, scale.maxWidth()))
-		t.scales[d], scale.unit, scale.resolution = unit, unit, min(scale.resolution, unit)
-		scale.maxWidth = func() float64 { return unit }
-	}
-	return nil
-}
-
-// regressionDistances is Distances averaged over the features of some typical rows.
-func (e *Emission) regressionDistances(rows *Rows) func(a, b int) float64 {
-	var typical [][]float64
-	for row := 0; row < rows.length; row += 1 + rows.length/typicalRows {
-		typical = append(typical, rows.appendFeatures(nil, row))
-	}
-	trials, pasts := rows.meanTrials(), rows.typicalPasts()
-	return func(a, b int) (mean float64) {
-		var plain Emission
-		pair := e.Over(make([]float64, 2*e.size))
-		pair.CopyState(0, e, a)
-		pair.CopyState(1, e, b)
-		for i := 0; i < len(typical) && mean < far; i++ {
-			pair.On(e.worker).At(&plain, typical[i])
-			mean += plain.distances(trials, pasts)(0, 1) / float64(len(typical))
-		}
-		return mean
-	}
-}

@@ -11,6 +11,46 @@ import (
 
 // This file has the log-density of each family that is regressed through a link, and its derivatives, at a vector of predictors η.
 
+// glmFamily is what a scalar family supplies in order to be regressed through a link.
+type glmFamily struct {
+	link  link
+	shape string // the name of its other parameter, if it has one
+	terms []term
+	// logDensities sets r.logs, and derivatives sets r's scores and weights. Both may write anything for a missing value.
+	logDensities, derivatives func(shape float64, r *glmRows)
+}
+
+// glmRows is a strip of rows under one state.
+type glmRows struct {
+	values     []float64
+	terms      [][]float64
+	predictors []float64 // the link of each row's location
+
+	logs []float64 // of the densities
+	// The first derivatives of the log-density, and about minus the second: in the predictor, and in the log of the shape.
+	scores, weights, shapeScores, shapeWeights []float64
+	spare                                      [2][]float64
+}
+
+// link maps a location to the real line. A fitted location keeps its link within a range, where it still has its digits.
+type link struct {
+	of, inverse     func(float64) float64
+	ofValue         func(float64) float64 // puts a value of the column on the same scale
+	least, greatest float64
+}
+
+var (
+	logLink     = link{numeric.Log, math.Exp, numeric.Log, -690, 320}
+	logMeanLink = link{identity, identity, numeric.Log, -690, 320} // for a location that is a log already
+	logitLink   = link{logit, logistic, logit, -200, 25}
+)
+
+func identity(x float64) float64 { return x }
+
+func logit(p float64) float64 { return numeric.Log(p) - math.Log1p(-p) }
+
+func logistic(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
+
 // exponentials sets out to e^x, and returns it.
 func exponentials(out, x []float64) []float64 {
 	copy(out, x)

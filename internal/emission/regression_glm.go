@@ -12,54 +12,13 @@ import (
 	"github.com/hmmd/hmmd/internal/numeric"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/series"
-	"github.com/hmmd/hmmd/internal/simplex"
 )
-
-// glmFamily is what a scalar family supplies in order to be regressed through a link.
-type glmFamily struct {
-	link  link
-	shape string // the name of its other parameter, if it has one
-	terms []term
-	// logDensities sets r.logs, and derivatives sets r's scores and weights. Both may write anything for a missing value.
-	logDensities, derivatives func(shape float64, r *glmRows)
-}
-
-// glmRows is a strip of rows under one state.
-type glmRows struct {
-	values     []float64
-	terms      [][]float64
-	predictors []float64 // the link of each row's location
-
-	logs []float64 // of the densities
-	// The first derivatives of the log-density, and about minus the second: in the predictor, and in the log of the shape.
-	scores, weights, shapeScores, shapeWeights []float64
-	spare                                      [2][]float64
-}
-
-// link maps a location to the real line. A fitted location keeps its link within a range, where it still has its digits.
-type link struct {
-	of, inverse     func(float64) float64
-	ofValue         func(float64) float64 // puts a value of the column on the same scale
-	least, greatest float64
-}
-
-var (
-	logLink     = link{numeric.Log, math.Exp, numeric.Log, -690, 320}
-	logMeanLink = link{identity, identity, numeric.Log, -690, 320} // for a location that is a log already
-	logitLink   = link{logit, logistic, logit, -200, 25}
-)
-
-func identity(x float64) float64 { return x }
-
-func logit(p float64) float64 { return numeric.Log(p) - math.Log1p(-p) }
-
-func logistic(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 
 // maxPredictor bounds a predictor, so that its exponential stays finite and above 0 far beyond the training data.
 // One that is infinite at the typical covariates, as that of a rate of 0 is, stays so.
 const maxPredictor = 700
 
-// glm is a generalised linear model of one column (Nelder and Wedderburn, 1972). Its parameters are the slopes, and
+// glm is a generalised linear model of one column. Its parameters are the slopes, and
 // then those of the plain distribution. Its input is the values, the family's terms and the features.
 type glm struct {
 	*glmFamily
@@ -232,118 +191,6 @@ func (f *glm) guess(s state, x *input) {
 	inner.params[f.location] = f.link.inverse(max(f.link.least, min(f.link.ofValue(sum/count), f.link.greatest)))
 }
 
-// The statistics are the glmSums, and then a full Gaussian's of the working residuals and the features, under the working weights.
-const (
-	glmMass = iota
-	glmInflated
-	glmShapeScore
-	glmShapeWeight
-	glmSums
-)
-
-func (f *glm) joint() full { return full{1 + f.design.Len()} }
-
-func (f *glm) statsSize() int { return glmSums + f.joint().statsSize() }
-
-func (f *glm) mass(stats []float64) float64 { return stats[glmMass] + stats[glmInflated] }
-
-// maxStep is the most by which one row asks its predictor to change, and maxShapeStep that for the log of a shape in an update.
-// A longer step converges sooner, but overshoots more often.
-const maxStep, maxShapeStep = 2, 1
-
-// accumulate gathers one step of iteratively reweighted least squares. A row that lies far from its predictor gets
-// more weight than Newton's method gives it, which shortens the step and leaves the gradient as it is.
-func (f *glm) accumulate(s state, x *input, from int, weights, stats []float64) {
-	const minWeight = 1e-200
-	work := borrow(f.joint().columns)
-	defer work.release()
-	shape, r := f.predict(s, x, from, len(weights), work)
-	if inflation := f.inflationOf(s); inflation > 0 {
-		var inflated float64
-		weights, inflated = f.withoutInflation(inflation, shape, r, weights)
-		stats[glmInflated] += inflated
-	}
-	f.derivatives(shape, r)
-	mass, masked, residuals, working := 0.0, r.spare[0], r.scores, r.weights
-	for i, weight := range weights {
-		if math.IsNaN(r.values[i]) || weight == 0 {
-			masked[i], residuals[i], working[i], r.shapeScores[i], r.shapeWeights[i] = 0, 0, 0, 0, 0
-			continue
-		}
-		own := working[i]
-		if least := math.Abs(residuals[i])/maxStep + minWeight; !(own > least) {
-			own = least
-		}
-		masked[i], residuals[i], working[i] = weight, residuals[i]/own, weight*own
-		mass += weight
-	}
-	stats[glmMass] += mass
-	if f.shapeAt >= 0 {
-		stats[glmShapeScore] += floats.Dot(masked, r.shapeScores)
-		stats[glmShapeWeight] += floats.Dot(masked, r.shapeWeights)
-	}
-	work.columns = append(work.columns[:0], residuals)
-	for _, feature := range x.features {
-		work.columns = append(work.columns, feature[from:])
-	}
-	f.joint().addMoments(s.worker, work.columns, 0, work.origin(f.joint().columns), working, stats[glmSums:])
-}
-
-// update takes one Newton step in the predictor's coefficients, and one in the shape. Each points uphill, so their sum does.
-func (f *glm) update(s state, _ *input, stats []float64, c constraints) {
-	if !(stats[glmMass] > simplex.Negligible) {
-		return
-	}
-	inner, held := f.inner(s), f.innerConstraints(c)
-	if f.inflation >= 0 {
-		held.set(inner.params, f.inflation, stats[glmInflated]/f.mass(stats))
-	}
-	work := borrow(len(s.params))
-	defer work.release()
-	if !math.IsInf(f.atTypical(s, 0), 0) { // a rate of 0 has no slopes to speak of
-		f.stepPredictor(s, stats, c, work.cells[:f.design.Len()])
-	}
-	if f.shapeAt < 0 || held.fixed[f.shapeAt] {
-		return
-	}
-	if score := stats[glmShapeScore]; score != 0 && !math.IsNaN(score) {
-		inner.params[f.shapeAt] *= math.Exp(score / max(stats[glmShapeWeight], math.Abs(score)/maxShapeStep))
-	}
-	// A round trip through its coordinate holds the shape within its range, and a spread above its floor.
-	for i := range held.fixed {
-		work.marks = append(work.marks[:i], i != f.shapeAt)
-	}
-	held.fixed = work.marks
-	f.base().encode(inner, work.cells, held)
-	f.base().decode(inner, work.cells, held)
-}
-
-// stepPredictor moves the location, and then gives the slopes their best step for the move that it could make: it may be
-// held, reach the end of its range, or be rounded, as a probability near 1 is. It overwrites the statistics and the changes.
-func (f *glm) stepPredictor(s state, stats []float64, c constraints, changes []float64) {
-	const ridge = 1e-8 // in rows; it slows slopes that run off to infinity, once they have next to nothing left to gain
-	mass := stats[glmSums] + ridge
-	firsts, seconds := f.joint().split(stats[glmSums+1:])
-	for i := 1; i < seconds.Size; i++ {
-		seconds.Row(i)[i] += ridge
-	}
-	held := func(feature int) bool { return c.fixed[feature] }
-	if !f.innerConstraints(c).fixed[f.location] {
-		numeric.Regress(s.worker, changes, mass, firsts, seconds, 1, held)
-		before := f.atTypical(s, 0)
-		target := before + (firsts[0]-numeric.Dot(changes, firsts[1:]))/mass
-		f.inner(s).params[f.location] = f.link.inverse(max(min(before, f.link.least), min(target, max(before, f.link.greatest))))
-		moved := f.atTypical(s, 0) - before
-		for i := 1; i < seconds.Size; i++ {
-			seconds.Row(i)[0] -= moved * firsts[i]
-		}
-	}
-	numeric.Regress(s.worker, changes, math.Inf(1), firsts, seconds, 1, held)
-	for i, change := range changes {
-		s.params[i] += change / f.design.Units[i]
-	}
-}
-
 // The coordinates of the slopes and the location are those of the linear predictor, so that half a step is still along the step.
 func (f *glm) encode(s state, coordinates []float64, c constraints) {
 	slopes, rest := coordinates[:f.design.Len()], coordinates[f.design.Len():]
@@ -380,49 +227,4 @@ func (f *glm) sampler(s state, random *rand.Rand, trials int) func([]float64) {
 
 func (f *glm) distance(a, b state, _ [][]float64) (float64, bool) {
 	return f.base().distance(f.inner(a), f.inner(b), nil)
-}
-
-// detrend overwrites the values of some rows; see Emission.Detrended.
-func (f *glm) detrend(s state, features [][]float64, values []float64) {
-	shifts := make([]float64, len(values))
-	kernel.AddLinear(shifts, features, 0, floats.MulTo(slices.Clone(f.slopes(s)), f.slopes(s), f.design.Units))
-	atTypical, continuous := f.atTypical(s, 0), f.base().family.Support.Continuous
-	for i, x := range values {
-		s.worker.PollAt(i)
-		switch {
-		case !continuous:
-			values[i] = math.Sqrt(x) - math.Sqrt(f.link.inverse(atTypical+shifts[i]))
-		case x == 0:
-			values[i] = math.NaN()
-		default:
-			values[i] = f.link.ofValue(x) - shifts[i]
-		}
-	}
-}
-
-// glmOutliers is Outliers where each row has a distribution of its own. Only a cell that is far from its mean needs a distribution function.
-func (e *Emission) glmOutliers(rows *Rows, column int, path []uint16, limit int) (outliers []Outlier, complete bool) {
-	const ordinary, minFraction = 3, 0.01 // standard deviations; and of the mean, since a skewed lower tail is short
-	p := e.partOf(column)
-	f := p.glm()
-	plain := f.plain.Over(make([]float64, f.plain.size))
-	m := plain.marginal(0) // which shares the parameters
-	var features []float64
-	for row, x := range rows.numbers(column)[:len(path)] {
-		e.worker.PollAt(row)
-		features = rows.appendFeatures(features[:0], row)
-		f.at(plain.state(0, f.base()), e.state(int(path[row]), p), features)
-		mean, variance := m.states[0].moments()
-		if math.IsNaN(x) || (x-mean)*(x-mean) < ordinary*ordinary*variance && (m.discrete || x > minFraction*mean) {
-			continue
-		}
-		switch score := m.score(0, x, 1); {
-		case score < outlying:
-		case len(outliers) == limit:
-			return nil, false
-		default:
-			outliers = append(outliers, Outlier{row, score})
-		}
-	}
-	return outliers, true
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // Separation is a state and a column of counts or flags whose slopes have no finite maximum: the covariates pick out rows that
-// are all 0, or all 1 (Albert and Anderson, 1984).
+// are all 0, or all 1.
 type Separation struct{ State, Column int }
 
 // NearlyCertain lists the states and columns in which the covariates make some row's value all but certain.

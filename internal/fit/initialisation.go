@@ -38,6 +38,10 @@ func (s *search) newStart(w *pool.Worker, number int, random *rand.Rand) *run {
 	for i, label := range labels {
 		weights.Plane(label)[i] = 1
 	}
+	if s.layout.Design != nil && !s.request.ordered() && number%elementalEvery == elementalEvery-1 {
+		kind.name, dwell = "random_rows", 0
+		drawElementalSets(weights, s.layout.Design.Len(), random)
+	}
 	if dwell > 1 {
 		const spanRows = 16 // a stay of more sampled rows than this is taken to cover the gaps in the sample too
 		setSticky(m, 1-1/(1+dwell*min(sample.stretch, 1+dwell/spanRows)))

@@ -2,6 +2,7 @@ package fit
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/inference"
+	"github.com/hmmd/hmmd/internal/kernel"
 	"github.com/hmmd/hmmd/internal/model"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/series"
@@ -39,6 +41,21 @@ func (s *Spec) resolveCovariates(spec *emission.Spec, data *series.Dataset) erro
 		spec.Covariates = &covariate.Formula{Terms: spec.Covariates.Terms, Variables: initial.Covariates.Variables}
 	}
 	return nil
+}
+
+// One start of a regression in so many is from elemental sets. More vary the slopes further, and leave fewer starts from clusters.
+const elementalEvery = 3
+
+// drawElementalSets gives each state a few random rows, two to four for each of its parameters. Any large share of the rows has
+// much the same regression as all of them, so only small ones lead to unusual slopes.
+func drawElementalSets(weights kernel.Planes, features int, random *rand.Rand) {
+	for k := range weights.Count() {
+		plane := weights.Plane(k)
+		clear(plane)
+		for range (2 + random.IntN(3)) * (features + 2) {
+			plane[random.IntN(len(plane))] = 1
+		}
+	}
 }
 
 // warnOfSeparatedEmissions names the states and columns whose slopes would be infinite at the maximum.

@@ -146,6 +146,9 @@ func TestEstimatesCoverThePeak(t *testing.T) {
 	}
 	long, short := `"observations": `+listOf(100_000*n, number), `"sequences": `+listOf(50_000*n, rows(1, number))
 	some := func(count int, row func(int) string) string { return `"observations": ` + listOf(count*n, row) }
+	regressed := func(count int) string {
+		return `, "n_restarts": 2, "emission_covariates": ["factor(site)"], "covariates": {"site": ` + listOf(count*n, upTo(30)) + `}`
+	}
 	gaussian := modelOf("gaussian", 16, `"covariance_type": "diagonal", "means": `+listOf(16, rows(1, number))+
 		`, "covariances": `+listOf(16, func(int) string { return "[1]" }))
 	symbols := 2000 * n
@@ -188,6 +191,9 @@ func TestEstimatesCoverThePeak(t *testing.T) {
 		{"multinomial", "", "/fit", fit("multinomial", 4, some(10_000, rows(8, upTo(9))))},
 		{"mixture", "", "/fit", fit("gaussian", 2, some(10_000, rows(2, number))+`, "n_components": 16, "n_restarts": 1`)},
 		{"lags", "", "/fit", fit("gaussian", 2, some(10_000, rows(4, number))+`, "ar_order": 12, "n_restarts": 1`)},
+		{"regression", "", "/fit", fit("gaussian", 2, some(10_000, rows(4, gappy))+regressed(10_000))},
+		{"regression of counts", "", "/fit", fit("negative_binomial", 2, some(10_000, rows(4, upTo(9)))+regressed(10_000))},
+		{"regression with zeros", "", "/fit", fit("gamma", 2, some(50_000, positiveOrZero)+regressed(50_000))},
 		{"many discrete columns", "", "/fit", fit("mixed", 2, some(2100, rows(200, upTo(12)))+`, "n_restarts": 2, "column_types": `+types(200, "discrete"))},
 		{"many alphabets", "", "/fit", fit("mixed", 4, some(1000, rows(40, upTo(1000)))+`, "n_restarts": 2, "column_types": `+types(40, "discrete"))},
 		{"many columns of counts", "", "/fit", fit("negative_binomial", 2, some(1000, rows(100, upTo(50)))+`, "n_restarts": 2`)},
