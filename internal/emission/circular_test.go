@@ -64,4 +64,3 @@ func TestTheDistanceBetweenAnglesIsItsIntegral(t *testing.T) {
 		}
 	}
 }
-
