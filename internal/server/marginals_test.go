@@ -38,7 +38,12 @@ func TestDensitiesAgreeWithMarginals(t *testing.T) {
 				for i := 0; support.Continuous && i < len(weights); i++ {
 					weights[i] *= (curves.X[min(i+1, len(weights)-1)] - curves.X[max(i-1, 0)]) / 2
 				}
-				mean, deviation := stat.PopMeanStdDev(curves.X, weights)
+				values := curves.X
+				if family.Zeros { // which the curve leaves out
+					zero := hmmtest.Block(m.Emission.Params(), "zero_probabilities", k)[d]
+					values, weights = append(slices.Clip(values), 0), append(weights, zero)
+				}
+				mean, deviation := stat.PopMeanStdDev(values, weights)
 				// The curves leave out the last 1% of the probability, and so some of the spread.
 				if mass, want := floats.Sum(weights), *column.StandardDeviations[k]; mass < 0.98 || mass > 1.02 ||
 					math.Abs(mean-*column.Means[k]) > 0.1*want || deviation > 1.02*want || deviation < 0.6*want {
