@@ -99,7 +99,7 @@ func multiplyCellsAVX2(out []float64, x []float64, y []float64)
 func expLinearAVX2(out []float64, columns [][]float64, from int, weights []float64)
 
 //go:noescape
-func weighMovesAVX2(alpha []float64, out []float64, moves []float64, factors []float64, states int, outPitch int, movesPitch int, factorsPitch int, floor float64)
+func weighMovesAVX2(alpha []float64, out []float64, moves []float64, factors []float64, counts []float64, states int, outPitch int, movesPitch int, factorsPitch int, floor float64)
 
 //go:noescape
 func dotsOfThreeAVX2(x0 []float64, x1 []float64, x2 []float64, y0 []float64, y1 []float64, y2 []float64) [9]float64
@@ -228,7 +228,7 @@ func multiplyCellsAVX512(out []float64, x []float64, y []float64)
 func expLinearAVX512(out []float64, columns [][]float64, from int, weights []float64)
 
 //go:noescape
-func weighMovesAVX512(alpha []float64, out []float64, moves []float64, factors []float64, states int, outPitch int, movesPitch int, factorsPitch int, floor float64)
+func weighMovesAVX512(alpha []float64, out []float64, moves []float64, factors []float64, counts []float64, states int, outPitch int, movesPitch int, factorsPitch int, floor float64)
 
 //go:noescape
 func dotsOfThreeAVX512(x0 []float64, x1 []float64, x2 []float64, y0 []float64, y1 []float64, y2 []float64) [9]float64

@@ -3942,12 +3942,12 @@ DATA row3e928b3c3f13e5ff<>+48(SB)/8, $0x3e928b3c3f13e5ff
 DATA row3e928b3c3f13e5ff<>+56(SB)/8, $0x3e928b3c3f13e5ff
 GLOBL row3e928b3c3f13e5ff<>(SB), RODATA|NOPTR, $64
 
-// func weighMovesAVX2(alpha []float64, out []float64, moves []float64, factors []float64, states int, outPitch int, movesPitch int, factorsPitch int, floor float64)
-// Requires: AVX
-TEXT ·weighMovesAVX2(SB), NOSPLIT, $0-136
-	VBROADCASTSD floor+128(FP), Y0
+// func weighMovesAVX2(alpha []float64, out []float64, moves []float64, factors []float64, counts []float64, states int, outPitch int, movesPitch int, factorsPitch int, floor float64)
+// Requires: AVX, FMA3
+TEXT ·weighMovesAVX2(SB), NOSPLIT, $0-160
+	VBROADCASTSD floor+152(FP), Y0
 	VXORPD       Y1, Y1, Y1
-	MOVQ         outPitch+104(FP), AX
+	MOVQ         outPitch+128(FP), AX
 	SHLQ         $0x03, AX
 	MOVQ         alpha_len+8(FP), CX
 	XORQ         DX, DX
@@ -3962,185 +3962,203 @@ label93:
 	VXORPD Y5, Y5, Y5
 	MOVQ   alpha_base+0(FP), SI
 	MOVQ   out_base+24(FP), DI
-	MOVQ   DI, R8
-	MOVQ   moves_base+48(FP), R9
-	MOVQ   factors_base+72(FP), R10
-	MOVQ   states+96(FP), R11
+	MOVQ   moves_base+48(FP), R8
+	MOVQ   factors_base+72(FP), R9
+	MOVQ   counts_base+96(FP), R10
+	MOVQ   states+120(FP), R11
 
 label95:
-	ADDQ AX, R8
-	DECQ R11
-	JNZ  label95
-	MOVQ states+96(FP), R11
+	VMOVUPD     (R10), Y6
+	VMOVUPD     (R8)(DX*8), Y7
+	VCMPPD      $0x1e, Y0, Y7, Y8
+	VSUBPD      Y1, Y7, Y7
+	VANDPD      Y8, Y7, Y7
+	VMOVUPD     (SI)(DX*8), Y8
+	VMULPD      (R9)(DX*8), Y8, Y8
+	VMOVUPD     Y7, (DI)(DX*8)
+	VFMADD231PD Y7, Y8, Y2
+	VFMADD231PD Y7, Y8, Y6
+	VMOVUPD     32(R8)(DX*8), Y7
+	VCMPPD      $0x1e, Y0, Y7, Y8
+	VSUBPD      Y1, Y7, Y7
+	VANDPD      Y8, Y7, Y7
+	VMOVUPD     32(SI)(DX*8), Y8
+	VMULPD      32(R9)(DX*8), Y8, Y8
+	VMOVUPD     Y7, 32(DI)(DX*8)
+	VFMADD231PD Y7, Y8, Y3
+	VFMADD231PD Y7, Y8, Y6
+	VMOVUPD     64(R8)(DX*8), Y7
+	VCMPPD      $0x1e, Y0, Y7, Y8
+	VSUBPD      Y1, Y7, Y7
+	VANDPD      Y8, Y7, Y7
+	VMOVUPD     64(SI)(DX*8), Y8
+	VMULPD      64(R9)(DX*8), Y8, Y8
+	VMOVUPD     Y7, 64(DI)(DX*8)
+	VFMADD231PD Y7, Y8, Y4
+	VFMADD231PD Y7, Y8, Y6
+	VMOVUPD     96(R8)(DX*8), Y7
+	VCMPPD      $0x1e, Y0, Y7, Y8
+	VSUBPD      Y1, Y7, Y7
+	VANDPD      Y8, Y7, Y7
+	VMOVUPD     96(SI)(DX*8), Y8
+	VMULPD      96(R9)(DX*8), Y8, Y8
+	VMOVUPD     Y7, 96(DI)(DX*8)
+	VFMADD231PD Y7, Y8, Y5
+	VFMADD231PD Y7, Y8, Y6
+	VMOVUPD     Y6, (R10)
+	ADDQ        AX, DI
+	ADDQ        $0x40, R10
+	MOVQ        movesPitch+136(FP), R12
+	LEAQ        (R8)(R12*8), R8
+	MOVQ        factorsPitch+144(FP), R12
+	LEAQ        (R9)(R12*8), R9
+	DECQ        R11
+	JNZ         label95
+	MOVQ        DI, R8
+	MOVQ        out_base+24(FP), R9
+	MOVQ        factors_base+72(FP), R10
+	MOVQ        states+120(FP), R11
 
 label96:
-	VMOVUPD (R9)(DX*8), Y6
-	VCMPPD  $0x1e, Y0, Y6, Y7
-	VSUBPD  Y1, Y6, Y6
-	VANDPD  Y7, Y6, Y6
-	VMOVUPD (SI)(DX*8), Y7
-	VMULPD  (R10)(DX*8), Y7, Y7
-	VMULPD  Y6, Y7, Y7
-	VMOVUPD Y6, (DI)(DX*8)
-	VMOVUPD Y7, (R8)(DX*8)
-	VADDPD  Y7, Y2, Y2
-	VMOVUPD 32(R9)(DX*8), Y6
-	VCMPPD  $0x1e, Y0, Y6, Y7
-	VSUBPD  Y1, Y6, Y6
-	VANDPD  Y7, Y6, Y6
-	VMOVUPD 32(SI)(DX*8), Y7
-	VMULPD  32(R10)(DX*8), Y7, Y7
-	VMULPD  Y6, Y7, Y7
-	VMOVUPD Y6, 32(DI)(DX*8)
-	VMOVUPD Y7, 32(R8)(DX*8)
-	VADDPD  Y7, Y3, Y3
-	VMOVUPD 64(R9)(DX*8), Y6
-	VCMPPD  $0x1e, Y0, Y6, Y7
-	VSUBPD  Y1, Y6, Y6
-	VANDPD  Y7, Y6, Y6
-	VMOVUPD 64(SI)(DX*8), Y7
-	VMULPD  64(R10)(DX*8), Y7, Y7
-	VMULPD  Y6, Y7, Y7
-	VMOVUPD Y6, 64(DI)(DX*8)
-	VMOVUPD Y7, 64(R8)(DX*8)
-	VADDPD  Y7, Y4, Y4
-	VMOVUPD 96(R9)(DX*8), Y6
-	VCMPPD  $0x1e, Y0, Y6, Y7
-	VSUBPD  Y1, Y6, Y6
-	VANDPD  Y7, Y6, Y6
-	VMOVUPD 96(SI)(DX*8), Y7
-	VMULPD  96(R10)(DX*8), Y7, Y7
-	VMULPD  Y6, Y7, Y7
-	VMOVUPD Y6, 96(DI)(DX*8)
-	VMOVUPD Y7, 96(R8)(DX*8)
-	VADDPD  Y7, Y5, Y5
-	ADDQ    AX, DI
-	ADDQ    AX, R8
-	MOVQ    movesPitch+112(FP), R12
-	LEAQ    (R9)(R12*8), R9
-	MOVQ    factorsPitch+120(FP), R12
-	LEAQ    (R10)(R12*8), R10
-	DECQ    R11
-	JNZ     label96
-	MOVQ    R8, SI
-	MOVQ    out_base+24(FP), DI
-	MOVQ    states+96(FP), R9
+	ADDQ AX, R8
+	DECQ R11
+	JNZ  label96
+	MOVQ states+120(FP), R11
 
 label97:
-	ADDQ AX, SI
-	DECQ R9
-	JNZ  label97
-	MOVQ states+96(FP), R9
+	VMOVUPD (R9)(DX*8), Y6
+	VMULPD  Y6, Y2, Y7
+	VMOVUPD (SI)(DX*8), Y8
+	VMULPD  (R10)(DX*8), Y8, Y8
+	VSUBPD  Y2, Y8, Y8
+	VMULPD  Y6, Y8, Y6
+	VMOVUPD Y6, (DI)(DX*8)
+	VMOVUPD 32(R9)(DX*8), Y6
+	VMULPD  Y6, Y3, Y8
+	VMOVUPD 32(SI)(DX*8), Y9
+	VMULPD  32(R10)(DX*8), Y9, Y9
+	VSUBPD  Y3, Y9, Y9
+	VMULPD  Y6, Y9, Y6
+	VMOVUPD Y6, 32(DI)(DX*8)
+	VMOVUPD 64(R9)(DX*8), Y6
+	VMULPD  Y6, Y4, Y9
+	VMOVUPD 64(SI)(DX*8), Y10
+	VMULPD  64(R10)(DX*8), Y10, Y10
+	VSUBPD  Y4, Y10, Y10
+	VMULPD  Y6, Y10, Y6
+	VMOVUPD Y6, 64(DI)(DX*8)
+	VMOVUPD 96(R9)(DX*8), Y6
+	VMULPD  Y6, Y5, Y10
+	VMOVUPD 96(SI)(DX*8), Y11
+	VMULPD  96(R10)(DX*8), Y11, Y11
+	VSUBPD  Y5, Y11, Y11
+	VMULPD  Y6, Y11, Y6
+	VMOVUPD Y6, 96(DI)(DX*8)
+	MOVQ    factorsPitch+144(FP), R12
+	LEAQ    (R10)(R12*8), R10
+	MOVQ    out_base+24(FP), R12
 
 label98:
-	VMULPD  (DI)(DX*8), Y2, Y6
+	MOVQ    R12, R13
+	ADDQ    AX, R13
+	CMPQ    R13, R9
+	JG      label99
+	VMULPD  (R12)(DX*8), Y7, Y6
 	VMOVUPD Y6, (R8)(DX*8)
-	VMULPD  32(DI)(DX*8), Y3, Y7
-	VMOVUPD Y7, 32(R8)(DX*8)
-	VMULPD  64(DI)(DX*8), Y4, Y8
-	VMOVUPD Y8, 64(R8)(DX*8)
-	VMULPD  96(DI)(DX*8), Y5, Y9
-	VMOVUPD Y9, 96(R8)(DX*8)
-	MOVQ    out_base+24(FP), R10
+	VMULPD  32(R12)(DX*8), Y8, Y6
+	VMOVUPD Y6, 32(R8)(DX*8)
+	VMULPD  64(R12)(DX*8), Y9, Y6
+	VMOVUPD Y6, 64(R8)(DX*8)
+	VMULPD  96(R12)(DX*8), Y10, Y6
+	VMOVUPD Y6, 96(R8)(DX*8)
+	MOVQ    R13, R12
+	ADDQ    AX, R8
+	JMP     label98
 
 label99:
-	MOVQ    R10, R11
-	ADDQ    AX, R11
-	CMPQ    R11, DI
-	JG      label100
-	VMULPD  (R10)(DX*8), Y6, Y10
-	VMOVUPD Y10, (SI)(DX*8)
-	VMULPD  32(R10)(DX*8), Y7, Y10
-	VMOVUPD Y10, 32(SI)(DX*8)
-	VMULPD  64(R10)(DX*8), Y8, Y10
-	VMOVUPD Y10, 64(SI)(DX*8)
-	VMULPD  96(R10)(DX*8), Y9, Y10
-	VMOVUPD Y10, 96(SI)(DX*8)
-	MOVQ    R11, R10
-	ADDQ    AX, SI
-	JMP     label99
-
-label100:
+	ADDQ AX, R9
 	ADDQ AX, DI
-	ADDQ AX, R8
-	DECQ R9
-	JNZ  label98
+	DECQ R11
+	JNZ  label97
 	MOVQ BX, DX
 	JMP  label93
 
 label94:
-label101:
+label100:
 	LEAQ   4(DX), BX
 	CMPQ   BX, CX
-	JG     label102
+	JG     label101
 	VXORPD Y2, Y2, Y2
 	MOVQ   alpha_base+0(FP), SI
 	MOVQ   out_base+24(FP), DI
-	MOVQ   DI, R8
-	MOVQ   moves_base+48(FP), R9
-	MOVQ   factors_base+72(FP), R10
-	MOVQ   states+96(FP), R11
+	MOVQ   moves_base+48(FP), R8
+	MOVQ   factors_base+72(FP), R9
+	MOVQ   counts_base+96(FP), R10
+	MOVQ   states+120(FP), R11
+
+label102:
+	VMOVUPD     (R10), Y3
+	VMOVUPD     (R8)(DX*8), Y4
+	VCMPPD      $0x1e, Y0, Y4, Y5
+	VSUBPD      Y1, Y4, Y4
+	VANDPD      Y5, Y4, Y4
+	VMOVUPD     (SI)(DX*8), Y5
+	VMULPD      (R9)(DX*8), Y5, Y5
+	VMOVUPD     Y4, (DI)(DX*8)
+	VFMADD231PD Y4, Y5, Y2
+	VFMADD231PD Y4, Y5, Y3
+	VMOVUPD     Y3, (R10)
+	ADDQ        AX, DI
+	ADDQ        $0x40, R10
+	MOVQ        movesPitch+136(FP), R12
+	LEAQ        (R8)(R12*8), R8
+	MOVQ        factorsPitch+144(FP), R12
+	LEAQ        (R9)(R12*8), R9
+	DECQ        R11
+	JNZ         label102
+	MOVQ        DI, R8
+	MOVQ        out_base+24(FP), R9
+	MOVQ        factors_base+72(FP), R10
+	MOVQ        states+120(FP), R11
 
 label103:
 	ADDQ AX, R8
 	DECQ R11
 	JNZ  label103
-	MOVQ states+96(FP), R11
+	MOVQ states+120(FP), R11
 
 label104:
 	VMOVUPD (R9)(DX*8), Y3
-	VCMPPD  $0x1e, Y0, Y3, Y4
-	VSUBPD  Y1, Y3, Y3
-	VANDPD  Y4, Y3, Y3
-	VMOVUPD (SI)(DX*8), Y4
-	VMULPD  (R10)(DX*8), Y4, Y4
-	VMULPD  Y3, Y4, Y4
+	VMULPD  Y3, Y2, Y4
+	VMOVUPD (SI)(DX*8), Y5
+	VMULPD  (R10)(DX*8), Y5, Y5
+	VSUBPD  Y2, Y5, Y5
+	VMULPD  Y3, Y5, Y3
 	VMOVUPD Y3, (DI)(DX*8)
-	VMOVUPD Y4, (R8)(DX*8)
-	VADDPD  Y4, Y2, Y2
-	ADDQ    AX, DI
-	ADDQ    AX, R8
-	MOVQ    movesPitch+112(FP), R12
-	LEAQ    (R9)(R12*8), R9
-	MOVQ    factorsPitch+120(FP), R12
+	MOVQ    factorsPitch+144(FP), R12
 	LEAQ    (R10)(R12*8), R10
-	DECQ    R11
-	JNZ     label104
-	MOVQ    R8, SI
-	MOVQ    out_base+24(FP), DI
-	MOVQ    states+96(FP), R9
+	MOVQ    out_base+24(FP), R12
 
 label105:
-	ADDQ AX, SI
-	DECQ R9
-	JNZ  label105
-	MOVQ states+96(FP), R9
+	MOVQ    R12, R13
+	ADDQ    AX, R13
+	CMPQ    R13, R9
+	JG      label106
+	VMULPD  (R12)(DX*8), Y4, Y3
+	VMOVUPD Y3, (R8)(DX*8)
+	MOVQ    R13, R12
+	ADDQ    AX, R8
+	JMP     label105
 
 label106:
-	VMULPD  (DI)(DX*8), Y2, Y3
-	VMOVUPD Y3, (R8)(DX*8)
-	MOVQ    out_base+24(FP), R10
-
-label107:
-	MOVQ    R10, R11
-	ADDQ    AX, R11
-	CMPQ    R11, DI
-	JG      label108
-	VMULPD  (R10)(DX*8), Y3, Y4
-	VMOVUPD Y4, (SI)(DX*8)
-	MOVQ    R11, R10
-	ADDQ    AX, SI
-	JMP     label107
-
-label108:
+	ADDQ AX, R9
 	ADDQ AX, DI
-	ADDQ AX, R8
-	DECQ R9
-	JNZ  label106
+	DECQ R11
+	JNZ  label104
 	MOVQ BX, DX
-	JMP  label101
+	JMP  label100
 
-label102:
+label101:
 	VZEROUPPER
 	RET
 
@@ -4165,7 +4183,7 @@ TEXT ·dotsOfThreeAVX2(SB), NOSPLIT, $0-216
 	MOVQ   x0_len+8(FP), R8
 	XORQ   R9, R9
 
-label109:
+label107:
 	VMOVUPD      (BX)(R9*8), Y9
 	VMOVUPD      (SI)(R9*8), Y10
 	VMOVUPD      (DI)(R9*8), Y11
@@ -4183,7 +4201,7 @@ label109:
 	VFMADD231PD  Y12, Y11, Y8
 	ADDQ         $0x04, R9
 	CMPQ         R9, R8
-	JL           label109
+	JL           label107
 	VEXTRACTF128 $0x01, Y0, X9
 	VADDPD       X9, X0, X0
 	VPERMILPD    $0x01, X0, X9
@@ -4242,10 +4260,10 @@ TEXT ·normaliseAVX2(SB), NOSPLIT, $0-48
 	MOVQ         first_len+8(FP), CX
 	XORQ         DX, DX
 
-label110:
+label108:
 	LEAQ   16(DX), BX
 	CMPQ   BX, CX
-	JG     label111
+	JG     label109
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
@@ -4253,14 +4271,14 @@ label110:
 	MOVQ   first_base+0(FP), SI
 	MOVQ   planes+24(FP), DI
 
-label112:
+label110:
 	VADDPD (SI)(DX*8), Y2, Y2
 	VADDPD 32(SI)(DX*8), Y3, Y3
 	VADDPD 64(SI)(DX*8), Y4, Y4
 	VADDPD 96(SI)(DX*8), Y5, Y5
 	ADDQ   AX, SI
 	DECQ   DI
-	JNZ    label112
+	JNZ    label110
 	VDIVPD Y2, Y0, Y2
 	VDIVPD Y3, Y0, Y3
 	VDIVPD Y4, Y0, Y4
@@ -4268,7 +4286,7 @@ label112:
 	MOVQ   first_base+0(FP), SI
 	MOVQ   planes+24(FP), DI
 
-label113:
+label111:
 	VMULPD  (SI)(DX*8), Y2, Y6
 	VMAXPD  Y1, Y6, Y6
 	VMOVUPD Y6, (SI)(DX*8)
@@ -4283,39 +4301,39 @@ label113:
 	VMOVUPD Y6, 96(SI)(DX*8)
 	ADDQ    AX, SI
 	DECQ    DI
-	JNZ     label113
+	JNZ     label111
 	MOVQ    BX, DX
-	JMP     label110
+	JMP     label108
 
-label111:
-label114:
+label109:
+label112:
 	LEAQ   4(DX), BX
 	CMPQ   BX, CX
-	JG     label115
+	JG     label113
 	VXORPD Y2, Y2, Y2
 	MOVQ   first_base+0(FP), SI
 	MOVQ   planes+24(FP), DI
 
-label116:
+label114:
 	VADDPD (SI)(DX*8), Y2, Y2
 	ADDQ   AX, SI
 	DECQ   DI
-	JNZ    label116
+	JNZ    label114
 	VDIVPD Y2, Y0, Y2
 	MOVQ   first_base+0(FP), SI
 	MOVQ   planes+24(FP), DI
 
-label117:
+label115:
 	VMULPD  (SI)(DX*8), Y2, Y3
 	VMAXPD  Y1, Y3, Y3
 	VMOVUPD Y3, (SI)(DX*8)
 	ADDQ    AX, SI
 	DECQ    DI
-	JNZ     label117
+	JNZ     label115
 	MOVQ    BX, DX
-	JMP     label114
+	JMP     label112
 
-label115:
+label113:
 	VZEROUPPER
 	RET
 
@@ -4328,10 +4346,10 @@ TEXT ·raiseAVX2(SB), NOSPLIT, $0-72
 	MOVQ peaks_len+8(FP), BX
 	XORQ SI, SI
 
-label118:
+label116:
 	LEAQ    16(SI), DI
 	CMPQ    DI, BX
-	JG      label119
+	JG      label117
 	VMOVUPD (CX)(SI*8), Y0
 	VMAXPD  (DX)(SI*8), Y0, Y0
 	VMOVUPD Y0, (AX)(SI*8)
@@ -4345,20 +4363,20 @@ label118:
 	VMAXPD  96(DX)(SI*8), Y0, Y0
 	VMOVUPD Y0, 96(AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label118
+	JMP     label116
 
-label119:
-label120:
+label117:
+label118:
 	LEAQ    4(SI), DI
 	CMPQ    DI, BX
-	JG      label121
+	JG      label119
 	VMOVUPD (CX)(SI*8), Y0
 	VMAXPD  (DX)(SI*8), Y0, Y0
 	VMOVUPD Y0, (AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label120
+	JMP     label118
 
-label121:
+label119:
 	VZEROUPPER
 	RET
 
@@ -4371,10 +4389,10 @@ TEXT ·divideAVX2(SB), NOSPLIT, $0-72
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label122:
+label120:
 	LEAQ    16(SI), DI
 	CMPQ    DI, BX
-	JG      label123
+	JG      label121
 	VMOVUPD (CX)(SI*8), Y0
 	VDIVPD  (DX)(SI*8), Y0, Y0
 	VMOVUPD Y0, (AX)(SI*8)
@@ -4388,20 +4406,20 @@ label122:
 	VDIVPD  96(DX)(SI*8), Y0, Y0
 	VMOVUPD Y0, 96(AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label122
+	JMP     label120
 
-label123:
-label124:
+label121:
+label122:
 	LEAQ    4(SI), DI
 	CMPQ    DI, BX
-	JG      label125
+	JG      label123
 	VMOVUPD (CX)(SI*8), Y0
 	VDIVPD  (DX)(SI*8), Y0, Y0
 	VMOVUPD Y0, (AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label124
+	JMP     label122
 
-label125:
+label123:
 	VZEROUPPER
 	RET
 
@@ -4414,10 +4432,10 @@ TEXT ·centreAVX2(SB), NOSPLIT, $0-56
 	MOVQ         out_len+8(FP), DX
 	XORQ         BX, BX
 
-label126:
+label124:
 	LEAQ    16(BX), SI
 	CMPQ    SI, DX
-	JG      label127
+	JG      label125
 	VMOVUPD (CX)(BX*8), Y1
 	VCMPPD  $0x07, Y1, Y1, Y2
 	VSUBPD  Y0, Y1, Y1
@@ -4439,22 +4457,22 @@ label126:
 	VANDPD  Y2, Y1, Y1
 	VMOVUPD Y1, 96(AX)(BX*8)
 	MOVQ    SI, BX
-	JMP     label126
+	JMP     label124
 
-label127:
-label128:
+label125:
+label126:
 	LEAQ    4(BX), SI
 	CMPQ    SI, DX
-	JG      label129
+	JG      label127
 	VMOVUPD (CX)(BX*8), Y1
 	VCMPPD  $0x07, Y1, Y1, Y2
 	VSUBPD  Y0, Y1, Y1
 	VANDPD  Y2, Y1, Y1
 	VMOVUPD Y1, (AX)(BX*8)
 	MOVQ    SI, BX
-	JMP     label128
+	JMP     label126
 
-label129:
+label127:
 	VZEROUPPER
 	RET
 
@@ -4471,10 +4489,10 @@ TEXT ·excessAVX2(SB), NOSPLIT, $0-48
 	MOVQ         x_len+8(FP), CX
 	XORQ         DX, DX
 
-label130:
+label128:
 	LEAQ    16(DX), BX
 	CMPQ    BX, CX
-	JG      label131
+	JG      label129
 	VMOVUPD (AX)(DX*8), Y6
 	VSUBPD  Y1, Y6, Y7
 	VMAXPD  Y2, Y7, Y2
@@ -4496,22 +4514,22 @@ label130:
 	VSUBPD  Y6, Y0, Y6
 	VMAXPD  Y5, Y6, Y5
 	MOVQ    BX, DX
-	JMP     label130
+	JMP     label128
 
-label131:
-label132:
+label129:
+label130:
 	LEAQ    4(DX), BX
 	CMPQ    BX, CX
-	JG      label133
+	JG      label131
 	VMOVUPD (AX)(DX*8), Y6
 	VSUBPD  Y1, Y6, Y7
 	VMAXPD  Y2, Y7, Y2
 	VSUBPD  Y6, Y0, Y6
 	VMAXPD  Y4, Y6, Y4
 	MOVQ    BX, DX
-	JMP     label132
+	JMP     label130
 
-label133:
+label131:
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y4, Y2, Y2
 	VADDPD       Y5, Y2, Y2
@@ -4531,10 +4549,10 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-48
 	MOVQ x_len+8(FP), DX
 	XORQ BX, BX
 
-label134:
+label132:
 	LEAQ         16(BX), SI
 	CMPQ         SI, DX
-	JG           label135
+	JG           label133
 	VMOVUPD      (AX)(BX*8), Y0
 	VSUBPD       (CX)(BX*8), Y0, Y0
 	VMOVUPD      32(AX)(BX*8), Y1
@@ -4620,13 +4638,13 @@ label134:
 	VPADDQ       Y10, Y11, Y0
 	VMOVUPD      Y0, 96(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label134
+	JMP          label132
 
-label135:
-label136:
+label133:
+label134:
 	LEAQ         4(BX), SI
 	CMPQ         SI, DX
-	JG           label137
+	JG           label135
 	VMOVUPD      (AX)(BX*8), Y0
 	VSUBPD       (CX)(BX*8), Y0, Y0
 	VMAXPD       rowc06cc845b54b54f2<>+0(SB), Y0, Y0
@@ -4649,9 +4667,9 @@ label136:
 	VPADDQ       Y1, Y2, Y0
 	VMOVUPD      Y0, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label136
+	JMP          label134
 
-label137:
+label135:
 	VZEROUPPER
 	RET
 
@@ -4662,10 +4680,10 @@ TEXT ·logAVX2(SB), NOSPLIT, $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 
-label138:
+label136:
 	LEAQ         16(DX), BX
 	CMPQ         BX, CX
-	JG           label139
+	JG           label137
 	VMOVUPD      (AX)(DX*8), Y0
 	VPADDQ       row00095f619980c433<>+0(SB), Y0, Y0
 	VANDPD       row000fffffffffffff<>+0(SB), Y0, Y1
@@ -4807,13 +4825,13 @@ label138:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Y0, Y3
 	VMOVUPD      Y3, 96(AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label138
+	JMP          label136
 
-label139:
-label140:
+label137:
+label138:
 	LEAQ         4(DX), BX
 	CMPQ         BX, CX
-	JG           label141
+	JG           label139
 	VMOVUPD      (AX)(DX*8), Y0
 	VPADDQ       row00095f619980c433<>+0(SB), Y0, Y0
 	VANDPD       row000fffffffffffff<>+0(SB), Y0, Y1
@@ -4850,9 +4868,9 @@ label140:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Y0, Y3
 	VMOVUPD      Y3, (AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label140
+	JMP          label138
 
-label141:
+label139:
 	VZEROUPPER
 	RET
 
@@ -5025,10 +5043,10 @@ TEXT ·addLinearAVX2(SB), NOSPLIT, $0-80
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label142:
+label140:
 	LEAQ   16(SI), DI
 	CMPQ   DI, BX
-	JG     label143
+	JG     label141
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -5036,7 +5054,7 @@ label142:
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label144:
+label142:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -5048,7 +5066,7 @@ label144:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label144
+	JL           label142
 	VCMPPD       $0x07, Y0, Y0, Y4
 	VMOVUPD      (AX)(SI*8), Y5
 	VANDPD       Y0, Y4, Y0
@@ -5070,18 +5088,18 @@ label144:
 	VADDPD       Y0, Y1, Y1
 	VMOVUPD      Y1, 96(AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label142
+	JMP          label140
 
+label141:
 label143:
-label145:
 	LEAQ   4(SI), DI
 	CMPQ   DI, BX
-	JG     label146
+	JG     label144
 	VXORPD Y0, Y0, Y0
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label147:
+label145:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -5090,16 +5108,16 @@ label147:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label147
+	JL           label145
 	VCMPPD       $0x07, Y0, Y0, Y1
 	VMOVUPD      (AX)(SI*8), Y2
 	VANDPD       Y0, Y1, Y0
 	VADDPD       Y0, Y2, Y2
 	VMOVUPD      Y2, (AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label145
+	JMP          label143
 
-label146:
+label144:
 	VZEROUPPER
 	RET
 
@@ -5114,10 +5132,10 @@ TEXT ·addNormalAVX2(SB), NOSPLIT, $0-72
 	MOVQ         out_len+8(FP), DX
 	XORQ         BX, BX
 
-label148:
+label146:
 	LEAQ         16(BX), SI
 	CMPQ         SI, DX
-	JG           label149
+	JG           label147
 	VSUBPD       (CX)(BX*8), Y1, Y3
 	VCMPPD       $0x07, Y3, Y3, Y4
 	VMULPD       Y0, Y3, Y3
@@ -5151,13 +5169,13 @@ label148:
 	VADDPD       Y3, Y5, Y5
 	VMOVUPD      Y5, 96(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label148
+	JMP          label146
 
-label149:
-label150:
+label147:
+label148:
 	LEAQ         4(BX), SI
 	CMPQ         SI, DX
-	JG           label151
+	JG           label149
 	VSUBPD       (CX)(BX*8), Y1, Y3
 	VCMPPD       $0x07, Y3, Y3, Y4
 	VMULPD       Y0, Y3, Y3
@@ -5167,9 +5185,9 @@ label150:
 	VADDPD       Y3, Y5, Y5
 	VMOVUPD      Y5, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label150
+	JMP          label148
 
-label151:
+label149:
 	VZEROUPPER
 	RET
 
@@ -5182,10 +5200,10 @@ TEXT ·addWhitenedAVX2(SB), NOSPLIT, $0-112
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label152:
+label150:
 	LEAQ         16(SI), DI
 	CMPQ         DI, BX
-	JG           label153
+	JG           label151
 	VBROADCASTSD offset+104(FP), Y0
 	VBROADCASTSD offset+104(FP), Y1
 	VBROADCASTSD offset+104(FP), Y2
@@ -5194,7 +5212,7 @@ label152:
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label154:
+label152:
 	INCQ   R9
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
@@ -5203,7 +5221,7 @@ label154:
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label155:
+label153:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -5220,19 +5238,19 @@ label155:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label155
+	JL           label153
 	VFNMADD231PD Y4, Y4, Y0
 	VFNMADD231PD Y5, Y5, Y1
 	VFNMADD231PD Y6, Y6, Y2
 	VFNMADD231PD Y7, Y7, Y3
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label154
+	JNZ          label152
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label156:
+label154:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -5267,27 +5285,27 @@ label156:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label156
+	JL      label154
 	MOVQ    DI, SI
-	JMP     label152
+	JMP     label150
 
-label153:
-label157:
+label151:
+label155:
 	LEAQ         4(SI), DI
 	CMPQ         DI, BX
-	JG           label158
+	JG           label156
 	VBROADCASTSD offset+104(FP), Y0
 	MOVQ         lower_base+56(FP), R8
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label159:
+label157:
 	INCQ   R9
 	VXORPD Y1, Y1, Y1
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label160:
+label158:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -5298,16 +5316,16 @@ label160:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label160
+	JL           label158
 	VFNMADD231PD Y1, Y1, Y0
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label159
+	JNZ          label157
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label161:
+label159:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -5321,11 +5339,11 @@ label161:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label161
+	JL      label159
 	MOVQ    DI, SI
-	JMP     label157
+	JMP     label155
 
-label158:
+label156:
 	VZEROUPPER
 	RET
 
@@ -5344,10 +5362,10 @@ TEXT ·momentsAVX2(SB), NOSPLIT, $0-80
 	MOVQ         weights_len+8(FP), DX
 	XORQ         BX, BX
 
-label162:
+label160:
 	LEAQ        16(BX), SI
 	CMPQ        SI, DX
-	JG          label163
+	JG          label161
 	VMOVUPD     (CX)(BX*8), Y7
 	VMOVUPD     (AX)(BX*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -5389,13 +5407,13 @@ label162:
 	VADDPD      Y10, Y4, Y4
 	VFMADD231PD Y10, Y7, Y6
 	MOVQ        SI, BX
-	JMP         label162
+	JMP         label160
 
-label163:
-label164:
+label161:
+label162:
 	LEAQ        4(BX), SI
 	CMPQ        SI, DX
-	JG          label165
+	JG          label163
 	VMOVUPD     (CX)(BX*8), Y7
 	VMOVUPD     (AX)(BX*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -5407,9 +5425,9 @@ label164:
 	VADDPD      Y10, Y3, Y3
 	VFMADD231PD Y10, Y7, Y5
 	MOVQ        SI, BX
-	JMP         label164
+	JMP         label162
 
-label165:
+label163:
 	VADDPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X0, X1, X1
@@ -5448,10 +5466,10 @@ TEXT ·deviateAVX2(SB), NOSPLIT, $0-128
 	MOVQ         weights_len+56(FP), SI
 	XORQ         DI, DI
 
-label166:
+label164:
 	LEAQ        16(DI), R8
 	CMPQ        R8, SI
-	JG          label167
+	JG          label165
 	VMOVUPD     (CX)(DI*8), Y7
 	VMOVUPD     (AX)(DI*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -5501,13 +5519,13 @@ label166:
 	VMOVUPD     Y7, 96(DX)(DI*8)
 	VMOVUPD     Y10, 96(BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label166
+	JMP         label164
 
-label167:
-label168:
+label165:
+label166:
 	LEAQ        4(DI), R8
 	CMPQ        R8, SI
-	JG          label169
+	JG          label167
 	VMOVUPD     (CX)(DI*8), Y7
 	VMOVUPD     (AX)(DI*8), Y8
 	VCMPPD      $0x07, Y7, Y7, Y9
@@ -5521,9 +5539,9 @@ label168:
 	VMOVUPD     Y7, (DX)(DI*8)
 	VMOVUPD     Y10, (BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label168
+	JMP         label166
 
-label169:
+label167:
 	VADDPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X0, X1, X1
@@ -5553,13 +5571,13 @@ TEXT ·viterbiLanesAVX2(SB), NOSPLIT, $0-72
 	MOVQ next+16(FP), DX
 	MOVQ back+24(FP), BX
 
-label170:
+label168:
 	MOVQ weights+32(FP), SI
 	MOVQ AX, DI
 	MOVQ DX, R8
 	MOVQ words+48(FP), R9
 
-label171:
+label169:
 	VMOVUPD rowfff0000000000000<>+0(SB), Y0
 	VMOVUPD rowfff0000000000000<>+0(SB), Y1
 	VMOVUPD rowfff0000000000000<>+0(SB), Y2
@@ -5572,7 +5590,7 @@ label171:
 	MOVQ    CX, R10
 	MOVQ    states+40(FP), R11
 
-label172:
+label170:
 	VMOVUPD      (R10), Y9
 	VBROADCASTSD (SI), Y10
 	VADDPD       Y9, Y10, Y10
@@ -5598,7 +5616,7 @@ label172:
 	ADDQ         $0x40, R10
 	ADDQ         $0x20, SI
 	DECQ         R11
-	JNZ          label172
+	JNZ          label170
 	VADDPD       (DI), Y0, Y0
 	VMOVUPD      Y0, (R8)
 	ADDQ         pitch+56(FP), DI
@@ -5621,13 +5639,13 @@ label172:
 	ADDQ         $0x40, BX
 	ADDQ         $0x00000100, R8
 	DECQ         R9
-	JNZ          label171
+	JNZ          label169
 	MOVQ         CX, SI
 	MOVQ         DX, CX
 	MOVQ         SI, DX
 	ADDQ         $0x40, AX
 	DECQ         steps+64(FP)
-	JNZ          label170
+	JNZ          label168
 	VZEROUPPER
 	RET
 
@@ -5659,21 +5677,21 @@ TEXT ·forward0AVX512(SB), NOSPLIT, $0-112
 	XORQ         R9, R9
 	MOVQ         states+80(FP), R10
 
-label173:
+label171:
 	VMOVUPD (SI)(R8*1), Z5
 	VMOVUPD Z5, (CX)(R9*8)
 	VADDPD  Z5, Z0, Z0
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label173
+	JNZ     label171
 
-label174:
+label172:
 	MOVQ DX, R8
 	MOVQ terms+64(FP), R9
 	MOVQ weights+56(FP), R10
 
-label175:
+label173:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
@@ -5684,7 +5702,7 @@ label175:
 	VXORPD Z12, Z12, Z12
 	MOVQ   (R9), R11
 
-label176:
+label174:
 	ADDQ             $0x08, R9
 	MOVQ             (R9), R12
 	SHLQ             $0x06, R12
@@ -5699,7 +5717,7 @@ label176:
 	VFMADD231PD.BCST 56(R10), Z13, Z12
 	ADDQ             $0x40, R10
 	DECQ             R11
-	JNZ              label176
+	JNZ              label174
 	VMOVUPD          Z5, (R8)
 	VMOVUPD          Z6, 64(R8)
 	VMOVUPD          Z7, 128(R8)
@@ -5711,13 +5729,13 @@ label176:
 	ADDQ             $0x00000200, R8
 	ADDQ             $0x08, R9
 	CMPQ             (R9), $0x00
-	JNE              label175
+	JNE              label173
 	MOVQ             AX, R8
 	SHRQ             $0x06, R8
 	ADDQ             resets+72(FP), R8
 	MOVBQZX          (R8), R8
 	SHLQ             $0x06, R8
-	JZ               label177
+	JZ               label175
 	ADDQ             keep+32(FP), R8
 	MOVQ             start+24(FP), R9
 	VMOVUPD          Z0, Z5
@@ -5726,7 +5744,7 @@ label176:
 	XORQ             R11, R11
 	MOVQ             states+80(FP), R12
 
-label178:
+label176:
 	VBROADCASTSD (R9)(R11*1), Z6
 	VMULPD       Z5, Z6, Z6
 	VMOVUPD      (DX)(R11*8), Z7
@@ -5735,9 +5753,9 @@ label178:
 	ADDQ         pitch+88(FP), R10
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          label178
+	JNZ          label176
 
-label177:
+label175:
 	VANDPD  Z3, Z0, Z0
 	VMOVUPD Z4, Z5
 	VPSUBQ  Z0, Z5, Z5
@@ -5749,7 +5767,7 @@ label177:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label179:
+label177:
 	VMOVUPD     (DX)(R9*8), Z6
 	VFMADD213PD Z2, Z5, Z6
 	VMULPD      (BX)(R8*1), Z6, Z6
@@ -5759,10 +5777,10 @@ label179:
 	ADDQ        pitch+88(FP), R8
 	ADDQ        $0x08, R9
 	DECQ        R10
-	JNZ         label179
+	JNZ         label177
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label174
+	JNZ         label172
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z1, (AX)
 	VZEROUPPER
@@ -5783,17 +5801,17 @@ TEXT ·backward0AVX512(SB), NOSPLIT, $0-128
 	XORQ         R9, R9
 	MOVQ         states+80(FP), R10
 
-label180:
+label178:
 	VMOVUPD (R8)(R9*8), Z2
 	VMOVUPD Z2, (DX)(R9*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label180
+	JNZ     label178
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label181:
+label179:
 	SUBQ    $0x40, AX
 	MOVQ    scales+16(FP), R8
 	VMOVUPD (R8)(AX*1), Z2
@@ -5801,7 +5819,7 @@ label181:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label182:
+label180:
 	VMOVUPD (DX)(R9*8), Z3
 	VADDPD  Z1, Z3, Z3
 	VADDPD  Z3, Z0, Z0
@@ -5814,12 +5832,12 @@ label182:
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label182
+	JNZ     label180
 	MOVQ    DX, R8
 	MOVQ    terms+64(FP), R9
 	MOVQ    weights+56(FP), R10
 
-label183:
+label181:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
@@ -5830,7 +5848,7 @@ label183:
 	VXORPD Z9, Z9, Z9
 	MOVQ   (R9), R11
 
-label184:
+label182:
 	ADDQ             $0x08, R9
 	MOVQ             (R9), R12
 	SHLQ             $0x06, R12
@@ -5845,7 +5863,7 @@ label184:
 	VFMADD231PD.BCST 56(R10), Z10, Z9
 	ADDQ             $0x40, R10
 	DECQ             R11
-	JNZ              label184
+	JNZ              label182
 	VMOVUPD          Z2, (R8)
 	VMOVUPD          Z3, 64(R8)
 	VMOVUPD          Z4, 128(R8)
@@ -5857,13 +5875,13 @@ label184:
 	ADDQ             $0x00000200, R8
 	ADDQ             $0x08, R9
 	CMPQ             (R9), $0x00
-	JNE              label183
+	JNE              label181
 	MOVQ             AX, R8
 	SHRQ             $0x06, R8
 	ADDQ             resets+72(FP), R8
 	MOVBQZX          (R8), R8
 	SHLQ             $0x06, R8
-	JZ               label185
+	JZ               label183
 	ADDQ             keep+32(FP), R8
 	MOVQ             start+24(FP), R9
 	VXORPD           Z2, Z2, Z2
@@ -5871,7 +5889,7 @@ label184:
 	XORQ             R11, R11
 	MOVQ             states+80(FP), R12
 
-label186:
+label184:
 	VMOVUPD          (CX)(R11*8), Z3
 	VFMADD231PD.BCST (R9)(R11*1), Z3, Z2
 	VMULPD           (R8), Z3, Z3
@@ -5879,35 +5897,35 @@ label186:
 	ADDQ             pitch+88(FP), R10
 	ADDQ             $0x08, R11
 	DECQ             R12
-	JNZ              label186
+	JNZ              label184
 	VFNMADD231PD     (R8), Z2, Z2
 	MOVQ             AX, R9
 	XORQ             R10, R10
 	MOVQ             states+80(FP), R11
 
-label187:
+label185:
 	VMOVUPD     (DX)(R10*8), Z3
 	VFMADD132PD (R8), Z2, Z3
 	VMOVUPD     Z3, (DX)(R10*8)
 	ADDQ        pitch+88(FP), R9
 	ADDQ        $0x08, R10
 	DECQ        R11
-	JNZ         label187
+	JNZ         label185
 
-label185:
+label183:
 	DECQ steps+96(FP)
-	JNZ  label181
+	JNZ  label179
 	MOVQ backward+112(FP), CX
 	XORQ BX, BX
 	MOVQ states+80(FP), SI
 
-label188:
+label186:
 	VMOVUPD (DX)(BX*8), Z1
 	VMOVUPD Z1, (CX)(BX*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, BX
 	DECQ    SI
-	JNZ     label188
+	JNZ     label186
 	MOVQ    exposure+120(FP), AX
 	VMOVUPD Z0, (AX)
 	VZEROUPPER
@@ -5931,7 +5949,7 @@ TEXT ·forward1AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z0
 	VMOVUPD      Z1, Z1
 
-label189:
+label187:
 	VBROADCASTSD (CX), Z6
 	VMULPD       Z6, Z0, Z0
 	MOVQ         AX, DI
@@ -5939,7 +5957,7 @@ label189:
 	ADDQ         resets+72(FP), DI
 	MOVBQZX      (DI), DI
 	SHLQ         $0x06, DI
-	JZ           label190
+	JZ           label188
 	ADDQ         keep+32(FP), DI
 	MOVQ         start+24(FP), R8
 	VMOVUPD      Z1, Z6
@@ -5951,7 +5969,7 @@ label189:
 	VFMADD231PD  (DI), Z0, Z6
 	VMOVUPD      Z6, Z0
 
-label190:
+label188:
 	VANDPD      Z4, Z1, Z1
 	VMOVUPD     Z5, Z6
 	VPSUBQ      Z1, Z6, Z6
@@ -5968,7 +5986,7 @@ label190:
 	VMOVUPD     Z1, Z1
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label189
+	JNZ         label187
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z2, (AX)
 	VZEROUPPER
@@ -5990,7 +6008,7 @@ TEXT ·backward1AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label191:
+label189:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z0
@@ -6011,7 +6029,7 @@ label191:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label192
+	JZ               label190
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z4, Z4, Z4
@@ -6026,9 +6044,9 @@ label191:
 	VFMADD132PD      (DI), Z4, Z0
 	VMOVUPD          Z0, Z1
 
-label192:
+label190:
 	DECQ    steps+96(FP)
-	JNZ     label191
+	JNZ     label189
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -6059,7 +6077,7 @@ TEXT ·forward2AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z2
 	VADDPD       Z1, Z4, Z4
 
-label193:
+label191:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -6071,7 +6089,7 @@ label193:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label194
+	JZ               label192
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z4, Z0
@@ -6089,7 +6107,7 @@ label193:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z3
 
-label194:
+label192:
 	VANDPD      Z7, Z4, Z4
 	VMOVUPD     Z8, Z0
 	VPSUBQ      Z4, Z0, Z2
@@ -6113,7 +6131,7 @@ label194:
 	VADDPD      Z1, Z4, Z4
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label193
+	JNZ         label191
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z5, (AX)
 	VZEROUPPER
@@ -6138,7 +6156,7 @@ TEXT ·backward2AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label195:
+label193:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z2
@@ -6173,7 +6191,7 @@ label195:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label196
+	JZ               label194
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z6, Z6, Z6
@@ -6197,9 +6215,9 @@ label195:
 	VFMADD132PD      (DI), Z6, Z0
 	VMOVUPD          Z0, Z3
 
-label196:
+label194:
 	DECQ    steps+96(FP)
-	JNZ     label195
+	JNZ     label193
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -6237,7 +6255,7 @@ TEXT ·forward3AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z4
 	VADDPD       Z1, Z6, Z6
 
-label197:
+label195:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -6255,7 +6273,7 @@ label197:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label198
+	JZ               label196
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z6, Z0
@@ -6279,7 +6297,7 @@ label197:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z5
 
-label198:
+label196:
 	VANDPD      Z9, Z6, Z6
 	VMOVUPD     Z10, Z0
 	VPSUBQ      Z6, Z0, Z4
@@ -6310,7 +6328,7 @@ label198:
 	VADDPD      Z1, Z6, Z6
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label197
+	JNZ         label195
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z7, (AX)
 	VZEROUPPER
@@ -6338,7 +6356,7 @@ TEXT ·backward3AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label199:
+label197:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z4
@@ -6389,7 +6407,7 @@ label199:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label200
+	JZ               label198
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z8, Z8, Z8
@@ -6422,9 +6440,9 @@ label199:
 	VFMADD132PD      (DI), Z8, Z0
 	VMOVUPD          Z0, Z5
 
-label200:
+label198:
 	DECQ    steps+96(FP)
-	JNZ     label199
+	JNZ     label197
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -6469,7 +6487,7 @@ TEXT ·forward4AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z6
 	VADDPD       Z1, Z8, Z8
 
-label201:
+label199:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -6495,7 +6513,7 @@ label201:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label202
+	JZ               label200
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z8, Z0
@@ -6525,7 +6543,7 @@ label201:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z7
 
-label202:
+label200:
 	VANDPD      Z11, Z8, Z8
 	VMOVUPD     Z12, Z0
 	VPSUBQ      Z8, Z0, Z6
@@ -6563,7 +6581,7 @@ label202:
 	VADDPD      Z1, Z8, Z8
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label201
+	JNZ         label199
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z9, (AX)
 	VZEROUPPER
@@ -6594,7 +6612,7 @@ TEXT ·backward4AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label203:
+label201:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z6
@@ -6663,7 +6681,7 @@ label203:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label204
+	JZ               label202
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z10, Z10, Z10
@@ -6705,9 +6723,9 @@ label203:
 	VFMADD132PD      (DI), Z10, Z0
 	VMOVUPD          Z0, Z7
 
-label204:
+label202:
 	DECQ    steps+96(FP)
-	JNZ     label203
+	JNZ     label201
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -6759,7 +6777,7 @@ TEXT ·forward5AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z8
 	VADDPD       Z1, Z10, Z10
 
-label205:
+label203:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -6795,7 +6813,7 @@ label205:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label206
+	JZ               label204
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z10, Z0
@@ -6831,7 +6849,7 @@ label205:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z9
 
-label206:
+label204:
 	VANDPD      Z13, Z10, Z10
 	VMOVUPD     Z14, Z0
 	VPSUBQ      Z10, Z0, Z8
@@ -6876,7 +6894,7 @@ label206:
 	VADDPD      Z1, Z10, Z10
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label205
+	JNZ         label203
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z11, (AX)
 	VZEROUPPER
@@ -6910,7 +6928,7 @@ TEXT ·backward5AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label207:
+label205:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z8
@@ -6999,7 +7017,7 @@ label207:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label208
+	JZ               label206
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z12, Z12, Z12
@@ -7050,9 +7068,9 @@ label207:
 	VFMADD132PD      (DI), Z12, Z0
 	VMOVUPD          Z0, Z9
 
-label208:
+label206:
 	DECQ    steps+96(FP)
-	JNZ     label207
+	JNZ     label205
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -7111,7 +7129,7 @@ TEXT ·forward6AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z10
 	VADDPD       Z1, Z12, Z12
 
-label209:
+label207:
 	VBROADCASTSD     (CX), Z1
 	VMULPD           Z1, Z0, Z1
 	VFMADD231PD.BCST 64(CX), Z2, Z1
@@ -7159,7 +7177,7 @@ label209:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label210
+	JZ               label208
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VMOVUPD          Z12, Z0
@@ -7201,7 +7219,7 @@ label209:
 	VFMADD231PD      (DI), Z2, Z0
 	VMOVUPD          Z0, Z11
 
-label210:
+label208:
 	VANDPD      Z15, Z12, Z12
 	VMOVUPD     Z16, Z0
 	VPSUBQ      Z12, Z0, Z10
@@ -7253,7 +7271,7 @@ label210:
 	VADDPD      Z1, Z12, Z12
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label209
+	JNZ         label207
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z13, (AX)
 	VZEROUPPER
@@ -7290,7 +7308,7 @@ TEXT ·backward6AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label211:
+label209:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), DI
 	VMOVUPD          (DI)(AX*1), Z10
@@ -7401,7 +7419,7 @@ label211:
 	ADDQ             resets+72(FP), DI
 	MOVBQZX          (DI), DI
 	SHLQ             $0x06, DI
-	JZ               label212
+	JZ               label210
 	ADDQ             keep+32(FP), DI
 	MOVQ             start+24(FP), R8
 	VXORPD           Z14, Z14, Z14
@@ -7461,9 +7479,9 @@ label211:
 	VFMADD132PD      (DI), Z14, Z0
 	VMOVUPD          Z0, Z11
 
-label212:
+label210:
 	DECQ    steps+96(FP)
-	JNZ     label211
+	JNZ     label209
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -7505,46 +7523,46 @@ TEXT ·forwardVarying0AVX512(SB), NOSPLIT, $0-112
 	XORQ         R9, R9
 	MOVQ         states+80(FP), R10
 
-label213:
+label211:
 	VMOVUPD (SI)(R8*1), Z5
 	VMOVUPD Z5, (CX)(R9*8)
 	VADDPD  Z5, Z0, Z0
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label213
+	JNZ     label211
 
-label214:
+label212:
 	MOVQ weights+56(FP), R8
 	MOVQ terms+64(FP), R9
 	ADDQ AX, R8
 	MOVQ DX, R10
 	MOVQ states+80(FP), R11
 
-label215:
+label213:
 	VXORPD Z5, Z5, Z5
 	MOVQ   R8, R12
 	MOVQ   CX, R13
 	MOVQ   states+80(FP), R14
 
-label216:
+label214:
 	VMOVUPD      (R13), Z6
 	VFMADD231PD  (R12), Z6, Z5
 	ADDQ         (R9), R12
 	ADDQ         $0x40, R13
 	DECQ         R14
-	JNZ          label216
+	JNZ          label214
 	VMOVUPD      Z5, (R10)
 	ADDQ         $0x40, R10
 	ADDQ         8(R9), R8
 	DECQ         R11
-	JNZ          label215
+	JNZ          label213
 	MOVQ         AX, R8
 	SHRQ         $0x06, R8
 	ADDQ         resets+72(FP), R8
 	MOVBQZX      (R8), R8
 	SHLQ         $0x06, R8
-	JZ           label217
+	JZ           label215
 	ADDQ         keep+32(FP), R8
 	MOVQ         start+24(FP), R9
 	VMOVUPD      Z0, Z5
@@ -7553,7 +7571,7 @@ label216:
 	XORQ         R11, R11
 	MOVQ         states+80(FP), R12
 
-label218:
+label216:
 	VBROADCASTSD (R9)(R11*1), Z6
 	VMULPD       Z5, Z6, Z6
 	VMOVUPD      (DX)(R11*8), Z7
@@ -7562,9 +7580,9 @@ label218:
 	ADDQ         pitch+88(FP), R10
 	ADDQ         $0x08, R11
 	DECQ         R12
-	JNZ          label218
+	JNZ          label216
 
-label217:
+label215:
 	VANDPD  Z3, Z0, Z0
 	VMOVUPD Z4, Z5
 	VPSUBQ  Z0, Z5, Z5
@@ -7576,7 +7594,7 @@ label217:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label219:
+label217:
 	VMOVUPD     (DX)(R9*8), Z6
 	VFMADD213PD Z2, Z5, Z6
 	VMULPD      (BX)(R8*1), Z6, Z6
@@ -7586,10 +7604,10 @@ label219:
 	ADDQ        pitch+88(FP), R8
 	ADDQ        $0x08, R9
 	DECQ        R10
-	JNZ         label219
+	JNZ         label217
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label214
+	JNZ         label212
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z1, (AX)
 	VZEROUPPER
@@ -7610,17 +7628,17 @@ TEXT ·backwardVarying0AVX512(SB), NOSPLIT, $0-128
 	XORQ         R9, R9
 	MOVQ         states+80(FP), R10
 
-label220:
+label218:
 	VMOVUPD (R8)(R9*8), Z2
 	VMOVUPD Z2, (DX)(R9*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label220
+	JNZ     label218
 	MOVQ    steps+96(FP), AX
 	SHLQ    $0x06, AX
 
-label221:
+label219:
 	SUBQ    $0x40, AX
 	MOVQ    scales+16(FP), R8
 	VMOVUPD (R8)(AX*1), Z2
@@ -7628,7 +7646,7 @@ label221:
 	XORQ    R9, R9
 	MOVQ    states+80(FP), R10
 
-label222:
+label220:
 	VMOVUPD (DX)(R9*8), Z3
 	VADDPD  Z1, Z3, Z3
 	VADDPD  Z3, Z0, Z0
@@ -7641,37 +7659,37 @@ label222:
 	ADDQ    pitch+88(FP), R8
 	ADDQ    $0x08, R9
 	DECQ    R10
-	JNZ     label222
+	JNZ     label220
 	MOVQ    weights+56(FP), R8
 	MOVQ    terms+64(FP), R9
 	ADDQ    AX, R8
 	MOVQ    DX, R10
 	MOVQ    states+80(FP), R11
 
-label223:
+label221:
 	VXORPD Z2, Z2, Z2
 	MOVQ   R8, R12
 	MOVQ   CX, R13
 	MOVQ   states+80(FP), R14
 
-label224:
+label222:
 	VMOVUPD     (R13), Z3
 	VFMADD231PD (R12), Z3, Z2
 	ADDQ        (R9), R12
 	ADDQ        $0x40, R13
 	DECQ        R14
-	JNZ         label224
+	JNZ         label222
 	VMOVUPD     Z2, (R10)
 	ADDQ        $0x40, R10
 	ADDQ        8(R9), R8
 	DECQ        R11
-	JNZ         label223
+	JNZ         label221
 	MOVQ        AX, R8
 	SHRQ        $0x06, R8
 	ADDQ        resets+72(FP), R8
 	MOVBQZX     (R8), R8
 	SHLQ        $0x06, R8
-	JZ          label225
+	JZ          label223
 	ADDQ        keep+32(FP), R8
 	MOVQ        start+24(FP), R9
 	VXORPD      Z2, Z2, Z2
@@ -7679,7 +7697,7 @@ label224:
 	XORQ        R11, R11
 	MOVQ        states+80(FP), R12
 
-label226:
+label224:
 	VMOVUPD          (CX)(R11*8), Z3
 	VFMADD231PD.BCST (R9)(R11*1), Z3, Z2
 	VMULPD           (R8), Z3, Z3
@@ -7687,35 +7705,35 @@ label226:
 	ADDQ             pitch+88(FP), R10
 	ADDQ             $0x08, R11
 	DECQ             R12
-	JNZ              label226
+	JNZ              label224
 	VFNMADD231PD     (R8), Z2, Z2
 	MOVQ             AX, R9
 	XORQ             R10, R10
 	MOVQ             states+80(FP), R11
 
-label227:
+label225:
 	VMOVUPD     (DX)(R10*8), Z3
 	VFMADD132PD (R8), Z2, Z3
 	VMOVUPD     Z3, (DX)(R10*8)
 	ADDQ        pitch+88(FP), R9
 	ADDQ        $0x08, R10
 	DECQ        R11
-	JNZ         label227
+	JNZ         label225
 
-label225:
+label223:
 	DECQ steps+96(FP)
-	JNZ  label221
+	JNZ  label219
 	MOVQ backward+112(FP), CX
 	XORQ BX, BX
 	MOVQ states+80(FP), SI
 
-label228:
+label226:
 	VMOVUPD (DX)(BX*8), Z1
 	VMOVUPD Z1, (CX)(BX*8)
 	ADDQ    pitch+88(FP), AX
 	ADDQ    $0x08, BX
 	DECQ    SI
-	JNZ     label228
+	JNZ     label226
 	MOVQ    exposure+120(FP), AX
 	VMOVUPD Z0, (AX)
 	VZEROUPPER
@@ -7738,7 +7756,7 @@ TEXT ·forwardVarying1AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z0
 	VMOVUPD      Z1, Z1
 
-label229:
+label227:
 	MOVQ         weights+56(FP), SI
 	MOVQ         terms+64(FP), DI
 	ADDQ         AX, SI
@@ -7750,7 +7768,7 @@ label229:
 	ADDQ         resets+72(FP), SI
 	MOVBQZX      (SI), SI
 	SHLQ         $0x06, SI
-	JZ           label230
+	JZ           label228
 	ADDQ         keep+32(FP), SI
 	MOVQ         start+24(FP), DI
 	VMOVUPD      Z1, Z6
@@ -7762,7 +7780,7 @@ label229:
 	VFMADD231PD  (SI), Z0, Z6
 	VMOVUPD      Z6, Z0
 
-label230:
+label228:
 	VANDPD      Z4, Z1, Z1
 	VMOVUPD     Z5, Z6
 	VPSUBQ      Z1, Z6, Z6
@@ -7779,7 +7797,7 @@ label230:
 	VMOVUPD     Z1, Z1
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label229
+	JNZ         label227
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z2, (AX)
 	VZEROUPPER
@@ -7800,7 +7818,7 @@ TEXT ·backwardVarying1AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label231:
+label229:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), SI
 	VMOVUPD          (SI)(AX*1), Z0
@@ -7825,7 +7843,7 @@ label231:
 	ADDQ             resets+72(FP), SI
 	MOVBQZX          (SI), SI
 	SHLQ             $0x06, SI
-	JZ               label232
+	JZ               label230
 	ADDQ             keep+32(FP), SI
 	MOVQ             start+24(FP), DI
 	VXORPD           Z4, Z4, Z4
@@ -7840,9 +7858,9 @@ label231:
 	VFMADD132PD      (SI), Z4, Z0
 	VMOVUPD          Z0, Z1
 
-label232:
+label230:
 	DECQ    steps+96(FP)
-	JNZ     label231
+	JNZ     label229
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -7872,7 +7890,7 @@ TEXT ·forwardVarying2AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z2
 	VADDPD       Z1, Z4, Z4
 
-label233:
+label231:
 	MOVQ         weights+56(FP), SI
 	MOVQ         terms+64(FP), DI
 	ADDQ         AX, SI
@@ -7891,7 +7909,7 @@ label233:
 	ADDQ         resets+72(FP), SI
 	MOVBQZX      (SI), SI
 	SHLQ         $0x06, SI
-	JZ           label234
+	JZ           label232
 	ADDQ         keep+32(FP), SI
 	MOVQ         start+24(FP), DI
 	VMOVUPD      Z4, Z0
@@ -7909,7 +7927,7 @@ label233:
 	VFMADD231PD  (SI), Z2, Z0
 	VMOVUPD      Z0, Z3
 
-label234:
+label232:
 	VANDPD      Z7, Z4, Z4
 	VMOVUPD     Z8, Z0
 	VPSUBQ      Z4, Z0, Z2
@@ -7933,7 +7951,7 @@ label234:
 	VADDPD      Z1, Z4, Z4
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label233
+	JNZ         label231
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z5, (AX)
 	VZEROUPPER
@@ -7957,7 +7975,7 @@ TEXT ·backwardVarying2AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label235:
+label233:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), SI
 	VMOVUPD          (SI)(AX*1), Z2
@@ -7999,7 +8017,7 @@ label235:
 	ADDQ             resets+72(FP), SI
 	MOVBQZX          (SI), SI
 	SHLQ             $0x06, SI
-	JZ               label236
+	JZ               label234
 	ADDQ             keep+32(FP), SI
 	MOVQ             start+24(FP), DI
 	VXORPD           Z6, Z6, Z6
@@ -8023,9 +8041,9 @@ label235:
 	VFMADD132PD      (SI), Z6, Z0
 	VMOVUPD          Z0, Z3
 
-label236:
+label234:
 	DECQ    steps+96(FP)
-	JNZ     label235
+	JNZ     label233
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -8062,7 +8080,7 @@ TEXT ·forwardVarying3AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z4
 	VADDPD       Z1, Z6, Z6
 
-label237:
+label235:
 	MOVQ         weights+56(FP), SI
 	MOVQ         terms+64(FP), DI
 	ADDQ         AX, SI
@@ -8092,7 +8110,7 @@ label237:
 	ADDQ         resets+72(FP), SI
 	MOVBQZX      (SI), SI
 	SHLQ         $0x06, SI
-	JZ           label238
+	JZ           label236
 	ADDQ         keep+32(FP), SI
 	MOVQ         start+24(FP), DI
 	VMOVUPD      Z6, Z0
@@ -8116,7 +8134,7 @@ label237:
 	VFMADD231PD  (SI), Z2, Z0
 	VMOVUPD      Z0, Z5
 
-label238:
+label236:
 	VANDPD      Z9, Z6, Z6
 	VMOVUPD     Z10, Z0
 	VPSUBQ      Z6, Z0, Z4
@@ -8147,7 +8165,7 @@ label238:
 	VADDPD      Z1, Z6, Z6
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label237
+	JNZ         label235
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z7, (AX)
 	VZEROUPPER
@@ -8174,7 +8192,7 @@ TEXT ·backwardVarying3AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label239:
+label237:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), SI
 	VMOVUPD          (SI)(AX*1), Z4
@@ -8237,7 +8255,7 @@ label239:
 	ADDQ             resets+72(FP), SI
 	MOVBQZX          (SI), SI
 	SHLQ             $0x06, SI
-	JZ               label240
+	JZ               label238
 	ADDQ             keep+32(FP), SI
 	MOVQ             start+24(FP), DI
 	VXORPD           Z8, Z8, Z8
@@ -8270,9 +8288,9 @@ label239:
 	VFMADD132PD      (SI), Z8, Z0
 	VMOVUPD          Z0, Z5
 
-label240:
+label238:
 	DECQ    steps+96(FP)
-	JNZ     label239
+	JNZ     label237
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -8316,7 +8334,7 @@ TEXT ·forwardVarying4AVX512(SB), NOSPLIT, $0-112
 	VMOVUPD      Z1, Z6
 	VADDPD       Z1, Z8, Z8
 
-label241:
+label239:
 	MOVQ         weights+56(FP), SI
 	MOVQ         terms+64(FP), DI
 	ADDQ         AX, SI
@@ -8361,7 +8379,7 @@ label241:
 	ADDQ         resets+72(FP), SI
 	MOVBQZX      (SI), SI
 	SHLQ         $0x06, SI
-	JZ           label242
+	JZ           label240
 	ADDQ         keep+32(FP), SI
 	MOVQ         start+24(FP), DI
 	VMOVUPD      Z8, Z0
@@ -8391,7 +8409,7 @@ label241:
 	VFMADD231PD  (SI), Z2, Z0
 	VMOVUPD      Z0, Z7
 
-label242:
+label240:
 	VANDPD      Z11, Z8, Z8
 	VMOVUPD     Z12, Z0
 	VPSUBQ      Z8, Z0, Z6
@@ -8429,7 +8447,7 @@ label242:
 	VADDPD      Z1, Z8, Z8
 	ADDQ        $0x40, AX
 	DECQ        steps+96(FP)
-	JNZ         label241
+	JNZ         label239
 	MOVQ        exponents+104(FP), AX
 	VMOVUPD     Z9, (AX)
 	VZEROUPPER
@@ -8459,7 +8477,7 @@ TEXT ·backwardVarying4AVX512(SB), NOSPLIT, $0-128
 	MOVQ         steps+96(FP), AX
 	SHLQ         $0x06, AX
 
-label243:
+label241:
 	SUBQ             $0x40, AX
 	MOVQ             scales+16(FP), SI
 	VMOVUPD          (SI)(AX*1), Z6
@@ -8547,7 +8565,7 @@ label243:
 	ADDQ             resets+72(FP), SI
 	MOVBQZX          (SI), SI
 	SHLQ             $0x06, SI
-	JZ               label244
+	JZ               label242
 	ADDQ             keep+32(FP), SI
 	MOVQ             start+24(FP), DI
 	VXORPD           Z10, Z10, Z10
@@ -8589,9 +8607,9 @@ label243:
 	VFMADD132PD      (SI), Z10, Z0
 	VMOVUPD          Z0, Z7
 
-label244:
+label242:
 	DECQ    steps+96(FP)
-	JNZ     label243
+	JNZ     label241
 	MOVQ    backward+112(FP), CX
 	VMOVUPD Z1, Z0
 	VMOVUPD Z0, (CX)
@@ -8618,18 +8636,18 @@ TEXT ·viterbiAVX512(SB), NOSPLIT, $0-80
 	MOVQ from+24(FP), BX
 	MOVQ back+32(FP), SI
 
-label245:
+label243:
 	XORQ DI, DI
 	MOVQ terms+48(FP), R8
 	MOVQ weights+40(FP), R9
 
-label246:
+label244:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VMOVUPD rowfff0000000000000<>+0(SB), Z0
 	MOVQ    (R8), R10
 
-label247:
+label245:
 	ADDQ         $0x08, R8
 	MOVQ         (R8), R11
 	VBROADCASTSD (CX)(R11*8), Z2
@@ -8640,18 +8658,18 @@ label247:
 	VMAXPD       Z2, Z0, Z0
 	ADDQ         $0x40, R9
 	DECQ         R10
-	JNZ          label247
+	JNZ          label245
 	VMOVUPD      Z0, (DX)(DI*8)
 	VMOVUPD      Z1, (BX)(DI*8)
 	ADDQ         $0x08, DI
 	ADDQ         $0x08, R8
 	CMPQ         (R8), $0x00
-	JNE          label246
+	JNE          label244
 	XORQ         DI, DI
 	MOVQ         AX, R8
 	MOVQ         states+56(FP), R9
 
-label248:
+label246:
 	MOVQ   (BX)(DI*8), R10
 	VMOVSD (DX)(DI*8), X0
 	VADDSD (R8), X0, X0
@@ -8661,10 +8679,10 @@ label248:
 	ADDQ   pitch+64(FP), R8
 	INCQ   DI
 	DECQ   R9
-	JNZ    label248
+	JNZ    label246
 	ADDQ   $0x08, AX
 	DECQ   steps+72(FP)
-	JNZ    label245
+	JNZ    label243
 	VZEROUPPER
 	RET
 
@@ -8697,7 +8715,7 @@ TEXT ·dotsAVX512(SB), NOSPLIT, $0-200
 	VXORPD Z15, Z15, Z15
 	XORQ   R10, R10
 
-label249:
+label247:
 	VMOVUPD       (SI)(R10*8), Z16
 	VMOVUPD       (DI)(R10*8), Z17
 	VMOVUPD       (R8)(R10*8), Z18
@@ -8724,7 +8742,7 @@ label249:
 	VFMADD231PD   Z20, Z19, Z15
 	ADDQ          $0x08, R10
 	CMPQ          R10, count+64(FP)
-	JL            label249
+	JL            label247
 	VEXTRACTF64X4 $0x01, Z0, Y16
 	VADDPD        Y16, Y0, Y0
 	VEXTRACTF64X2 $0x01, Y0, X16
@@ -8849,10 +8867,10 @@ TEXT ·multiplyCellsAVX512(SB), NOSPLIT, $0-72
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label250:
+label248:
 	LEAQ    32(SI), DI
 	CMPQ    DI, BX
-	JG      label251
+	JG      label249
 	VMOVUPD (CX)(SI*8), Z0
 	VMULPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
@@ -8866,20 +8884,20 @@ label250:
 	VMULPD  192(DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, 192(AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label250
+	JMP     label248
 
-label251:
-label252:
+label249:
+label250:
 	LEAQ    8(SI), DI
 	CMPQ    DI, BX
-	JG      label253
+	JG      label251
 	VMOVUPD (CX)(SI*8), Z0
 	VMULPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label252
+	JMP     label250
 
-label253:
+label251:
 	VZEROUPPER
 	RET
 
@@ -8907,10 +8925,10 @@ TEXT ·expLinearAVX512(SB), NOSPLIT, $0-80
 	MOVQ         out_len+8(FP), BX
 	XORQ         SI, SI
 
-label254:
+label252:
 	LEAQ   32(SI), DI
 	CMPQ   DI, BX
-	JG     label255
+	JG     label253
 	VXORPD Z15, Z15, Z15
 	VXORPD Z16, Z16, Z16
 	VXORPD Z17, Z17, Z17
@@ -8918,7 +8936,7 @@ label254:
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label256:
+label254:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -8930,7 +8948,7 @@ label256:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label256
+	JL           label254
 	VMAXPD       Z0, Z15, Z15
 	VMOVUPD      Z1, Z19
 	VFMADD231PD  Z2, Z15, Z19
@@ -9008,18 +9026,18 @@ label256:
 	VPADDQ       Z25, Z26, Z15
 	VMOVUPD      Z15, 192(AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label254
+	JMP          label252
 
+label253:
 label255:
-label257:
 	LEAQ   8(SI), DI
 	CMPQ   DI, BX
-	JG     label258
+	JG     label256
 	VXORPD Z15, Z15, Z15
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label259:
+label257:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -9028,7 +9046,7 @@ label259:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label259
+	JL           label257
 	VMAXPD       Z0, Z15, Z15
 	VMOVUPD      Z1, Z16
 	VFMADD231PD  Z2, Z15, Z16
@@ -9049,206 +9067,224 @@ label259:
 	VPADDQ       Z16, Z17, Z15
 	VMOVUPD      Z15, (AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label257
+	JMP          label255
 
-label258:
+label256:
 	VZEROUPPER
 	RET
 
-// func weighMovesAVX512(alpha []float64, out []float64, moves []float64, factors []float64, states int, outPitch int, movesPitch int, factorsPitch int, floor float64)
+// func weighMovesAVX512(alpha []float64, out []float64, moves []float64, factors []float64, counts []float64, states int, outPitch int, movesPitch int, factorsPitch int, floor float64)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·weighMovesAVX512(SB), NOSPLIT, $0-136
-	VBROADCASTSD floor+128(FP), Z0
+TEXT ·weighMovesAVX512(SB), NOSPLIT, $0-160
+	VBROADCASTSD floor+152(FP), Z0
 	VXORPD       Z1, Z1, Z1
-	MOVQ         outPitch+104(FP), AX
+	MOVQ         outPitch+128(FP), AX
 	SHLQ         $0x03, AX
 	MOVQ         alpha_len+8(FP), CX
 	XORQ         DX, DX
 
-label260:
+label258:
 	LEAQ   32(DX), BX
 	CMPQ   BX, CX
-	JG     label261
+	JG     label259
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ   alpha_base+0(FP), SI
 	MOVQ   out_base+24(FP), DI
-	MOVQ   DI, R8
-	MOVQ   moves_base+48(FP), R9
-	MOVQ   factors_base+72(FP), R10
-	MOVQ   states+96(FP), R11
+	MOVQ   moves_base+48(FP), R8
+	MOVQ   factors_base+72(FP), R9
+	MOVQ   counts_base+96(FP), R10
+	MOVQ   states+120(FP), R11
 
-label262:
-	ADDQ AX, R8
-	DECQ R11
-	JNZ  label262
-	MOVQ states+96(FP), R11
-
-label263:
-	VMOVUPD  (R9)(DX*8), Z6
-	VCMPPD   $0x1e, Z0, Z6, K1
-	VSUBPD.Z Z1, Z6, K1, Z6
-	VMOVUPD  (SI)(DX*8), Z7
-	VMULPD   (R10)(DX*8), Z7, Z7
-	VMULPD   Z6, Z7, Z7
-	VMOVUPD  Z6, (DI)(DX*8)
-	VMOVUPD  Z7, (R8)(DX*8)
-	VADDPD   Z7, Z2, Z2
-	VMOVUPD  64(R9)(DX*8), Z6
-	VCMPPD   $0x1e, Z0, Z6, K1
-	VSUBPD.Z Z1, Z6, K1, Z6
-	VMOVUPD  64(SI)(DX*8), Z7
-	VMULPD   64(R10)(DX*8), Z7, Z7
-	VMULPD   Z6, Z7, Z7
-	VMOVUPD  Z6, 64(DI)(DX*8)
-	VMOVUPD  Z7, 64(R8)(DX*8)
-	VADDPD   Z7, Z3, Z3
-	VMOVUPD  128(R9)(DX*8), Z6
-	VCMPPD   $0x1e, Z0, Z6, K1
-	VSUBPD.Z Z1, Z6, K1, Z6
-	VMOVUPD  128(SI)(DX*8), Z7
-	VMULPD   128(R10)(DX*8), Z7, Z7
-	VMULPD   Z6, Z7, Z7
-	VMOVUPD  Z6, 128(DI)(DX*8)
-	VMOVUPD  Z7, 128(R8)(DX*8)
-	VADDPD   Z7, Z4, Z4
-	VMOVUPD  192(R9)(DX*8), Z6
-	VCMPPD   $0x1e, Z0, Z6, K1
-	VSUBPD.Z Z1, Z6, K1, Z6
-	VMOVUPD  192(SI)(DX*8), Z7
-	VMULPD   192(R10)(DX*8), Z7, Z7
-	VMULPD   Z6, Z7, Z7
-	VMOVUPD  Z6, 192(DI)(DX*8)
-	VMOVUPD  Z7, 192(R8)(DX*8)
-	VADDPD   Z7, Z5, Z5
-	ADDQ     AX, DI
-	ADDQ     AX, R8
-	MOVQ     movesPitch+112(FP), R12
-	LEAQ     (R9)(R12*8), R9
-	MOVQ     factorsPitch+120(FP), R12
-	LEAQ     (R10)(R12*8), R10
-	DECQ     R11
-	JNZ      label263
-	MOVQ     R8, SI
-	MOVQ     out_base+24(FP), DI
-	MOVQ     states+96(FP), R9
-
-label264:
-	ADDQ AX, SI
-	DECQ R9
-	JNZ  label264
-	MOVQ states+96(FP), R9
-
-label265:
-	VMULPD  (DI)(DX*8), Z2, Z6
-	VMOVUPD Z6, (R8)(DX*8)
-	VMULPD  64(DI)(DX*8), Z3, Z7
-	VMOVUPD Z7, 64(R8)(DX*8)
-	VMULPD  128(DI)(DX*8), Z4, Z8
-	VMOVUPD Z8, 128(R8)(DX*8)
-	VMULPD  192(DI)(DX*8), Z5, Z9
-	VMOVUPD Z9, 192(R8)(DX*8)
-	MOVQ    out_base+24(FP), R10
-
-label266:
-	MOVQ    R10, R11
-	ADDQ    AX, R11
-	CMPQ    R11, DI
-	JG      label267
-	VMULPD  (R10)(DX*8), Z6, Z10
-	VMOVUPD Z10, (SI)(DX*8)
-	VMULPD  64(R10)(DX*8), Z7, Z10
-	VMOVUPD Z10, 64(SI)(DX*8)
-	VMULPD  128(R10)(DX*8), Z8, Z10
-	VMOVUPD Z10, 128(SI)(DX*8)
-	VMULPD  192(R10)(DX*8), Z9, Z10
-	VMOVUPD Z10, 192(SI)(DX*8)
-	MOVQ    R11, R10
-	ADDQ    AX, SI
-	JMP     label266
-
-label267:
-	ADDQ AX, DI
-	ADDQ AX, R8
-	DECQ R9
-	JNZ  label265
-	MOVQ BX, DX
-	JMP  label260
+label260:
+	VMOVUPD     (R10), Z6
+	VMOVUPD     (R8)(DX*8), Z7
+	VCMPPD      $0x1e, Z0, Z7, K1
+	VSUBPD.Z    Z1, Z7, K1, Z7
+	VMOVUPD     (SI)(DX*8), Z8
+	VMULPD      (R9)(DX*8), Z8, Z8
+	VMOVUPD     Z7, (DI)(DX*8)
+	VFMADD231PD Z7, Z8, Z2
+	VFMADD231PD Z7, Z8, Z6
+	VMOVUPD     64(R8)(DX*8), Z7
+	VCMPPD      $0x1e, Z0, Z7, K1
+	VSUBPD.Z    Z1, Z7, K1, Z7
+	VMOVUPD     64(SI)(DX*8), Z8
+	VMULPD      64(R9)(DX*8), Z8, Z8
+	VMOVUPD     Z7, 64(DI)(DX*8)
+	VFMADD231PD Z7, Z8, Z3
+	VFMADD231PD Z7, Z8, Z6
+	VMOVUPD     128(R8)(DX*8), Z7
+	VCMPPD      $0x1e, Z0, Z7, K1
+	VSUBPD.Z    Z1, Z7, K1, Z7
+	VMOVUPD     128(SI)(DX*8), Z8
+	VMULPD      128(R9)(DX*8), Z8, Z8
+	VMOVUPD     Z7, 128(DI)(DX*8)
+	VFMADD231PD Z7, Z8, Z4
+	VFMADD231PD Z7, Z8, Z6
+	VMOVUPD     192(R8)(DX*8), Z7
+	VCMPPD      $0x1e, Z0, Z7, K1
+	VSUBPD.Z    Z1, Z7, K1, Z7
+	VMOVUPD     192(SI)(DX*8), Z8
+	VMULPD      192(R9)(DX*8), Z8, Z8
+	VMOVUPD     Z7, 192(DI)(DX*8)
+	VFMADD231PD Z7, Z8, Z5
+	VFMADD231PD Z7, Z8, Z6
+	VMOVUPD     Z6, (R10)
+	ADDQ        AX, DI
+	ADDQ        $0x40, R10
+	MOVQ        movesPitch+136(FP), R12
+	LEAQ        (R8)(R12*8), R8
+	MOVQ        factorsPitch+144(FP), R12
+	LEAQ        (R9)(R12*8), R9
+	DECQ        R11
+	JNZ         label260
+	MOVQ        DI, R8
+	MOVQ        out_base+24(FP), R9
+	MOVQ        factors_base+72(FP), R10
+	MOVQ        states+120(FP), R11
 
 label261:
-label268:
+	ADDQ AX, R8
+	DECQ R11
+	JNZ  label261
+	MOVQ states+120(FP), R11
+
+label262:
+	VMOVUPD (R9)(DX*8), Z6
+	VMULPD  Z6, Z2, Z7
+	VMOVUPD (SI)(DX*8), Z8
+	VMULPD  (R10)(DX*8), Z8, Z8
+	VSUBPD  Z2, Z8, Z8
+	VMULPD  Z6, Z8, Z6
+	VMOVUPD Z6, (DI)(DX*8)
+	VMOVUPD 64(R9)(DX*8), Z6
+	VMULPD  Z6, Z3, Z8
+	VMOVUPD 64(SI)(DX*8), Z9
+	VMULPD  64(R10)(DX*8), Z9, Z9
+	VSUBPD  Z3, Z9, Z9
+	VMULPD  Z6, Z9, Z6
+	VMOVUPD Z6, 64(DI)(DX*8)
+	VMOVUPD 128(R9)(DX*8), Z6
+	VMULPD  Z6, Z4, Z9
+	VMOVUPD 128(SI)(DX*8), Z10
+	VMULPD  128(R10)(DX*8), Z10, Z10
+	VSUBPD  Z4, Z10, Z10
+	VMULPD  Z6, Z10, Z6
+	VMOVUPD Z6, 128(DI)(DX*8)
+	VMOVUPD 192(R9)(DX*8), Z6
+	VMULPD  Z6, Z5, Z10
+	VMOVUPD 192(SI)(DX*8), Z11
+	VMULPD  192(R10)(DX*8), Z11, Z11
+	VSUBPD  Z5, Z11, Z11
+	VMULPD  Z6, Z11, Z6
+	VMOVUPD Z6, 192(DI)(DX*8)
+	MOVQ    factorsPitch+144(FP), R12
+	LEAQ    (R10)(R12*8), R10
+	MOVQ    out_base+24(FP), R12
+
+label263:
+	MOVQ    R12, R13
+	ADDQ    AX, R13
+	CMPQ    R13, R9
+	JG      label264
+	VMULPD  (R12)(DX*8), Z7, Z6
+	VMOVUPD Z6, (R8)(DX*8)
+	VMULPD  64(R12)(DX*8), Z8, Z6
+	VMOVUPD Z6, 64(R8)(DX*8)
+	VMULPD  128(R12)(DX*8), Z9, Z6
+	VMOVUPD Z6, 128(R8)(DX*8)
+	VMULPD  192(R12)(DX*8), Z10, Z6
+	VMOVUPD Z6, 192(R8)(DX*8)
+	MOVQ    R13, R12
+	ADDQ    AX, R8
+	JMP     label263
+
+label264:
+	ADDQ AX, R9
+	ADDQ AX, DI
+	DECQ R11
+	JNZ  label262
+	MOVQ BX, DX
+	JMP  label258
+
+label259:
+label265:
 	LEAQ   8(DX), BX
 	CMPQ   BX, CX
-	JG     label269
+	JG     label266
 	VXORPD Z2, Z2, Z2
 	MOVQ   alpha_base+0(FP), SI
 	MOVQ   out_base+24(FP), DI
-	MOVQ   DI, R8
-	MOVQ   moves_base+48(FP), R9
-	MOVQ   factors_base+72(FP), R10
-	MOVQ   states+96(FP), R11
+	MOVQ   moves_base+48(FP), R8
+	MOVQ   factors_base+72(FP), R9
+	MOVQ   counts_base+96(FP), R10
+	MOVQ   states+120(FP), R11
 
-label270:
+label267:
+	VMOVUPD     (R10), Z3
+	VMOVUPD     (R8)(DX*8), Z4
+	VCMPPD      $0x1e, Z0, Z4, K1
+	VSUBPD.Z    Z1, Z4, K1, Z4
+	VMOVUPD     (SI)(DX*8), Z5
+	VMULPD      (R9)(DX*8), Z5, Z5
+	VMOVUPD     Z4, (DI)(DX*8)
+	VFMADD231PD Z4, Z5, Z2
+	VFMADD231PD Z4, Z5, Z3
+	VMOVUPD     Z3, (R10)
+	ADDQ        AX, DI
+	ADDQ        $0x40, R10
+	MOVQ        movesPitch+136(FP), R12
+	LEAQ        (R8)(R12*8), R8
+	MOVQ        factorsPitch+144(FP), R12
+	LEAQ        (R9)(R12*8), R9
+	DECQ        R11
+	JNZ         label267
+	MOVQ        DI, R8
+	MOVQ        out_base+24(FP), R9
+	MOVQ        factors_base+72(FP), R10
+	MOVQ        states+120(FP), R11
+
+label268:
 	ADDQ AX, R8
 	DECQ R11
-	JNZ  label270
-	MOVQ states+96(FP), R11
-
-label271:
-	VMOVUPD  (R9)(DX*8), Z3
-	VCMPPD   $0x1e, Z0, Z3, K1
-	VSUBPD.Z Z1, Z3, K1, Z3
-	VMOVUPD  (SI)(DX*8), Z4
-	VMULPD   (R10)(DX*8), Z4, Z4
-	VMULPD   Z3, Z4, Z4
-	VMOVUPD  Z3, (DI)(DX*8)
-	VMOVUPD  Z4, (R8)(DX*8)
-	VADDPD   Z4, Z2, Z2
-	ADDQ     AX, DI
-	ADDQ     AX, R8
-	MOVQ     movesPitch+112(FP), R12
-	LEAQ     (R9)(R12*8), R9
-	MOVQ     factorsPitch+120(FP), R12
-	LEAQ     (R10)(R12*8), R10
-	DECQ     R11
-	JNZ      label271
-	MOVQ     R8, SI
-	MOVQ     out_base+24(FP), DI
-	MOVQ     states+96(FP), R9
-
-label272:
-	ADDQ AX, SI
-	DECQ R9
-	JNZ  label272
-	MOVQ states+96(FP), R9
-
-label273:
-	VMULPD  (DI)(DX*8), Z2, Z3
-	VMOVUPD Z3, (R8)(DX*8)
-	MOVQ    out_base+24(FP), R10
-
-label274:
-	MOVQ    R10, R11
-	ADDQ    AX, R11
-	CMPQ    R11, DI
-	JG      label275
-	VMULPD  (R10)(DX*8), Z3, Z4
-	VMOVUPD Z4, (SI)(DX*8)
-	MOVQ    R11, R10
-	ADDQ    AX, SI
-	JMP     label274
-
-label275:
-	ADDQ AX, DI
-	ADDQ AX, R8
-	DECQ R9
-	JNZ  label273
-	MOVQ BX, DX
-	JMP  label268
+	JNZ  label268
+	MOVQ states+120(FP), R11
 
 label269:
+	VMOVUPD (R9)(DX*8), Z3
+	VMULPD  Z3, Z2, Z4
+	VMOVUPD (SI)(DX*8), Z5
+	VMULPD  (R10)(DX*8), Z5, Z5
+	VSUBPD  Z2, Z5, Z5
+	VMULPD  Z3, Z5, Z3
+	VMOVUPD Z3, (DI)(DX*8)
+	MOVQ    factorsPitch+144(FP), R12
+	LEAQ    (R10)(R12*8), R10
+	MOVQ    out_base+24(FP), R12
+
+label270:
+	MOVQ    R12, R13
+	ADDQ    AX, R13
+	CMPQ    R13, R9
+	JG      label271
+	VMULPD  (R12)(DX*8), Z4, Z3
+	VMOVUPD Z3, (R8)(DX*8)
+	MOVQ    R13, R12
+	ADDQ    AX, R8
+	JMP     label270
+
+label271:
+	ADDQ AX, R9
+	ADDQ AX, DI
+	DECQ R11
+	JNZ  label269
+	MOVQ BX, DX
+	JMP  label265
+
+label266:
 	VZEROUPPER
 	RET
 
@@ -9273,7 +9309,7 @@ TEXT ·dotsOfThreeAVX512(SB), NOSPLIT, $0-216
 	MOVQ   x0_len+8(FP), R8
 	XORQ   R9, R9
 
-label276:
+label272:
 	VMOVUPD       (BX)(R9*8), Z9
 	VMOVUPD       (SI)(R9*8), Z10
 	VMOVUPD       (DI)(R9*8), Z11
@@ -9291,7 +9327,7 @@ label276:
 	VFMADD231PD   Z12, Z11, Z8
 	ADDQ          $0x08, R9
 	CMPQ          R9, R8
-	JL            label276
+	JL            label272
 	VEXTRACTF64X4 $0x01, Z0, Y9
 	VADDPD        Y9, Y0, Y0
 	VEXTRACTF64X2 $0x01, Y0, X9
@@ -9368,10 +9404,10 @@ TEXT ·normaliseAVX512(SB), NOSPLIT, $0-48
 	MOVQ         first_len+8(FP), CX
 	XORQ         DX, DX
 
-label277:
+label273:
 	LEAQ   32(DX), BX
 	CMPQ   BX, CX
-	JG     label278
+	JG     label274
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
@@ -9379,14 +9415,14 @@ label277:
 	MOVQ   first_base+0(FP), SI
 	MOVQ   planes+24(FP), DI
 
-label279:
+label275:
 	VADDPD (SI)(DX*8), Z2, Z2
 	VADDPD 64(SI)(DX*8), Z3, Z3
 	VADDPD 128(SI)(DX*8), Z4, Z4
 	VADDPD 192(SI)(DX*8), Z5, Z5
 	ADDQ   AX, SI
 	DECQ   DI
-	JNZ    label279
+	JNZ    label275
 	VDIVPD Z2, Z0, Z2
 	VDIVPD Z3, Z0, Z3
 	VDIVPD Z4, Z0, Z4
@@ -9394,7 +9430,7 @@ label279:
 	MOVQ   first_base+0(FP), SI
 	MOVQ   planes+24(FP), DI
 
-label280:
+label276:
 	VMULPD  (SI)(DX*8), Z2, Z6
 	VMAXPD  Z1, Z6, Z6
 	VMOVUPD Z6, (SI)(DX*8)
@@ -9409,39 +9445,39 @@ label280:
 	VMOVUPD Z6, 192(SI)(DX*8)
 	ADDQ    AX, SI
 	DECQ    DI
-	JNZ     label280
+	JNZ     label276
 	MOVQ    BX, DX
-	JMP     label277
+	JMP     label273
 
-label278:
-label281:
+label274:
+label277:
 	LEAQ   8(DX), BX
 	CMPQ   BX, CX
-	JG     label282
+	JG     label278
 	VXORPD Z2, Z2, Z2
 	MOVQ   first_base+0(FP), SI
 	MOVQ   planes+24(FP), DI
 
-label283:
+label279:
 	VADDPD (SI)(DX*8), Z2, Z2
 	ADDQ   AX, SI
 	DECQ   DI
-	JNZ    label283
+	JNZ    label279
 	VDIVPD Z2, Z0, Z2
 	MOVQ   first_base+0(FP), SI
 	MOVQ   planes+24(FP), DI
 
-label284:
+label280:
 	VMULPD  (SI)(DX*8), Z2, Z3
 	VMAXPD  Z1, Z3, Z3
 	VMOVUPD Z3, (SI)(DX*8)
 	ADDQ    AX, SI
 	DECQ    DI
-	JNZ     label284
+	JNZ     label280
 	MOVQ    BX, DX
-	JMP     label281
+	JMP     label277
 
-label282:
+label278:
 	VZEROUPPER
 	RET
 
@@ -9454,10 +9490,10 @@ TEXT ·raiseAVX512(SB), NOSPLIT, $0-72
 	MOVQ peaks_len+8(FP), BX
 	XORQ SI, SI
 
-label285:
+label281:
 	LEAQ    32(SI), DI
 	CMPQ    DI, BX
-	JG      label286
+	JG      label282
 	VMOVUPD (CX)(SI*8), Z0
 	VMAXPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
@@ -9471,20 +9507,20 @@ label285:
 	VMAXPD  192(DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, 192(AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label285
+	JMP     label281
 
-label286:
-label287:
+label282:
+label283:
 	LEAQ    8(SI), DI
 	CMPQ    DI, BX
-	JG      label288
+	JG      label284
 	VMOVUPD (CX)(SI*8), Z0
 	VMAXPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label287
+	JMP     label283
 
-label288:
+label284:
 	VZEROUPPER
 	RET
 
@@ -9497,10 +9533,10 @@ TEXT ·divideAVX512(SB), NOSPLIT, $0-72
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label289:
+label285:
 	LEAQ    32(SI), DI
 	CMPQ    DI, BX
-	JG      label290
+	JG      label286
 	VMOVUPD (CX)(SI*8), Z0
 	VDIVPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
@@ -9514,20 +9550,20 @@ label289:
 	VDIVPD  192(DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, 192(AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label289
+	JMP     label285
 
-label290:
-label291:
+label286:
+label287:
 	LEAQ    8(SI), DI
 	CMPQ    DI, BX
-	JG      label292
+	JG      label288
 	VMOVUPD (CX)(SI*8), Z0
 	VDIVPD  (DX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (AX)(SI*8)
 	MOVQ    DI, SI
-	JMP     label291
+	JMP     label287
 
-label292:
+label288:
 	VZEROUPPER
 	RET
 
@@ -9540,10 +9576,10 @@ TEXT ·centreAVX512(SB), NOSPLIT, $0-56
 	MOVQ         out_len+8(FP), DX
 	XORQ         BX, BX
 
-label293:
+label289:
 	LEAQ     32(BX), SI
 	CMPQ     SI, DX
-	JG       label294
+	JG       label290
 	VMOVUPD  (CX)(BX*8), Z1
 	VCMPPD   $0x07, Z1, Z1, K1
 	VSUBPD.Z Z0, Z1, K1, Z1
@@ -9561,21 +9597,21 @@ label293:
 	VSUBPD.Z Z0, Z1, K1, Z1
 	VMOVUPD  Z1, 192(AX)(BX*8)
 	MOVQ     SI, BX
-	JMP      label293
+	JMP      label289
 
-label294:
-label295:
+label290:
+label291:
 	LEAQ     8(BX), SI
 	CMPQ     SI, DX
-	JG       label296
+	JG       label292
 	VMOVUPD  (CX)(BX*8), Z1
 	VCMPPD   $0x07, Z1, Z1, K1
 	VSUBPD.Z Z0, Z1, K1, Z1
 	VMOVUPD  Z1, (AX)(BX*8)
 	MOVQ     SI, BX
-	JMP      label295
+	JMP      label291
 
-label296:
+label292:
 	VZEROUPPER
 	RET
 
@@ -9592,10 +9628,10 @@ TEXT ·excessAVX512(SB), NOSPLIT, $0-48
 	MOVQ         x_len+8(FP), CX
 	XORQ         DX, DX
 
-label297:
+label293:
 	LEAQ    32(DX), BX
 	CMPQ    BX, CX
-	JG      label298
+	JG      label294
 	VMOVUPD (AX)(DX*8), Z6
 	VSUBPD  Z1, Z6, Z7
 	VMAXPD  Z2, Z7, Z2
@@ -9617,22 +9653,22 @@ label297:
 	VSUBPD  Z6, Z0, Z6
 	VMAXPD  Z5, Z6, Z5
 	MOVQ    BX, DX
-	JMP     label297
+	JMP     label293
 
-label298:
-label299:
+label294:
+label295:
 	LEAQ    8(DX), BX
 	CMPQ    BX, CX
-	JG      label300
+	JG      label296
 	VMOVUPD (AX)(DX*8), Z6
 	VSUBPD  Z1, Z6, Z7
 	VMAXPD  Z2, Z7, Z2
 	VSUBPD  Z6, Z0, Z6
 	VMAXPD  Z4, Z6, Z4
 	MOVQ    BX, DX
-	JMP     label299
+	JMP     label295
 
-label300:
+label296:
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z4, Z2, Z2
 	VADDPD        Z5, Z2, Z2
@@ -9669,10 +9705,10 @@ TEXT ·expAVX512(SB), NOSPLIT, $0-48
 	MOVQ         x_len+8(FP), DX
 	XORQ         BX, BX
 
-label301:
+label297:
 	LEAQ         32(BX), SI
 	CMPQ         SI, DX
-	JG           label302
+	JG           label298
 	VMOVUPD      (AX)(BX*8), Z15
 	VSUBPD       (CX)(BX*8), Z15, Z15
 	VMOVUPD      64(AX)(BX*8), Z16
@@ -9758,13 +9794,13 @@ label301:
 	VPADDQ       Z25, Z26, Z15
 	VMOVUPD      Z15, 192(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label301
+	JMP          label297
 
-label302:
-label303:
+label298:
+label299:
 	LEAQ         8(BX), SI
 	CMPQ         SI, DX
-	JG           label304
+	JG           label300
 	VMOVUPD      (AX)(BX*8), Z15
 	VSUBPD       (CX)(BX*8), Z15, Z15
 	VMAXPD       Z0, Z15, Z15
@@ -9787,9 +9823,9 @@ label303:
 	VPADDQ       Z16, Z17, Z15
 	VMOVUPD      Z15, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label303
+	JMP          label299
 
-label304:
+label300:
 	VZEROUPPER
 	RET
 
@@ -9801,10 +9837,10 @@ TEXT ·logAVX512(SB), NOSPLIT, $0-24
 	MOVQ         x_len+8(FP), CX
 	XORQ         DX, DX
 
-label305:
+label301:
 	LEAQ         32(DX), BX
 	CMPQ         BX, CX
-	JG           label306
+	JG           label302
 	VMOVUPD      (AX)(DX*8), Z1
 	VPADDQ       row00095f619980c433<>+0(SB), Z1, Z1
 	VANDPD       row000fffffffffffff<>+0(SB), Z1, Z2
@@ -9946,13 +9982,13 @@ label305:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Z1, Z4
 	VMOVUPD      Z4, 192(AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label305
+	JMP          label301
 
-label306:
-label307:
+label302:
+label303:
 	LEAQ         8(DX), BX
 	CMPQ         BX, CX
-	JG           label308
+	JG           label304
 	VMOVUPD      (AX)(DX*8), Z1
 	VPADDQ       row00095f619980c433<>+0(SB), Z1, Z1
 	VANDPD       row000fffffffffffff<>+0(SB), Z1, Z2
@@ -9989,9 +10025,9 @@ label307:
 	VFMADD231PD  row3fe62e42fefa39ef<>+0(SB), Z1, Z4
 	VMOVUPD      Z4, (AX)(DX*8)
 	MOVQ         BX, DX
-	JMP          label307
+	JMP          label303
 
-label308:
+label304:
 	VZEROUPPER
 	RET
 
@@ -10004,10 +10040,10 @@ TEXT ·addLinearAVX512(SB), NOSPLIT, $0-80
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label309:
+label305:
 	LEAQ   32(SI), DI
 	CMPQ   DI, BX
-	JG     label310
+	JG     label306
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -10015,7 +10051,7 @@ label309:
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label311:
+label307:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -10027,7 +10063,7 @@ label311:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label311
+	JL           label307
 	VCMPPD       $0x07, Z0, Z0, K1
 	VMOVUPD      (AX)(SI*8), Z4
 	VADDPD       Z0, Z4, K1, Z4
@@ -10045,18 +10081,18 @@ label311:
 	VADDPD       Z3, Z0, K1, Z0
 	VMOVUPD      Z0, 192(AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label309
+	JMP          label305
 
-label310:
-label312:
+label306:
+label308:
 	LEAQ   8(SI), DI
 	CMPQ   DI, BX
-	JG     label313
+	JG     label309
 	VXORPD Z0, Z0, Z0
 	MOVQ   columns_base+24(FP), R8
 	XORQ   R9, R9
 
-label314:
+label310:
 	MOVQ         from+48(FP), R10
 	SHLQ         $0x03, R10
 	ADDQ         (R8), R10
@@ -10065,15 +10101,15 @@ label314:
 	ADDQ         $0x18, R8
 	INCQ         R9
 	CMPQ         R9, DX
-	JL           label314
+	JL           label310
 	VCMPPD       $0x07, Z0, Z0, K1
 	VMOVUPD      (AX)(SI*8), Z1
 	VADDPD       Z0, Z1, K1, Z1
 	VMOVUPD      Z1, (AX)(SI*8)
 	MOVQ         DI, SI
-	JMP          label312
+	JMP          label308
 
-label313:
+label309:
 	VZEROUPPER
 	RET
 
@@ -10088,10 +10124,10 @@ TEXT ·addNormalAVX512(SB), NOSPLIT, $0-72
 	MOVQ         out_len+8(FP), DX
 	XORQ         BX, BX
 
-label315:
+label311:
 	LEAQ         32(BX), SI
 	CMPQ         SI, DX
-	JG           label316
+	JG           label312
 	VSUBPD       (CX)(BX*8), Z1, Z3
 	VCMPPD       $0x07, Z3, Z3, K1
 	VMULPD       Z0, Z3, Z3
@@ -10121,13 +10157,13 @@ label315:
 	VADDPD       Z3, Z4, K1, Z4
 	VMOVUPD      Z4, 192(AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label315
+	JMP          label311
 
-label316:
-label317:
+label312:
+label313:
 	LEAQ         8(BX), SI
 	CMPQ         SI, DX
-	JG           label318
+	JG           label314
 	VSUBPD       (CX)(BX*8), Z1, Z3
 	VCMPPD       $0x07, Z3, Z3, K1
 	VMULPD       Z0, Z3, Z3
@@ -10136,9 +10172,9 @@ label317:
 	VADDPD       Z3, Z4, K1, Z4
 	VMOVUPD      Z4, (AX)(BX*8)
 	MOVQ         SI, BX
-	JMP          label317
+	JMP          label313
 
-label318:
+label314:
 	VZEROUPPER
 	RET
 
@@ -10151,10 +10187,10 @@ TEXT ·addWhitenedAVX512(SB), NOSPLIT, $0-112
 	MOVQ out_len+8(FP), BX
 	XORQ SI, SI
 
-label319:
+label315:
 	LEAQ         32(SI), DI
 	CMPQ         DI, BX
-	JG           label320
+	JG           label316
 	VBROADCASTSD offset+104(FP), Z0
 	VBROADCASTSD offset+104(FP), Z1
 	VBROADCASTSD offset+104(FP), Z2
@@ -10163,7 +10199,7 @@ label319:
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label321:
+label317:
 	INCQ   R9
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
@@ -10172,7 +10208,7 @@ label321:
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label322:
+label318:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -10189,19 +10225,19 @@ label322:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label322
+	JL           label318
 	VFNMADD231PD Z4, Z4, Z0
 	VFNMADD231PD Z5, Z5, Z1
 	VFNMADD231PD Z6, Z6, Z2
 	VFNMADD231PD Z7, Z7, Z3
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label321
+	JNZ          label317
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label323:
+label319:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -10232,27 +10268,27 @@ label323:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label323
+	JL      label319
 	MOVQ    DI, SI
-	JMP     label319
+	JMP     label315
 
+label316:
 label320:
-label324:
 	LEAQ         8(SI), DI
 	CMPQ         DI, BX
-	JG           label325
+	JG           label321
 	VBROADCASTSD offset+104(FP), Z0
 	MOVQ         lower_base+56(FP), R8
 	XORQ         R9, R9
 	MOVQ         DX, R10
 
-label326:
+label322:
 	INCQ   R9
 	VXORPD Z1, Z1, Z1
 	MOVQ   columns_base+24(FP), R11
 	XORQ   R12, R12
 
-label327:
+label323:
 	MOVQ         from+48(FP), R13
 	SHLQ         $0x03, R13
 	ADDQ         (R11), R13
@@ -10263,16 +10299,16 @@ label327:
 	ADDQ         $0x18, R11
 	INCQ         R12
 	CMPQ         R12, R9
-	JL           label327
+	JL           label323
 	VFNMADD231PD Z1, Z1, Z0
 	LEAQ         (R8)(DX*8), R8
 	DECQ         R10
-	JNZ          label326
+	JNZ          label322
 	MOVQ         $0x00000001, R9
 	MOVQ         columns_base+24(FP), R8
 	XORQ         R10, R10
 
-label328:
+label324:
 	MOVQ    from+48(FP), R11
 	SHLQ    $0x03, R11
 	ADDQ    (R8), R11
@@ -10285,11 +10321,11 @@ label328:
 	ADDQ    $0x18, R8
 	INCQ    R10
 	CMPQ    R10, R9
-	JL      label328
+	JL      label324
 	MOVQ    DI, SI
-	JMP     label324
+	JMP     label320
 
-label325:
+label321:
 	VZEROUPPER
 	RET
 
@@ -10308,10 +10344,10 @@ TEXT ·momentsAVX512(SB), NOSPLIT, $0-80
 	MOVQ         weights_len+8(FP), DX
 	XORQ         BX, BX
 
-label329:
+label325:
 	LEAQ        32(BX), SI
 	CMPQ        SI, DX
-	JG          label330
+	JG          label326
 	VMOVUPD     (CX)(BX*8), Z7
 	VMOVUPD     (AX)(BX*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -10345,13 +10381,13 @@ label329:
 	VADDPD      Z9, Z4, Z4
 	VFMADD231PD Z9, Z7, Z6
 	MOVQ        SI, BX
-	JMP         label329
+	JMP         label325
 
-label330:
-label331:
+label326:
+label327:
 	LEAQ        8(BX), SI
 	CMPQ        SI, DX
-	JG          label332
+	JG          label328
 	VMOVUPD     (CX)(BX*8), Z7
 	VMOVUPD     (AX)(BX*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -10361,9 +10397,9 @@ label331:
 	VADDPD      Z9, Z3, Z3
 	VFMADD231PD Z9, Z7, Z5
 	MOVQ        SI, BX
-	JMP         label331
+	JMP         label327
 
-label332:
+label328:
 	VADDPD        Z2, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPD        Y0, Y1, Y1
@@ -10408,10 +10444,10 @@ TEXT ·deviateAVX512(SB), NOSPLIT, $0-128
 	MOVQ         weights_len+56(FP), SI
 	XORQ         DI, DI
 
-label333:
+label329:
 	LEAQ        32(DI), R8
 	CMPQ        R8, SI
-	JG          label334
+	JG          label330
 	VMOVUPD     (CX)(DI*8), Z7
 	VMOVUPD     (AX)(DI*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -10453,13 +10489,13 @@ label333:
 	VMOVUPD     Z7, 192(DX)(DI*8)
 	VMOVUPD     Z9, 192(BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label333
+	JMP         label329
 
-label334:
-label335:
+label330:
+label331:
 	LEAQ        8(DI), R8
 	CMPQ        R8, SI
-	JG          label336
+	JG          label332
 	VMOVUPD     (CX)(DI*8), Z7
 	VMOVUPD     (AX)(DI*8), Z8
 	VCMPPD      $0x07, Z7, Z7, K1
@@ -10471,9 +10507,9 @@ label335:
 	VMOVUPD     Z7, (DX)(DI*8)
 	VMOVUPD     Z9, (BX)(DI*8)
 	MOVQ        R8, DI
-	JMP         label335
+	JMP         label331
 
-label336:
+label332:
 	VADDPD        Z2, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPD        Y0, Y1, Y1
@@ -10511,13 +10547,13 @@ TEXT ·viterbiLanesAVX512(SB), NOSPLIT, $0-72
 	VBROADCASTSD row0000000000000001<>+0(SB), Z0
 	VBROADCASTSD rowfff0000000000000<>+0(SB), Z1
 
-label337:
+label333:
 	MOVQ weights+32(FP), SI
 	MOVQ AX, DI
 	MOVQ DX, R8
 	MOVQ words+48(FP), R9
 
-label338:
+label334:
 	VMOVUPD Z1, Z2
 	VMOVUPD Z1, Z3
 	VMOVUPD Z1, Z4
@@ -10530,7 +10566,7 @@ label338:
 	MOVQ    CX, R10
 	MOVQ    states+40(FP), R11
 
-label339:
+label335:
 	VMOVUPD      (R10), Z11
 	VBROADCASTSD (SI), Z12
 	VADDPD       Z11, Z12, Z12
@@ -10556,7 +10592,7 @@ label339:
 	ADDQ         $0x40, R10
 	ADDQ         $0x20, SI
 	DECQ         R11
-	JNZ          label339
+	JNZ          label335
 	VADDPD       (DI), Z2, Z2
 	VMOVUPD      Z2, (R8)
 	ADDQ         pitch+56(FP), DI
@@ -10579,12 +10615,12 @@ label339:
 	ADDQ         $0x40, BX
 	ADDQ         $0x00000100, R8
 	DECQ         R9
-	JNZ          label338
+	JNZ          label334
 	MOVQ         CX, SI
 	MOVQ         DX, CX
 	MOVQ         SI, DX
 	ADDQ         $0x40, AX
 	DECQ         steps+64(FP)
-	JNZ          label337
+	JNZ          label333
 	VZEROUPPER
 	RET

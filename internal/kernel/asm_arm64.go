@@ -113,7 +113,7 @@ func multiplyCellsNEON(out []float64, x []float64, y []float64)
 func expLinearNEON(out []float64, columns [][]float64, from int, weights []float64)
 
 //go:noescape
-func weighMovesNEON(alpha []float64, out []float64, moves []float64, factors []float64, states int, outPitch int, movesPitch int, factorsPitch int, floor float64)
+func weighMovesNEON(alpha []float64, out []float64, moves []float64, factors []float64, counts []float64, states int, outPitch int, movesPitch int, factorsPitch int, floor float64)
 
 //go:noescape
 func dotsOfThreeNEON(x0 []float64, x1 []float64, x2 []float64, y0 []float64, y1 []float64, y2 []float64) [9]float64

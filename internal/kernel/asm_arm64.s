@@ -5786,13 +5786,13 @@ DATA expLinearNEONConstants<>+464(SB)/8, $0x3ff0000000000000
 DATA expLinearNEONConstants<>+472(SB)/8, $0x3ff0000000000000
 GLOBL expLinearNEONConstants<>(SB), RODATA|NOPTR, $480
 
-// func weighMovesNEON(alpha []float64, out []float64, moves []float64, factors []float64, states int, outPitch int, movesPitch int, factorsPitch int, floor float64)
-TEXT ·weighMovesNEON(SB), NOSPLIT, $0-136
-	FMOVD floor+128(FP), F0
+// func weighMovesNEON(alpha []float64, out []float64, moves []float64, factors []float64, counts []float64, states int, outPitch int, movesPitch int, factorsPitch int, floor float64)
+TEXT ·weighMovesNEON(SB), NOSPLIT, $0-160
+	FMOVD floor+152(FP), F0
 	VDUP V0.D[0], V0.D2
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD outPitch+104(FP), R0
+	MOVD outPitch+128(FP), R0
 	LSL $3, R0
 	MOVD alpha_len+8(FP), R1
 	MOVD ZR, R2
@@ -5811,264 +5811,301 @@ label93:
 	VMOVI $0, V10.B16
 	MOVD alpha_base+0(FP), R4
 	MOVD out_base+24(FP), R5
-	MOVD R5, R6
-	MOVD moves_base+48(FP), R7
-	MOVD factors_base+72(FP), R8
-	MOVD states+96(FP), R9
+	MOVD moves_base+48(FP), R6
+	MOVD factors_base+72(FP), R7
+	MOVD counts_base+96(FP), R8
+	MOVD states+120(FP), R9
 
 label95:
-	ADD R0, R6
-	SUB $1, R9
-	CBNZ R9, label95
-	MOVD states+96(FP), R9
-
-label96:
-	ADD R2<<3, R7, R10
-	FLDPQ (R10), (F11, F12)
-	WORD $0x6ee0e56d // FCMGT V13.2D, V11.2D, V0.2D
-	WORD $0x6ee0e58e // FCMGT V14.2D, V12.2D, V0.2D
-	WORD $0x4ee1d56b // FSUB V11.2D, V11.2D, V1.2D
-	WORD $0x4ee2d58c // FSUB V12.2D, V12.2D, V2.2D
-	VAND V13.B16, V11.B16, V11.B16
-	VAND V14.B16, V12.B16, V12.B16
+	FLDPQ (R8), (F11, F12)
+	ADD R2<<3, R6, R10
+	FLDPQ (R10), (F13, F14)
+	WORD $0x6ee0e5af // FCMGT V15.2D, V13.2D, V0.2D
+	WORD $0x6ee0e5d0 // FCMGT V16.2D, V14.2D, V0.2D
+	WORD $0x4ee1d5ad // FSUB V13.2D, V13.2D, V1.2D
+	WORD $0x4ee2d5ce // FSUB V14.2D, V14.2D, V2.2D
+	VAND V15.B16, V13.B16, V13.B16
+	VAND V16.B16, V14.B16, V14.B16
 	ADD R2<<3, R4, R11
-	FLDPQ (R11), (F13, F14)
-	ADD R2<<3, R8, R12
-	FLDPQ (R12), (F15, F16)
-	WORD $0x6e6fddad // FMUL V13.2D, V13.2D, V15.2D
-	WORD $0x6e70ddce // FMUL V14.2D, V14.2D, V16.2D
-	WORD $0x6e6bddad // FMUL V13.2D, V13.2D, V11.2D
-	WORD $0x6e6cddce // FMUL V14.2D, V14.2D, V12.2D
+	FLDPQ (R11), (F15, F16)
+	ADD R2<<3, R7, R12
+	FLDPQ (R12), (F17, F18)
+	WORD $0x6e71ddef // FMUL V15.2D, V15.2D, V17.2D
+	WORD $0x6e72de10 // FMUL V16.2D, V16.2D, V18.2D
 	ADD R2<<3, R5, R13
-	FSTPQ (F11, F12), (R13)
-	ADD R2<<3, R6, R14
-	FSTPQ (F13, F14), (R14)
-	WORD $0x4e6dd463 // FADD V3.2D, V3.2D, V13.2D
-	WORD $0x4e6ed484 // FADD V4.2D, V4.2D, V14.2D
-	FLDPQ 32(R10), (F11, F12)
-	WORD $0x6ee0e56d // FCMGT V13.2D, V11.2D, V0.2D
-	WORD $0x6ee0e58e // FCMGT V14.2D, V12.2D, V0.2D
-	WORD $0x4ee1d56b // FSUB V11.2D, V11.2D, V1.2D
-	WORD $0x4ee2d58c // FSUB V12.2D, V12.2D, V2.2D
-	VAND V13.B16, V11.B16, V11.B16
-	VAND V14.B16, V12.B16, V12.B16
-	FLDPQ 32(R11), (F13, F14)
-	FLDPQ 32(R12), (F15, F16)
-	WORD $0x6e6fddad // FMUL V13.2D, V13.2D, V15.2D
-	WORD $0x6e70ddce // FMUL V14.2D, V14.2D, V16.2D
-	WORD $0x6e6bddad // FMUL V13.2D, V13.2D, V11.2D
-	WORD $0x6e6cddce // FMUL V14.2D, V14.2D, V12.2D
-	FSTPQ (F11, F12), 32(R13)
-	FSTPQ (F13, F14), 32(R14)
-	WORD $0x4e6dd4a5 // FADD V5.2D, V5.2D, V13.2D
-	WORD $0x4e6ed4c6 // FADD V6.2D, V6.2D, V14.2D
-	FLDPQ 64(R10), (F11, F12)
-	WORD $0x6ee0e56d // FCMGT V13.2D, V11.2D, V0.2D
-	WORD $0x6ee0e58e // FCMGT V14.2D, V12.2D, V0.2D
-	WORD $0x4ee1d56b // FSUB V11.2D, V11.2D, V1.2D
-	WORD $0x4ee2d58c // FSUB V12.2D, V12.2D, V2.2D
-	VAND V13.B16, V11.B16, V11.B16
-	VAND V14.B16, V12.B16, V12.B16
-	FLDPQ 64(R11), (F13, F14)
-	FLDPQ 64(R12), (F15, F16)
-	WORD $0x6e6fddad // FMUL V13.2D, V13.2D, V15.2D
-	WORD $0x6e70ddce // FMUL V14.2D, V14.2D, V16.2D
-	WORD $0x6e6bddad // FMUL V13.2D, V13.2D, V11.2D
-	WORD $0x6e6cddce // FMUL V14.2D, V14.2D, V12.2D
-	FSTPQ (F11, F12), 64(R13)
-	FSTPQ (F13, F14), 64(R14)
-	WORD $0x4e6dd4e7 // FADD V7.2D, V7.2D, V13.2D
-	WORD $0x4e6ed508 // FADD V8.2D, V8.2D, V14.2D
-	FLDPQ 96(R10), (F11, F12)
-	WORD $0x6ee0e56d // FCMGT V13.2D, V11.2D, V0.2D
-	WORD $0x6ee0e58e // FCMGT V14.2D, V12.2D, V0.2D
-	WORD $0x4ee1d56b // FSUB V11.2D, V11.2D, V1.2D
-	WORD $0x4ee2d58c // FSUB V12.2D, V12.2D, V2.2D
-	VAND V13.B16, V11.B16, V11.B16
-	VAND V14.B16, V12.B16, V12.B16
-	FLDPQ 96(R11), (F13, F14)
-	FLDPQ 96(R12), (F15, F16)
-	WORD $0x6e6fddad // FMUL V13.2D, V13.2D, V15.2D
-	WORD $0x6e70ddce // FMUL V14.2D, V14.2D, V16.2D
-	WORD $0x6e6bddad // FMUL V13.2D, V13.2D, V11.2D
-	WORD $0x6e6cddce // FMUL V14.2D, V14.2D, V12.2D
-	FSTPQ (F11, F12), 96(R13)
-	FSTPQ (F13, F14), 96(R14)
-	WORD $0x4e6dd529 // FADD V9.2D, V9.2D, V13.2D
-	WORD $0x4e6ed54a // FADD V10.2D, V10.2D, V14.2D
+	FSTPQ (F13, F14), (R13)
+	VFMLA V13.D2, V15.D2, V3.D2
+	VFMLA V14.D2, V16.D2, V4.D2
+	VFMLA V13.D2, V15.D2, V11.D2
+	VFMLA V14.D2, V16.D2, V12.D2
+	FLDPQ 32(R10), (F13, F14)
+	WORD $0x6ee0e5af // FCMGT V15.2D, V13.2D, V0.2D
+	WORD $0x6ee0e5d0 // FCMGT V16.2D, V14.2D, V0.2D
+	WORD $0x4ee1d5ad // FSUB V13.2D, V13.2D, V1.2D
+	WORD $0x4ee2d5ce // FSUB V14.2D, V14.2D, V2.2D
+	VAND V15.B16, V13.B16, V13.B16
+	VAND V16.B16, V14.B16, V14.B16
+	FLDPQ 32(R11), (F15, F16)
+	FLDPQ 32(R12), (F17, F18)
+	WORD $0x6e71ddef // FMUL V15.2D, V15.2D, V17.2D
+	WORD $0x6e72de10 // FMUL V16.2D, V16.2D, V18.2D
+	FSTPQ (F13, F14), 32(R13)
+	VFMLA V13.D2, V15.D2, V5.D2
+	VFMLA V14.D2, V16.D2, V6.D2
+	VFMLA V13.D2, V15.D2, V11.D2
+	VFMLA V14.D2, V16.D2, V12.D2
+	FLDPQ 64(R10), (F13, F14)
+	WORD $0x6ee0e5af // FCMGT V15.2D, V13.2D, V0.2D
+	WORD $0x6ee0e5d0 // FCMGT V16.2D, V14.2D, V0.2D
+	WORD $0x4ee1d5ad // FSUB V13.2D, V13.2D, V1.2D
+	WORD $0x4ee2d5ce // FSUB V14.2D, V14.2D, V2.2D
+	VAND V15.B16, V13.B16, V13.B16
+	VAND V16.B16, V14.B16, V14.B16
+	FLDPQ 64(R11), (F15, F16)
+	FLDPQ 64(R12), (F17, F18)
+	WORD $0x6e71ddef // FMUL V15.2D, V15.2D, V17.2D
+	WORD $0x6e72de10 // FMUL V16.2D, V16.2D, V18.2D
+	FSTPQ (F13, F14), 64(R13)
+	VFMLA V13.D2, V15.D2, V7.D2
+	VFMLA V14.D2, V16.D2, V8.D2
+	VFMLA V13.D2, V15.D2, V11.D2
+	VFMLA V14.D2, V16.D2, V12.D2
+	FLDPQ 96(R10), (F13, F14)
+	WORD $0x6ee0e5af // FCMGT V15.2D, V13.2D, V0.2D
+	WORD $0x6ee0e5d0 // FCMGT V16.2D, V14.2D, V0.2D
+	WORD $0x4ee1d5ad // FSUB V13.2D, V13.2D, V1.2D
+	WORD $0x4ee2d5ce // FSUB V14.2D, V14.2D, V2.2D
+	VAND V15.B16, V13.B16, V13.B16
+	VAND V16.B16, V14.B16, V14.B16
+	FLDPQ 96(R11), (F15, F16)
+	FLDPQ 96(R12), (F17, F18)
+	WORD $0x6e71ddef // FMUL V15.2D, V15.2D, V17.2D
+	WORD $0x6e72de10 // FMUL V16.2D, V16.2D, V18.2D
+	FSTPQ (F13, F14), 96(R13)
+	VFMLA V13.D2, V15.D2, V9.D2
+	VFMLA V14.D2, V16.D2, V10.D2
+	VFMLA V13.D2, V15.D2, V11.D2
+	VFMLA V14.D2, V16.D2, V12.D2
+	FSTPQ (F11, F12), (R8)
 	ADD R0, R5
-	ADD R0, R6
-	MOVD movesPitch+112(FP), R10
+	ADD $64, R8
+	MOVD movesPitch+136(FP), R10
+	ADD R10<<3, R6, R6
+	ADD $0, R6, R6
+	MOVD factorsPitch+144(FP), R10
 	ADD R10<<3, R7, R7
 	ADD $0, R7, R7
-	MOVD factorsPitch+120(FP), R10
-	ADD R10<<3, R8, R8
-	ADD $0, R8, R8
+	SUB $1, R9
+	CBNZ R9, label95
+	MOVD R5, R6
+	MOVD out_base+24(FP), R7
+	MOVD factors_base+72(FP), R8
+	MOVD states+120(FP), R9
+
+label96:
+	ADD R0, R6
 	SUB $1, R9
 	CBNZ R9, label96
-	MOVD R6, R4
-	MOVD out_base+24(FP), R5
-	MOVD states+96(FP), R7
+	MOVD states+120(FP), R9
 
 label97:
-	ADD R0, R4
-	SUB $1, R7
-	CBNZ R7, label97
-	MOVD states+96(FP), R7
+	ADD R2<<3, R7, R10
+	FLDPQ (R10), (F11, F12)
+	WORD $0x6e6bdc6d // FMUL V13.2D, V3.2D, V11.2D
+	WORD $0x6e6cdc8e // FMUL V14.2D, V4.2D, V12.2D
+	ADD R2<<3, R4, R11
+	FLDPQ (R11), (F15, F16)
+	ADD R2<<3, R8, R12
+	FLDPQ (R12), (F17, F18)
+	WORD $0x6e71ddef // FMUL V15.2D, V15.2D, V17.2D
+	WORD $0x6e72de10 // FMUL V16.2D, V16.2D, V18.2D
+	WORD $0x4ee3d5ef // FSUB V15.2D, V15.2D, V3.2D
+	WORD $0x4ee4d610 // FSUB V16.2D, V16.2D, V4.2D
+	WORD $0x6e6bddeb // FMUL V11.2D, V15.2D, V11.2D
+	WORD $0x6e6cde0c // FMUL V12.2D, V16.2D, V12.2D
+	ADD R2<<3, R5, R13
+	FSTPQ (F11, F12), (R13)
+	FLDPQ 32(R10), (F11, F12)
+	WORD $0x6e6bdcaf // FMUL V15.2D, V5.2D, V11.2D
+	WORD $0x6e6cdcd0 // FMUL V16.2D, V6.2D, V12.2D
+	FLDPQ 32(R11), (F17, F18)
+	FLDPQ 32(R12), (F19, F20)
+	WORD $0x6e73de31 // FMUL V17.2D, V17.2D, V19.2D
+	WORD $0x6e74de52 // FMUL V18.2D, V18.2D, V20.2D
+	WORD $0x4ee5d631 // FSUB V17.2D, V17.2D, V5.2D
+	WORD $0x4ee6d652 // FSUB V18.2D, V18.2D, V6.2D
+	WORD $0x6e6bde2b // FMUL V11.2D, V17.2D, V11.2D
+	WORD $0x6e6cde4c // FMUL V12.2D, V18.2D, V12.2D
+	FSTPQ (F11, F12), 32(R13)
+	FLDPQ 64(R10), (F11, F12)
+	WORD $0x6e6bdcf1 // FMUL V17.2D, V7.2D, V11.2D
+	WORD $0x6e6cdd12 // FMUL V18.2D, V8.2D, V12.2D
+	FLDPQ 64(R11), (F19, F20)
+	FLDPQ 64(R12), (F21, F22)
+	WORD $0x6e75de73 // FMUL V19.2D, V19.2D, V21.2D
+	WORD $0x6e76de94 // FMUL V20.2D, V20.2D, V22.2D
+	WORD $0x4ee7d673 // FSUB V19.2D, V19.2D, V7.2D
+	WORD $0x4ee8d694 // FSUB V20.2D, V20.2D, V8.2D
+	WORD $0x6e6bde6b // FMUL V11.2D, V19.2D, V11.2D
+	WORD $0x6e6cde8c // FMUL V12.2D, V20.2D, V12.2D
+	FSTPQ (F11, F12), 64(R13)
+	FLDPQ 96(R10), (F11, F12)
+	WORD $0x6e6bdd33 // FMUL V19.2D, V9.2D, V11.2D
+	WORD $0x6e6cdd54 // FMUL V20.2D, V10.2D, V12.2D
+	FLDPQ 96(R11), (F21, F22)
+	FLDPQ 96(R12), (F23, F24)
+	WORD $0x6e77deb5 // FMUL V21.2D, V21.2D, V23.2D
+	WORD $0x6e78ded6 // FMUL V22.2D, V22.2D, V24.2D
+	WORD $0x4ee9d6b5 // FSUB V21.2D, V21.2D, V9.2D
+	WORD $0x4eead6d6 // FSUB V22.2D, V22.2D, V10.2D
+	WORD $0x6e6bdeab // FMUL V11.2D, V21.2D, V11.2D
+	WORD $0x6e6cdecc // FMUL V12.2D, V22.2D, V12.2D
+	FSTPQ (F11, F12), 96(R13)
+	MOVD factorsPitch+144(FP), R10
+	ADD R10<<3, R8, R8
+	ADD $0, R8, R8
+	MOVD out_base+24(FP), R10
 
 label98:
-	ADD R2<<3, R5, R8
-	FLDPQ (R8), (F11, F12)
-	WORD $0x6e6bdc6b // FMUL V11.2D, V3.2D, V11.2D
-	WORD $0x6e6cdc8c // FMUL V12.2D, V4.2D, V12.2D
-	ADD R2<<3, R6, R9
-	FSTPQ (F11, F12), (R9)
-	FLDPQ 32(R8), (F13, F14)
-	WORD $0x6e6ddcad // FMUL V13.2D, V5.2D, V13.2D
-	WORD $0x6e6edcce // FMUL V14.2D, V6.2D, V14.2D
-	FSTPQ (F13, F14), 32(R9)
-	FLDPQ 64(R8), (F15, F16)
-	WORD $0x6e6fdcef // FMUL V15.2D, V7.2D, V15.2D
-	WORD $0x6e70dd10 // FMUL V16.2D, V8.2D, V16.2D
-	FSTPQ (F15, F16), 64(R9)
-	FLDPQ 96(R8), (F17, F18)
-	WORD $0x6e71dd31 // FMUL V17.2D, V9.2D, V17.2D
-	WORD $0x6e72dd52 // FMUL V18.2D, V10.2D, V18.2D
-	FSTPQ (F17, F18), 96(R9)
-	MOVD out_base+24(FP), R8
+	MOVD R10, R11
+	ADD R0, R11
+	CMP R7, R11
+	BGT label99
+	ADD R2<<3, R10, R10
+	FLDPQ (R10), (F11, F12)
+	WORD $0x6e6bddab // FMUL V11.2D, V13.2D, V11.2D
+	WORD $0x6e6cddcc // FMUL V12.2D, V14.2D, V12.2D
+	ADD R2<<3, R6, R12
+	FSTPQ (F11, F12), (R12)
+	FLDPQ 32(R10), (F11, F12)
+	WORD $0x6e6bddeb // FMUL V11.2D, V15.2D, V11.2D
+	WORD $0x6e6cde0c // FMUL V12.2D, V16.2D, V12.2D
+	FSTPQ (F11, F12), 32(R12)
+	FLDPQ 64(R10), (F11, F12)
+	WORD $0x6e6bde2b // FMUL V11.2D, V17.2D, V11.2D
+	WORD $0x6e6cde4c // FMUL V12.2D, V18.2D, V12.2D
+	FSTPQ (F11, F12), 64(R12)
+	FLDPQ 96(R10), (F11, F12)
+	WORD $0x6e6bde6b // FMUL V11.2D, V19.2D, V11.2D
+	WORD $0x6e6cde8c // FMUL V12.2D, V20.2D, V12.2D
+	FSTPQ (F11, F12), 96(R12)
+	MOVD R11, R10
+	ADD R0, R6
+	B label98
 
 label99:
-	MOVD R8, R9
-	ADD R0, R9
-	CMP R5, R9
-	BGT label100
-	ADD R2<<3, R8, R8
-	FLDPQ (R8), (F19, F20)
-	WORD $0x6e73dd73 // FMUL V19.2D, V11.2D, V19.2D
-	WORD $0x6e74dd94 // FMUL V20.2D, V12.2D, V20.2D
-	ADD R2<<3, R4, R10
-	FSTPQ (F19, F20), (R10)
-	FLDPQ 32(R8), (F19, F20)
-	WORD $0x6e73ddb3 // FMUL V19.2D, V13.2D, V19.2D
-	WORD $0x6e74ddd4 // FMUL V20.2D, V14.2D, V20.2D
-	FSTPQ (F19, F20), 32(R10)
-	FLDPQ 64(R8), (F19, F20)
-	WORD $0x6e73ddf3 // FMUL V19.2D, V15.2D, V19.2D
-	WORD $0x6e74de14 // FMUL V20.2D, V16.2D, V20.2D
-	FSTPQ (F19, F20), 64(R10)
-	FLDPQ 96(R8), (F19, F20)
-	WORD $0x6e73de33 // FMUL V19.2D, V17.2D, V19.2D
-	WORD $0x6e74de54 // FMUL V20.2D, V18.2D, V20.2D
-	FSTPQ (F19, F20), 96(R10)
-	MOVD R9, R8
-	ADD R0, R4
-	B label99
-
-label100:
+	ADD R0, R7
 	ADD R0, R5
-	ADD R0, R6
-	SUB $1, R7
-	CBNZ R7, label98
+	SUB $1, R9
+	CBNZ R9, label97
 	MOVD R3, R2
 	B label93
 
 label94:
 
-label101:
+label100:
 	ADD $4, R2, R3
 	CMP R1, R3
-	BGT label102
+	BGT label101
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	MOVD alpha_base+0(FP), R4
 	MOVD out_base+24(FP), R5
+	MOVD moves_base+48(FP), R6
+	MOVD factors_base+72(FP), R7
+	MOVD counts_base+96(FP), R8
+	MOVD states+120(FP), R9
+
+label102:
+	FLDPQ (R8), (F5, F6)
+	ADD R2<<3, R6, R10
+	FLDPQ (R10), (F7, F8)
+	WORD $0x6ee0e4e9 // FCMGT V9.2D, V7.2D, V0.2D
+	WORD $0x6ee0e50a // FCMGT V10.2D, V8.2D, V0.2D
+	WORD $0x4ee1d4e7 // FSUB V7.2D, V7.2D, V1.2D
+	WORD $0x4ee2d508 // FSUB V8.2D, V8.2D, V2.2D
+	VAND V9.B16, V7.B16, V7.B16
+	VAND V10.B16, V8.B16, V8.B16
+	ADD R2<<3, R4, R10
+	FLDPQ (R10), (F9, F10)
+	ADD R2<<3, R7, R10
+	FLDPQ (R10), (F11, F12)
+	WORD $0x6e6bdd29 // FMUL V9.2D, V9.2D, V11.2D
+	WORD $0x6e6cdd4a // FMUL V10.2D, V10.2D, V12.2D
+	ADD R2<<3, R5, R10
+	FSTPQ (F7, F8), (R10)
+	VFMLA V7.D2, V9.D2, V3.D2
+	VFMLA V8.D2, V10.D2, V4.D2
+	VFMLA V7.D2, V9.D2, V5.D2
+	VFMLA V8.D2, V10.D2, V6.D2
+	FSTPQ (F5, F6), (R8)
+	ADD R0, R5
+	ADD $64, R8
+	MOVD movesPitch+136(FP), R10
+	ADD R10<<3, R6, R6
+	ADD $0, R6, R6
+	MOVD factorsPitch+144(FP), R10
+	ADD R10<<3, R7, R7
+	ADD $0, R7, R7
+	SUB $1, R9
+	CBNZ R9, label102
 	MOVD R5, R6
-	MOVD moves_base+48(FP), R7
+	MOVD out_base+24(FP), R7
 	MOVD factors_base+72(FP), R8
-	MOVD states+96(FP), R9
+	MOVD states+120(FP), R9
 
 label103:
 	ADD R0, R6
 	SUB $1, R9
 	CBNZ R9, label103
-	MOVD states+96(FP), R9
+	MOVD states+120(FP), R9
 
 label104:
 	ADD R2<<3, R7, R10
 	FLDPQ (R10), (F5, F6)
-	WORD $0x6ee0e4a7 // FCMGT V7.2D, V5.2D, V0.2D
-	WORD $0x6ee0e4c8 // FCMGT V8.2D, V6.2D, V0.2D
-	WORD $0x4ee1d4a5 // FSUB V5.2D, V5.2D, V1.2D
-	WORD $0x4ee2d4c6 // FSUB V6.2D, V6.2D, V2.2D
-	VAND V7.B16, V5.B16, V5.B16
-	VAND V8.B16, V6.B16, V6.B16
+	WORD $0x6e65dc67 // FMUL V7.2D, V3.2D, V5.2D
+	WORD $0x6e66dc88 // FMUL V8.2D, V4.2D, V6.2D
 	ADD R2<<3, R4, R10
-	FLDPQ (R10), (F7, F8)
-	ADD R2<<3, R8, R10
 	FLDPQ (R10), (F9, F10)
-	WORD $0x6e69dce7 // FMUL V7.2D, V7.2D, V9.2D
-	WORD $0x6e6add08 // FMUL V8.2D, V8.2D, V10.2D
-	WORD $0x6e65dce7 // FMUL V7.2D, V7.2D, V5.2D
-	WORD $0x6e66dd08 // FMUL V8.2D, V8.2D, V6.2D
+	ADD R2<<3, R8, R10
+	FLDPQ (R10), (F11, F12)
+	WORD $0x6e6bdd29 // FMUL V9.2D, V9.2D, V11.2D
+	WORD $0x6e6cdd4a // FMUL V10.2D, V10.2D, V12.2D
+	WORD $0x4ee3d529 // FSUB V9.2D, V9.2D, V3.2D
+	WORD $0x4ee4d54a // FSUB V10.2D, V10.2D, V4.2D
+	WORD $0x6e65dd25 // FMUL V5.2D, V9.2D, V5.2D
+	WORD $0x6e66dd46 // FMUL V6.2D, V10.2D, V6.2D
 	ADD R2<<3, R5, R10
 	FSTPQ (F5, F6), (R10)
-	ADD R2<<3, R6, R10
-	FSTPQ (F7, F8), (R10)
-	WORD $0x4e67d463 // FADD V3.2D, V3.2D, V7.2D
-	WORD $0x4e68d484 // FADD V4.2D, V4.2D, V8.2D
-	ADD R0, R5
-	ADD R0, R6
-	MOVD movesPitch+112(FP), R10
-	ADD R10<<3, R7, R7
-	ADD $0, R7, R7
-	MOVD factorsPitch+120(FP), R10
+	MOVD factorsPitch+144(FP), R10
 	ADD R10<<3, R8, R8
 	ADD $0, R8, R8
-	SUB $1, R9
-	CBNZ R9, label104
-	MOVD R6, R4
-	MOVD out_base+24(FP), R5
-	MOVD states+96(FP), R7
+	MOVD out_base+24(FP), R10
 
 label105:
-	ADD R0, R4
-	SUB $1, R7
-	CBNZ R7, label105
-	MOVD states+96(FP), R7
+	MOVD R10, R11
+	ADD R0, R11
+	CMP R7, R11
+	BGT label106
+	ADD R2<<3, R10, R10
+	FLDPQ (R10), (F5, F6)
+	WORD $0x6e65dce5 // FMUL V5.2D, V7.2D, V5.2D
+	WORD $0x6e66dd06 // FMUL V6.2D, V8.2D, V6.2D
+	ADD R2<<3, R6, R10
+	FSTPQ (F5, F6), (R10)
+	MOVD R11, R10
+	ADD R0, R6
+	B label105
 
 label106:
-	ADD R2<<3, R5, R8
-	FLDPQ (R8), (F5, F6)
-	WORD $0x6e65dc65 // FMUL V5.2D, V3.2D, V5.2D
-	WORD $0x6e66dc86 // FMUL V6.2D, V4.2D, V6.2D
-	ADD R2<<3, R6, R8
-	FSTPQ (F5, F6), (R8)
-	MOVD out_base+24(FP), R8
-
-label107:
-	MOVD R8, R9
-	ADD R0, R9
-	CMP R5, R9
-	BGT label108
-	ADD R2<<3, R8, R8
-	FLDPQ (R8), (F7, F8)
-	WORD $0x6e67dca7 // FMUL V7.2D, V5.2D, V7.2D
-	WORD $0x6e68dcc8 // FMUL V8.2D, V6.2D, V8.2D
-	ADD R2<<3, R4, R8
-	FSTPQ (F7, F8), (R8)
-	MOVD R9, R8
-	ADD R0, R4
-	B label107
-
-label108:
+	ADD R0, R7
 	ADD R0, R5
-	ADD R0, R6
-	SUB $1, R7
-	CBNZ R7, label106
+	SUB $1, R9
+	CBNZ R9, label104
 	MOVD R3, R2
-	B label101
+	B label100
 
-label102:
+label101:
 	RET
 
 // func dotsOfThreeNEON(x0 []float64, x1 []float64, x2 []float64, y0 []float64, y1 []float64, y2 []float64) [9]float64
@@ -6100,7 +6137,7 @@ TEXT ·dotsOfThreeNEON(SB), NOSPLIT, $0-216
 	MOVD x0_len+8(FP), R6
 	MOVD ZR, R7
 
-label109:
+label107:
 	ADD R7<<3, R3, R8
 	FLDPQ (R8), (F18, F19)
 	ADD R7<<3, R4, R8
@@ -6133,7 +6170,7 @@ label109:
 	VFMLA V25.D2, V23.D2, V17.D2
 	ADD $4, R7
 	CMP R6, R7
-	BLT label109
+	BLT label107
 	WORD $0x4e61d400 // FADD V0.2D, V0.2D, V1.2D
 	VEXT $8, V0.B16, V0.B16, V1.B16
 	FADDD F1, F0, F0
@@ -6183,10 +6220,10 @@ TEXT ·normaliseNEON(SB), NOSPLIT, $0-48
 	MOVD first_len+8(FP), R0
 	MOVD ZR, R2
 
-label110:
+label108:
 	ADD $16, R2, R3
 	CMP R0, R3
-	BGT label111
+	BGT label109
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
@@ -6198,7 +6235,7 @@ label110:
 	MOVD first_base+0(FP), R4
 	MOVD planes+24(FP), R5
 
-label112:
+label110:
 	ADD R2<<3, R4, R6
 	FLDPQ (R6), (F11, F12)
 	WORD $0x4e6bd463 // FADD V3.2D, V3.2D, V11.2D
@@ -6214,7 +6251,7 @@ label112:
 	WORD $0x4e6cd54a // FADD V10.2D, V10.2D, V12.2D
 	ADD R1, R4
 	SUB $1, R5
-	CBNZ R5, label112
+	CBNZ R5, label110
 	WORD $0x6e63fc03 // FDIV V3.2D, V0.2D, V3.2D
 	WORD $0x6e64fc24 // FDIV V4.2D, V1.2D, V4.2D
 	WORD $0x6e65fc05 // FDIV V5.2D, V0.2D, V5.2D
@@ -6226,7 +6263,7 @@ label112:
 	MOVD first_base+0(FP), R4
 	MOVD planes+24(FP), R5
 
-label113:
+label111:
 	ADD R2<<3, R4, R6
 	FLDPQ (R6), (F11, F12)
 	WORD $0x6e6bdc6b // FMUL V11.2D, V3.2D, V11.2D
@@ -6254,35 +6291,35 @@ label113:
 	FSTPQ (F11, F12), 96(R6)
 	ADD R1, R4
 	SUB $1, R5
-	CBNZ R5, label113
+	CBNZ R5, label111
 	MOVD R3, R2
-	B label110
+	B label108
 
-label111:
+label109:
 
-label114:
+label112:
 	ADD $4, R2, R3
 	CMP R0, R3
-	BGT label115
+	BGT label113
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	MOVD first_base+0(FP), R4
 	MOVD planes+24(FP), R5
 
-label116:
+label114:
 	ADD R2<<3, R4, R6
 	FLDPQ (R6), (F5, F6)
 	WORD $0x4e65d463 // FADD V3.2D, V3.2D, V5.2D
 	WORD $0x4e66d484 // FADD V4.2D, V4.2D, V6.2D
 	ADD R1, R4
 	SUB $1, R5
-	CBNZ R5, label116
+	CBNZ R5, label114
 	WORD $0x6e63fc03 // FDIV V3.2D, V0.2D, V3.2D
 	WORD $0x6e64fc24 // FDIV V4.2D, V1.2D, V4.2D
 	MOVD first_base+0(FP), R4
 	MOVD planes+24(FP), R5
 
-label117:
+label115:
 	ADD R2<<3, R4, R6
 	FLDPQ (R6), (F5, F6)
 	WORD $0x6e65dc65 // FMUL V5.2D, V3.2D, V5.2D
@@ -6292,11 +6329,11 @@ label117:
 	FSTPQ (F5, F6), (R6)
 	ADD R1, R4
 	SUB $1, R5
-	CBNZ R5, label117
+	CBNZ R5, label115
 	MOVD R3, R2
-	B label114
+	B label112
 
-label115:
+label113:
 	RET
 
 DATA normaliseNEONConstants<>+0(SB)/8, $0x3ff0000000000000
@@ -6313,10 +6350,10 @@ TEXT ·raiseNEON(SB), NOSPLIT, $0-72
 	MOVD peaks_len+8(FP), R3
 	MOVD ZR, R4
 
-label118:
+label116:
 	ADD $16, R4, R5
 	CMP R3, R5
-	BGT label119
+	BGT label117
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R7
@@ -6341,14 +6378,14 @@ label118:
 	WORD $0x4e63c421 // FMAXNM V1.2D, V1.2D, V3.2D
 	FSTPQ (F0, F1), 96(R4)
 	MOVD R5, R4
-	B label118
+	B label116
 
-label119:
+label117:
 
-label120:
+label118:
 	ADD $4, R4, R5
 	CMP R3, R5
-	BGT label121
+	BGT label119
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R6
@@ -6358,9 +6395,9 @@ label120:
 	ADD R4<<3, R0, R4
 	FSTPQ (F0, F1), (R4)
 	MOVD R5, R4
-	B label120
+	B label118
 
-label121:
+label119:
 	RET
 
 // func divideNEON(out []float64, x []float64, y []float64)
@@ -6371,10 +6408,10 @@ TEXT ·divideNEON(SB), NOSPLIT, $0-72
 	MOVD out_len+8(FP), R3
 	MOVD ZR, R4
 
-label122:
+label120:
 	ADD $16, R4, R5
 	CMP R3, R5
-	BGT label123
+	BGT label121
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R7
@@ -6399,14 +6436,14 @@ label122:
 	WORD $0x6e63fc21 // FDIV V1.2D, V1.2D, V3.2D
 	FSTPQ (F0, F1), 96(R4)
 	MOVD R5, R4
-	B label122
+	B label120
 
-label123:
+label121:
 
-label124:
+label122:
 	ADD $4, R4, R5
 	CMP R3, R5
-	BGT label125
+	BGT label123
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R6
@@ -6416,9 +6453,9 @@ label124:
 	ADD R4<<3, R0, R4
 	FSTPQ (F0, F1), (R4)
 	MOVD R5, R4
-	B label124
+	B label122
 
-label125:
+label123:
 	RET
 
 // func centreNEON(out []float64, x []float64, origin float64)
@@ -6430,10 +6467,10 @@ TEXT ·centreNEON(SB), NOSPLIT, $0-56
 	MOVD out_len+8(FP), R2
 	MOVD ZR, R3
 
-label126:
+label124:
 	ADD $16, R3, R4
 	CMP R2, R4
-	BGT label127
+	BGT label125
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F1, F2)
 	WORD $0x4e61e423 // FCMEQ V3.2D, V1.2D, V1.2D
@@ -6469,14 +6506,14 @@ label126:
 	VAND V4.B16, V2.B16, V2.B16
 	FSTPQ (F1, F2), 96(R3)
 	MOVD R4, R3
-	B label126
+	B label124
 
-label127:
+label125:
 
-label128:
+label126:
 	ADD $4, R3, R4
 	CMP R2, R4
-	BGT label129
+	BGT label127
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F1, F2)
 	WORD $0x4e61e423 // FCMEQ V3.2D, V1.2D, V1.2D
@@ -6488,9 +6525,9 @@ label128:
 	ADD R3<<3, R0, R3
 	FSTPQ (F1, F2), (R3)
 	MOVD R4, R3
-	B label128
+	B label126
 
-label129:
+label127:
 	RET
 
 // func excessNEON(x []float64, least float64, greatest float64) float64
@@ -6511,10 +6548,10 @@ TEXT ·excessNEON(SB), NOSPLIT, $0-48
 	MOVD x_len+8(FP), R1
 	MOVD ZR, R2
 
-label130:
+label128:
 	ADD $16, R2, R3
 	CMP R1, R3
-	BGT label131
+	BGT label129
 	ADD R2<<3, R0, R2
 	FLDPQ (R2), (F10, F11)
 	WORD $0x4ee1d54c // FSUB V12.2D, V10.2D, V1.2D
@@ -6553,14 +6590,14 @@ label130:
 	WORD $0x4e68c548 // FMAXNM V8.2D, V10.2D, V8.2D
 	WORD $0x4e69c569 // FMAXNM V9.2D, V11.2D, V9.2D
 	MOVD R3, R2
-	B label130
+	B label128
 
-label131:
+label129:
 
-label132:
+label130:
 	ADD $4, R2, R3
 	CMP R1, R3
-	BGT label133
+	BGT label131
 	ADD R2<<3, R0, R2
 	FLDPQ (R2), (F10, F11)
 	WORD $0x4ee1d54c // FSUB V12.2D, V10.2D, V1.2D
@@ -6572,9 +6609,9 @@ label132:
 	WORD $0x4e66c546 // FMAXNM V6.2D, V10.2D, V6.2D
 	WORD $0x4e67c567 // FMAXNM V7.2D, V11.2D, V7.2D
 	MOVD R3, R2
-	B label132
+	B label130
 
-label133:
+label131:
 	WORD $0x4e64d442 // FADD V2.2D, V2.2D, V4.2D
 	WORD $0x4e65d463 // FADD V3.2D, V3.2D, V5.2D
 	WORD $0x4e66d442 // FADD V2.2D, V2.2D, V6.2D
@@ -6595,10 +6632,10 @@ TEXT ·expNEON(SB), NOSPLIT, $0-48
 	MOVD x_len+8(FP), R3
 	MOVD ZR, R4
 
-label134:
+label132:
 	ADD $16, R4, R5
 	CMP R3, R5
-	BGT label135
+	BGT label133
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R4
@@ -6814,14 +6851,14 @@ label134:
 	VADD V21.D2, V5.D2, V1.D2
 	FSTPQ (F0, F1), 96(R6)
 	MOVD R5, R4
-	B label134
+	B label132
 
-label135:
+label133:
 
-label136:
+label134:
 	ADD $4, R4, R5
 	CMP R3, R5
-	BGT label137
+	BGT label135
 	ADD R4<<3, R1, R6
 	FLDPQ (R6), (F0, F1)
 	ADD R4<<3, R2, R4
@@ -6878,9 +6915,9 @@ label136:
 	VADD V3.D2, V5.D2, V1.D2
 	FSTPQ (F0, F1), (R6)
 	MOVD R5, R4
-	B label136
+	B label134
 
-label137:
+label135:
 	RET
 
 DATA expNEONConstants<>+0(SB)/8, $0xc06cc845b54b54f2
@@ -6952,10 +6989,10 @@ TEXT ·logNEON(SB), NOSPLIT, $0-24
 	MOVD x_len+8(FP), R2
 	MOVD ZR, R3
 
-label138:
+label136:
 	ADD $16, R3, R4
 	CMP R2, R4
-	BGT label139
+	BGT label137
 	ADD R3<<3, R1, R3
 	FLDPQ (R3), (F0, F1)
 	FMOVQ (R0), F2
@@ -7218,14 +7255,14 @@ label138:
 	VFMLA V2.D2, V1.D2, V7.D2
 	FSTPQ (F6, F7), 96(R3)
 	MOVD R4, R3
-	B label138
+	B label136
 
-label139:
+label137:
 
-label140:
+label138:
 	ADD $4, R3, R4
 	CMP R2, R4
-	BGT label141
+	BGT label139
 	ADD R3<<3, R1, R3
 	FLDPQ (R3), (F0, F1)
 	FMOVQ (R0), F2
@@ -7293,9 +7330,9 @@ label140:
 	VFMLA V2.D2, V1.D2, V7.D2
 	FSTPQ (F6, F7), (R3)
 	MOVD R4, R3
-	B label140
+	B label138
 
-label141:
+label139:
 	RET
 
 DATA logNEONConstants<>+0(SB)/8, $0x00095f619980c433
@@ -7380,10 +7417,10 @@ TEXT ·addLinearNEON(SB), NOSPLIT, $0-80
 	MOVD out_len+8(FP), R3
 	MOVD ZR, R4
 
-label142:
+label140:
 	ADD $16, R4, R5
 	CMP R3, R5
-	BGT label143
+	BGT label141
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7395,7 +7432,7 @@ label142:
 	MOVD columns_base+24(FP), R6
 	MOVD ZR, R7
 
-label144:
+label142:
 	MOVD from+48(FP), R8
 	LSL $3, R8
 	MOVD (R6), R9
@@ -7418,7 +7455,7 @@ label144:
 	ADD $24, R6
 	ADD $1, R7
 	CMP R2, R7
-	BLT label144
+	BLT label142
 	WORD $0x4e60e408 // FCMEQ V8.2D, V0.2D, V0.2D
 	WORD $0x4e61e429 // FCMEQ V9.2D, V1.2D, V1.2D
 	ADD R4<<3, R0, R4
@@ -7453,20 +7490,20 @@ label144:
 	WORD $0x4e61d463 // FADD V3.2D, V3.2D, V1.2D
 	FSTPQ (F2, F3), 96(R4)
 	MOVD R5, R4
-	B label142
+	B label140
+
+label141:
 
 label143:
-
-label145:
 	ADD $4, R4, R5
 	CMP R3, R5
-	BGT label146
+	BGT label144
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD columns_base+24(FP), R6
 	MOVD ZR, R7
 
-label147:
+label145:
 	MOVD from+48(FP), R8
 	LSL $3, R8
 	MOVD (R6), R9
@@ -7480,7 +7517,7 @@ label147:
 	ADD $24, R6
 	ADD $1, R7
 	CMP R2, R7
-	BLT label147
+	BLT label145
 	WORD $0x4e60e402 // FCMEQ V2.2D, V0.2D, V0.2D
 	WORD $0x4e61e423 // FCMEQ V3.2D, V1.2D, V1.2D
 	ADD R4<<3, R0, R4
@@ -7491,9 +7528,9 @@ label147:
 	WORD $0x4e61d4a5 // FADD V5.2D, V5.2D, V1.2D
 	FSTPQ (F4, F5), (R4)
 	MOVD R5, R4
-	B label145
+	B label143
 
-label146:
+label144:
 	RET
 
 // func addNormalNEON(out []float64, x []float64, scale float64, centre float64, offset float64)
@@ -7508,10 +7545,10 @@ TEXT ·addNormalNEON(SB), NOSPLIT, $0-72
 	MOVD out_len+8(FP), R2
 	MOVD ZR, R3
 
-label148:
+label146:
 	ADD $16, R3, R4
 	CMP R2, R4
-	BGT label149
+	BGT label147
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F3, F4)
 	WORD $0x4ee3d423 // FSUB V3.2D, V1.2D, V3.2D
@@ -7583,14 +7620,14 @@ label148:
 	WORD $0x4e66d484 // FADD V4.2D, V4.2D, V6.2D
 	FSTPQ (F3, F4), 96(R3)
 	MOVD R4, R3
-	B label148
+	B label146
 
-label149:
+label147:
 
-label150:
+label148:
 	ADD $4, R3, R4
 	CMP R2, R4
-	BGT label151
+	BGT label149
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F3, F4)
 	WORD $0x4ee3d423 // FSUB V3.2D, V1.2D, V3.2D
@@ -7611,9 +7648,9 @@ label150:
 	WORD $0x4e66d484 // FADD V4.2D, V4.2D, V6.2D
 	FSTPQ (F3, F4), (R3)
 	MOVD R4, R3
-	B label150
+	B label148
 
-label151:
+label149:
 	RET
 
 // func addWhitenedNEON(out []float64, columns [][]float64, from int, lower []float64, centres []float64, offset float64)
@@ -7625,10 +7662,10 @@ TEXT ·addWhitenedNEON(SB), NOSPLIT, $0-112
 	MOVD out_len+8(FP), R4
 	MOVD ZR, R5
 
-label152:
+label150:
 	ADD $16, R5, R6
 	CMP R4, R6
-	BGT label153
+	BGT label151
 	FMOVD offset+104(FP), F0
 	VDUP V0.D[0], V0.D2
 	VMOV V0.B16, V1.B16
@@ -7645,7 +7682,7 @@ label152:
 	MOVD ZR, R8
 	MOVD R3, R9
 
-label154:
+label152:
 	ADD $1, R8
 	VMOVI $0, V8.B16
 	VMOVI $0, V9.B16
@@ -7658,7 +7695,7 @@ label154:
 	MOVD columns_base+24(FP), R10
 	MOVD ZR, R11
 
-label155:
+label153:
 	MOVD from+48(FP), R12
 	LSL $3, R12
 	MOVD (R10), R13
@@ -7692,7 +7729,7 @@ label155:
 	ADD $24, R10
 	ADD $1, R11
 	CMP R8, R11
-	BLT label155
+	BLT label153
 	VFMLS V8.D2, V8.D2, V0.D2
 	VFMLS V9.D2, V9.D2, V1.D2
 	VFMLS V10.D2, V10.D2, V2.D2
@@ -7704,12 +7741,12 @@ label155:
 	ADD R3<<3, R7, R7
 	ADD $0, R7, R7
 	SUB $1, R9
-	CBNZ R9, label154
+	CBNZ R9, label152
 	MOVD $1, R8
 	MOVD columns_base+24(FP), R7
 	MOVD ZR, R9
 
-label156:
+label154:
 	MOVD from+48(FP), R10
 	LSL $3, R10
 	MOVD (R7), R11
@@ -7767,16 +7804,16 @@ label156:
 	ADD $24, R7
 	ADD $1, R9
 	CMP R8, R9
-	BLT label156
+	BLT label154
 	MOVD R6, R5
-	B label152
+	B label150
 
-label153:
+label151:
 
-label157:
+label155:
 	ADD $4, R5, R6
 	CMP R4, R6
-	BGT label158
+	BGT label156
 	FMOVD offset+104(FP), F0
 	VDUP V0.D[0], V0.D2
 	VMOV V0.B16, V1.B16
@@ -7784,14 +7821,14 @@ label157:
 	MOVD ZR, R8
 	MOVD R3, R9
 
-label159:
+label157:
 	ADD $1, R8
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD columns_base+24(FP), R10
 	MOVD ZR, R11
 
-label160:
+label158:
 	MOVD from+48(FP), R12
 	LSL $3, R12
 	MOVD (R10), R13
@@ -7810,18 +7847,18 @@ label160:
 	ADD $24, R10
 	ADD $1, R11
 	CMP R8, R11
-	BLT label160
+	BLT label158
 	VFMLS V2.D2, V2.D2, V0.D2
 	VFMLS V3.D2, V3.D2, V1.D2
 	ADD R3<<3, R7, R7
 	ADD $0, R7, R7
 	SUB $1, R9
-	CBNZ R9, label159
+	CBNZ R9, label157
 	MOVD $1, R8
 	MOVD columns_base+24(FP), R7
 	MOVD ZR, R9
 
-label161:
+label159:
 	MOVD from+48(FP), R10
 	LSL $3, R10
 	MOVD (R7), R11
@@ -7843,11 +7880,11 @@ label161:
 	ADD $24, R7
 	ADD $1, R9
 	CMP R8, R9
-	BLT label161
+	BLT label159
 	MOVD R6, R5
-	B label157
+	B label155
 
-label158:
+label156:
 	RET
 
 DATA addWhitenedNEONConstants<>+0(SB)/8, $0xfff0000000000000
@@ -7877,10 +7914,10 @@ TEXT ·momentsNEON(SB), NOSPLIT, $0-80
 	MOVD weights_len+8(FP), R2
 	MOVD ZR, R3
 
-label162:
+label160:
 	ADD $16, R3, R4
 	CMP R2, R4
-	BGT label163
+	BGT label161
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F13, F14)
 	ADD R3<<3, R0, R3
@@ -7956,14 +7993,14 @@ label162:
 	VFMLA V19.D2, V13.D2, V11.D2
 	VFMLA V20.D2, V14.D2, V12.D2
 	MOVD R4, R3
-	B label162
+	B label160
 
-label163:
+label161:
 
-label164:
+label162:
 	ADD $4, R3, R4
 	CMP R2, R4
-	BGT label165
+	BGT label163
 	ADD R3<<3, R1, R5
 	FLDPQ (R5), (F13, F14)
 	ADD R3<<3, R0, R3
@@ -7985,9 +8022,9 @@ label164:
 	VFMLA V19.D2, V13.D2, V9.D2
 	VFMLA V20.D2, V14.D2, V10.D2
 	MOVD R4, R3
-	B label164
+	B label162
 
-label165:
+label163:
 	WORD $0x4e63d421 // FADD V1.2D, V1.2D, V3.2D
 	WORD $0x4e64d442 // FADD V2.2D, V2.2D, V4.2D
 	WORD $0x4e62d421 // FADD V1.2D, V1.2D, V2.2D
@@ -8031,10 +8068,10 @@ TEXT ·deviateNEON(SB), NOSPLIT, $0-128
 	MOVD weights_len+56(FP), R4
 	MOVD ZR, R5
 
-label166:
+label164:
 	ADD $16, R5, R6
 	CMP R4, R6
-	BGT label167
+	BGT label165
 	ADD R5<<3, R1, R7
 	FLDPQ (R7), (F13, F14)
 	ADD R5<<3, R0, R8
@@ -8120,14 +8157,14 @@ label166:
 	FSTPQ (F13, F14), 96(R9)
 	FSTPQ (F19, F20), 96(R5)
 	MOVD R6, R5
-	B label166
+	B label164
 
-label167:
+label165:
 
-label168:
+label166:
 	ADD $4, R5, R6
 	CMP R4, R6
-	BGT label169
+	BGT label167
 	ADD R5<<3, R1, R7
 	FLDPQ (R7), (F13, F14)
 	ADD R5<<3, R0, R7
@@ -8153,9 +8190,9 @@ label168:
 	ADD R5<<3, R3, R5
 	FSTPQ (F19, F20), (R5)
 	MOVD R6, R5
-	B label168
+	B label166
 
-label169:
+label167:
 	WORD $0x4e63d421 // FADD V1.2D, V1.2D, V3.2D
 	WORD $0x4e64d442 // FADD V2.2D, V2.2D, V4.2D
 	WORD $0x4e62d421 // FADD V1.2D, V1.2D, V2.2D
@@ -8186,13 +8223,13 @@ TEXT ·viterbiLanesNEON(SB), NOSPLIT, $0-72
 	MOVD next+16(FP), R5
 	MOVD back+24(FP), R6
 
-label170:
+label168:
 	MOVD weights+32(FP), R7
 	MOVD R3, R8
 	MOVD R5, R9
 	MOVD words+48(FP), R10
 
-label171:
+label169:
 	FLDPQ (R2), (F0, F1)
 	FLDPQ (R2), (F2, F3)
 	FLDPQ (R2), (F4, F5)
@@ -8210,7 +8247,7 @@ label171:
 	MOVD R4, R11
 	MOVD states+40(FP), R12
 
-label172:
+label170:
 	FLDPQ (R11), (F18, F19)
 	FMOVD (R7), F20
 	VDUP V20.D[0], V20.D2
@@ -8258,7 +8295,7 @@ label172:
 	ADD $64, R11
 	ADD $32, R7
 	SUB $1, R12
-	CBNZ R12, label172
+	CBNZ R12, label170
 	FLDPQ (R8), (F16, F17)
 	WORD $0x4e70d400 // FADD V0.2D, V0.2D, V16.2D
 	WORD $0x4e71d421 // FADD V1.2D, V1.2D, V17.2D
@@ -8295,13 +8332,13 @@ label172:
 	ADD $64, R6
 	ADD $256, R9
 	SUB $1, R10
-	CBNZ R10, label171
+	CBNZ R10, label169
 	MOVD R4, R7
 	MOVD R5, R4
 	MOVD R7, R5
 	ADD $64, R3
 	SUB $1, R1
-	CBNZ R1, label170
+	CBNZ R1, label168
 	RET
 
 DATA viterbiLanesNEONConstants<>+0(SB)/8, $0xfff0000000000000

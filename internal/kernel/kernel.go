@@ -39,7 +39,7 @@ type implementation struct {
 type flat struct {
 	multiplyCells func(out, x, y []float64)
 	expLinear     func(out []float64, columns [][]float64, from int, weights []float64)
-	weighMoves    func(alpha, out, moves, factors []float64, states, outPitch, movesPitch, factorsPitch int, floor float64)
+	weighMoves    func(alpha, out, moves, factors, counts []float64, states, outPitch, movesPitch, factorsPitch int, floor float64)
 	dotsOfThree   func(x0, x1, x2, y0, y1, y2 []float64) [9]float64
 	normalise     func(first []float64, planes, pitch int, floor float64)
 	raise         func(peaks, x, y []float64)

@@ -54,36 +54,38 @@ func expLinear(out []float64, columns [][]float64, from int, weights []float64) 
 }
 
 // WeighMoves takes the probabilities p(j) of the K moves out of one state, whose expected counts are alpha·p(j)·factors(j)
-// and sum to n. It treats as 0 any that is not above a floor. For each cell it writes these planes:
+// and sum to n. It treats as 0 any that is not above a floor. It adds the counts of j to any lanes of row j of counts,
+// and for each cell it writes these planes:
 //
-//	K of p(j), K of the counts, K of n·p(j), and then n·p(j)·p(k) for each j and each k < j.
+//	K of p(j), K of the count less n·p(j), and then n·p(j)·p(k) for each j and each k < j.
 //
 // The planes must hold whole rows of lanes.
-func WeighMoves(out, moves, factors Planes, alpha []float64, floor float64) {
+func WeighMoves(out, moves, factors Planes, alpha, counts []float64, floor float64) {
 	states, n := moves.count, len(alpha)
-	if out.count != 3*states+states*(states-1)/2 || factors.count != states || n%Lanes != 0 || min(out.length, moves.length, factors.length) < n {
+	if out.count != 2*states+states*(states-1)/2 || factors.count != states || n%Lanes != 0 || min(out.length, moves.length, factors.length) < n {
 		panic("kernel: planes differ in size")
 	}
-	active.weighMoves(alpha, out.cells, moves.cells, factors.cells, states, out.pitch, moves.pitch, factors.pitch, floor)
+	active.weighMoves(alpha, out.cells, moves.cells, factors.cells, counts[:states*Lanes], states, out.pitch, moves.pitch, factors.pitch, floor)
 }
 
-func weighMoves(alpha, out, moves, factors []float64, states, outPitch, movesPitch, factorsPitch int, floor float64) {
+func weighMoves(alpha, out, moves, factors, counts []float64, states, outPitch, movesPitch, factorsPitch int, floor float64) {
 	for i, x := range alpha {
-		total, pair := 0.0, 3*states
+		total, pair := 0.0, 2*states
 		for j := range states {
 			p := moves[j*movesPitch+i]
 			if p <= floor {
 				p = 0
 			}
 			count := x * factors[j*factorsPitch+i] * p
-			out[j*outPitch+i], out[(states+j)*outPitch+i] = p, count
+			out[j*outPitch+i] = p
+			counts[j*Lanes] += count
 			total += count
 		}
 		for j := range states {
-			predicted := total * out[j*outPitch+i]
-			out[(2*states+j)*outPitch+i] = predicted
+			p := out[j*outPitch+i]
+			out[(states+j)*outPitch+i] = p * (x*factors[j*factorsPitch+i] - total)
 			for k := range j {
-				out[pair*outPitch+i] = predicted * out[k*outPitch+i]
+				out[pair*outPitch+i] = total * p * out[k*outPitch+i]
 				pair++
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 func TestLogitKernelsMatchTheirTwins(t *testing.T) {
@@ -16,11 +18,18 @@ func TestLogitKernelsMatchTheirTwins(t *testing.T) {
 				Normalise(shares, 0.3)
 				powers, states := room(length), 1+length%5
 				ExpLinear(powers, [][]float64{draw(random, length, -500), draw(random, length, 0)}, []float64{1, -2})
-				weights := planes(random, 3*states+states*(states-1)/2, Padded(length))
-				WeighMoves(weights, planes(random, states, length+20, 0, 0.5, 0.25), planes(random, states, length+40, 0), draw(random, whole), 0.5)
+				counts, weights := room(states*Lanes), planes(random, 2*states+states*(states-1)/2, Padded(length))
+				WeighMoves(weights, planes(random, states, length+20, 0, 0.5, 0.25), planes(random, states, length+40, 0), draw(random, whole), counts, 0.5)
+				var totals []float64
+				for row := range slices.Chunk(counts, Lanes) {
+					totals = append(totals, floats.Sum(row))
+				}
+				for k := range states { // differences, which are accurate only beside their terms
+					floats.AddConst(1000, weights.Plane(states+k))
+				}
 				products := room(5 * 2)
 				AddAllProducts(products, planes(random, 5, Padded(length)), [][]float64{draw(random, Padded(length)), draw(random, Padded(length))})
-				return [][]float64{scaled, shares.cells, powers, weights.cells, products}
+				return [][]float64{scaled, shares.cells, powers, weights.cells, totals, products}
 			})
 		}
 	})

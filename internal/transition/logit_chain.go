@@ -45,7 +45,7 @@ type buffers struct {
 	step            Step
 	columns         [][]float64
 	scratch         kernel.Planes
-	best            []float64
+	best, counts    []float64
 }
 
 // block is the matrices of some rows or cells, with a plane for each move.
@@ -189,7 +189,7 @@ func (v *varying) AddCounts(statistics []float64, sweep *kernel.Sweep, cell int)
 	}
 }
 
-func (v *varying) scratchPlanes() int { return pairs(v.width) + 3*v.states + pairs(v.states) }
+func (v *varying) scratchPlanes() int { return pairs(v.width) + 2*v.states + pairs(v.states) }
 
 // addStrip is LogitStatistics.AddMoves for many cells, in which the expected count of i → j is alpha(i)·A(i,j)·factors(j).
 func (v *varying) addStrip(statistics LogitStatistics, columns [][]float64, matrices, alpha, factors kernel.Planes) {
@@ -202,14 +202,19 @@ func (v *varying) addStrip(statistics LogitStatistics, columns [][]float64, matr
 			product++
 		}
 	}
-	v.buffers.columns = columns
+	byLane := kernel.Aligned(v.buffers.counts, states*kernel.Lanes)
+	v.buffers.columns, v.buffers.counts = columns, byLane
 	weights := scratch.Range(product, scratch.Count()-product)
 	for from := range states {
-		kernel.WeighMoves(weights, matrices.Range(from*states, states), factors, alpha.Plane(from), MinProbability)
-		first, second := statistics.of(from)
-		kernel.AddAllProducts(first, weights.Range(states, 2*states), columns[:v.width])
+		clear(byLane)
+		kernel.WeighMoves(weights, matrices.Range(from*states, states), factors, alpha.Plane(from), byLane, MinProbability)
+		counts, first, second := statistics.of(from)
+		for to := range counts {
+			counts[to] += floats.Sum(byLane[to*kernel.Lanes:][:kernel.Lanes])
+		}
+		kernel.AddAllProducts(first, weights.Range(states, states), columns[:v.width])
 		if states > 1 {
-			kernel.AddAllProducts(second, weights.Range(3*states, pairs(states)), columns)
+			kernel.AddAllProducts(second, weights.Range(2*states, pairs(states)), columns)
 		}
 	}
 }

@@ -5,8 +5,8 @@ package transition
 // Take x to be a 1 followed by the features of a row, and p to be the probabilities of the moves out of some state there,
 // of which n are expected. For each state it holds these sums over the rows, which single out no reference:
 //
-//	observed(j)  = Σ count(j)·x
-//	predicted(j) = Σ n·p(j)·x
+//	count(j)
+//	gradient(j) = Σ (count(j) − n·p(j))·x
 //	covariance(j,k) = Σ n·p(j)·p(k)·x·xᵀ, for k < j, as an upper triangle
 //
 // A move that lies on MinProbability does not depend on the logit, and is left out.
@@ -23,7 +23,7 @@ func LogitStatisticsSize(states, features int) int {
 	if features == 0 {
 		return 0
 	}
-	return states * (2*states*(1+features) + pairs(states)*pairs(2+features))
+	return states * (states*(2+features) + pairs(states)*pairs(2+features))
 }
 
 // Statistics views some values as those of the logit.
@@ -31,11 +31,11 @@ func (l Logit) Statistics(values []float64) LogitStatistics {
 	return LogitStatistics{values, l.States, 1 + l.Design.Len()}
 }
 
-// of gives a state's observed and predicted sums, and its covariances.
-func (s *LogitStatistics) of(from int) (first, second []float64) {
-	size := 2*s.states*s.width + pairs(s.states)*pairs(s.width+1)
+// of gives a state's counts, gradients and covariances.
+func (s *LogitStatistics) of(from int) (counts, first, second []float64) {
+	size := s.states*(1+s.width) + pairs(s.states)*pairs(s.width+1)
 	own := s.Values[from*size:][:size]
-	return own[:2*s.states*s.width], own[2*s.states*s.width:]
+	return own[:s.states], own[s.states:][:s.states*s.width], own[s.states*(1+s.width):]
 }
 
 // AddMoves adds K×K counts of moves, which need not be integers, at a row of some features where the matrix is a.
@@ -49,7 +49,7 @@ func (s LogitStatistics) AddMoves(counts []float64, a Matrix, features [][]float
 	}
 	width := 1 + len(features)
 	for from := range s.states {
-		first, second := s.of(from)
+		sums, first, second := s.of(from)
 		p, own, total := a.Row(from), counts[from*s.states:][:s.states], 0.0
 		for to, count := range own {
 			if p[to] > MinProbability {
@@ -60,9 +60,9 @@ func (s LogitStatistics) AddMoves(counts []float64, a Matrix, features [][]float
 			if p[to] <= MinProbability {
 				continue
 			}
+			sums[to] += count
 			for f := range width {
-				first[to*s.width+f] += count * x(f)
-				first[(s.states+to)*s.width+f] += total * p[to] * x(f)
+				first[to*s.width+f] += (count - total*p[to]) * x(f)
 			}
 			for other := range to {
 				for f := 0; p[other] > MinProbability && f < width; f++ {
@@ -82,8 +82,8 @@ func (s *LogitStatistics) place(j, k, f, g int) int {
 
 // Count is the expected number of a move, at the rows where it is above MinProbability.
 func (s LogitStatistics) Count(from, to int) float64 {
-	first, _ := s.of(from)
-	return first[to*s.width]
+	counts, _, _ := s.of(from)
+	return counts[to]
 }
 
 // Counts writes them all, as a K×K matrix.
@@ -96,13 +96,13 @@ func (s LogitStatistics) Counts(out []float64) {
 // Gradient is the derivative by a coefficient of a move: its log-odds for f = 0, and otherwise standardised slope f−1.
 // By Fisher's identity it is also that of the log-likelihood.
 func (s LogitStatistics) Gradient(from, to, f int) float64 {
-	first, _ := s.of(from)
-	return first[to*s.width+f] - first[(s.states+to)*s.width+f]
+	_, first, _ := s.of(from)
+	return first[to*s.width+f]
 }
 
 // Information is minus the second derivative by coefficient f of the move to j and coefficient g of the move to k.
 func (s LogitStatistics) Information(from, j, f, k, g int) (sum float64) {
-	_, second := s.of(from)
+	_, _, second := s.of(from)
 	f, g = min(f, g), max(f, g)
 	if j != k {
 		return -second[s.place(max(j, k), min(j, k), f, g)]

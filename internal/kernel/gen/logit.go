@@ -37,7 +37,7 @@ func (v isa) expLinear() string {
 }
 
 func (v isa) weighMoves() string {
-	name := v.function("weighMoves", "func(alpha, out, moves, factors []float64, states, outPitch, movesPitch, factorsPitch int, floor float64)")
+	name := v.function("weighMoves", "func(alpha, out, moves, factors, counts []float64, states, outPitch, movesPitch, factorsPitch int, floor float64)")
 	floor, zero := v.broadcast(inPlace("floor")), v.zero()
 	pitch := argument("outPitch")
 	SHLQ(U8(3), pitch)
@@ -46,9 +46,9 @@ func (v isa) weighMoves() string {
 	}
 	v.walk("alpha", func(g group) {
 		totals, alpha, kept := v.zeros(g.size), base("alpha"), base("out")
-		target, moves, factors := copyOf(kept), base("moves"), base("factors")
-		repeat(argument("states"), func() { ADDQ(pitch, target) })
+		moves, factors, counts := base("moves"), base("factors"), base("counts")
 		repeat(argument("states"), func() {
+			sum := v.load(Mem{Base: counts})
 			for i, total := range totals {
 				p, above := v.load(g.at(moves, i)), Op(v.register())
 				if v.hasMasks() {
@@ -56,24 +56,28 @@ func (v isa) weighMoves() string {
 				}
 				VCMPPD(U8(greater), floor, p, above)
 				p = v.differenceWhere(above, zero, p)
-				count := v.apply(VMULPD, p, v.apply(VMULPD, g.at(factors, i), v.load(g.at(alpha, i))))
+				factor := v.apply(VMULPD, g.at(factors, i), v.load(g.at(alpha, i)))
 				VMOVUPD(p, g.at(kept, i))
-				VMOVUPD(count, g.at(target, i))
-				VADDPD(count, total, total)
+				VFMADD231PD(p, factor, total)
+				VFMADD231PD(p, factor, sum)
 			}
+			VMOVUPD(sum, Mem{Base: counts})
 			ADDQ(pitch, kept)
-			ADDQ(pitch, target)
+			ADDQ(U8(rowBytes), counts)
 			advance(moves, "movesPitch")
 			advance(factors, "factorsPitch")
 		})
-		pair, own := copyOf(target), base("out")
+		target, pair, own, factors := kept, copyOf(kept), base("out"), base("factors")
 		repeat(argument("states"), func() { ADDQ(pitch, pair) })
 		repeat(argument("states"), func() {
 			var predicted []reg.VecVirtual
 			for i, total := range totals {
-				predicted = append(predicted, v.apply(VMULPD, g.at(own, i), total))
-				VMOVUPD(predicted[i], g.at(target, i))
+				p := v.load(g.at(own, i))
+				predicted = append(predicted, v.apply(VMULPD, p, total))
+				excess := v.apply(VSUBPD, total, v.apply(VMULPD, g.at(factors, i), v.load(g.at(alpha, i))))
+				VMOVUPD(v.apply(VMULPD, p, excess), g.at(target, i))
 			}
+			advance(factors, "factorsPitch")
 			other, top, done := base("out"), newLabel(), newLabel()
 			Label(top)
 			next := copyOf(other)
