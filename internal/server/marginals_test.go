@@ -43,6 +43,10 @@ func TestDensitiesAgreeWithMarginals(t *testing.T) {
 					zero := hmmtest.Block(m.Emission.Params(), "zero_probabilities", k)[d]
 					values, weights = append(slices.Clip(values), 0), append(weights, zero)
 				}
+				if support.Circular {
+					values = slices.Clone(values)
+					hmmtest.ToChords(values, *column.Means[k])
+				}
 				mean, deviation := stat.PopMeanStdDev(values, weights)
 				// The curves leave out the last 1% of the probability, and so some of the spread.
 				if mass, want := floats.Sum(weights), *column.StandardDeviations[k]; mass < 0.98 || mass > 1.02 ||
