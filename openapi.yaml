@@ -457,6 +457,25 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Densities"}
         default: {$ref: "#/components/responses/Refusal"}
+  /models/{id}/effects:
+    parameters:
+      - $ref: "#/components/parameters/ID"
+    post:
+      operationId: getEffects
+      tags: [models]
+      summary: Show the transitions, the long-run shares and the states' means along a grid of one covariate
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/EffectsRequest"}
+      responses:
+        "200":
+          description: An entry for each point of the grid.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Effects"}
+        default: {$ref: "#/components/responses/Refusal"}
   /families:
     get:
       operationId: listFamilies
@@ -917,6 +936,36 @@ components:
       properties:
         x: {$ref: "#/components/schemas/Vector", description: "Ascending, and closer together where a state is narrow. Integers, unless the family is continuous."}
         densities: {$ref: "#/components/schemas/Matrix", description: "For each state, its density at each of `x`, or the probability of that integer."}
+    EffectsRequest:
+      description: The grid is `values`, or evenly spaced numbers. By default it is all the values of text, or 50 numbers over the range of the training data.
+      type: object
+      additionalProperties: false
+      properties:
+        covariate: {type: string, description: "The one to vary. Required unless the model has only one."}
+        values: {type: array, items: {type: [number, string, boolean], x-go-type: any}, maxItems: 10000, x-go-type-skip-optional-pointer: true}
+        from: {type: number, format: double}
+        to: {type: number, format: double}
+        n_points: {type: integer, minimum: 2, maximum: 10000, default: 50}
+        held: {$ref: "#/components/schemas/CovariateValues", description: "Where to hold other covariates. By default each has its typical value."}
+    CovariateValues:
+      type: object
+      additionalProperties: {type: [number, string, boolean]}
+      x-go-type: map[string]any
+      x-go-type-skip-optional-pointer: true
+    Effects:
+      type: object
+      additionalProperties: false
+      required: [covariate, values, held, transition, long_run, means]
+      properties:
+        covariate: {type: string}
+        values: {type: array, items: {type: [number, string], x-go-type: any}, description: "The points of the grid."}
+        held: {$ref: "#/components/schemas/CovariateValues", description: "The other covariates."}
+        transition: {type: array, items: {$ref: "#/components/schemas/Matrix"}, description: "Points × from × to."}
+        long_run: {$ref: "#/components/schemas/Matrix", description: "Points × states: the share of rows in each, if the covariates stayed at that point."}
+        means:
+          description: Points × states × columns; null for a column of symbols. That of an autoregression is the level at which the state would rest.
+          type: array
+          items: {type: array, items: {type: array, items: {type: [number, "null"], format: double}}}
     ColumnTypes:
       x-go-type-skip-optional-pointer: true
       description: Mixed only, and required there. The family of each column, which is neither `multinomial` nor `mixed`.
@@ -1506,6 +1555,7 @@ components:
         continuation: {$ref: "#/components/schemas/Continuation", description: "Where the one sequence left off."}
         continuations: {type: array, items: {$ref: "#/components/schemas/Continuation"}, description: "Or one for each sequence."}
         horizon: {type: integer, minimum: 1, description: "Steps ahead."}
+        future_covariates: {$ref: "#/components/schemas/Covariates", description: "An entry for each step ahead. Times, and covariates that have a `step`, may be left out."}
         quantiles: {type: array, items: {type: number, format: double, exclusiveMinimum: 0, exclusiveMaximum: 1}, description: "Levels; by default 0.05, 0.25, 0.5, 0.75 and 0.95. Not for discrete or multinomial models."}
         format: {$ref: "#/components/schemas/Format"}
     Forecast:
@@ -1542,6 +1592,7 @@ components:
       properties:
         length: {type: integer, minimum: 1, description: "The rows of one sequence."}
         lengths: {type: array, items: {type: integer, minimum: 1}, minItems: 1, description: "Or of several."}
+        covariates: {$ref: "#/components/schemas/Covariates", description: "An entry for each row. Times, and covariates that have a `step`, may be left out, and then begin at their `min`."}
         trials: {type: integer, minimum: 1, description: "Multinomial only, and required there: the total of each row."}
         seed: {type: integer, format: int64, default: 0, description: "The same request gives the same sample."}
         start: {$ref: "#/components/schemas/Start"}

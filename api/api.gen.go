@@ -620,6 +620,9 @@ type Continuation = string
 // CovarianceType A `tied` covariance is a full one that all states share or, in a mixture, all components of a state.
 type CovarianceType string
 
+// CovariateValues defines model for CovariateValues.
+type CovariateValues = map[string]any
+
 // Covariates For each name, a list with an entry for each row or, with `sequences`, a list of those. The entries are all numbers, all text
 // or all booleans. In a table, covariates are columns instead.
 type Covariates = map[string]any
@@ -790,6 +793,39 @@ type DwellTimes struct {
 
 	// Sizes For each state. 1 is geometric, and more is more regular.
 	Sizes []int `json:"sizes"`
+}
+
+// Effects defines model for Effects.
+type Effects struct {
+	Covariate string `json:"covariate"`
+
+	// Held The other covariates.
+	Held CovariateValues `json:"held"`
+
+	// LongRun Points × states: the share of rows in each, if the covariates stayed at that point.
+	LongRun Matrix `json:"long_run"`
+
+	// Means Points × states × columns; null for a column of symbols. That of an autoregression is the level at which the state would rest.
+	Means [][][]*float64 `json:"means"`
+
+	// Transition Points × from × to.
+	Transition []Matrix `json:"transition"`
+
+	// Values The points of the grid.
+	Values []any `json:"values"`
+}
+
+// EffectsRequest The grid is `values`, or evenly spaced numbers. By default it is all the values of text, or 50 numbers over the range of the training data.
+type EffectsRequest struct {
+	// Covariate The one to vary. Required unless the model has only one.
+	Covariate *string  `json:"covariate,omitempty"`
+	From      *float64 `json:"from,omitempty"`
+
+	// Held Where to hold other covariates. By default each has its typical value.
+	Held    CovariateValues `json:"held,omitempty"`
+	NPoints *int            `json:"n_points,omitempty"`
+	To      *float64        `json:"to,omitempty"`
+	Values  []any           `json:"values,omitempty"`
 }
 
 // EmissionCovariates The regression of each state's mean or location on covariates: by identity for Gaussian and Student-t, by log for counts and
@@ -1223,6 +1259,9 @@ type ForecastRequest struct {
 	// Format Of the reply; also a query parameter with any body. By default `csv` or `npy` if `Accept` prefers `text/csv` or `application/x-npy`, else `json`. `npy` is one NumPy array with the rows in the order that they were sent, and is not for forecasts. `bed` is for decoding FASTA or a binned track.
 	Format *Format `json:"format,omitempty"`
 
+	// FutureCovariates An entry for each step ahead. Times, and covariates that have a `step`, may be left out.
+	FutureCovariates Covariates `json:"future_covariates,omitempty"`
+
 	// Horizon Steps ahead.
 	Horizon int `json:"horizon"`
 
@@ -1537,6 +1576,9 @@ type Sample struct {
 
 // SampleRequest defines model for SampleRequest.
 type SampleRequest struct {
+	// Covariates An entry for each row. Times, and covariates that have a `step`, may be left out, and then begin at their `min`.
+	Covariates Covariates `json:"covariates,omitempty"`
+
 	// Length The rows of one sequence.
 	Length *int `json:"length,omitempty"`
 
@@ -2173,6 +2215,9 @@ type DecodeJSONRequestBody = DecodeRequest
 // DiagnoseJSONRequestBody defines body for Diagnose for application/json ContentType.
 type DiagnoseJSONRequestBody = DiagnoseRequest
 
+// GetEffectsJSONRequestBody defines body for GetEffects for application/json ContentType.
+type GetEffectsJSONRequestBody = EffectsRequest
+
 // FilterJSONRequestBody defines body for Filter for application/json ContentType.
 type FilterJSONRequestBody = FilterRequest
 
@@ -2388,6 +2433,20 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
 	Diagnose(ctx context.Context, id ID, params *DiagnoseParams, body DiagnoseJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetEffectsWithBody Show the transitions, the long-run shares and the states' means along a grid of one covariate
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /models/{id}/effects (the `GetEffects` operationId).
+	GetEffectsWithBody(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetEffects Show the transitions, the long-run shares and the states' means along a grid of one covariate
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /models/{id}/effects (the `GetEffects` operationId).
+	GetEffects(ctx context.Context, id ID, body GetEffectsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// FilterWithBody Track the state from the rows so far
 	//
@@ -2803,6 +2862,40 @@ func (c *Client) DiagnoseWithBody(ctx context.Context, id ID, params *DiagnosePa
 // Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
 func (c *Client) Diagnose(ctx context.Context, id ID, params *DiagnoseParams, body DiagnoseJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewDiagnoseRequest(c.Server, id, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetEffectsWithBody Show the transitions, the long-run shares and the states' means along a grid of one covariate
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /models/{id}/effects (the `GetEffects` operationId).
+func (c *Client) GetEffectsWithBody(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetEffectsRequestWithBody(c.Server, id, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetEffects Show the transitions, the long-run shares and the states' means along a grid of one covariate
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /models/{id}/effects (the `GetEffects` operationId).
+func (c *Client) GetEffects(ctx context.Context, id ID, body GetEffectsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetEffectsRequest(c.Server, id, body)
 	if err != nil {
 		return nil, err
 	}
@@ -3824,6 +3917,53 @@ func NewDiagnoseRequestWithBody(server string, id ID, params *DiagnoseParams, co
 	return req, nil
 }
 
+// NewGetEffectsRequest calls the generic GetEffects builder with application/json body
+func NewGetEffectsRequest(server string, id ID, body GetEffectsJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewGetEffectsRequestWithBody(server, id, "application/json", bodyReader)
+}
+
+// NewGetEffectsRequestWithBody constructs an http.Request for the GetEffects method, with any body, and a specified content type
+func NewGetEffectsRequestWithBody(server string, id ID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: "uuid"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/models/" + pathParam0 + "/effects"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 // NewFilterRequest calls the generic Filter builder with application/json body
 func NewFilterRequest(server string, id ID, params *FilterParams, body FilterJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
@@ -4483,6 +4623,20 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
 	DiagnoseWithResponse(ctx context.Context, id ID, params *DiagnoseParams, body DiagnoseJSONRequestBody, reqEditors ...RequestEditorFn) (*DiagnoseResponse, error)
+
+	// GetEffectsWithBodyWithResponse Show the transitions, the long-run shares and the states' means along a grid of one covariate
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /models/{id}/effects (the `GetEffects` operationId).
+	GetEffectsWithBodyWithResponse(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*GetEffectsResponse, error)
+
+	// GetEffectsWithResponse Show the transitions, the long-run shares and the states' means along a grid of one covariate
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /models/{id}/effects (the `GetEffects` operationId).
+	GetEffectsWithResponse(ctx context.Context, id ID, body GetEffectsJSONRequestBody, reqEditors ...RequestEditorFn) (*GetEffectsResponse, error)
 
 	// FilterWithBodyWithResponse Track the state from the rows so far
 	//
@@ -5332,6 +5486,54 @@ func (r DiagnoseResponse) ContentType() string {
 	return ""
 }
 
+type GetEffectsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Effects
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refusal
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetEffectsResponse) GetJSON200() *Effects {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetEffectsResponse) GetApplicationProblemJSONDefault() *Refusal {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetEffectsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetEffectsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetEffectsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetEffectsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 // FilterResponse200Headers the declared response headers of an HTTP 200 response for Filter
 type FilterResponse200Headers struct {
 	XWarning *string
@@ -6046,6 +6248,32 @@ func (c *ClientWithResponses) DiagnoseWithResponse(ctx context.Context, id ID, p
 		return nil, err
 	}
 	return ParseDiagnoseResponse(rsp)
+}
+
+// GetEffectsWithBodyWithResponse Show the transitions, the long-run shares and the states' means along a grid of one covariate
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /models/{id}/effects (the `GetEffects` operationId).
+func (c *ClientWithResponses) GetEffectsWithBodyWithResponse(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*GetEffectsResponse, error) {
+	rsp, err := c.GetEffectsWithBody(ctx, id, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetEffectsResponse(rsp)
+}
+
+// GetEffectsWithResponse Show the transitions, the long-run shares and the states' means along a grid of one covariate
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /models/{id}/effects (the `GetEffects` operationId).
+func (c *ClientWithResponses) GetEffectsWithResponse(ctx context.Context, id ID, body GetEffectsJSONRequestBody, reqEditors ...RequestEditorFn) (*GetEffectsResponse, error) {
+	rsp, err := c.GetEffects(ctx, id, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetEffectsResponse(rsp)
 }
 
 // FilterWithBodyWithResponse Track the state from the rows so far
@@ -6770,6 +6998,39 @@ func ParseDiagnoseResponse(rsp *http.Response) (*DiagnoseResponse, error) {
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest Diagnostics
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refusal
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetEffectsResponse parses an HTTP response from a GetEffectsWithResponse call
+func ParseGetEffectsResponse(rsp *http.Response) (*GetEffectsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetEffectsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Effects
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}

@@ -90,7 +90,7 @@ func sampled(t *testing.T, p model.Params, trials int, lengths ...int) (data *se
 	if p.Emission.Type != emission.Multinomial {
 		trials = 0
 	}
-	data, states, err := inference.Sample(nil, m, inference.FittedStart(m), lengths, trials, 1)
+	data, states, err := inference.Sample(nil, m, inference.FittedStart(m), lengths, nil, trials, 1)
 	hmmtest.OK(t, err)
 	for _, state := range states {
 		labels = append(labels, int32(state))

@@ -184,7 +184,7 @@ func TestLongStepsYield(t *testing.T) {
 		"a state's moments in a forecast": {3 * states, on(lagged, hmmtest.Seeded(1).Sample(lagged, 2), func(w *pool.Worker, in *inference.Inference) error {
 			filtered, err := in.Filter(nil, false)
 			hmmtest.OK(t, err)
-			_, err = inference.Forecast(w, in.Model, filtered.Ends[0], 3, nil)
+			_, err = inference.Forecast(w, in.Model, filtered.Ends[0], 3, nil, nil)
 			return err
 		})},
 		"a step to an eigenvector": {250, func(w *pool.Worker) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/hmmd/hmmd/internal/model"
 	"github.com/hmmd/hmmd/internal/numeric"
 	"github.com/hmmd/hmmd/internal/pool"
+	"github.com/hmmd/hmmd/internal/series"
 )
 
 // Prediction is the distribution of one row ahead.
@@ -23,8 +24,8 @@ type Prediction struct {
 	ColumnProbabilities [][]float64
 }
 
-// Forecast looks 1 to horizon rows past the state in which a filter ended.
-func Forecast(w *pool.Worker, m *model.Model, state []float64, horizon int, levels []float64) ([]Prediction, error) {
+// Forecast looks 1 to horizon rows past the state in which a filter ended. The covariates are those of the rows ahead.
+func Forecast(w *pool.Worker, m *model.Model, state []float64, horizon int, covariates []series.Covariate, levels []float64) ([]Prediction, error) {
 	if err := checkFilterState(m, state); err != nil {
 		return nil, err
 	}
@@ -36,7 +37,10 @@ func Forecast(w *pool.Worker, m *model.Model, state []float64, horizon int, leve
 			return nil, fault.Errorf(fault.InvalidField, "quantiles[%d] is %v, which is not strictly between 0 and 1", i, level)
 		}
 	}
-	chain := m.Markov()
+	chain, err := newCourse(w, m, &series.Data{Ends: []int{horizon}, Covariates: covariates})
+	if err != nil {
+		return nil, err
+	}
 	now, steps := make([]float64, chain.States()), make([]Prediction, horizon)
 	for k := range now {
 		now[k] = math.Exp(state[k])
@@ -50,12 +54,11 @@ func Forecast(w *pool.Worker, m *model.Model, state []float64, horizon int, leve
 		probabilities = steps[i].StateProbabilities
 		numeric.Normalise(probabilities, 0)
 	}
-	var err error
 	switch past := state[len(now):]; {
 	case m.Emission.IsSymbolChain():
-		err = forecastSymbolChain(w, chain, steps, now, past)
+		err = forecastSymbolChain(w, chain.Markov, steps, now, past)
 	case m.Emission.Order > 0:
-		err = forecastAutoregression(w, chain, steps, now, past, levels)
+		err = forecastAutoregression(w, &chain, steps, now, past, levels)
 	}
 	if err != nil {
 		return nil, err
@@ -71,7 +74,11 @@ func Forecast(w *pool.Worker, m *model.Model, state []float64, horizon int, leve
 			step.SymbolProbabilities = step.mixSymbols(&m.Emission, 0)
 			return nil
 		}
-		return step.mixNumbers(w, &m.Emission, marginals, levels)
+		if !chain.emissionsVary() {
+			return step.mixNumbers(w, &m.Emission, marginals, levels)
+		}
+		e := chain.emissionAt(w, &m.Emission, new(emission.Emission), i)
+		return step.mixNumbers(w, e, e.Marginals(), levels)
 	})
 	if err != nil {
 		return nil, err

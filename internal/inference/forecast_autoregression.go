@@ -8,10 +8,11 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
-	"github.com/hmmd/hmmd/internal/model"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/simplex"
+	"github.com/hmmd/hmmd/internal/transition"
 )
 
 // simulatedPaths is how many futures stand behind the quantiles of an autoregression beyond one step.
@@ -20,14 +21,23 @@ const simulatedPaths = 4096
 // forecastAutoregression fills in the numbers of steps that have their state probabilities. A row
 // ahead depends on the whole path to it: means and variances still have an exact recursion, but
 // quantiles are exact for the first step only, and after it come from seeded simulation.
-func forecastAutoregression(w *pool.Worker, m *model.Markov, steps []Prediction, probabilities, past, levels []float64) error {
+func forecastAutoregression(w *pool.Worker, m *course, steps []Prediction, probabilities, past, levels []float64) error {
 	if floats.HasNaN(past) {
 		return fault.Errorf(fault.InvalidData, "observations: a forecast needs the last %d rows to be whole, for ar_order", m.Emission.Order)
 	}
-	moments, futures := newPastMoments(w, m, probabilities, past), newFutures(w, m, probabilities, past)
+	moments, futures := newPastMoments(m.Chain, probabilities, past), newFutures(m.Emission.Columns, probabilities, past)
+	var at emission.Emission
 	for i := range steps {
 		if err := w.Yield(); err != nil {
 			return err
+		}
+		if i == 0 || m.emissionsVary() {
+			e := m.emissionAt(w, m.Emission, &at, i)
+			moments.setEmission(w, e)
+			futures.setEmission(e)
+		}
+		if i == 0 || m.movesVary() {
+			futures.setMoves(m.Chain.Into(i).Matrix)
 		}
 		step := &steps[i]
 		step.Means, step.Variances = moments.advance(w, i)
@@ -39,8 +49,9 @@ func forecastAutoregression(w *pool.Worker, m *model.Markov, steps []Prediction,
 			step.Quantiles = append(step.Quantiles, quantiles)
 		}
 	}
-	marginals := m.Emission.Marginals()
-	m.Emission.Shift(marginals, past)
+	first := m.emissionAt(w, m.Emission, &at, 0)
+	marginals := first.Marginals()
+	first.Shift(marginals, past)
 	for d, marginal := range marginals {
 		for i, level := range levels {
 			w.Poll()
@@ -52,28 +63,39 @@ func forecastAutoregression(w *pool.Worker, m *model.Markov, steps []Prediction,
 
 // pastMoments is E[z·zᵀ; the state is k] for each state, where z is 1 and the latest rows, measured from those at the outset.
 type pastMoments struct {
-	*model.Markov
+	chain              transition.Chain
+	columns            int
 	origin             []float64
 	byState            []*mat.Dense
 	transforms, noises []*mat.Dense
 }
 
-func newPastMoments(w *pool.Worker, m *model.Markov, probabilities, past []float64) *pastMoments {
-	p, n := &pastMoments{Markov: m, origin: past}, len(past)+1
-	for k, probability := range probabilities {
-		w.Poll()
-		own, shift, spread := m.Emission.Companion(k)
-		second, transform, noise := mat.NewDense(n, n, nil), mat.NewDense(n, n, nil), mat.NewDense(n, n, nil)
+func newPastMoments(chain transition.Chain, probabilities, past []float64) *pastMoments {
+	p, n := &pastMoments{chain: chain, origin: past}, len(past)+1
+	for _, probability := range probabilities {
+		second := mat.NewDense(n, n, nil)
 		second.Set(0, 0, probability)
+		p.byState = append(p.byState, second)
+	}
+	return p
+}
+
+// setEmission gives the emission of the next steps.
+func (p *pastMoments) setEmission(w *pool.Worker, e *emission.Emission) {
+	past, n := p.origin, len(p.origin)+1
+	p.columns, p.transforms, p.noises = e.Columns, nil, nil
+	for k := range p.byState {
+		w.Poll()
+		own, shift, spread := e.Companion(k)
+		transform, noise := mat.NewDense(n, n, nil), mat.NewDense(n, n, nil)
 		transform.Set(0, 0, 1)
 		for i, origin := range past {
 			transform.Set(i+1, 0, shift.AtVec(i)+floats.Dot(own.RawRowView(i), past)-origin)
 			copy(transform.RawRowView(i + 1)[1:], own.RawRowView(i))
 			copy(noise.RawRowView(i + 1)[1:], spread.RawRowView(i))
 		}
-		p.byState, p.transforms, p.noises = append(p.byState, second), append(p.transforms, transform), append(p.noises, noise)
+		p.transforms, p.noises = append(p.transforms, transform), append(p.noises, noise)
 	}
-	return p
 }
 
 func (p *pastMoments) advance(w *pool.Worker, step int) (means, variances []float64) {
@@ -82,7 +104,7 @@ func (p *pastMoments) advance(w *pool.Worker, step int) (means, variances []floa
 	for k := range next {
 		w.Poll()
 		arriving := mat.NewDense(n, n, nil)
-		for _, move := range p.Chain.Into(step).Predecessors.Of[k] {
+		for _, move := range p.chain.Into(step).Predecessors.Of[k] {
 			floats.AddScaled(arriving.RawMatrix().Data, move.Probability, p.byState[move.From].RawMatrix().Data)
 		}
 		next[k] = new(mat.Dense)
@@ -91,7 +113,7 @@ func (p *pastMoments) advance(w *pool.Worker, step int) (means, variances []floa
 		total.Add(total, next[k])
 	}
 	p.byState = next
-	for d := range p.Emission.Columns {
+	for d := range p.columns {
 		shift := total.At(0, d+1)
 		means, variances = append(means, p.origin[d]+shift), append(variances, total.At(d+1, d+1)-shift*shift)
 	}
@@ -100,28 +122,34 @@ func (p *pastMoments) advance(w *pool.Worker, step int) (means, variances []floa
 
 // futures is simulated continuations of an autoregression.
 type futures struct {
-	*model.Markov
-	random  *rand.Rand
-	moves   []simplex.Sampler
-	noise   func(k int, row []float64)
-	states  []int
-	pasts   [][]float64
-	columns [][]float64
+	emission *emission.Emission
+	random   *rand.Rand
+	moves    []simplex.Sampler
+	noise    func(k int, row []float64)
+	states   []int
+	pasts    [][]float64
+	columns  [][]float64
 }
 
-func newFutures(w *pool.Worker, m *model.Markov, probabilities, past []float64) *futures {
-	f := &futures{Markov: m, random: rand.New(rand.NewPCG(0, 0))}
-	f.noise = m.Emission.On(w).Sampler(f.random, 0)
-	for k := range probabilities {
-		f.moves = append(f.moves, simplex.NewSampler(m.Chain.Into(0).Row(k)))
-	}
+func newFutures(columns int, probabilities, past []float64) *futures {
+	f := &futures{random: rand.New(rand.NewPCG(0, 0))}
 	for now := simplex.NewSampler(probabilities); len(f.states) < simulatedPaths; {
 		f.states, f.pasts = append(f.states, now.Draw(f.random)), append(f.pasts, slices.Clone(past))
 	}
-	for range m.Emission.Columns {
+	for range columns {
 		f.columns = append(f.columns, make([]float64, simulatedPaths))
 	}
 	return f
+}
+
+// setEmission and setMoves give those of the next steps.
+func (f *futures) setEmission(e *emission.Emission) { f.emission, f.noise = e, e.Sampler(f.random, 0) }
+
+func (f *futures) setMoves(a transition.Matrix) {
+	f.moves = f.moves[:0]
+	for k := range a.States {
+		f.moves = append(f.moves, simplex.NewSampler(a.Row(k)))
+	}
 }
 
 // advance returns each column's values at the next row, sorted.
@@ -131,7 +159,7 @@ func (f *futures) advance(w *pool.Worker) [][]float64 {
 		w.PollAt(i)
 		f.states[i] = f.moves[f.states[i]].Draw(f.random)
 		f.noise(f.states[i], row)
-		f.Emission.Continue(f.states[i], row, past)
+		f.emission.Continue(f.states[i], row, past)
 		for d, x := range row {
 			f.columns[d][i] = x
 		}

@@ -30,7 +30,7 @@ func TestForecastsAgreeWithMatrixPowersAndWithSamples(t *testing.T) {
 		random := hmmtest.Seeded(seed)
 		p := random.Model(family, 3, 0.2)
 		m := finished(t, p)
-		steps, err := inference.Forecast(nil, m, []float64{math.Inf(-1), 0, math.Inf(-1)}, horizon, levels)
+		steps, err := inference.Forecast(nil, m, []float64{math.Inf(-1), 0, math.Inf(-1)}, horizon, nil, levels)
 		hmmtest.OK(t, err)
 		var power mat.Dense
 		for i, step := range steps {
@@ -81,7 +81,7 @@ func TestRicherForecastsAgreeWithSamples(t *testing.T) {
 		if family.Order > 0 { // too few rows to say anything of the state
 			seen = random.Sample(p, family.Order)
 		}
-		steps, err := inference.Forecast(nil, finished(t, p), filtered(t, p, seen, nil).Ends[0], horizon, levels)
+		steps, err := inference.Forecast(nil, finished(t, p), filtered(t, p, seen, nil).Ends[0], horizon, nil, levels)
 		hmmtest.OK(t, err)
 		sample := random.Following(p, seen, slices.Repeat([]int{seen.Len() + horizon}, draws)...)
 		for ahead, step := range steps {
@@ -119,14 +119,14 @@ func checkColumn(t *testing.T, family hmmtest.Family, step inference.Prediction,
 func TestAnAutoregressionForecastsOnlyFromWholeRows(t *testing.T) {
 	p := hmmtest.Seeded(1).Model(hmmtest.Scalar.Lagged(2), 2, 0)
 	for _, values := range [][]float64{{1}, {1, 2, math.NaN(), 3}} {
-		_, err := inference.Forecast(nil, finished(t, p), filtered(t, p, hmmtest.Table(values), nil).Ends[0], 1, nil)
+		_, err := inference.Forecast(nil, finished(t, p), filtered(t, p, hmmtest.Table(values), nil).Ends[0], 1, nil, nil)
 		hmmtest.Refused(t, err, fault.InvalidData, "ar_order")
 	}
 }
 
 func TestAForecastFarFromTheOriginKeepsItsSpread(t *testing.T) {
 	m := finished(t, scalar([]float64{1, 0}, hmmtest.Sticky(2, 1), 1e12-50, 1e12+50))
-	steps, err := inference.Forecast(nil, m, []float64{0, math.Inf(-1)}, 1, []float64{0.25, 0.9875})
+	steps, err := inference.Forecast(nil, m, []float64{0, math.Inf(-1)}, 1, nil, []float64{0.25, 0.9875})
 	hmmtest.OK(t, err)
 	step := steps[0]
 	got := []float64{step.Means[0] - 1e12, step.Variances[0], step.Quantiles[0][0] - 1e12, step.Quantiles[0][1] - 1e12}
@@ -135,12 +135,12 @@ func TestAForecastFarFromTheOriginKeepsItsSpread(t *testing.T) {
 
 func TestABadForecastIsRefusedByField(t *testing.T) {
 	m := finished(t, hmmtest.Seeded(1).Model(hmmtest.Scalar, 1, 0))
-	_, err := inference.Forecast(nil, m, []float64{0}, 0, nil)
+	_, err := inference.Forecast(nil, m, []float64{0}, 0, nil, nil)
 	hmmtest.Refused(t, err, fault.InvalidField, "horizon")
-	_, err = inference.Forecast(nil, m, nil, 1, nil)
+	_, err = inference.Forecast(nil, m, nil, 1, nil, nil)
 	hmmtest.Refused(t, err, fault.InvalidField, "continuation")
 	for _, level := range []float64{0, 1, math.NaN()} {
-		_, err = inference.Forecast(nil, m, []float64{0}, 1, []float64{0.5, level})
+		_, err = inference.Forecast(nil, m, []float64{0}, 1, nil, []float64{0.5, level})
 		hmmtest.Refused(t, err, fault.InvalidField, "quantiles[1]")
 	}
 }

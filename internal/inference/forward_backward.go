@@ -87,7 +87,7 @@ func (p *Pass) Release() {
 // earlier passes of the same run learned about the chain.
 func (p *Pass) Expect(w *pool.Worker, m *model.Model, s *Chunks, burnIn *BurnIn) error {
 	start, wanted := p.ownStart(w, m, s), outputs{statistics: true}
-	if start.followsCovariates(m) {
+	if start.FollowsCovariates(m) {
 		wanted.firstRows = p.stationary.Posteriors
 	}
 	return p.run(w, m, s, start, burnIn, wanted)
@@ -101,7 +101,7 @@ func (p *Pass) Smooth(w *pool.Worker, m *model.Model, s *Chunks, visit func(row 
 
 // ownStart is a model's own start on some data, in the memory of p.
 func (p *Pass) ownStart(w *pool.Worker, m *model.Model, s *Chunks) (start Start) {
-	if start.followsCovariates(m) {
+	if start.FollowsCovariates(m) {
 		return p.stationary.over(w, m, s.firstFeatures(w))
 	}
 	return start

@@ -39,7 +39,7 @@ func Bind(w *pool.Worker, m *model.Model, data *series.Data, start Start) (*Infe
 
 // Over is Bind for data that is ready for the model, and whose sequences are not continued.
 func Over(w *pool.Worker, m *model.Model, chunks *Chunks, start Start) *Inference {
-	if start.followsCovariates(m) {
+	if start.FollowsCovariates(m) {
 		start = new(stationaryStart).over(w, m, chunks.firstFeatures(w))
 	}
 	return &Inference{Model: m, Chunks: chunks, Start: start}

@@ -171,3 +171,13 @@ func SampleBytes(m *model.Model, rows, sequences int) int {
 	phases := transition.Phases(m.Process.Sizes())
 	return rows*(2+8*m.Emission.Columns) + 24*len(m.Emission.Values) + 40*sequences + 16*phases*phases
 }
+
+// CovariateBytes covers the covariates of some rows that a forecast, a sample or a grid of effects makes up, and their features.
+func CovariateBytes(m *model.Model, rows int) int {
+	return 8*rows*len(m.Variables()) + 2*(m.Logit.Design.Bytes(rows)+m.Emission.Design.Bytes(rows))
+}
+
+// EffectsBytes covers the effects at some points, each of so many numbers, and their text.
+func EffectsBytes(m *model.Model, points, width int) int {
+	return CovariateBytes(m, points) + points*(BytesToEncode*width+128*(1+m.States())) + 64*len(m.Transition.Values)
+}

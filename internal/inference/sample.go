@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/model"
 	"github.com/hmmd/hmmd/internal/pool"
@@ -11,9 +12,9 @@ import (
 	"github.com/hmmd/hmmd/internal/simplex"
 )
 
-// Sample draws sequences of some lengths from a start that they share, and returns the state of each
+// Sample draws sequences of some lengths, under the covariates of their rows, and returns the state of each
 // row too. Trials is the total of a row where the support has Trials, and otherwise 0.
-func Sample(w *pool.Worker, m *model.Model, from Start, lengths []int, trials int, seed int64) (*series.Data, []uint16, error) {
+func Sample(w *pool.Worker, m *model.Model, from Start, lengths []int, covariates []series.Covariate, trials int, seed int64) (*series.Data, []uint16, error) {
 	const stream = 0x73616d706c65
 	if err := m.Emission.CheckTrials(trials); err != nil {
 		return nil, nil, err
@@ -22,24 +23,36 @@ func Sample(w *pool.Worker, m *model.Model, from Start, lengths []int, trials in
 	if err != nil {
 		return nil, nil, err
 	}
-	random := rand.New(rand.NewPCG(uint64(seed), stream))
-	emit, cells := m.Emission.On(w).Sampler(random, trials), make([]float64, len(data.Columns))
-	chain, pastOf := m.Markov(), m.Emission.On(w).PastSampler(random)
-	start, moves := simplex.NewSampler(from.probabilitiesOf(chain, 0)), make([]simplex.Sampler, chain.States())
+	data.Covariates = covariates
+	chain, err := newCourse(w, m, data)
+	if err != nil {
+		return nil, nil, err
+	}
+	if from.FollowsCovariates(m) {
+		from = new(stationaryStart).over(w, m, atFirstRows(data, chain.transitionFeatures))
+	}
+	var at emission.Emission
+	random, e := rand.New(rand.NewPCG(uint64(seed), stream)), m.Emission.On(w)
+	emit, pastOf, cells := e.Sampler(random, trials), e.PastSampler(random), make([]float64, len(data.Columns))
+	moves := make([]simplex.Sampler, chain.States())
 	states, between := make([]uint16, data.Len()), ceilDiv(blockRows, len(cells))
-	for _, span := range data.Spans() {
+	for sequence, span := range data.Spans() {
 		var past []float64
-		for row, next := span.From, start; row < span.To; row++ {
+		for row, next := span.From, simplex.NewSampler(from.probabilitiesOf(chain.Markov, sequence)); row < span.To; row++ {
 			if row%between == 0 {
 				if err := w.Yield(); err != nil {
 					return nil, nil, err
 				}
 			}
 			k := next.Draw(random)
-			if moves[k] == nil {
+			if moves[k] == nil || chain.movesVary() {
 				moves[k] = simplex.NewSampler(chain.Chain.Into(row + 1).Row(k))
 			}
 			next = moves[k]
+			if chain.emissionsVary() {
+				e = chain.emissionAt(w, &m.Emission, &at, row)
+				emit, pastOf = e.Sampler(random, trials), e.RestingPast
+			}
 			if chain.Owners != nil {
 				k = chain.Owners[k]
 			}
@@ -48,7 +61,7 @@ func Sample(w *pool.Worker, m *model.Model, from Start, lengths []int, trials in
 				past = pastOf(k)
 			}
 			emit(k, cells)
-			m.Emission.Continue(k, cells, past)
+			e.Continue(k, cells, past)
 			for d, x := range cells {
 				data.Columns[d].Values[row] = x
 				if math.IsNaN(x - x) {

@@ -45,7 +45,7 @@ func TestSamplesHaveTheMomentsOfEachState(t *testing.T) {
 			totals = []int{5, 500}
 		}
 		for _, trials := range totals {
-			data, states, err := inference.Sample(nil, finished(t, p), inference.Start{}, []int{60000}, trials, 1)
+			data, states, err := inference.Sample(nil, finished(t, p), inference.Start{}, []int{60000}, nil, trials, 1)
 			hmmtest.OK(t, err)
 			for k := range 3 {
 				weights := make([]float64, len(states))
@@ -79,7 +79,7 @@ func TestSamplesHaveTheMomentsOfEachState(t *testing.T) {
 func TestSampledPathsFollowTheChainAndItsZeros(t *testing.T) {
 	p := hmmtest.Seeded(2).Model(hmmtest.Scalar, 4, 0)
 	p.Start, p.Transition[0], p.Transition[3] = []float64{0, 0.3, 0.7, 0}, []float64{0, 0.5, 0, 0.5}, []float64{0.6, 0.2, 0.2, 0}
-	data, states, err := inference.Sample(nil, finished(t, p), inference.Start{}, slices.Repeat([]int{8}, 10000), 0, 1)
+	data, states, err := inference.Sample(nil, finished(t, p), inference.Start{}, slices.Repeat([]int{8}, 10000), nil, 0, 1)
 	hmmtest.OK(t, err)
 	counts := slices.Collect(slices.Chunk(make([]float64, 20), 4))
 	for _, span := range data.Spans() {
@@ -102,7 +102,7 @@ func TestHugeCountsAreSampledWithTheirSpread(t *testing.T) {
 	for _, mean := range []float64{1e9, 1e15} {
 		p := hmmtest.Seeded(1).Model(hmmtest.NegativeBinomial, 1, 0)
 		p.Emission.Fields["means"].Values[0], p.Emission.Fields["sizes"].Values[0] = mean, 1e15
-		data, _, err := inference.Sample(nil, finished(t, p), inference.Start{}, []int{10000}, 0, 1)
+		data, _, err := inference.Sample(nil, finished(t, p), inference.Start{}, []int{10000}, nil, 0, 1)
 		hmmtest.OK(t, err)
 		floats.AddConst(-mean, data.Columns[0].Values)
 		shift, spread := stat.MeanStdDev(data.Columns[0].Values, nil)
@@ -113,7 +113,7 @@ func TestHugeCountsAreSampledWithTheirSpread(t *testing.T) {
 func TestTheSeedDecidesASample(t *testing.T) {
 	m := finished(t, hmmtest.Seeded(1).Model(hmmtest.Scalar, 2, 0))
 	draw := func(seed int64) []float64 {
-		data, _, err := inference.Sample(nil, m, inference.Start{}, []int{20}, 0, seed)
+		data, _, err := inference.Sample(nil, m, inference.Start{}, []int{20}, nil, 0, seed)
 		hmmtest.OK(t, err)
 		return data.Columns[0].Values
 	}
@@ -135,7 +135,7 @@ func TestABadSampleIsRefusedByField(t *testing.T) {
 		{hmmtest.Scalar, []int{3}, 5, "trials"},
 		{hmmtest.Multinomial, []int{3}, 0, "trials"},
 	} {
-		_, _, err := inference.Sample(nil, finished(t, hmmtest.Seeded(1).Model(c.family, 2, 0)), inference.Start{}, c.lengths, c.trials, 0)
+		_, _, err := inference.Sample(nil, finished(t, hmmtest.Seeded(1).Model(c.family, 2, 0)), inference.Start{}, c.lengths, nil, c.trials, 0)
 		hmmtest.Refused(t, err, fault.InvalidField, c.field)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/hmmd/hmmd/internal/model"
 	"github.com/hmmd/hmmd/internal/numeric"
 	"github.com/hmmd/hmmd/internal/pool"
+	"github.com/hmmd/hmmd/internal/series"
 	"github.com/hmmd/hmmd/internal/transition"
 )
 
@@ -16,8 +17,8 @@ type stationaryStart struct {
 	logs  []float64
 }
 
-// followsCovariates reports whether a start is the model's own, and that is stationary under each first row's covariates.
-func (s *Start) followsCovariates(m *model.Model) bool {
+// FollowsCovariates reports whether a start is the model's own, and that is stationary under each first row's covariates.
+func (s *Start) FollowsCovariates(m *model.Model) bool {
 	return m.StationaryStart && m.Logit.Design != nil && (s.Kind == "" || s.Kind == Fitted)
 }
 
@@ -38,14 +39,16 @@ func (s *stationaryStart) over(w *pool.Worker, m *model.Model, features [][]floa
 
 // firstFeatures gives the features of the transitions at the first row of each sequence.
 func (c *Chunks) firstFeatures(w *pool.Worker) [][]float64 {
-	return c.featuresAtStarts.Get(w, func() [][]float64 {
-		columns := make([][]float64, len(c.Features))
-		for f, feature := range c.Features {
-			columns[f] = make([]float64, len(c.Data.Ends))
-			for sequence, span := range c.Data.Spans() {
-				columns[f][sequence] = feature[span.From]
-			}
+	return c.featuresAtStarts.Get(w, func() [][]float64 { return atFirstRows(c.Data, c.Features) })
+}
+
+func atFirstRows(data *series.Data, features [][]float64) [][]float64 {
+	columns := make([][]float64, len(features))
+	for f, feature := range features {
+		columns[f] = make([]float64, len(data.Ends))
+		for sequence, span := range data.Spans() {
+			columns[f][sequence] = feature[span.From]
 		}
-		return columns
-	})
+	}
+	return columns
 }

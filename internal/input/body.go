@@ -29,7 +29,7 @@ type Body struct {
 	Memory *budget.Reservation
 
 	data, validation source
-	labels           []byte
+	labels, future   []byte
 
 	text  []byte      // what Load read
 	cells []float64   // what Read wrote
@@ -92,10 +92,12 @@ func (b *Body) member(name []byte) *[]byte {
 		return &b.validation.one
 	case "validation_sequences":
 		return &b.validation.many
-	case "covariates":
+	case GivenCovariates:
 		return &b.data.covariates
-	case "validation_covariates":
+	case heldOutCovariates:
 		return &b.validation.covariates
+	case FutureCovariates:
+		return &b.future
 	case "labels":
 		return &b.labels
 	}
@@ -118,7 +120,7 @@ func (b *Body) Read(symbolic bool, limits Limits) (*series.Data, error) {
 		data, err := b.readFile(&r.table)
 		b.cells = r.cells
 		if err == nil && b.File.FASTA {
-			data.Covariates, err = b.readCovariates("covariates", b.data.covariates, data.Ends, limits)
+			data.Covariates, err = b.ReadCovariates(GivenCovariates, data.Ends, limits)
 		}
 		return data, err
 	case b.Array != nil:
@@ -133,7 +135,7 @@ func (b *Body) Read(symbolic bool, limits Limits) (*series.Data, error) {
 		return nil, err
 	}
 	data := r.data()
-	data.Covariates, err = b.readCovariates("covariates", b.data.covariates, data.Ends, limits)
+	data.Covariates, err = b.ReadCovariates(GivenCovariates, data.Ends, limits)
 	return data, err
 }
 
@@ -148,7 +150,7 @@ func (b *Body) ReadValidation(symbolic bool, limits Limits) (*series.Data, error
 	}
 	data := r.data()
 	var err error
-	data.Covariates, err = b.readCovariates("validation_covariates", b.validation.covariates, data.Ends, limits)
+	data.Covariates, err = b.ReadCovariates(heldOutCovariates, data.Ends, limits)
 	return data, err
 }
 

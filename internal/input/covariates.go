@@ -13,12 +13,19 @@ import (
 	"github.com/hmmd/hmmd/internal/timeline"
 )
 
+// The fields that hold covariates.
+const (
+	GivenCovariates   = "covariates"
+	FutureCovariates  = "future_covariates"
+	heldOutCovariates = "validation_covariates"
+)
+
 // HasCovariates reports whether the request has the field covariates.
 func (b *Body) HasCovariates() bool { return b.data.covariates != nil }
 
-// readCovariates reads those of Covariates that a JSON object has, for sequences with these ends. The object may be nil.
-func (b *Body) readCovariates(field string, object []byte, ends []int, limits Limits) (covariates []series.Covariate, err error) {
-	lists, err := b.locateCovariates(field, object)
+// ReadCovariates reads those of Covariates that a field has, if the request has that field, for sequences with these ends.
+func (b *Body) ReadCovariates(field string, ends []int, limits Limits) (covariates []series.Covariate, err error) {
+	lists, err := b.locateCovariates(field, *b.member([]byte(field)))
 	for i := 0; i < len(lists) && err == nil; i++ {
 		if lists[i] == nil {
 			continue

@@ -55,6 +55,7 @@ func New(config Config) http.Handler {
 	keyed.Delete("/models/{id}", s.serve(deleteModel))
 	keyed.Get("/models/{id}/marginals", s.serve(withModel((*service.Call).Marginals)))
 	keyed.Get("/models/{id}/densities", s.serve(densities, "column", "from", "to"))
+	keyed.Post("/models/{id}/effects", s.serve(withModelAndBody((*service.Call).Effects)))
 	keyed.Post("/models/{id}/score", s.serve(withFormats((*service.Call).Score, api.FormatCsv, api.FormatNpy), "format"))
 	keyed.Post("/models/{id}/decode", s.serve(withFormats((*service.Call).Decode, api.FormatCsv, api.FormatNpy), "format"))
 	keyed.Post("/models/{id}/filter", s.serve(withFormats((*service.Call).Filter, api.FormatCsv, api.FormatNpy), "format"))

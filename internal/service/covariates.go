@@ -8,8 +8,11 @@ import (
 	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/fit"
+	"github.com/hmmd/hmmd/internal/inference"
+	"github.com/hmmd/hmmd/internal/model"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/series"
+	"github.com/hmmd/hmmd/internal/timeline"
 )
 
 // terms are those that a fit asks for.
@@ -33,6 +36,34 @@ func (c *Call) describeCovariates(spec *fit.Spec, asked terms, data *series.Data
 		covariate.FillHoles(data, covariate.Variables(spec.TransitionCovariates, spec.Emission.Covariates))
 		return cmp.Or(transitionErr, emissionErr)
 	})
+}
+
+// readComingRows gives the covariates of the rows of a forecast or a sample: those that a field has, and clocks
+// that are counted on from last. It returns nil for a model without covariates. Times follow the model's grid, unless this one is even.
+func (c *Call) readComingRows(m *model.Model, field string, lengths []int, last [][]float64, grid timeline.Grid) ([]series.Covariate, error) {
+	variables := m.Variables()
+	if variables == nil {
+		return nil, nil
+	}
+	data, rows := new(series.Data), 0
+	for _, length := range lengths {
+		rows += length
+		data.Ends = append(data.Ends, rows)
+	}
+	if err := cmp.Or(checkLimit("the count of cells in "+field, rows*len(variables), c.Limits.Cells), c.memory.Grow(inference.CovariateBytes(m, rows))); err != nil {
+		return nil, err
+	}
+	var err, gridErr error
+	if !grid.Even() {
+		grid, gridErr = m.Recipe.Grid()
+	}
+	c.body.Covariates = covariate.Columns(variables)
+	data.Covariates, err = c.body.ReadCovariates(field, data.Ends, c.Limits.Limits)
+	if err := cmp.Or(err, gridErr); err != nil {
+		return nil, err
+	}
+	err = covariate.CountOn(field, data, variables, last, grid)
+	return data.Covariates, err
 }
 
 // parseFormula leaves to covariate.NewDesign all the checks but that of a typical value's type.
@@ -59,7 +90,7 @@ func parseFormula(field string, terms []string, variables []api.Variable) (*cova
 
 func wireVariable(v covariate.Variable) api.Variable {
 	if v.Values != nil {
-		return api.Variable{Name: v.Name, Values: v.Values, Typical: v.Values[int(v.Typical)]}
+		return api.Variable{Name: v.Name, Values: v.Values, Typical: wireValue(v, v.Typical)}
 	}
 	return api.Variable{Name: v.Name, Typical: v.Typical, Min: &v.Min, Max: &v.Max, Step: unlessZero(v.Step), Time: unlessZero(v.Time)}
 }

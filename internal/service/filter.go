@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/inference"
 	"github.com/hmmd/hmmd/internal/job"
@@ -156,13 +157,13 @@ func (c *Call) runFilter(r *modelRequest, keepProbabilities bool, printed int) (
 }
 
 func writeFiltering(out *stream, r *modelRequest, filtered *inference.Filtered, densities bool) {
-	fingerprint := r.model.Fingerprint()
+	fingerprint, variables := r.model.Fingerprint(), r.model.Variables()
 	out.sequencesOfRows(r.Responses, r.model.States()+1, func(out *stream, sequence int) {
 		out.text(`"log_likelihood":`)
 		out.number(filtered.LogLikelihoods[sequence])
 		out.text(`,"continuation":"`)
 		last := r.lastTime(sequence)
-		state := slices.Concat(filtered.Ends[sequence], []float64{last.At, last.Offset})
+		state := slices.Concat(filtered.Ends[sequence], []float64{last.At, last.Offset}, covariate.LastValues(r.Responses, variables, sequence))
 		if r.lastRows != nil {
 			state = append(state, r.lastRows[sequence]...)
 		}

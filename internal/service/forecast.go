@@ -2,6 +2,7 @@ package service
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/hmmd/hmmd/api"
 	"github.com/hmmd/hmmd/internal/fault"
@@ -10,6 +11,8 @@ import (
 	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/model"
 	"github.com/hmmd/hmmd/internal/pool"
+	"github.com/hmmd/hmmd/internal/series"
+	"github.com/hmmd/hmmd/internal/timeline"
 )
 
 const (
@@ -31,11 +34,11 @@ func (c *Call) Forecast(stored job.Model, request *api.ForecastRequest) (*Reply,
 		return nil, err
 	}
 	found := c.body.Found()
-	origins, start, err := c.forecastOrigins(m, request, found)
+	from, err := c.forecastOrigins(m, request, found)
 	if err != nil {
 		return nil, err
 	}
-	steps := request.Horizon * len(origins)
+	steps := request.Horizon * len(from.states)
 	width := m.Phases() + len(allSymbols(m.Emission.Spec)) + m.Emission.Columns*(2+len(levels))
 	if err := c.Limits.checkForecastSize(steps, width); err != nil {
 		return nil, err
@@ -43,24 +46,24 @@ func (c *Call) Forecast(stored job.Model, request *api.ForecastRequest) (*Reply,
 	if err := c.memory.Grow(inference.ForecastBytes(m, steps, width, c.Pool.Size()) + timeBytes*steps); err != nil {
 		return nil, err
 	}
-	forecasts := make([][]inference.Prediction, len(origins))
+	forecasts := make([][]inference.Prediction, len(from.states))
 	err = c.Compute(func(worker *pool.Worker) error {
-		return worker.Each(len(origins), func(worker *pool.Worker, i int) (err error) {
-			forecasts[i], err = inference.Forecast(worker, m, origins[i], request.Horizon, levels)
+		return worker.Each(len(from.states), func(worker *pool.Worker, i int) (err error) {
+			forecasts[i], err = inference.Forecast(worker, m, from.states[i], request.Horizon, from.ahead(i, request.Horizon), levels)
 			return err
 		})
 	})
 	if err != nil {
 		return nil, err
 	}
-	times := forecastTimes(found, len(origins), request.Horizon)
+	times := forecastTimes(found, len(from.states), request.Horizon)
 	if format == api.FormatCsv {
 		if err := c.memory.Grow(tableBytes(width, allSymbols(m.Emission.Spec))); err != nil {
 			return nil, err
 		}
 		return forecastTable(m, &found.Dataset, levels, forecasts, times), nil
 	}
-	return jsonReply(&found.Dataset, start, func(out *stream) { writeForecast(out, levels, forecasts, times) }), nil
+	return jsonReply(&found.Dataset, from.start, func(out *stream) { writeForecast(out, levels, forecasts, times) }), nil
 }
 
 func (l Limits) checkForecastSize(steps, width int) error {
@@ -83,27 +86,47 @@ func quantileLevels(m *model.Model, levels []float64) ([]float64, error) {
 	return levels, checkLimit("the length of quantiles", len(levels), maxQuantiles)
 }
 
-// forecastOrigins returns the filter's state after the last known row of each sequence. Without observations, it gives found the continuations' times.
-func (c *Call) forecastOrigins(m *model.Model, request *api.ForecastRequest, found *input.Found) ([][]float64, inference.Start, error) {
+// origins is what the forecast of each sequence goes on from.
+type origins struct {
+	states [][]float64 // of the filter, after the last known row
+	start  inference.Start
+	future []series.Covariate // of the rows after each sequence, end to end
+}
+
+// ahead gives the covariates of the rows after one sequence.
+func (o *origins) ahead(sequence, horizon int) []series.Covariate {
+	return (&series.Data{Covariates: o.future}).Select([]series.Span{{From: sequence * horizon, To: (sequence + 1) * horizon}}).Covariates
+}
+
+// forecastOrigins runs the filter if there are observations. Without them, it gives found the continuations' times.
+func (c *Call) forecastOrigins(m *model.Model, request *api.ForecastRequest, found *input.Found) (origins, error) {
 	fields := dataFields{request.Transform, request.Start, request.Continuation, request.Continuations, request.UnknownSymbols}
 	if !c.body.HasData() {
 		start, err := parseStart(m, fields)
 		grid, gridErr := m.Recipe.Grid()
 		found.Grid, found.LastTimes = grid, start.times
-		err = cmp.Or(err, gridErr, require("observations (or sequences, or a continuation)", start.kind == inference.Continued))
-		return start.filterStates, inference.Start{Kind: start.kind}, err
+		if err := cmp.Or(err, gridErr, require("observations (or sequences, or a continuation)", start.kind == inference.Continued)); err != nil {
+			return origins{}, err
+		}
+		future, err := c.readFuture(m, request.Horizon, start.covariates, grid)
+		return origins{start.filterStates, inference.Start{Kind: start.kind}, future}, err
 	}
-	r, err := c.readFor(m, fields, needs{})
+	r, err := c.readFor(m, fields, needs{future: request.Horizon})
 	if err != nil {
-		return nil, inference.Start{}, err
+		return origins{}, err
 	}
 	defer c.body.Recycle() // which leaves its memory to the forecast
 	// The size is checked before the filter as well, since that keeps a row of probabilities for each sequence.
 	if err := c.Limits.checkForecastSize(request.Horizon*len(r.Responses.Ends), m.Phases()); err != nil {
-		return nil, inference.Start{}, err
+		return origins{}, err
 	}
 	filtered, err := c.runFilter(r, false, 0)
-	return filtered.Ends, r.used, err
+	return origins{filtered.Ends, r.used, r.future}, err
+}
+
+// readFuture takes the last covariates of each sequence, and the grid of their times.
+func (c *Call) readFuture(m *model.Model, horizon int, last [][]float64, grid timeline.Grid) ([]series.Covariate, error) {
+	return c.readComingRows(m, input.FutureCovariates, slices.Repeat([]int{horizon}, len(last)), last, grid)
 }
 
 func writeForecast(out *stream, levels []float64, forecasts [][]inference.Prediction, times [][]string) {

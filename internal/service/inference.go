@@ -27,7 +27,8 @@ type dataFields struct {
 type modelRequest struct {
 	*series.Dataset
 	model    *model.Model
-	labels   *input.Labels // nil unless the use case needs them, and there are some
+	labels   *input.Labels      // nil unless the use case needs them, and there are some
+	future   []series.Covariate // likewise, the covariates of the rows ahead
 	start    startRequest
 	used     inference.Start // what start came to, once infer has run
 	lastRows [][]float64     // of each sequence, as they were sent, if the transform looks back
@@ -38,6 +39,7 @@ type modelRequest struct {
 type needs struct {
 	times  bool // and bins
 	labels bool
+	future int // rows after each sequence
 }
 
 // readFor reads the observations as the model's training data was read, unless the request says otherwise.
@@ -67,6 +69,13 @@ func (c *Call) readFor(m *model.Model, fields dataFields, needed needs) (*modelR
 	r := &modelRequest{Dataset: &read.Dataset, model: m, start: start, lastTime: read.LastTime}
 	if err == nil && needed.labels {
 		r.labels, err = c.body.ReadLabels(r.Responses, c.Limits.Limits)
+	}
+	if err == nil && needed.future > 0 && variables != nil {
+		last := make([][]float64, len(r.Responses.Ends))
+		for sequence := range last {
+			last[sequence] = covariate.LastValues(r.Responses, variables, sequence)
+		}
+		r.future, err = c.readFuture(m, needed.future, last, read.Grid)
 	}
 	c.body.Release()
 	if err != nil {

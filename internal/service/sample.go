@@ -10,10 +10,12 @@ import (
 	"github.com/hmmd/hmmd/api"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/inference"
+	"github.com/hmmd/hmmd/internal/input"
 	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/model"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/series"
+	"github.com/hmmd/hmmd/internal/timeline"
 )
 
 // Sample draws sequences from a model. The reply is an api.Sample.
@@ -27,6 +29,10 @@ func (c *Call) Sample(stored job.Model, request *api.SampleRequest) (*Reply, err
 	if err := cmp.Or(err, c.memory.Grow(startBytes(asked, inference.Footprint{States: m.States()}))); err != nil {
 		return nil, err
 	}
+	covariates, err := c.readComingRows(m, input.GivenCovariates, lengths, nil, timeline.Grid{})
+	if err != nil {
+		return nil, err
+	}
 	var start inference.Start
 	var data *series.Data
 	var states []uint16
@@ -35,11 +41,14 @@ func (c *Call) Sample(stored job.Model, request *api.SampleRequest) (*Reply, err
 		if err != nil {
 			return err
 		}
-		data, states, err = inference.Sample(worker, m, start, lengths, valueOf(request.Trials), valueOf(request.Seed))
+		data, states, err = inference.Sample(worker, m, start, lengths, covariates, valueOf(request.Trials), valueOf(request.Seed))
 		return err
 	})
 	if err != nil {
 		return nil, err
+	}
+	if start.FollowsCovariates(m) {
+		start.Probabilities = nil
 	}
 	symbols := make([][]jsontext.Value, len(data.Columns))
 	for d, column := range data.Columns {

@@ -27,6 +27,7 @@ type startRequest struct {
 	filterStates [][]float64       // see inference.FilterStateSize
 	rows         [][]float64       // each empty unless its chunk had a transform that looks back
 	times        []timeline.Moment // of the last rows
+	covariates   [][]float64       // likewise; see covariate.LastValues
 }
 
 // parseStart validates the fields start, continuation and continuations.
@@ -75,8 +76,8 @@ func wireStart(start inference.Start) api.StartUsed {
 }
 
 // A continuation is this prefix and then, in URL-safe base 64, the CRC-32 of what follows it,
-// the model's fingerprint, the filter's state (see inference.FilterStateSize), the last row's timeline.Moment and, after a transform that looks back,
-// the last row as it was sent, all little-endian.
+// the model's fingerprint, the filter's state (see inference.FilterStateSize), the last row's timeline.Moment, its covariates
+// and, after a transform that looks back, the last row as it was sent, all little-endian.
 const continuationVersion = "v2."
 
 const checksumSize, wordSize, momentWords = 4, 8, 2
@@ -132,8 +133,9 @@ func parseContinuations(m *model.Model, one *string, many []string) (startReques
 		return resume, fault.Errorf(fault.InvalidField, "continuations is empty")
 	}
 	fingerprint, carried := m.Fingerprint(), inference.FilterStateSize(m)
+	rowAt := carried + momentWords + len(m.Variables())
 	for i, text := range many {
-		numbers, problem := parseContinuation(text, fingerprint, carried+momentWords, m.Emission.Columns)
+		numbers, problem := parseContinuation(text, fingerprint, rowAt, m.Emission.Columns)
 		if problem != "" {
 			field := "continuation"
 			if one == nil {
@@ -142,7 +144,8 @@ func parseContinuations(m *model.Model, one *string, many []string) (startReques
 			return resume, fault.Errorf(CodeContinuation, "%s %s", field, problem)
 		}
 		resume.filterStates = append(resume.filterStates, numbers[:carried])
-		resume.rows = append(resume.rows, numbers[carried+momentWords:])
+		resume.rows = append(resume.rows, numbers[rowAt:])
+		resume.covariates = append(resume.covariates, numbers[carried+momentWords:rowAt])
 		resume.times = append(resume.times, timeline.Moment{At: numbers[carried], Offset: numbers[carried+1]})
 	}
 	return resume, nil

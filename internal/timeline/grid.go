@@ -197,23 +197,42 @@ func (g *Grid) After(last Moment, steps int) []string {
 	} else if last.zoned() {
 		layout, zone = layout+"Z07:00", time.FixedZone("", int(last.Offset))
 	}
-	texts, at := make([]string, steps), last.local()
-	for i := range texts {
+	texts, times := make([]string, steps), make([]float64, steps)
+	g.follow(times, last.local())
+	_, offset := time.Time{}.In(zone).Zone()
+	for i, at := range times {
+		if g.Step.Unit == Plain {
+			texts[i] = formatNumber(at)
+		} else {
+			texts[i] = time.UnixMicro(int64(math.Round(1e6 * (at - float64(offset))))).In(zone).Format(layout)
+		}
+	}
+	return texts
+}
+
+// DaysAfter is After in the unit of Moment.LocalDays.
+func (g *Grid) DaysAfter(days []float64, last float64) {
+	const perSecond = 1e3 // a count of days keeps no finer part of a second
+	g.follow(days, math.Round(last*day*perSecond)/perSecond)
+	for i := range days {
+		days[i] /= day
+	}
+}
+
+// follow fills in the times of the steps after one, by the local clock.
+func (g *Grid) follow(times []float64, last float64) {
+	at := last
+	for i := range times {
 		switch ahead := float64(i+1) * g.Step.Size; {
-		case g.Step.Unit == Plain:
-			texts[i] = formatNumber(last.At + ahead)
-			continue
 		case g.Step.Unit == Months:
-			at = addMonths(last.local(), int(ahead))
-		case g.alwaysOpen():
-			at = last.local() + ahead
+			at = addMonths(last, int(ahead))
+		case g.Step.Unit == Plain || g.alwaysOpen():
+			at = last + ahead
 		default:
 			at = g.nextOpen(at+g.Step.Size, g.Step.Size)
 		}
-		_, offset := time.Time{}.In(zone).Zone()
-		texts[i] = time.UnixMicro(int64(math.Round(1e6 * (at - float64(offset))))).In(zone).Format(layout)
+		times[i] = at
 	}
-	return texts
 }
 
 // addMonths keeps the day of the month if it can, and a month's end at the end.
