@@ -937,7 +937,7 @@ components:
         x: {$ref: "#/components/schemas/Vector", description: "Ascending, and closer together where a state is narrow. Integers, unless the family is continuous."}
         densities: {$ref: "#/components/schemas/Matrix", description: "For each state, its density at each of `x`, or the probability of that integer."}
     EffectsRequest:
-      description: The grid is `values`, or evenly spaced numbers. By default it is all the values of text, or 50 numbers over the range of the training data.
+      description: The grid is `values`, or evenly spaced numbers. By default it is all the values of text, or 50 numbers over the range of the training data or, if that is less, one period of a cycle.
       type: object
       additionalProperties: false
       properties:

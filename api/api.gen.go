@@ -815,7 +815,7 @@ type Effects struct {
 	Values []any `json:"values"`
 }
 
-// EffectsRequest The grid is `values`, or evenly spaced numbers. By default it is all the values of text, or 50 numbers over the range of the training data.
+// EffectsRequest The grid is `values`, or evenly spaced numbers. By default it is all the values of text, or 50 numbers over the range of the training data or, if that is less, one period of a cycle.
 type EffectsRequest struct {
 	// Covariate The one to vary. Required unless the model has only one.
 	Covariate *string  `json:"covariate,omitempty"`

@@ -117,6 +117,12 @@ func TestTimePagePrintsWhatItShows(t *testing.T) { checkPrintsWhatItShows(t, "do
 
 func TestFilesPagePrintsWhatItShows(t *testing.T) { checkPrintsWhatItShows(t, "docs/files.md") }
 
+func TestCovariatesPagePrintsWhatItShows(t *testing.T) {
+	checkPrintsWhatItShows(t, "docs/covariates.md")
+}
+
+func TestTracksPagePrintsWhatItShows(t *testing.T) { checkPrintsWhatItShows(t, "docs/tracks.md") }
+
 func TestExampleClients(t *testing.T) {
 	need(t, "go", "python3")
 	address := start(t)

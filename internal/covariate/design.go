@@ -25,6 +25,7 @@ type Design struct {
 	Names          []string // of the features: "temp^2", "season=winter", "cos(hour/24)"
 	Origins, Units []float64
 
+	factors  []factor // of all the terms
 	features []feature
 }
 
@@ -51,7 +52,7 @@ func NewDesign(field string, formula *Formula) (*Design, error) {
 	if err := cmp.Or(err, formula.check(field, terms)); err != nil {
 		return nil, err
 	}
-	d := &Design{Formula: formula, Field: field}
+	d := &Design{Formula: formula, Field: field, factors: slices.Concat(terms...)}
 	for _, t := range terms {
 		if err := d.addTerm(t); err != nil {
 			return nil, err
@@ -190,6 +191,17 @@ func (d *Design) Len() int {
 		return 0
 	}
 	return len(d.features)
+}
+
+// Period is the longest of a variable's cycles. It is infinite if a term uses the variable otherwise, and 0 if none uses it.
+func (d *Design) Period(name string) (longest float64) {
+	if d == nil {
+		return 0
+	}
+	for _, period := range periodsOf(d.factors, name) {
+		longest = max(longest, cmp.Or(period, math.Inf(1)))
+	}
+	return longest
 }
 
 // Intercept moves a linear predictor from the typical covariates to where every feature is 0.

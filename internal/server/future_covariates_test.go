@@ -32,7 +32,7 @@ func switchingAt(x float64, season string) (matrix [][]float64, means []float64)
 // The reference goes through every path of states, along each of which a row is Gaussian.
 func TestForecastsAndSamplesFollowTheirCovariates(t *testing.T) {
 	const copies = 10_000
-	s := newTestServer(t)
+	s := newTestServer(t, func(c *Config) { c.Service.Limits.Sequences = copies })
 	xs, seasons := []float64{1.5, -2, 0.5}, []string{"wet", "dry", "wet"}
 	for emission, lag := range map[string]float64{plainEmission: 0, laggedEmission: 0.5} {
 		path := "POST " + s.store(fmt.Sprintf(switchingRegression, emission))
@@ -116,11 +116,12 @@ func TestClocksAreCountedOn(t *testing.T) {
 	for _, c := range []struct {
 		input, term, variable, table string
 		phases                       []float64 // of the rows ahead, in cycles
+		span                         float64   // of the grid of effects
 	}{
-		{`{}`, "cycle(hour/24)", `{"name": "hour", "typical": 0, "min": 0, "max": 23, "step": 1}`, "n,hour\n3,21\n1,22\n", []float64{23.0 / 24, 0, 1.0 / 24}},
+		{`{}`, "cycle(hour/24)", `{"name": "hour", "typical": 0, "min": 0, "max": 23, "step": 1}`, "n,hour\n3,21\n1,22\n", []float64{23.0 / 24, 0, 1.0 / 24}, 23},
 		{ // weekdays; day 0 was a Thursday
-			`{"time_step": "1d", "closed_days": ["saturday", "sunday"]}`, "cycle(date/7)", `{"name": "date", "typical": 0, "time": true}`,
-			"date,n\n2024-01-03,3\n2024-01-04,1\n", []float64{1.0 / 7, 4.0 / 7, 5.0 / 7},
+			`{"time_step": "1d", "closed_days": ["saturday", "sunday"]}`, "cycle(date/7)", `{"name": "date", "typical": 0, "min": 0, "max": 999, "time": true}`,
+			"date,n\n2024-01-03,3\n2024-01-04,1\n", []float64{1.0 / 7, 4.0 / 7, 5.0 / 7}, 7,
 		},
 	} {
 		path := s.store(fmt.Sprintf(seasonal, c.input, c.term, c.variable))
@@ -134,5 +135,8 @@ func TestClocksAreCountedOn(t *testing.T) {
 			}
 		}
 		call[api.Sample](s, "POST "+path+"/sample", `{"length": 30}`, 200)
+		if grid := call[api.Effects](s, "POST "+path+"/effects", `{"n_points": 2}`, 200).Values; grid[1].(float64)-grid[0].(float64) != c.span {
+			t.Errorf("%s has the grid %v", c.term, grid)
+		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/inference"
 	"github.com/hmmd/hmmd/internal/job"
+	"github.com/hmmd/hmmd/internal/model"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/series"
 )
@@ -22,7 +23,7 @@ const defaultGridPoints, maxGridPoints = 50, 10_000
 // Effects shows a model along a grid of one covariate, with the others held.
 func (c *Call) Effects(stored job.Model, request *api.EffectsRequest) (*api.Effects, error) {
 	m := stored.HMM
-	grid, reply, err := effectsGrid(m.Variables(), request)
+	grid, reply, err := effectsGrid(m, request)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +45,8 @@ func (c *Call) Effects(stored job.Model, request *api.EffectsRequest) (*api.Effe
 }
 
 // effectsGrid gives a row of covariates for each point, and the part of the reply that describes them.
-func effectsGrid(variables []covariate.Variable, request *api.EffectsRequest) (*series.Data, *api.Effects, error) {
+func effectsGrid(m *model.Model, request *api.EffectsRequest) (*series.Data, *api.Effects, error) {
+	variables := m.Variables()
 	names := convertAll(variables, func(v covariate.Variable) string { return v.Name })
 	reply := &api.Effects{Covariate: valueOf(request.Covariate), Held: map[string]any{}}
 	if len(names) == 1 {
@@ -62,11 +64,10 @@ func effectsGrid(variables []covariate.Variable, request *api.EffectsRequest) (*
 			return nil, nil, fault.Errorf(fault.InvalidField, "held has %.40q, which is not one of the model's other covariates", name)
 		}
 	}
-	points, err := gridPoints(variables[varied], request)
+	points, err := gridPoints(variables[varied], max(m.Logit.Design.Period(reply.Covariate), m.Emission.Design.Period(reply.Covariate)), request)
 	if err != nil {
 		return nil, nil, err
 	}
-	variables = slices.Clone(variables)
 	for i := range variables {
 		v := &variables[i]
 		if given, ok := request.Held[v.Name]; ok {
@@ -86,7 +87,8 @@ func effectsGrid(variables []covariate.Variable, request *api.EffectsRequest) (*
 }
 
 // gridPoints gives the values that were asked for, or else all those of text, or evenly spaced numbers.
-func gridPoints(v covariate.Variable, request *api.EffectsRequest) (points []float64, err error) {
+// By default those span no more than one period, since a grid over many would miss the cycle.
+func gridPoints(v covariate.Variable, period float64, request *api.EffectsRequest) (points []float64, err error) {
 	spaced := request.From != nil || request.To != nil || request.NPoints != nil
 	switch {
 	case spaced && (request.Values != nil || v.Values != nil):
@@ -103,6 +105,9 @@ func gridPoints(v covariate.Variable, request *api.EffectsRequest) (points []flo
 	}
 	from, to, count := v.Min, v.Max, defaultGridPoints
 	override(&from, request.From)
+	if v.Max-v.Min > period {
+		to = from + period
+	}
 	override(&to, request.To)
 	override(&count, request.NPoints)
 	if count < 2 {
