@@ -44,7 +44,7 @@ func (s *Spec) resolveCovariates(spec *emission.Spec, data *series.Dataset) erro
 }
 
 // One start of a regression in so many is from elemental sets. More vary the slopes further, and leave fewer starts from clusters.
-const elementalEvery = 3
+const elementalEvery = 2
 
 // drawElementalSets gives each state a few random rows, two to four for each of its parameters. Any large share of the rows has
 // much the same regression as all of them, so only small ones lead to unusual slopes.
