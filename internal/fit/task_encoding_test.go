@@ -21,12 +21,12 @@ func encodedTask(t *testing.T, given task) []byte {
 func TestTheBytesOfATaskArePinned(t *testing.T) {
 	const want = `{"Runs": [{"Next": h'', "Stop": "converged", "Phase": 3, "Rival": -7.0, "Sizes": [2, 4], "Anchor": h'', ` +
 		`"BurnIn": [64, 1, 2], "Excess": 0.5, "Passes": 0, "Current": h'000000000000f03f00000000000000c0', ` +
-		`"History": h'', "MaxStep": 4.0, "OnFloor": true, "Penalty": 0.0, "Collapsed": false, "Fallbacks": 0, ` +
+		`"History": h'', "MaxStep": 4.0, "OnFloor": true, "Penalty": 0.0, "Halvings": 5, "Collapsed": false, "Fallbacks": 0, ` +
 		`"Departures": h'', "ImpossibleAt": 0, "LogLikelihood": -Infinity}], ` +
 		`"Refit": true, "Passes": 6, "States": 2, "SubsampleRows": 100}`
 	got, err := cbor.Diagnose(encodedTask(t, task{Refit: true, States: 2, SubsampleRows: 100, Passes: 6, Runs: []runState{{
 		Current: packedFloats{1, -2}, History: packedFloats{}, Sizes: []int{2, 4}, LogLikelihood: math.Inf(-1),
-		Rival: -7, Stop: Converged, BurnIn: [3]int{64, 1, 2}, Excess: 0.5, OnFloor: true, Phase: 3, MaxStep: 4,
+		Rival: -7, Halvings: 5, Stop: Converged, BurnIn: [3]int{64, 1, 2}, Excess: 0.5, OnFloor: true, Phase: 3, MaxStep: 4,
 	}}}))
 	hmmtest.OK(t, err)
 	if got != want {

@@ -125,7 +125,7 @@ func (r *csvReader) prepareCovariates() error {
 	for column := range symbolic {
 		symbolic[column] = r.holdsSymbols(column)
 	}
-	r.covariates = r.File.Covariates
+	r.covariates = r.Covariates
 	for i, position := range s.Covariates {
 		column, kind := &s.Columns[position], r.covariates[i].Kind
 		if column.HoldsDates() && kind != covariate.Text && !r.isTime(position) {
