@@ -238,7 +238,7 @@ func (f linearRegression) update(s state, x *input, stats []float64, c constrain
 	}
 	if t, heavyTailed := f.student(); heavyTailed {
 		own := stats[f.joint().statsSize():]
-		t.full.restate(own[1:], mass, firsts, seconds)
+		t.restate(own[1:], mass, firsts, seconds)
 		if !t.step(noise.state(0, &f.noise.parts[0]), own, estimator.constraints(0, &f.noise.parts[0], fixed), gain) {
 			return
 		}
