@@ -806,7 +806,7 @@ components:
       required: [name, typical]
       properties:
         name: {type: string}
-        typical: {type: [number, string], x-go-type: any, description: "The mean in the training data or, for text, the commonest value. The model's other parameters hold there."}
+        typical: {type: [number, string], x-go-type: any, description: "The mean in the training data, or the median if outliers dominate the mean or, for text, the commonest value. The model's other parameters hold there."}
         values: {type: array, items: {type: string}, x-go-type-skip-optional-pointer: true, description: "Of text. The first is the reference, and has no slope."}
         min: {type: number, format: double, description: "Of numbers, in the training data."}
         max: {type: number, format: double}

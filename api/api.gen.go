@@ -2074,7 +2074,7 @@ type Variable struct {
 	// Time It is a table's dates and times, as days since 1970 by the local clock.
 	Time *bool `json:"time,omitempty"`
 
-	// Typical The mean in the training data or, for text, the commonest value. The model's other parameters hold there.
+	// Typical The mean in the training data, or the median if outliers dominate the mean or, for text, the commonest value. The model's other parameters hold there.
 	Typical any `json:"typical"`
 
 	// Values Of text. The first is the reference, and has no slope.

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/hmmtest"
@@ -164,5 +166,25 @@ func TestHolesTakeTheCovariatesOfTheNextRow(t *testing.T) {
 	hmmtest.Near(t, "rain", data.Covariates[0].Values[:4], []float64{3, 5, 5, 5}, 0)
 	if !math.IsNaN(data.Covariates[0].Values[4]) {
 		t.Error("a cell that the file lacks was filled in")
+	}
+}
+
+func TestAnOutlierDoesNotMoveTheTypicalValue(t *testing.T) {
+	for _, rows := range []int{30, 5000} {
+		data := randomData(rows, 1, 10)
+		for outlier, tolerance := range map[float64]float64{12: 1e-14, 1e9: 0.05, -9999e3: 0.05} {
+			x, want := data.Covariates[0].Values, 10.0
+			x[7] = outlier
+			if outlier == 12 {
+				want = stat.Mean(x, nil)
+			}
+			formula, err := covariate.Describe(nil, "terms", []string{"x"}, data)
+			hmmtest.OK(t, err)
+			hmmtest.Near(t, "typical", []float64{formula.Variables[0].Typical}, []float64{want}, tolerance)
+			warnings := covariate.WarnOfOutliers(data)
+			if named := len(warnings) == 1 && strings.Contains(warnings[0].Message, "at row 7,"); named != (outlier != 12) || len(warnings) > 1 {
+				t.Errorf("%v in %d rows drew %v", outlier, rows, warnings)
+			}
+		}
 	}
 }

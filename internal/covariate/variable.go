@@ -22,7 +22,7 @@ type Variable struct {
 	Name string `cbor:"Name"`
 	// Values is nil for numbers. For text it lists the values, of which the first is the reference and has no slope.
 	Values []string `cbor:"Values"`
-	// Typical is the mean or, for text, the place in Values of the commonest.
+	// Typical is the mean (see bulk.typical) or, for text, the place in Values of the commonest.
 	Typical float64 `cbor:"Typical"`
 
 	// The rest describes numbers.
@@ -87,7 +87,7 @@ func describe(column *series.Covariate) (v Variable, observed bool) {
 		}
 	}
 	if column.Symbols == nil || count == 0 {
-		v.Min, v.Max, v.Typical = least, greatest, mean
+		v.Min, v.Max, v.Typical = least, greatest, bulkOf(column.Values).typical(mean)
 		return v, count > 0
 	}
 	byValue := map[string]float64{}

@@ -28,11 +28,13 @@ func (t terms) columns() ([]covariate.Column, error) {
 }
 
 // describeCovariates gives a specification its formulas, from data that is still being built.
-func (c *Call) describeCovariates(spec *fit.Spec, asked terms, data *series.Data) error {
+func (c *Call) describeCovariates(spec *fit.Spec, asked terms, dataset *series.Dataset) error {
+	data := dataset.Responses
 	return c.computeAtCost(float64(cellCost*data.Len()*len(data.Covariates)), func(w *pool.Worker) error {
 		var transitionErr, emissionErr error
 		spec.TransitionCovariates, transitionErr = covariate.Describe(w, covariate.OfTransitions, asked.transition, data)
 		spec.Emission.Covariates, emissionErr = covariate.Describe(w, covariate.OfEmissions, asked.emission, data)
+		dataset.Warnings = append(dataset.Warnings, covariate.WarnOfOutliers(data)...)
 		covariate.FillHoles(data, covariate.Variables(spec.TransitionCovariates, spec.Emission.Covariates))
 		return cmp.Or(transitionErr, emissionErr)
 	})

@@ -98,7 +98,7 @@ func (c *Call) readTraining(request *fit.Request, transform series.Transform, as
 		return data, err
 	}
 	data, transform = found.Dataset, found.Recipe.Transform
-	if err := c.describeCovariates(spec, asked, data.Responses); err != nil {
+	if err := c.describeCovariates(spec, asked, &data); err != nil {
 		return data, err
 	}
 	held, err := c.body.ReadValidation(isSymbolic(s.Type), c.Limits.Limits)

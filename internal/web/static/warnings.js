@@ -20,6 +20,7 @@ const HEADLINES = {
   ambiguity_codes: "Some bases are uncertain",
   similar_symbols: "Two symbols are nearly the same",
   optimum_found_once: "A better fit may exist",
+  covariate_outlier: "A covariate has an extreme value",
   perfect_separation: "A covariate decides a move outright",
   not_converged: "The fit was still improving when it stopped",
   collapsed_state: "A state rests on only a few points",
