@@ -253,6 +253,12 @@ func (d *Design) Bytes(rows int) int {
 	return 8 * (rows + kernel.Lanes) * (len(d.features) + len(d.Variables))
 }
 
+// Cost is about the multiply-adds of Features and CheckRank on so many rows.
+func (d *Design) Cost(rows int) float64 {
+	const perFeature = 64 // a feature is computed a cell at a time, and not in lanes
+	return float64(rows) * float64(d.Len()*(perFeature+d.Len()/2))
+}
+
 // bind gives a variable's cells, with text as places among its values.
 func (d *Design) bind(v *Variable, data *series.Data, spared func(row int) bool) ([]float64, error) {
 	column := data.Covariate(v.Name)

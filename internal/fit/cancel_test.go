@@ -170,6 +170,19 @@ func TestLongStepsYield(t *testing.T) {
 		return err
 	}
 	gaps, lagged := wideWithGaps(rows, columns).Responses, build(hmmtest.Full.Lagged(1))
+	logit, regression := hmmtest.Seeded(1).WithLogit(build(hmmtest.Diagonal), "x"), build(hmmtest.Diagonal)
+	hmmtest.Seeded(1).AddSlopes(&regression.Emission)
+	effects := func(w *pool.Worker, in *inference.Inference) error {
+		_, err := inference.Effects(w, in.Model, in.Data)
+		return err
+	}
+	forecast := func(w *pool.Worker, in *inference.Inference) error {
+		filtered, err := in.Filter(nil, false)
+		hmmtest.OK(t, err)
+		_, err = inference.Forecast(w, in.Model, filtered.Ends[0], rows, in.Data.Covariates, nil)
+		return err
+	}
+	switched, regressed := hmmtest.Seeded(1).Sample(logit, rows), hmmtest.Seeded(1).Regression(regression, rows)
 	for step, c := range map[string]struct {
 		count   int
 		compute func(*pool.Worker) error
@@ -187,6 +200,10 @@ func TestLongStepsYield(t *testing.T) {
 			_, err = inference.Forecast(w, in.Model, filtered.Ends[0], 3, nil, nil)
 			return err
 		})},
+		"a point of a logit's effects":      {rows, on(logit, switched, effects)},
+		"a point of a regression's effects": {rows, on(regression, regressed, effects)},
+		"a step of a logit's forecast":      {rows, on(logit, switched, forecast)},
+		"a step of a regression's forecast": {rows, on(regression, regressed, forecast)},
 		"a step to an eigenvector": {250, func(w *pool.Worker) error {
 			numeric.NewMatrix(make([]float64, 250*250), 250).IfNarrow(w, slices.Repeat([]float64{1}, 250), 1, func([]float64, numeric.Matrix) {})
 			return nil

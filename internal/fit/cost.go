@@ -15,10 +15,10 @@ func (r *Resolved) Cost() float64 {
 	return pass * float64(max(r.restarts, defaultRestarts)) * float64(max(r.request.MaxIterations, 1))
 }
 
-// PlanningCost is about the multiply-adds of fitting one state to all the data, and of setting up the first model.
+// PlanningCost is about the multiply-adds of fitting one state to all the data, and of setting up the first model and any logit's features.
 func (r *Resolved) PlanningCost() float64 {
 	const passes = 4 // as the update is repeated, and more often with gaps
-	cost := float64(r.counts[0] * (r.counts[0] + r.layout.Size()))
+	cost := float64(r.counts[0]*(r.counts[0]+r.layout.Size())) + r.logit.Cost(r.request.Responses.Len())
 	for _, part := range r.request.Parts() {
 		// Each update also factors any covariance matrix.
 		cost += passes * (inference.DataCost(r.layout, part.Responses, 1) + float64(r.layout.Columns*inference.DensityCost(r.layout)))

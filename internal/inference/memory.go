@@ -90,8 +90,15 @@ func (f Footprint) Sweep() int {
 	return 8*cells*(3*f.States+4) + histograms + f.Emission.Scratch + f.chain()
 }
 
-// Sweeps is the workspaces of all the workers that one pass can occupy.
-func (f Footprint) Sweeps() int { return min(f.Workers, f.tiles()-1+min(f.Rows/4096, 1)) * f.Sweep() }
+// Sweeps is the workspaces of all the workers that one pass can occupy. Several workers may take one
+// more, since a sync.Pool keeps the last that a processor gave back out of the others' reach.
+func (f Footprint) Sweeps() int {
+	count := min(f.Workers, f.tiles()-1+min(f.Rows/4096, 1))
+	if count > 1 {
+		count++
+	}
+	return count * f.Sweep()
+}
 
 // Pass is a pass without statistics, apart from its workspaces.
 func (f Footprint) Pass() int {
@@ -157,7 +164,7 @@ func (f Footprint) Diagnose(residuals bool) int {
 // An autoregression also has simulated futures, and the moments of its past in each state.
 func ForecastBytes(m *model.Model, steps, width, workers int) int {
 	e, states := &m.Emission, m.Phases()
-	each := 64 * states * e.Columns * max(1, e.Components)
+	each := 64*states*e.Columns*max(1, e.Components) + courseBytes(m, steps)
 	if past := e.Order * e.Columns; e.IsSymbolChain() {
 		each += 32 * (states + 1) * (e.Size()/len(e.Symbols) + len(e.Symbols))
 	} else if past > 0 {
@@ -169,7 +176,7 @@ func ForecastBytes(m *model.Model, steps, width, workers int) int {
 // SampleBytes covers the rows of a sample, and the tables from which phases are drawn.
 func SampleBytes(m *model.Model, rows, sequences int) int {
 	phases := transition.Phases(m.Process.Sizes())
-	return rows*(2+8*m.Emission.Columns) + 24*len(m.Emission.Values) + 40*sequences + 16*phases*phases
+	return rows*(2+8*m.Emission.Columns) + 24*len(m.Emission.Values) + 40*sequences + 16*phases*phases + courseBytes(m, rows)
 }
 
 // CovariateBytes covers the covariates of some rows that a forecast, a sample or a grid of effects makes up, and their features.
@@ -179,5 +186,10 @@ func CovariateBytes(m *model.Model, rows int) int {
 
 // EffectsBytes covers the effects at some points, each of so many numbers, and their text.
 func EffectsBytes(m *model.Model, points, width int) int {
-	return CovariateBytes(m, points) + points*(BytesToEncode*width+128*(1+m.States())) + 64*len(m.Transition.Values)
+	return CovariateBytes(m, points) + points*(BytesToEncode*width+128*(1+m.States())) + 64*len(m.Transition.Values) + courseBytes(m, points)
+}
+
+// courseBytes covers the matrices that a course builds, a block of rows at a time.
+func courseBytes(m *model.Model, rows int) int {
+	return Footprint{States: m.States(), Rows: min(rows, blockRows)}.WithLogit(m.Logit.Design.Len()).chain()
 }

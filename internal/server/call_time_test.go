@@ -26,13 +26,27 @@ func TestLongWorkKeepsToTheCallTime(t *testing.T) {
 
 	patient := newTestServer(t, roomy(budget.New(1<<30)))
 	s := newTestServer(t, roomy(budget.New(1<<30)), func(c *Config) { c.Service.Backend, c.Service.Limits.CallTime = patient.backend, 0 })
-	for name, c := range map[string]struct{ target, body string }{
+	type request struct{ target, body string }
+	requests := map[string]request{
 		"few rows with gaps":     {patient.store(wide) + "/score", `{"observations": ` + gaps + "}"},
 		"planning":               {"/fit?wait=0", `{"emission_type": "gaussian", "n_hidden_states": 2, "observations": ` + gaps + "}"},
 		"an import":              {"/models", wide},
 		"JSON that is not plain": {"/fit", `{"emission_type": "discrete", "n_hidden_states": 1, "observations": ` + listOf(200_000, func(int) string { return `"a"` }) + `, "labels": 0}`},
 		"holes":                  {"/tables?index=t&time_step=1&include=values", holes},
-	} {
+	}
+	const rows = 20_000
+	cells := listOf(rows, func(i int) string { return fmt.Sprint(i % sites) })
+	covariates := fmt.Sprintf(`{"x": %s, "site": %s}`, listOf(rows, func(i int) string { return fmt.Sprint(i % 7) }), cells)
+	data := `{"observations": ` + cells + `, "covariates": ` + covariates
+	for _, side := range []string{"transition", "emission"} {
+		path := patient.store(covariateModel(8, sites, side))
+		requests["fit, "+side] = request{"/fit?wait=0", data + `, "emission_type": "gaussian", "n_hidden_states": 2, "` + side + `_covariates": ["x", "factor(site)"]}`}
+		requests["decode, "+side] = request{path + "/decode", data + "}"}
+		requests["forecast, "+side] = request{path + "/forecast", `{"observations": [1], "covariates": {"x": [0], "site": [0]}, "horizon": 1, "future_covariates": {"x": [0], "site": [0]}}`}
+		requests["sample, "+side] = request{path + "/sample", fmt.Sprintf(`{"length": %d, "covariates": %s}`, rows, covariates)}
+		requests["effects, "+side] = request{path + "/effects", `{"covariate": "x"}`}
+	}
+	for name, c := range requests {
 		reply := s.upload(c.target, c.body)
 		if reply.Code != 422 {
 			t.Errorf("%s: got %d, %.200s", name, reply.Code, reply.Body)

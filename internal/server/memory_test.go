@@ -50,6 +50,22 @@ func modelOf(family string, states int, emission string) string {
 		family, uniform(states), listOf(states, func(int) string { return uniform(states) }), emission)
 }
 
+// sites is the count of values of the covariate "site".
+const sites = 20
+
+// covariateModel has the covariates x and site on one side, which is "transition" or "emission".
+func covariateModel(states, sites int, side string) string {
+	slopes := listOf(states, func(from int) string {
+		return listOf(map[string]int{"transition": states, "emission": 1}[side], func(to int) string {
+			return listOf(sites, func(int) string { return fmt.Sprint(float64(from-to) / 100) })
+		})
+	})
+	plain := modelOf("gaussian", states, `"covariance_type": "diagonal", "means": `+listOf(states, func(k int) string { return fmt.Sprintf("[%d]", k) })+
+		`, "covariances": `+listOf(states, func(int) string { return "[1]" }))
+	return fmt.Sprintf(`{"%s_covariates": {"terms": ["x", "factor(site)"], "slopes": %s, "variables": [{"name": "x", "typical": 0, "min": -3, "max": 3},
+		{"name": "site", "typical": "0", "values": %s}]}, %s`, side, slopes, listOf(sites, func(i int) string { return fmt.Sprintf(`"%d"`, i) }), plain[1:])
+}
+
 // discardedReply takes a reply without keeping it.
 type discardedReply struct {
 	httptest.ResponseRecorder
@@ -149,6 +165,13 @@ func TestEstimatesCoverThePeak(t *testing.T) {
 	regressed := func(count int) string {
 		return `, "n_restarts": 2, "emission_covariates": ["factor(site)"], "covariates": {"site": ` + listOf(count*n, upTo(30)) + `}`
 	}
+	covariates := func(field string, count int) string {
+		return fmt.Sprintf(`, %q: {"x": %s, "site": %s}`, field, listOf(count*n, number), listOf(count*n, upTo(sites)))
+	}
+	const switching = `, "n_restarts": 2, "transition_covariates": ["x", "factor(site)"]`
+	logit, regression := covariateModel(8, sites, "transition"), covariateModel(8, sites, "emission")
+	manyMoves, oneSite := covariateModel(48, 2, "transition"), fmt.Sprintf(`{"x": %s, "site": %s}`, listOf(200, number), listOf(200, upTo(1)))
+	tenSequences := fmt.Sprintf(`{"horizon": 1000, "quantiles": [], "sequences": %s, "covariates": {"x": %[1]s, "site": %[1]s}`, listOf(10*n, rows(1, upTo(sites))))
 	gaussian := modelOf("gaussian", 16, `"covariance_type": "diagonal", "means": `+listOf(16, rows(1, number))+
 		`, "covariances": `+listOf(16, func(int) string { return "[1]" }))
 	symbols := 2000 * n
@@ -194,6 +217,13 @@ func TestEstimatesCoverThePeak(t *testing.T) {
 		{"regression", "", "/fit", fit("gaussian", 2, some(10_000, rows(4, gappy))+regressed(10_000))},
 		{"regression of counts", "", "/fit", fit("negative_binomial", 2, some(10_000, rows(4, upTo(9)))+regressed(10_000))},
 		{"regression with zeros", "", "/fit", fit("gamma", 2, some(50_000, positiveOrZero)+regressed(50_000))},
+		{"logit", "", "/fit", fit("gaussian", 3, some(20_000, number)+switching+covariates("covariates", 20_000))},
+		{"logit of many states", "", "/fit", fit("gaussian", 10, some(1000, number)+switching+covariates("covariates", 1000))},
+		{"stationary logit", "", "/fit", fit("gaussian", 3, `"start_type": "stationary", "sequences": `+listOf(2000*n, rows(2, number))+switching+
+			fmt.Sprintf(`, "covariates": {"x": %s, "site": %s}`, listOf(2000*n, rows(2, number)), listOf(2000*n, rows(2, upTo(sites)))))},
+		{"held-out covariates", "", "/fit", fit("gaussian", 2, some(20_000, number)+switching+covariates("covariates", 20_000)+
+			`, "emission_covariates": ["x", "factor(site)"], "validation_fraction": 0.3, "refit": true`)},
+		{"symbol chain", "", "/fit", fit("discrete", 2, some(50_000, upTo(4))+`, "ar_order": 5, "n_restarts": 2`)},
 		{"many discrete columns", "", "/fit", fit("mixed", 2, some(2100, rows(200, upTo(12)))+`, "n_restarts": 2, "column_types": `+types(200, "discrete"))},
 		{"many alphabets", "", "/fit", fit("mixed", 4, some(1000, rows(40, upTo(1000)))+`, "n_restarts": 2, "column_types": `+types(40, "discrete"))},
 		{"many columns of counts", "", "/fit", fit("negative_binomial", 2, some(1000, rows(100, upTo(50)))+`, "n_restarts": 2`)},
@@ -221,6 +251,18 @@ func TestEstimatesCoverThePeak(t *testing.T) {
 		{"score", gaussian, "/score", "{" + long + "}"},
 		{"score symbols", discrete, "/score", "{" + some(10_000, upTo(symbols)) + "}"},
 		{"decode", gaussian, "/decode", "{" + long + `, "include": ["comparison"]}`},
+		{"decode a logit", logit, "/decode", "{" + some(20_000, number) + covariates("covariates", 20_000) + `, "include": ["comparison"]}`},
+		{"decode a regression", regression, "/decode", "{" + some(20_000, number) + covariates("covariates", 20_000) + `, "include": ["comparison"]}`},
+		{"diagnose a logit", logit, "/diagnose", "{" + some(20_000, number) + covariates("covariates", 20_000) + "}"},
+		{"diagnose a regression", regression, "/diagnose", "{" + some(20_000, number) + covariates("covariates", 20_000) + "}"},
+		{"forecast a logit", logit, "/forecast", tenSequences + covariates("future_covariates", 10_000) + "}"},
+		{"forecast a regression", regression, "/forecast", tenSequences + covariates("future_covariates", 10_000) + "}"},
+		{"sample a logit", logit, "/sample", fmt.Sprintf(`{"length": %d%s}`, 30_000*n, covariates("covariates", 30_000))},
+		{"sample a regression", regression, "/sample", fmt.Sprintf(`{"length": %d%s}`, 30_000*n, covariates("covariates", 30_000))},
+		{"forecast many moves", manyMoves, "/forecast", `{"observations": [1], "covariates": {"x": [0], "site": [0]}, "horizon": 200, "future_covariates": ` + oneSite + "}"},
+		{"sample many moves", manyMoves, "/sample", `{"length": 200, "covariates": ` + oneSite + "}"},
+		{"effects of a logit", logit, "/effects", `{"covariate": "x", "n_points": 3000}`},
+		{"effects of a regression", regression, "/effects", `{"covariate": "x", "n_points": 3000}`},
 		{"probabilities", gaussian, "/decode", "{" + some(20_000, number) + `, "include": ["probabilities"]}`},
 		{"filter", gaussian, "/filter", `{"sequences": ` + listOf(20_000*n, rows(1, number)) + "}"},
 		{"filter as a table", gaussian, "/filter?format=csv", "{" + some(20_000, number) + "}"},
