@@ -6,8 +6,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"github.com/google/uuid"
 
 	"github.com/hmmd/hmmd/internal/fit"
+	"github.com/hmmd/hmmd/internal/inference"
 	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/model"
 )
@@ -18,6 +20,7 @@ func RunDurable(t *testing.T, prepare func(*testing.T) (restart func() job.Backe
 	for name, test := range map[string]func(suite, func() job.Backend){
 		"records survive":              suite.recordsSurvive,
 		"a resumed job fits the same":  suite.resumedJobFitsTheSame,
+		"models score the same":        suite.modelsScoreTheSame,
 		"clean stops never fail a job": suite.cleanStops,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -56,23 +59,45 @@ func (s suite) recordsSurvive(restart func() job.Backend) {
 }
 
 func (s suite) resumedJobFitsTheSame(restart func() job.Backend) {
-	// It is of a size with the endless jobs, and so waits behind them, but it converges.
-	request := Changed(keyed(Endless()), func(r *fit.Request) { r.Tolerance = 1e-3 })
-	request.Lifetime = time.Hour
-	first, second := s.submit(Endless(), 0), s.submit(Endless(), 0)
-	waiting := s.submit(request, 0)
-	s.expectStatus(waiting, job.Queued)
+	for name, variant := range Variants(1000) {
+		// It is of a size with the endless jobs, and so waits behind them, but it converges.
+		request := Changed(endless(variant), func(r *fit.Request) { r.Tolerance = 1e-3 })
+		request.IdempotencyKey, request.Lifetime = name, time.Hour
+		first, second := s.submit(endless(variant), 0), s.submit(endless(variant), 0)
+		waiting := s.submit(request, 0)
+		s.expectStatus(waiting, job.Queued)
 
-	s.backend = restart()
-	s.cancel(first.ID)
-	s.cancel(second.ID)
-	resumed := s.submit(request, waitLimit)
-	s.expectStatus(resumed, job.Succeeded)
-	if resumed.ID != waiting.ID || resumed.ModelExpires.IsZero() {
-		s.Errorf("%s came back as %+v", waiting.ID, resumed)
+		s.backend = restart()
+		s.cancel(first.ID)
+		s.cancel(second.ID)
+		resumed := s.submit(request, waitLimit)
+		s.expectStatus(resumed, job.Succeeded)
+		if resumed.ID != waiting.ID || resumed.ModelExpires.IsZero() {
+			s.Errorf("%s: %s came back as %+v", name, waiting.ID, resumed)
+		}
+		request.IdempotencyKey = ""
+		s.expectSame(resumed.Result, s.submit(request, waitLimit).Result)
 	}
-	request.IdempotencyKey = ""
-	s.expectSame(resumed.Result, s.submit(request, waitLimit).Result)
+}
+
+// The reference is fitted without a backend, and so has never been stored.
+func (s suite) modelsScoreTheSame(restart func() job.Backend) {
+	variants, ids := Variants(300), map[string]uuid.UUID{}
+	for name, request := range variants {
+		done := s.submit(request, waitLimit)
+		s.expectStatus(done, job.Succeeded)
+		ids[name] = done.ModelID
+	}
+	s.backend = restart()
+	for name, request := range variants {
+		describe := func(m *model.Model) []any {
+			bound := must(inference.Bind(nil, m, request.Fit.Request().Responses, inference.FittedStart(m)))
+			return []any{name, m, m.Fingerprint(), must(bound.Score(nil))}
+		}
+		stored, err := s.backend.Model(s.Context(), ids[name])
+		s.expect(err, nil)
+		s.expectSame(describe(stored.HMM), describe(must(must(fit.NewPlan(nil, request.Fit)).Run(nil, new(fit.Progress))).Model))
+	}
 }
 
 func (s suite) cleanStops(restart func() job.Backend) {

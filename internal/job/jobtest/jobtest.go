@@ -47,6 +47,7 @@ func Run(t *testing.T, open func(*testing.T, Limits) job.Backend) {
 		"planning stops when its caller leaves":  {run: suite.abandonedPlanning},
 		"lists are paged, newest first":          {run: suite.paging},
 		"a key makes a retry safe":               {run: suite.idempotency},
+		"a key tells covariates apart":           {run: suite.keyedCovariates},
 		"a key finds its job during a drain":     {run: suite.draining},
 		"data is released once":                  {run: suite.releasing},
 		"a model goes with its lifetime":         {run: suite.lifetimes},

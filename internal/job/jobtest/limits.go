@@ -1,6 +1,7 @@
 package jobtest
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -63,6 +64,27 @@ func (s suite) idempotency() {
 	lasting.Lifetime = time.Hour
 	s.expect(s.refusal(lasting), job.ErrKeyReused)
 	s.expectListed(1, 1)
+}
+
+func (s suite) keyedCovariates() {
+	const rows = 200
+	first := s.submit(keyed(withCovariates(rows)), waitLimit)
+	if again := s.submit(keyed(withCovariates(rows)), 0); again.ID != first.ID {
+		s.Errorf("one key made the jobs %s and %s", first.ID, again.ID)
+	}
+	for _, change := range []func(*fit.Request){
+		func(r *fit.Request) { r.Responses.Covariate("x").Values[7] += 1e-9 },
+		func(r *fit.Request) { slices.Reverse(r.Responses.Covariate("season").Values) },
+		func(r *fit.Request) { slices.Reverse(r.Responses.Covariate("season").Symbols) },
+		func(r *fit.Request) { r.HeldOut.Responses.Covariate("x").Values[7] += 1e-9 },
+		func(r *fit.Request) { slices.Reverse(r.HeldOut.Responses.Covariate("season").Symbols) },
+		func(r *fit.Request) { r.TransitionCovariates.Terms[0] = "x^2" },
+		func(r *fit.Request) { r.Emission.Covariates.Terms[0] = "x^2" },
+		func(r *fit.Request) { r.TransitionCovariates = nil },
+		func(r *fit.Request) { r.StartType = "" },
+	} {
+		s.expect(s.refusal(Changed(keyed(withCovariates(rows)), change)), job.ErrKeyReused)
+	}
 }
 
 func (s suite) releasing() {

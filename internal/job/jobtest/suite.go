@@ -35,23 +35,22 @@ func Request(rows int) job.Request {
 	r := fit.Defaults()
 	r.Responses = &series.Data{Columns: []series.Column{{Values: values}}, Ends: []int{rows}}
 	r.Emission.Type, r.States = emission.Gaussian, 2
-	return job.Request{Fit: resolved(r)}
+	return job.Request{Fit: must(fit.Resolve(r))}
 }
 
 // Changed returns a request with a change to its fit, which must leave that valid.
 func Changed(request job.Request, change func(*fit.Request)) job.Request {
 	r := request.Fit.Request()
 	change(&r)
-	request.Fit = resolved(r)
+	request.Fit = must(fit.Resolve(r))
 	return request
 }
 
-func resolved(request fit.Request) *fit.Resolved {
-	r, err := fit.Resolve(request)
+func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
 	}
-	return r
+	return value
 }
 
 // fractionalCounts asks for a fit that only its plan refuses.
@@ -63,8 +62,10 @@ func fractionalCounts() job.Request {
 func Small() job.Request { return Request(60) }
 
 // Endless asks for a job that runs until it is stopped.
-func Endless() job.Request {
-	return Changed(Request(5000), func(r *fit.Request) { r.Tolerance, r.MaxIterations, r.Restarts = 0, 100_000, 100 })
+func Endless() job.Request { return endless(Request(5000)) }
+
+func endless(request job.Request) job.Request {
+	return Changed(request, func(r *fit.Request) { r.Tolerance, r.MaxIterations, r.Restarts = 0, 100_000, 100 })
 }
 
 func (s suite) submitEndless() (job.Job, error) { return s.backend.Submit(s.Context(), Endless()) }

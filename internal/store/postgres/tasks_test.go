@@ -53,6 +53,23 @@ func TestAnotherReplicaWorksTheTasksToTheSameModel(t *testing.T) {
 	expectNoLeftovers(t, url, one, other)
 }
 
+func TestEveryVariantIsDelegatedWhole(t *testing.T) {
+	url, one, other := pair(t, jobtest.Limits{})
+	hmmtest.OK(t, one.queue.Stop(t.Context()))
+	pgtest.Exec(t, url, "CREATE TABLE asked (job uuid)")
+	before(t, url, "INSERT ON tasks", "INSERT INTO asked VALUES (NEW.job)")
+	for name, variant := range jobtest.Variants(100_000) {
+		t.Run(name, func(t *testing.T) {
+			request := jobtest.Changed(variant, func(r *fit.Request) { r.Restarts, r.MaxIterations = 20, 30 })
+			done := await(t, other, submit(t, one, request), job.Succeeded)
+			expectAsOnOneNode(t, request, done)
+			if pgtest.Exec(t, url, "SELECT FROM asked WHERE job = $1", done.ID) == 0 {
+				t.Error("the fit had no tasks, which tests nothing")
+			}
+		})
+	}
+}
+
 // The first version queued its tasks, in another encoding, on River's default queue.
 func TestTasksOfAnotherVersionAreLeftToIt(t *testing.T) {
 	url, one, other := pair(t, jobtest.Limits{})
