@@ -28,6 +28,9 @@ func TestTheDocumentListsWhatTheRegistryHolds(t *testing.T) {
 		for i := 0; family.InMixed && i < len(family.Parameters); i++ {
 			want["Column"] = append(want["Column"], family.Parameters[i].Name)
 		}
+		if family.InMixed && family.TakesZeros {
+			want["Column"] = append(want["Column"], "zero_probabilities")
+		}
 	}
 	for _, variant := range hmmtest.Variants() {
 		layout, err := emission.NewLayout(variant.Spec())

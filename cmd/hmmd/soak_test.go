@@ -61,7 +61,7 @@ func alphabetOf(symbols int) specimen {
 	return specimen{`"emission_type": "discrete", "n_hidden_states": 8`, listOf(symbols, func(i int) string { return fmt.Sprintf(`"s%d"`, i) })}
 }
 
-// smallSpecimens has every kind of model. Small positive integers suit each of them.
+// smallSpecimens has every kind of model. Small positive integers suit most of them.
 func smallSpecimens() (specimens []specimen) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, family := range hmmtest.All {
@@ -77,9 +77,16 @@ func smallSpecimens() (specimens []specimen) {
 		if family.Type == emission.Mixed {
 			options["column_types"] = hmmtest.MixedColumns
 		}
+		cell := func(count int) any { return count }
+		switch family.Type {
+		case emission.Bernoulli:
+			cell = func(count int) any { return count % 2 }
+		case emission.Beta, emission.VonMises, emission.WrappedCauchy:
+			cell = func(count int) any { return float64(count) / 32 }
+		}
 		text, _ := json.Marshal(options)
 		specimens = append(specimens, specimen{strings.Trim(string(text), "{}"), listOf(200, func(row int) string {
-			return listOf(family.Spec().Columns, func(int) string { return fmt.Sprint(1 + row/10%2*20 + random.IntN(9)) })
+			return listOf(family.Spec().Columns, func(int) string { return fmt.Sprint(cell(1 + row/10%2*20 + random.IntN(9))) })
 		})})
 	}
 	return specimens

@@ -119,10 +119,12 @@ func TestRestartsThatEndFarApartDrawAWarning(t *testing.T) {
 func TestEveryFamilyClimbs(t *testing.T) {
 	for _, family := range hmmtest.All {
 		if !family.Dwell {
-			_, data := regimes(family, 3, 4600, 1, 900) // too many rows for random starts and moves to follow
-			o := options(family, 12)
-			o.MaxIterations = 20
-			solved(t, data, o)
+			t.Run(family.String(), func(t *testing.T) {
+				_, data := regimes(family, 3, 6400, 1, 900) // even with their gaps, too many rows for random starts and moves to follow
+				o := options(family, 12)
+				o.MaxIterations = 20
+				solved(t, data, o)
+			})
 		}
 	}
 }

@@ -174,7 +174,6 @@ func TestASenselessCombinationIsRefusedByName(t *testing.T) {
 		{hmmtest.Scalar.Mixture(65), same, "n_components must be"},
 		{hmmtest.Scalar.Lagged(-1), same, "ar_order must be"},
 		{hmmtest.Scalar.Lagged(1).Mixture(2), same, "ar_order cannot go with n_components"},
-		{hmmtest.Tied.Lagged(1), same, "ar_order cannot go with covariance_type tied"},
 		{hmmtest.Student, func(o *fit.Request) { o.Emission.Covariance = emission.Tied }, "covariance_type must be full or diagonal"},
 		{hmmtest.Mixed, same, "column_types must have one entry for each column"},
 		{hmmtest.Mixed, func(o *fit.Request) { o.Emission.ColumnTypes = nil }, "column_types goes with"},

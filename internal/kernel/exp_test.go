@@ -21,3 +21,16 @@ func TestExpKeepsItsDigitsWithinItsBounds(t *testing.T) {
 		}
 	})
 }
+
+func TestClampFindsAnOutlierAnywhere(t *testing.T) {
+	hmmtest.EachKernel(t, func() {
+		for place := range 70 {
+			for outlier, bound := range map[float64]float64{math.Inf(-1): -2, -2.5: -2, 3.5: 3, math.Inf(1): 3} {
+				got, want := floats.Span(make([]float64, 70), -1, 2), floats.Span(make([]float64, 70), -1, 2)
+				got[place], want[place] = outlier, bound
+				kernel.Clamp(got, -2, 3)
+				hmmtest.Near(t, "the clamped numbers", got, want, 0)
+			}
+		}
+	})
+}

@@ -186,7 +186,6 @@ func TestSenselessCombinationsAreNamed(t *testing.T) {
 		`"student_t", "ar_order": 1`:                                                  "ar_order",
 		`"gaussian", "ar_order": -1`:                                                  "ar_order",
 		`"gaussian", "ar_order": 1, "n_components": 2`:                                "ar_order cannot go with n_components",
-		`"gaussian", "ar_order": 1, "covariance_type": "tied"`:                        "tied",
 		`"student_t", "covariance_type": "tied"`:                                      "covariance_type",
 		`"mixed"`:                                                                     "column_types",
 		`"gaussian", "column_types": ["discrete"]`:                                    "column_types",

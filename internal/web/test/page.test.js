@@ -180,6 +180,24 @@ for (const [name, family, options] of /** @type {[string, string, Record<string,
   });
 }
 
+for (const [family, emit] of /** @type {[string, (state: number, random: () => number) => string | number][]} */ ([
+  ["weibull", (state, random) => (random() < 0.1 ? 0 : Math.exp(3 * state + normal(random) / 2).toFixed(3))],
+  ["log_normal", (state, random) => Math.exp(3 * state + normal(random) / 2).toFixed(3)],
+  ["beta", (state, random) => (0.1 + 0.5 * state + 0.3 * random()).toFixed(3)],
+  ["von_mises", (state, random) => Math.atan2(normal(random), 3 - 6 * state + normal(random)).toFixed(3)],
+  ["wrapped_cauchy", (state, random) => Math.atan2(normal(random), 3 - 6 * state + normal(random)).toFixed(3)],
+  ["bernoulli", (state, random) => Number(random() < 0.1 + 0.8 * state)],
+  ["zero_inflated_poisson", (state, random) => (random() < 0.3 ? 0 : Math.floor(2 + 12 * state + 5 * random()))],
+  ["zero_inflated_negative_binomial", (state, random) => (random() < 0.3 ? 0 : Math.floor((9 + 90 * state) * random()))],
+])) {
+  test(`${family} can be chosen, and is plotted`, async (t) => {
+    const { page } = await visit(t);
+    await upload(page, "values.csv", twoRegimes(400, emit));
+    await startFit(page, family, 2, 2);
+    await assertPlotted(page);
+  });
+}
+
 test("mixed columns are each plotted in their own way", async (t) => {
   const { page } = await visit(t);
   const rows = twoRegimes(
