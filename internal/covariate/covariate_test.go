@@ -126,6 +126,23 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 	}
 }
 
+func TestPeriodsOfTimesAreInDays(t *testing.T) {
+	for _, c := range []struct {
+		step         float64
+		wrong, right string
+	}{{1.0 / 24, "24", "1"}, {1.0 / 12, "24", "7"}, {7, "52", "365.25"}, {30.4, "12", "365.25"}, {91, "4", "1461"}} {
+		times := series.Covariate{Name: "t", Time: true}
+		for row := range 50 {
+			times.Values = append(times.Values, 19000+c.step*float64(row))
+		}
+		_, _, err := featuresOf(dataOf(times), "cycle(t/"+c.wrong+")")
+		hmmtest.Refused(t, err, fault.InvalidField, "would last "+c.wrong+" days; a daily one is cycle(t/1)")
+		if _, _, err := featuresOf(dataOf(times), "cycle(t/"+c.right+")"); err != nil {
+			t.Errorf("a period of %s at a step of %g: %v", c.right, c.step, err)
+		}
+	}
+}
+
 func TestOtherDataIsMatchedByValue(t *testing.T) {
 	design, _, err := featuresOf(dataOf(text("site", []string{"10", "2.0", "7"}, 0, 1, 2, 1)), "factor(site)")
 	hmmtest.OK(t, err)

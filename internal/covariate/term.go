@@ -125,6 +125,7 @@ const (
 	Either Kind = iota
 	Numbers
 	Text
+	Times // a table's dates or times, and elsewhere numbers of days
 )
 
 // Column is a variable that a call must read.

@@ -52,8 +52,12 @@ func Describe(w *pool.Worker, field string, texts []string, data *series.Data) (
 		if !observed {
 			return nil, fault.Errorf(fault.InvalidData, "%s: the covariate %.40q is missing in every row", field, f.name)
 		}
+		periods := periodsOf(factors, f.name)
+		if err := checkPeriods(field, data, column, periods); err != nil {
+			return nil, err
+		}
 		if v.Values == nil {
-			v.Step = findStep(data, column.Values, periodsOf(factors, f.name))
+			v.Step = findStep(data, column.Values, periods)
 		}
 		formula.Variables = append(formula.Variables, v)
 	}
@@ -116,6 +120,32 @@ func periodsOf(factors []factor, name string) (periods []float64) {
 	return periods
 }
 
+// checkPeriods refuses a cycle of a table's times whose period was plainly meant in hours or in rows, since times count in days.
+func checkPeriods(field string, data *series.Data, column *series.Covariate, periods []float64) error {
+	const (
+		week, year = 7, 365.25
+		slack      = 0.1 // relative, since the shortest month is not a twelfth of a year
+	)
+	if !column.Time {
+		return nil
+	}
+	step := math.Inf(1)
+	for _, change := range data.Changes(column.Values) {
+		if change > 0 {
+			step = min(step, change)
+		}
+	}
+	for _, period := range periods {
+		hoursOfDay := step < 1 && period == 24
+		rowsOfYear := step >= week && math.Abs(period*step/year-1) < slack
+		if hoursOfDay || rowsOfYear {
+			return fault.Errorf(fault.InvalidField, "%[1]s: %.40[2]q holds times, which count in days, so this cycle would last %[3]g days; "+
+				"a daily one is cycle(%.40[2]s/1), and a yearly one is cycle(%.40[2]s/365.25)", field, column.Name, period)
+		}
+	}
+	return nil
+}
+
 // findStep recognises a clock: a variable that rises evenly, and falls back only by whole periods of all its cycles.
 func findStep(data *series.Data, values, periods []float64) float64 {
 	const (
@@ -164,6 +194,8 @@ func Columns(variables []Variable) (columns []Column) {
 		column := Column{v.Name, Numbers}
 		if v.Values != nil {
 			column.Kind = Text
+		} else if v.Time {
+			column.Kind = Times
 		}
 		columns = append(columns, column)
 	}

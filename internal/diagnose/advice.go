@@ -106,7 +106,7 @@ func (e *examination) adviseOnDynamics() string {
 	lagged := m.Spec
 	lagged.Order++
 	return try(when(m.Order == 0 && lagged.Valid(), "ar_order"), when(m.Order > 0 && lagged.Valid(), "more lags"),
-		e.moreStates(), when(e.takesTransform(), "removing trends and seasons first"))
+		e.moreStates(), when(m.Covariates == nil && e.takesTransform(), "removing trends and seasons first"), when(m.Covariates != nil, "more emission_covariates"))
 }
 
 // adviseOnDwell advises negative binomial stays only where short stays are too rare, since they can be more regular than geometric ones, but not less.
@@ -119,10 +119,12 @@ func (e *examination) adviseOnDwell(states []int) string {
 	return try(when(regular && !absorbs && !e.options.Search.NoDwell && e.Model.Logit.Design == nil, "dwell negative_binomial"), e.moreStates())
 }
 
-// adviseOnWandering names the transform for columns that wander, since no other remedy helps those.
+// adviseOnWandering names the transform for columns that wander, since no other remedy helps those. A regression may
+// explain the wandering by a trend or a lagged column, and a transform would leave its covariates as they are.
 func (e *examination) adviseOnWandering(columns []int) string {
 	transform := e.Model.Recipe.Transform
-	if transform.UsesPreviousRow() || transform.IsMovement() || !e.takesTransform() || !slices.ContainsFunc(columns, e.wanders) {
+	regressed := e.Model.Emission.Covariates != nil
+	if regressed || transform.UsesPreviousRow() || transform.IsMovement() || !e.takesTransform() || !slices.ContainsFunc(columns, e.wanders) {
 		return ""
 	}
 	remedy := series.Diff

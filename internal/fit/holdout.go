@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/inference"
@@ -53,6 +54,9 @@ func (p *Plan) holdOut(w *pool.Worker) error {
 	}
 	var err error
 	p.training, err = p.newProblem(w, r.Select(training))
+	if cause, ok := errors.AsType[*fault.Error](err); ok && cause.Code == covariate.Collinear && r.HeldOut == nil {
+		err = fault.Errorf(cause.Code, "%s; if only held-out rows show its effect, lower validation_fraction, or choose the held-out rows in validation_sequences", cause.Detail)
+	}
 	if err != nil {
 		return within("the training part", err)
 	}

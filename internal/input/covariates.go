@@ -128,9 +128,8 @@ func (r *csvReader) prepareCovariates() error {
 	r.covariates = r.Covariates
 	for i, position := range s.Covariates {
 		column, kind := &s.Columns[position], r.covariates[i].Kind
-		if column.HoldsDates() && kind != covariate.Text && !r.isTime(position) {
-			return fault.Errorf(fault.InvalidData, "covariates: %s holds dates or times, which are a covariate only if they place the rows in time; "+
-				"name it in index, or turn it into numbers", s.Title(position))
+		if err := r.checkTimeCovariate(position, kind); err != nil {
+			return err
 		}
 		symbolic = append(symbolic, kind == covariate.Text || kind == covariate.Either && column.HoldsWords() && !column.HoldsBooleans())
 	}
@@ -138,14 +137,31 @@ func (r *csvReader) prepareCovariates() error {
 	return nil
 }
 
-// isTime reports whether a column holds dates or times of day that place the rows in time.
-func (r *csvReader) isTime(position int) bool {
-	return r.sheet.Columns[position].HoldsDates() && slices.Contains(r.sheet.Time.Positions, position)
+// checkTimeCovariate refuses dates that cannot be counted in days, and a column that would be on another scale than the model's.
+func (r *csvReader) checkTimeCovariate(position int, kind covariate.Kind) error {
+	s := r.sheet
+	dates, isTime, problem := s.Columns[position].HoldsDates(), s.IsCalendarTime(position), ""
+	switch {
+	case kind == covariate.Numbers && dates:
+		problem = "holds dates or times, and the model takes this covariate as numbers"
+	case kind == covariate.Text || isTime:
+	case dates && position == s.Index:
+		problem = "was not understood as times; write them as 2024-01-31 09:30 or 09:30, or turn them into numbers"
+	case dates:
+		problem = "holds dates or times, which are a covariate only if they place the rows in time; name it in index, or turn it into numbers"
+	case kind == covariate.Times:
+		problem = "must hold the rows' dates or times, as it did when the model was fitted"
+	}
+	if problem == "" {
+		return nil
+	}
+	return fault.Errorf(fault.InvalidData, "covariates: %s %s", s.Title(position), problem)
 }
 
 // holdsTimes reports whether a covariate is read as the rows' times.
 func (r *csvReader) holdsTimes(i int) bool {
-	return r.isTime(r.sheet.Covariates[i]) && !r.holdsSymbols(len(r.read)-len(r.covariates)+i)
+	kind := r.covariates[i].Kind
+	return r.sheet.IsCalendarTime(r.sheet.Covariates[i]) && (kind == covariate.Either || kind == covariate.Times)
 }
 
 // notNumber takes a cell that is no number, in a column of them. A flag or a covariate may have other forms.

@@ -64,6 +64,32 @@ func TestTimesAreDaysByTheLocalClock(t *testing.T) {
 	}
 }
 
+func TestDatesWrittenAsNumbersAreDaysAndCountsKeepTheirUnit(t *testing.T) {
+	for _, c := range []struct{ table, term, want string }{
+		{"date,y\n19701230,1.5\n19701231,0.3\n19710101,2.5\n", "date", "363 364 365"},
+		{"date,y\n197011,1.5\n197012,0.3\n197101,2.5\n", "date", "304 334 365"},
+		{"date,hour,y\n19700101,12,1.5\n19700101,18,0.3\n19700102,0,2.5\n", "date", "0.5 0.75 1"},
+		{"date,hour,y\n19700101,12,1.5\n19700101,18,0.3\n19700102,0,2.5\n", "hour", "12 18 0"},
+		{"year,month,y\n1970,11,1.5\n1970,12,0.3\n1971,1,2.5\n", "year", "1970 1970 1971"},
+		{"time,y\n1700000000,1.5\n1700000060,0.3\n1700000120,2.5\n", "time", "1.7e+09 1.70000006e+09 1.70000012e+09"},
+	} {
+		if got, _, err := readWithCovariates(c.table, false, c.term); err != nil || got != c.want {
+			t.Errorf("%s of %q: got %s, %v", c.term, c.table, got, err)
+		}
+	}
+}
+
+func TestTimesMustBeOnTheModelsScale(t *testing.T) {
+	for kind, c := range map[covariate.Kind]struct{ table, mention string }{
+		covariate.Numbers: {"time,y\n2024-01-01,1.5\n2024-01-02,0.3\n2024-01-03,2.5\n", "takes this covariate as numbers"},
+		covariate.Times:   {"time,y\n1700000000,1.5\n1700000060,0.3\n1700000120,2.5\n", "must hold the rows' dates or times"},
+	} {
+		b := Body{Covariates: []covariate.Column{{Name: "time", Kind: kind}}, File: &File{Text: []byte(c.table), Found: &Found{}}}
+		_, err := b.Read(false, ampleLimits)
+		hmmtest.Refused(t, err, fault.InvalidData, c.mention)
+	}
+}
+
 func TestFaultsInCovariatesNameThem(t *testing.T) {
 	for _, c := range []struct{ body, code, mention string }{
 		{`{"observations":[1,2],"covariates":{"x":[1]}}`, fault.InvalidField, `covariates: "x": has 1 entries, not one for each of the 2 rows`},

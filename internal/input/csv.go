@@ -76,7 +76,7 @@ func (r *csvReader) prepare() error {
 	if s.Group >= 0 || r.BlankLines != "" {
 		bytes += groupingBytes * rows
 	}
-	timed := s.Time.Positions != nil && (r.Order != series.InFile || r.TimeStep != "" && r.TimeStep != "none" || slices.ContainsFunc(s.Covariates, r.isTime))
+	timed := s.Time.Positions != nil && (r.Order != series.InFile || r.TimeStep != "" && r.TimeStep != "none" || slices.ContainsFunc(s.Covariates, s.IsCalendarTime))
 	if timed {
 		bytes += timeline.RowBytes * rows
 	} else if s.Time.Positions == nil && r.TimeStep != "" && r.TimeStep != "none" && !r.rememberedStep {

@@ -22,6 +22,7 @@ type TimeColumns struct {
 	mayCycle   bool
 	clockWidth int  // digits in a time of day that is a number, such as 0930, which may have lost its zeros
 	quarters   bool // the second column is a quarter
+	packed     bool // the first column has dates that are written as numbers, such as 20240131
 }
 
 var (
@@ -139,7 +140,7 @@ func (s *Sheet) timeCandidates(rows []record) (candidates []TimeColumns) {
 		alone := s.timeColumn(position, rows)
 		candidates = append(candidates, alone)
 		extend := func(quarters bool, parts ...int) {
-			joined := TimeColumns{Positions: alone.Positions, Notation: timeline.Notation{Text: true}, Usual: alone.Usual, quarters: quarters}
+			joined := TimeColumns{Positions: alone.Positions, Notation: timeline.Notation{Text: true}, Usual: alone.Usual, quarters: quarters, packed: alone.packed}
 			for i := 0; i < len(parts) && parts[i] >= 0; i++ {
 				joined.Positions = append(slices.Clip(joined.Positions), parts[i])
 				joined.clockWidth = s.clockWidth(parts[i], rows)
@@ -187,10 +188,17 @@ func (s *Sheet) timeColumn(position int, rows []record) TimeColumns {
 		column.Notation = timeline.NotationOf(numbers, strings.Contains(strings.ToLower(c.header), "dat"))
 		column.mayCycle = column.Notation == timeline.Notation{} && (cycleName.MatchString(c.header) || roundName.MatchString(c.header))
 		column.Usual = timeline.YearFirst // as in 240131
+		column.packed = column.Notation.Text || column.Notation.MonthScale > 0
 	} else if len(cells) > 0 && dottedDate.MatchString(cells[0]) {
 		column.Usual = timeline.DayFirst
 	}
 	return column
+}
+
+// IsCalendarTime reports whether a column places the rows in time by dates or times of day, and not by a count such as a year or Unix time.
+func (s *Sheet) IsCalendarTime(position int) bool {
+	place := slices.Index(s.Time.Positions, position)
+	return place >= 0 && s.Columns[position].HoldsDates() || place == 0 && s.Time.packed
 }
 
 // NewReader makes room for at most so many rows.
