@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/series"
 )
@@ -36,6 +37,10 @@ func (e *examination) tryFamilies() familyChange {
 	for d, column := range e.Data.Columns {
 		if column.Symbols == nil {
 			var gain float64
+			t.formula = nil
+			if slices.Contains(m.Regressed(), d) {
+				t.formula = m.Covariates
+			}
 			types[d], gain = t.bestFamily(column.Values, m.Family(d), m.Columns <= maxTrialColumns)
 			total += gain
 		}
@@ -141,20 +146,27 @@ type trial struct {
 	path    []uint16
 	states  int
 	penalty float64 // of a parameter in half the BIC of all the rows, scaled to the sample
+
+	covariates []series.Covariate
+	formula    *covariate.Formula // of the columns on trial, or nil if they are not regressed
 }
 
 func (e *examination) newTrial() *trial {
 	path, rows := spaced(e.posterior.States), float64(e.Data.Len())
 	penalty := max(math.Log(rows)/2*float64(len(path))/rows, 1) // more than a parameter gains by chance
-	return &trial{path, len(e.report.States), penalty}
+	covariates := slices.Clone(e.Data.Covariates)
+	for i := range covariates {
+		covariates[i].Values = spaced(covariates[i].Values)
+	}
+	return &trial{path: path, states: len(e.report.States), penalty: penalty, covariates: covariates}
 }
 
 // merit is the penalised log-likelihood of a family on some columns of the sample.
 func (t *trial) merit(family emission.Type, covariance emission.Covariance, columns ...[]float64) float64 {
-	data := &series.Data{Ends: []int{len(t.path)}}
+	data := &series.Data{Ends: []int{len(t.path)}, Covariates: t.covariates}
 	for _, values := range columns {
 		data.Columns = append(data.Columns, series.Column{Values: values})
 	}
-	logLikelihood, parameters := emission.FitToPath(emission.Spec{Type: family, Covariance: covariance, Columns: len(columns)}, data, t.path, t.states)
+	logLikelihood, parameters := emission.FitToPath(emission.Spec{Type: family, Covariance: covariance, Columns: len(columns), Covariates: t.formula}, data, t.path, t.states)
 	return logLikelihood - t.penalty*float64(parameters)
 }

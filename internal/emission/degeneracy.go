@@ -30,7 +30,7 @@ const onFloor, nearFloor = 1.01, 4
 func (t *Estimator) Degeneracy(e *Emission, k int, rows *Rows, stats []float64, fixed []bool) (found Degeneracy) {
 	const minRows = 5
 	e.worker.Poll()
-	occupancy, needed := 0.0, 0.0
+	occupancy, needed, forSlopes := 0.0, 0.0, 0.0
 	for i := range t.parts {
 		p := &t.parts[i]
 		c := t.constraints(k, p, fixed)
@@ -42,6 +42,9 @@ func (t *Estimator) Degeneracy(e *Emission, k int, rows *Rows, stats []float64, 
 		if t.Covariance == Full {
 			needed = max(needed, float64(2*p.columns+2))
 		}
+		if p.regression != nil && t.Design != nil && t.mayFitByChance(e, k, i, rows, stats) {
+			forSlopes = float64(minRows + (minRows-1)*t.Design.Len())
+		}
 		if count, least := p.narrow(e.state(k, p), c, nearFloor*t.floor); count > 0 {
 			found.OnFloor = found.OnFloor || least < onFloor*t.floor
 			for _, g := range p.pieces(e.state(k, p), own) {
@@ -49,8 +52,30 @@ func (t *Estimator) Degeneracy(e *Emission, k int, rows *Rows, stats []float64, 
 			}
 		}
 	}
-	found.Collapsed = occupancy < needed-1e-6 && !t.tied() && (e.States() > 1 || t.Latent())
+	found.Collapsed = occupancy < max(needed, forSlopes)-1e-6 && !t.tied() && (e.States() > 1 || t.Latent())
 	return found
+}
+
+// mayFitByChance reports whether, in part i, a minor state's regression leaves far less noise than the pooled one. Among many rows, a few
+// lie that close to some plane by chance, so such a state needs as many rows for each slope as for its intercept.
+func (t *Estimator) mayFitByChance(e *Emission, k, i int, rows *Rows, stats []float64) bool {
+	// A ratio of variances, and a share of the rows. Higher values stop more chance states, and more real ones that are small.
+	const tight, minor = 0.01, 1.0 / 3
+	p, own, total := &t.parts[i], rows.statsOf(stats, k, i), 0.0
+	for other := range e.States() {
+		total += p.mass(rows.statsOf(stats, other, i))
+	}
+	if p.mass(own) > minor*total {
+		return false
+	}
+	for _, g := range p.pieces(e.state(k, p), own) {
+		for d, scale := range t.scales[p.column+g.column:][:g.shape().columns] {
+			if _, variance := g.marginal(g.state, d).moments(); variance < tight*scale*scale {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // regressors counts a part's lags and features. They can fit as many rows exactly, which then say nothing of its spread.

@@ -80,6 +80,23 @@ func TestFollowingTheAdviceOnFamiliesLowersTheBIC(t *testing.T) {
 	}
 }
 
+// Both columns are positive and skewed, but only one has a mean that the covariate multiplies.
+func TestAFamilyIsAdvisedForARegressionOnlyIfItsOwnRegressionIsBetter(t *testing.T) {
+	random, x := hmmtest.Seeded(1), make([]float64, 500)
+	added, multiplied := slices.Clone(x), slices.Clone(x)
+	for i := range x {
+		x[i] = 10 * random.ExpFloat64()
+		added[i], multiplied[i] = 1+x[i]+0.1*random.ExpFloat64(), math.Exp(x[i]/30)*random.ExpFloat64()
+	}
+	for advised, y := range map[bool][]float64{false: added, true: multiplied} {
+		data := against(x, y)
+		r := solved(t, data, regressionOptions(t, hmmtest.Scalar, 1, data))
+		if family, _ := advisedFamilies(r); (family != "") != advised || !warned(r, "residuals_not_normal") {
+			t.Errorf("want a family: %v; got %v", advised, r.Warnings)
+		}
+	}
+}
+
 // A Gaussian state on one value has a density that the floor sets, so these BICs do not compare.
 func TestStatesOnZeroOrOneLeadToFamiliesWithAProbabilityForThem(t *testing.T) {
 	random := hmmtest.Seeded(1)

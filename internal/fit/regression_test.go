@@ -109,6 +109,52 @@ func TestASpareStateDoesNotCollapseOntoALine(t *testing.T) {
 	}
 }
 
+func TestRowsThatLieNearAPlaneByChanceGetNoState(t *testing.T) {
+	for seed := range 6 {
+		random := hmmtest.Seeded(seed)
+		noise := func() []float64 {
+			values := make([]float64, 100)
+			for i := range values {
+				values[i] = random.NormFloat64()
+			}
+			return values
+		}
+		data := hmmtest.Table(noise())
+		for _, name := range []string{"a", "b", "c", "d"} {
+			data.Covariates = append(data.Covariates, series.Covariate{Name: name, Column: series.Column{Values: noise()}})
+		}
+		o := regressionOptions(t, hmmtest.Scalar, 2, data)
+		o.Restarts = 30
+		r := solved(t, data, o)
+		if least := slices.Min(r.Model.Params().Emission.Fields["covariances"].Values); least < 1e-3 {
+			t.Errorf("seed %d: a state of unit noise has the variance %v", seed, least)
+		}
+	}
+}
+
+func TestARegressionOnItsOwnLagIsNotAdvisedToTakeReturns(t *testing.T) {
+	random, levels := hmmtest.Seeded(1), []float64{500}
+	for row := range 600 {
+		levels = append(levels, levels[row]+random.NormFloat64()*random.ExpFloat64())
+	}
+	if r := solved(t, hmmtest.Table(levels), options(hmmtest.Scalar, 1)); !warnedOf(r, "residuals_correlated", "transform=log_return") {
+		t.Errorf("the plain model of a walk drew %v", r.Warnings)
+	}
+	data := against(levels[:600], levels[1:])
+	if r := solved(t, data, regressionOptions(t, hmmtest.Scalar, 1, data)); !warnedOf(r, "residuals_not_normal", "student_t") {
+		t.Errorf("its regression drew %v", r.Warnings)
+	}
+}
+
+func TestATermThatVariesOnlyInHeldOutRowsIsRefusedWithARemedy(t *testing.T) {
+	data := curve(100, func(random hmmtest.Source, _ int, _ float64) float64 { return random.NormFloat64() })
+	clear(data.Covariates[0].Values[:90])
+	o := regressionOptions(t, hmmtest.Scalar, 1, data)
+	o.ValidationFraction = 0.2
+	_, err := newPlan(data, o)
+	hmmtest.Refused(t, err, covariate.Collinear, "lower validation_fraction")
+}
+
 func TestSeparationGivesAFiniteFitAndAWarning(t *testing.T) {
 	flag := func(is bool) float64 { return map[bool]float64{true: 1}[is] }
 	group := curve(200, func(random hmmtest.Source, _ int, x float64) float64 { return flag(x < 1) * float64(random.IntN(6)) })
