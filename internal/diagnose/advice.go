@@ -97,7 +97,7 @@ func (e *examination) adviseOnShape(columns []int) string {
 	mixture.Components = 2
 	return outliers + try(append(remedies,
 		when(m.Components == 0 && mixture.Valid(), "n_components"),
-		when(slices.ContainsFunc(columns, skewedUp) && e.Model.Recipe.Transform == "" && e.takesTransform() && e.positive(), "transform=log"),
+		when(slices.ContainsFunc(columns, skewedUp) && m.Covariates == nil && e.Model.Recipe.Transform == "" && e.takesTransform() && e.positive(), "transform=log"),
 		e.moreStates())...)
 }
 

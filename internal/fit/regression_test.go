@@ -141,7 +141,7 @@ func TestARegressionOnItsOwnLagIsNotAdvisedToTakeReturns(t *testing.T) {
 		t.Errorf("the plain model of a walk drew %v", r.Warnings)
 	}
 	data := against(levels[:600], levels[1:])
-	if r := solved(t, data, regressionOptions(t, hmmtest.Scalar, 1, data)); !warnedOf(r, "residuals_not_normal", "student_t") {
+	if r := solved(t, data, regressionOptions(t, hmmtest.Scalar, 1, data)); !warnedOf(r, "residuals_not_normal", "student_t") || warnedOf(r, "residuals_not_normal", "transform") {
 		t.Errorf("its regression drew %v", r.Warnings)
 	}
 }
