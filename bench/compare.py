@@ -19,7 +19,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -143,12 +143,48 @@ def fit(service: Service, random: np.random.Generator) -> Iterator[Timing]:
         Shape("diagonal", 4, 1, 10_000),
         Shape("discrete", 2, 4, 20_000),
     ]:
+        yield time_search(service, Problem(shape, random), str(shape))
+
+
+def time_search(service: Service, problem: Problem, name: str) -> Timing:
+    ours, reached = service.time_fit(problem.fit_request())
+    theirs, best = least(partial(problem.search_peer, PEER_STARTS))
+    if reached < best - 0.1:
+        sys.exit(f"{name}: hmmd reached {reached}, and hmmlearn {best}")
+    return Timing(f"{name} (log-likelihood {reached - best:+.1f})", ours, theirs)
+
+
+def real(service: Service, random: np.random.Generator) -> Iterator[Timing]:
+    """The same, for the real data in the examples."""
+    flows = np.array(json.loads(Path("examples/nile.json").read_text())["observations"], float)
+    rates = np.genfromtxt("examples/fedfunds.csv", delimiter=",", names=True)["rate"]
+    bases = np.unique(list(json.loads(Path("examples/lambda.json").read_text())["observations"]), return_inverse=True)[
+        1
+    ]
+    for name, shape, data in [
+        ("the Nile", Shape("full", 2, 1, len(flows)), flows),
+        ("the federal funds rate", Shape("full", 3, 1, len(rates)), rates),
+        ("the lambda genome", Shape("discrete", 2, 4, len(bases)), bases),
+    ]:
         problem = Problem(shape, random)
-        ours, reached = service.time_fit(problem.fit_request())
-        theirs, best = least(partial(problem.search_peer, PEER_STARTS))
-        if reached < best - 0.1:
-            sys.exit(f"{shape}: hmmd reached {reached}, and hmmlearn {best}")
-        yield Timing(f"{shape} (log-likelihood {reached - best:+.1f})", ours, theirs)
+        problem.data = data[:, None]
+        yield time_search(service, problem, f"{name}, K={shape.states}")
+
+
+def select(service: Service, random: np.random.Generator) -> Iterator[Timing]:
+    """A choice among 1 to 8 states, which must be the true count. hmmlearn's time is ten times that of one start for each."""
+    counts = range(1, 9)
+    for shape in [Shape("diagonal", 3, 1, 15_000), Shape("full", 2, 2, 10_000), Shape("poisson", 4, 1, 25_000)]:
+        problem = Problem(shape, random)
+        body = json.dumps(problem.fit_request() | {"state_range": list(counts)}).encode()
+        ours, reply = least(partial(service.post, "/fit?wait=3600", body))
+        if (chosen := json.loads(reply)["result"]["n_hidden_states"]) != shape.states:
+            sys.exit(f"{shape}: hmmd chose {chosen} states")
+        began = time.perf_counter()
+        for count in counts:
+            problem.shape = replace(shape, states=count)
+            problem.search_peer(1)
+        yield Timing(str(shape), ours, PEER_STARTS * (time.perf_counter() - began))
 
 
 def ask_peer(peer: Any, verb: str, data: Any) -> float:
@@ -195,7 +231,7 @@ def report(timings: Iterator[Timing]) -> None:
 
 
 def main() -> None:
-    sections = {section.__name__: section for section in (em, mixtures, fit, infer)}
+    sections = {section.__name__: section for section in (em, mixtures, fit, real, select, infer)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"of {list(sections)}; by default all")
     parser.add_argument("--kernel", help="avx512, avx2, neon or go; by default the fastest")
