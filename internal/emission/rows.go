@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/hmmd/hmmd/internal/fault"
-	"github.com/hmmd/hmmd/internal/kernel"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/series"
 )
@@ -197,72 +196,6 @@ func (r *Rows) Len() int { return r.length }
 // StatsSize is the room that Accumulate needs for each state.
 func (r *Rows) StatsSize() int { return r.stats }
 
-// Interleave returns the rows in the order of kernel.Interleave, padded with missing rows.
-// Allocate, unless it is nil, gives the memory for each column of numbers.
-func (r *Rows) Interleave(w *pool.Worker, tiles, steps int, allocate func(length int) []float64) *Rows {
-	if allocate == nil {
-		allocate = func(length int) []float64 { return kernel.Aligned(nil, length) }
-	}
-	length := tiles * steps * kernel.Lanes
-	integers := func(source []int32, pad int32) []int32 {
-		target := make([]int32, length)
-		interleave(w, target, source, steps, pad)
-		return target
-	}
-	numbers := func(source []float64) []float64 {
-		target := allocate(length)
-		interleave(w, target, source, steps, math.NaN())
-		return target
-	}
-	out := *r
-	if r.whole.codes == nil {
-		out = *r.rearrange(w, length, min(steps*kernel.Lanes, gapStrip), integers, numbers)
-	} else { // a pass reads no cell of the parts
-		out.length, out.whole.codes = length, integers(r.whole.codes, int32(r.whole.size-1))
-	}
-	if r.labels != nil {
-		out.labels, out.NameLabels = integers(r.labels, series.Unlabelled), r.NameLabels
-	}
-	return &out
-}
-
-// rearrange makes unlabelled rows of the same statistics, from functions that rearrange a column and pad it with missing cells.
-func (r *Rows) rearrange(w *pool.Worker, length, window int, integers func(cells []int32, pad int32) []int32, numbers func([]float64) []float64) *Rows {
-	out := &Rows{layout: r.layout, length: length, parts: make([]cells, len(r.parts)), stats: r.stats, hasGaps: r.hasGaps}
-	for _, column := range r.features {
-		w.Poll()
-		out.features = append(out.features, numbers(column))
-	}
-	for i, c := range r.parts {
-		if c.codes != nil {
-			w.Poll()
-			c.codes = integers(c.codes, int32(c.size-1))
-		} else {
-			c.raw = nil
-			for _, column := range r.parts[i].raw {
-				w.Poll()
-				c.raw = append(c.raw, numbers(column))
-			}
-			c.prepare(w, &r.layout.parts[i], window, out.features)
-			c.raw = nil
-		}
-		out.parts[i] = c
-	}
-	return out
-}
-
-// interleave is kernel.Interleave on all workers.
-func interleave[T any](w *pool.Worker, out, cells []T, steps int, pad T) {
-	const tilesPerTask = 4 // fewer would take less time than it does to wake a worker
-	size := tilesPerTask * steps * kernel.Lanes
-	err := w.Each((len(out)+size-1)/size, func(_ *pool.Worker, task int) error {
-		first := task * size
-		kernel.Interleave(out[first:min(first+size, len(out))], cells[min(first, len(cells)):], steps, pad)
-		return nil
-	})
-	pool.Unwind(err)
-}
-
 // read copies out the cells of a row. A symbol is its place in the alphabet.
 func (r *Rows) read(row int, out []float64) {
 	for i := range r.parts {
@@ -297,72 +230,4 @@ func (r *Rows) numbers(column int) []float64 {
 		return c.values
 	}
 	return c.raw[column-r.layout.partOf(column).column]
-}
-
-// Footprint bounds the memory that a layout takes on some data.
-type Footprint struct {
-	// Numbers for each state: its parameters, what is derived from them, its statistics and its tables.
-	Parameters, Derived, Stats, Levels int
-	// Bytes for all the rows: of Bind and Tabulate, and of Interleave.
-	Bound, Interleaved int
-	// Estimator is the bytes of the layout and of what an Estimator measures of the columns.
-	Estimator int
-	// Scratch is the bytes that one worker needs to evaluate them.
-	Scratch int
-}
-
-const (
-	perPart      = 384 // bytes of its cells, apart from the numbers
-	perRegressor = 32  // bytes of a part's reference to a column
-)
-
-// Footprint allocates nothing, and takes data that Bind may yet refuse.
-func (l *Layout) Footprint(data *series.Data) Footprint {
-	rows := data.Len()
-	f := Footprint{Parameters: l.size, Derived: l.derived, Bound: perPart * len(l.parts), Interleaved: perPart * len(l.parts)}
-	f.Estimator = 4*perPart*len(l.parts) + 48*l.size + 256*len(l.placed) + 16*l.derived
-	if features := l.Design.Len(); features > 0 {
-		references := perRegressor * features * len(l.parts)
-		f.Bound += l.Design.Bytes(rows) + references
-		f.Interleaved += 8*rows*features + references
-		f.Estimator += 16 * rows * l.Columns // the residuals of each column under the pooled fit
-	}
-	if len(data.Columns) != l.Columns { // refused, or else blank
-		f.Bound, data = f.Bound+8*rows, &series.Data{Columns: make([]series.Column, l.Columns)}
-	} else {
-		f.addDistinctRows(l, data)
-	}
-	for i := range l.parts {
-		p := &l.parts[i]
-		columns := data.Columns[p.column:][:p.columns]
-		f.Estimator += p.columns*scaleBytes(&p.family.Support, rows) + 64*len(p.alphabet)
-		if p.tabulated {
-			levels := 1 + max(p.size, maxLevels(columns[0], &p.family.Support))
-			f.Stats, f.Levels = f.Stats+levels, f.Levels+levels
-			f.Bound, f.Interleaved = f.Bound+4*rows+80*levels, f.Interleaved+4*rows
-			continue
-		}
-		prepared, scratch := p.footprint(columns, rows)
-		f.Stats += p.statsSize()
-		f.Scratch += scratch
-		f.Bound, f.Interleaved = f.Bound+prepared, f.Interleaved+prepared+8*rows*p.columns
-	}
-	return f
-}
-
-// maxLevels bounds the distinct numbers in a column.
-func maxLevels(column series.Column, support *Support) int {
-	if column.Symbols != nil {
-		return 0
-	}
-	if support.Continuous || support.Min < 0 {
-		return len(column.Values)
-	}
-	largest := 0.0
-	for _, count := range column.Values {
-		if count > largest {
-			largest = count
-		}
-	}
-	return int(min(largest+1, float64(len(column.Values))))
 }

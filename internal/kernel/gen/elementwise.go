@@ -39,29 +39,22 @@ func (v isa) walk(slice string, body func(g group)) {
 	}
 }
 
-func (v isa) raise() string {
-	name := v.function("raise", "func(peaks, x, y []float64)")
-	peaks, x, y := base("peaks"), base("x"), base("y")
-	v.walk("peaks", func(g group) {
+// pairwise writes a function that applies one instruction to each pair of cells. Out names its first argument.
+func (v isa) pairwise(function, out string, instruction func(...Op)) string {
+	name := v.function(function, "func("+out+", x, y []float64)")
+	results, x, y := base(out), base("x"), base("y")
+	v.walk(out, func(g group) {
 		for i := range g.size {
-			VMOVUPD(v.apply(VMAXPD, g.at(y, i), v.load(g.at(x, i))), g.at(peaks, i))
+			VMOVUPD(v.apply(instruction, g.at(y, i), v.load(g.at(x, i))), g.at(results, i))
 		}
 	})
 	finish()
 	return name
 }
 
-func (v isa) divide() string {
-	name := v.function("divide", "func(out, x, y []float64)")
-	out, x, y := base("out"), base("x"), base("y")
-	v.walk("out", func(g group) {
-		for i := range g.size {
-			VMOVUPD(v.apply(VDIVPD, g.at(y, i), v.load(g.at(x, i))), g.at(out, i))
-		}
-	})
-	finish()
-	return name
-}
+func (v isa) raise() string         { return v.pairwise("raise", "peaks", VMAXPD) }
+func (v isa) divide() string        { return v.pairwise("divide", "out", VDIVPD) }
+func (v isa) multiplyCells() string { return v.pairwise("multiplyCells", "out", VMULPD) }
 
 func (v isa) centre() string {
 	name := v.function("centre", "func(out, x []float64, origin float64)")

@@ -6,18 +6,6 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-func (v isa) multiplyCells() string {
-	name := v.function("multiplyCells", "func(out, x, y []float64)")
-	out, x, y := base("out"), base("x"), base("y")
-	v.walk("out", func(g group) {
-		for i := range g.size {
-			VMOVUPD(v.apply(VMULPD, g.at(y, i), v.load(g.at(x, i))), g.at(out, i))
-		}
-	})
-	finish()
-	return name
-}
-
 // expLinear is addLinear and exp in one walk.
 func (v isa) expLinear() string {
 	name := v.function("expLinear", "func(out []float64, columns [][]float64, from int, weights []float64)")

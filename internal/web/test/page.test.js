@@ -188,7 +188,10 @@ for (const [family, emit] of /** @type {[string, (state: number, random: () => n
   ["wrapped_cauchy", (state, random) => Math.atan2(normal(random), 3 - 6 * state + normal(random)).toFixed(3)],
   ["bernoulli", (state, random) => Number(random() < 0.1 + 0.8 * state)],
   ["zero_inflated_poisson", (state, random) => (random() < 0.3 ? 0 : Math.floor(2 + 12 * state + 5 * random()))],
-  ["zero_inflated_negative_binomial", (state, random) => (random() < 0.3 ? 0 : Math.floor((9 + 90 * state) * random()))],
+  [
+    "zero_inflated_negative_binomial",
+    (state, random) => (random() < 0.3 ? 0 : Math.floor((9 + 90 * state) * random())),
+  ],
 ])) {
   test(`${family} can be chosen, and is plotted`, async (t) => {
     const { page } = await visit(t);
