@@ -1610,6 +1610,21 @@ components:
       properties:
         observations: {$ref: "#/components/schemas/Observations", description: "Valid input to any call."}
         states: {type: array, items: {type: integer}}
+    Confidence:
+      description: The probability with which each interval is meant to cover the truth.
+      type: number
+      format: double
+      exclusiveMinimum: 0
+      exclusiveMaximum: 1
+      default: 0.95
+    Quantities:
+      description: |
+        A number or null for each parameter, under the same keys and in the same shapes as in the model. Beside those,
+        `mean_stays` and `long_run` have each state's mean stay and long-run share, at the typical values of any covariates.
+      type: object
+      additionalProperties: true
+      x-go-type: map[string]any
+      x-go-type-skip-optional-pointer: true
     DiagnoseRequest:
       type: object
       additionalProperties: false

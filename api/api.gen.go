@@ -614,6 +614,9 @@ type Comparison struct {
 	ViterbiLogShare *float64 `json:"viterbi_log_share"`
 }
 
+// Confidence The probability with which each interval is meant to cover the truth.
+type Confidence = float64
+
 // Continuation An opaque, URL-safe string from `/filter`. It is valid for any copy of the same model, on any server.
 type Continuation = string
 
@@ -1529,6 +1532,10 @@ type Pseudocounts struct {
 	Start      *float64 `json:"start,omitempty"`
 	Transition *float64 `json:"transition,omitempty"`
 }
+
+// Quantities A number or null for each parameter, under the same keys and in the same shapes as in the model. Beside those,
+// `mean_stays` and `long_run` have each state's mean stay and long-run share, at the typical values of any covariates.
+type Quantities = map[string]any
 
 // Residuals A column's pseudo-residuals, which are independent and standard normal if the model is right.
 type Residuals struct {

@@ -35,6 +35,9 @@ var meanDirections = Parameter{
 	Domain: Domain{Real, angles.Min, angles.Max, angles.problem},
 }
 
+// IsAngle reports whether the parameter is a direction, in radians.
+func (p *Parameter) IsAngle() bool { return p == &meanDirections }
+
 // wrap gives the same angle in (−π, π].
 func wrap(angle float64) float64 {
 	if math.Abs(angle) > math.Pi {
