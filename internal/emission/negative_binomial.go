@@ -22,7 +22,7 @@ var negativeBinomialFamily = Family{
 		initial: 1, coordinate: coordinate{math.Log1p, func(y float64) float64 { return math.Abs(math.Expm1(y)) }},
 	}, {
 		Name: "sizes", Extent: PerColumn, Domain: Domain{Positive, 1e-140, 1e140, "is not between 1e-140 and 1e140"},
-		initial: 1, coordinate: inverseRoot(minSize, maxSize),
+		initial: 1, coordinate: inverseRoot(minSize, maxSize), least: minSize, greatest: maxSize,
 	}},
 	InMixed: true,
 	glm:     &negativeBinomialGLM,

@@ -9,6 +9,8 @@ type Parameter struct {
 	Domain Domain
 	Role   Role
 
+	least, greatest float64 // the range that a fit keeps it in, if that is narrower than the domain
+
 	// A scalar family also gives these.
 	initial    float64 // before the first update; a continuous location begins at an observed value instead
 	coordinate coordinate

@@ -36,7 +36,10 @@ var studentFamily = Family{
 
 var (
 	studentScales  = Parameter{Name: "scales", Extent: AsCovariance, Domain: positiveDefinite, Role: Spread}
-	studentDegrees = Parameter{Name: "degrees_of_freedom", Extent: PerPart, Domain: Domain{Positive, 0.01, 1e6, "is not between 0.01 and 1e6"}}
+	studentDegrees = Parameter{
+		Name: "degrees_of_freedom", Extent: PerPart, Domain: Domain{Positive, 0.01, 1e6, "is not between 0.01 and 1e6"},
+		least: minDegrees, greatest: maxDegrees,
+	}
 )
 
 // student is Student's t with ν degrees of freedom: a Gaussian whose covariance, the scale, is

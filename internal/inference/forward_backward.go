@@ -46,6 +46,7 @@ type Pass struct {
 // outputs is what a pass yields beside the log-likelihood.
 type outputs struct {
 	statistics  bool
+	contrasts   *emission.Contrasts // with statistics; their sums follow those of the emission
 	bySequence  []float64
 	firstRows   []float64                              // with statistics, receives the posterior at the first row of each sequence, by phases
 	posteriorOf func(row int, probabilities []float64) // may be called again for a row, and concurrently
@@ -86,7 +87,11 @@ func (p *Pass) Release() {
 // Expect is the E-step of Baum-Welch. BurnIn holds what
 // earlier passes of the same run learned about the chain.
 func (p *Pass) Expect(w *pool.Worker, m *model.Model, s *Chunks, burnIn *BurnIn) error {
-	start, wanted := p.ownStart(w, m, s), outputs{statistics: true}
+	return p.expect(w, m, s, burnIn, nil)
+}
+
+func (p *Pass) expect(w *pool.Worker, m *model.Model, s *Chunks, burnIn *BurnIn, contrasts *emission.Contrasts) error {
+	start, wanted := p.ownStart(w, m, s), outputs{statistics: true, contrasts: contrasts}
 	if start.FollowsCovariates(m) {
 		wanted.firstRows = p.stationary.Posteriors
 	}
@@ -134,7 +139,7 @@ func (p *Pass) run(w *pool.Worker, m *model.Model, s *Chunks, start Start, burnI
 	}
 	if wanted.statistics {
 		_, _, emissions := model.Split(p.sums(), p.markov.States())
-		m.Emission.On(w).FinishStatistics(s.Rows, emissions)
+		m.Emission.On(w).FinishContrasts(wanted.contrasts, s.Rows, emissions)
 	}
 	if wanted.statistics && accurate {
 		_, counts, _ := model.Split(p.sums(), p.markov.States())
@@ -148,7 +153,7 @@ func (p *Pass) run(w *pool.Worker, m *model.Model, s *Chunks, start Start, burnI
 		p.countContinuedMoves(w)
 	}
 	if wanted.statistics && p.markov.Owners != nil {
-		p.folded = kernel.Aligned(p.folded, m.States()*(1+m.States()+s.Rows.StatsSize()))
+		p.folded = kernel.Aligned(p.folded, m.States()*(1+m.States()+s.Rows.StatsSize())+wanted.contrasts.Size())
 		m.FoldStatistics(p.folded, p.markov, p.sums(), start.midStay)
 		p.shards[0].statistics, p.folded = p.folded, p.sums()
 	}
@@ -177,7 +182,7 @@ func (p *Pass) makeShards() {
 		size = p.model.States()
 	}
 	if p.outputs.statistics {
-		size = states*(1+states) + p.model.States()*p.chunks.Rows.StatsSize()
+		size = states*(1+states) + p.model.States()*p.chunks.Rows.StatsSize() + p.outputs.contrasts.Size()
 		logitSize = transition.LogitStatisticsSize(states, p.model.Logit.Design.Len())
 	}
 	p.shards = resize(p.shards, min(p.chunks.tiles, maxShards, max(2, min(maxCells, p.chunks.Data.Len()*states/4)/(size+logitSize+1))))

@@ -153,6 +153,6 @@ func (s *logSmoother) smoothBlock(w *pool.Worker, from int, beginsSequence bool,
 		}
 	}
 	if s.outputs.statistics {
-		s.model.Emission.On(w).AddStatistics(s.chunks.Rows, from, s.block, emissions)
+		s.model.Emission.On(w).AddContrasts(s.outputs.contrasts, s.chunks.Rows, from, s.block, emissions)
 	}
 }

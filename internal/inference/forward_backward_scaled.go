@@ -209,5 +209,5 @@ func (p *Pass) accumulate(work *workspace, tile int, sums *shard) {
 	}
 	work.worker.Poll()
 	work.chain.AddCounts(transitions, &work.Sweep, work.cell)
-	p.model.Emission.On(work.worker).AddStatistics(s.interleaved(work.worker), work.cell, work.fold(work.Posterior), emissions)
+	p.model.Emission.On(work.worker).AddContrasts(p.outputs.contrasts, s.interleaved(work.worker), work.cell, work.fold(work.Posterior), emissions)
 }

@@ -87,6 +87,8 @@ func (in *Inference) perRow(numbers int) []float64 {
 	return make([]float64, in.Data.Len()*numbers)
 }
 
-func (in *Inference) impossible(row int) error {
-	return fault.Errorf(fault.Impossible, "observations: the model gives probability zero to the data at %s", in.Data.Row(row))
+func (in *Inference) impossible(row int) error { return impossible(in.Data, row) }
+
+func impossible(data *series.Data, row int) error {
+	return fault.Errorf(fault.Impossible, "observations: the model gives probability zero to the data at %s", data.Row(row))
 }
