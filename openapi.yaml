@@ -1126,6 +1126,8 @@ components:
         validation_covariates: {$ref: "#/components/schemas/Covariates", description: "Those of the held-out rows."}
         lifetime_seconds: {$ref: "#/components/schemas/Lifetime"}
         refit: {type: boolean, default: false, description: "After validation, fit the chosen count again to all the data."}
+        n_bootstrap: {type: integer, minimum: 1, maximum: 100000, description: "Refit so many replicates that are drawn from the fitted model, for the intervals in `bootstrap`. 1,000 is usual."}
+        n_test_samples: {type: integer, minimum: 1, maximum: 100000, description: "Test the number of states against one more, on so many replicates, for `likelihood_ratio_test`. 199 is usual. Not with `initial_params` or `labels`."}
         covariance_type: {$ref: "#/components/schemas/CovarianceType", description: "Gaussian, or Student-t with `full` or `diagonal`; `full` by default."}
         column_types: {$ref: "#/components/schemas/ColumnTypes"}
         n_components: {type: integer, minimum: 1, maximum: 64, default: 1, description: "Gaussian only: the components of a mixture in each state."}
@@ -1169,6 +1171,7 @@ components:
         accelerate: {type: boolean, default: true, description: "False gives textbook Baum-Welch updates, one an iteration."}
         seed: {type: integer, format: int64, default: 0, description: "The same request gives the same model, whatever the worker count."}
         include: {type: array, items: {$ref: "#/components/schemas/FitInclude"}}
+        confidence: {$ref: "#/components/schemas/Confidence"}
     FitInclude:
       description: "`states` and `segments` are those of the Viterbi path through the fit's own data. `model` keeps a model of any size in the result."
       type: string
@@ -1215,11 +1218,13 @@ components:
         iterations: {type: integer, description: "So far, over all restarts."}
         restarts_done: {type: integer, description: "Those that have run to their end, over all numbers of states."}
         restarts_total: {type: integer, description: "Of all the numbers of states to be tried, so it grows if the range is extended."}
+        replicates_done: {type: integer, x-go-type-skip-optional-pointer: true, x-omitzero: true, description: "Of the bootstrap and the test together. Absent until one is."}
+        replicates_total: {type: integer, x-go-type-skip-optional-pointer: true, x-omitzero: true, description: "The test's fit of the data itself counts as one. Absent if there are none."}
         best_log_likelihood: {type: [number, "null"], format: double, description: "Of all the training data, with any number of states. Null until one is known."}
     Stage:
       description: What a fit is doing. While several numbers of states are being tried, it is the stage of the largest.
       type: string
-      enum: [waiting, searching_sample, searching, improving, dwell_sizes, validating, refitting, diagnosing, ended]
+      enum: [waiting, searching_sample, searching, improving, dwell_sizes, validating, refitting, diagnosing, bootstrapping, testing, ended]
     FitResult:
       type: object
       additionalProperties: false
@@ -1258,10 +1263,38 @@ components:
         n_agreeing_restarts: {type: integer, description: "How many reached the best optimum."}
         selection: {$ref: "#/components/schemas/Selection"}
         validation: {$ref: "#/components/schemas/Validation", description: "Absent if nothing was held out."}
+        bootstrap: {$ref: "#/components/schemas/Bootstrap", description: "If the fit had `n_bootstrap`."}
+        likelihood_ratio_test: {$ref: "#/components/schemas/LikelihoodRatioTest", description: "If the fit had `n_test_samples`."}
         fitted_to: {$ref: "#/components/schemas/FittedTo"}
         diagnostics: {$ref: "#/components/schemas/Diagnostics", description: "Of the returned model, on the data that it was fitted to."}
         sequences: {type: array, items: {$ref: "#/components/schemas/SequencePath"}, description: "If the fit included `states` or `segments`. Only in a job, and only while its model is stored."}
         warnings: {type: array, items: {$ref: "#/components/schemas/Warning"}}
+    Bootstrap:
+      description: The spread of the estimates over refits to replicates, which are data drawn from the fitted model.
+      type: object
+      additionalProperties: false
+      required: [n_replicates, n_failed, n_unvisited, confidence, standard_errors, lower, upper]
+      properties:
+        n_replicates: {type: integer, description: "As asked for, those that were left out included."}
+        n_failed: {type: integer, description: "Left out because the refit broke down, or a state collapsed in it."}
+        n_unvisited: {type: integer, description: "Left out because they have no observed row in some state."}
+        confidence: {$ref: "#/components/schemas/Confidence"}
+        standard_errors: {$ref: "#/components/schemas/Quantities", description: "The standard deviation over the refits."}
+        lower: {$ref: "#/components/schemas/Quantities", description: "The lower end of the percentile interval."}
+        upper: {$ref: "#/components/schemas/Quantities", description: "Its upper end."}
+    LikelihoodRatioTest:
+      description: A bootstrap test of the model's number of states against one more.
+      type: object
+      additionalProperties: false
+      required: [null_states, alternative_states, statistic, p_value, n_replicates, n_exceedances, n_failed]
+      properties:
+        null_states: {type: integer}
+        alternative_states: {type: integer}
+        statistic: {type: number, format: double, description: "Twice the gain in log-likelihood from one more state, after any `penalty`."}
+        p_value: {type: number, format: double, description: "(1 + n_exceedances) / (1 + n_replicates − n_failed). A small one speaks for more states."}
+        n_replicates: {type: integer}
+        n_exceedances: {type: integer, description: "Replicates whose statistic is at least as large."}
+        n_failed: {type: integer, description: "Replicates that could not be fitted."}
     Restart:
       type: object
       additionalProperties: false

@@ -371,6 +371,7 @@ func (e ScoreInclude) Valid() bool {
 
 // Defines values for Stage.
 const (
+	StageBootstrapping   Stage = "bootstrapping"
 	StageDiagnosing      Stage = "diagnosing"
 	StageDwellSizes      Stage = "dwell_sizes"
 	StageEnded           Stage = "ended"
@@ -378,6 +379,7 @@ const (
 	StageRefitting       Stage = "refitting"
 	StageSearching       Stage = "searching"
 	StageSearchingSample Stage = "searching_sample"
+	StageTesting         Stage = "testing"
 	StageValidating      Stage = "validating"
 	StageWaiting         Stage = "waiting"
 )
@@ -385,6 +387,8 @@ const (
 // Valid indicates whether the value is a known member of the Stage enum.
 func (e Stage) Valid() bool {
 	switch e {
+	case StageBootstrapping:
+		return true
 	case StageDiagnosing:
 		return true
 	case StageDwellSizes:
@@ -398,6 +402,8 @@ func (e Stage) Valid() bool {
 	case StageSearching:
 		return true
 	case StageSearchingSample:
+		return true
+	case StageTesting:
 		return true
 	case StageValidating:
 		return true
@@ -563,6 +569,30 @@ func (e UnknownSymbols) Valid() bool {
 
 // Algorithm The most probable path, or the most probable state at each step. Ties go to the lowest state.
 type Algorithm string
+
+// Bootstrap The spread of the estimates over refits to replicates, which are data drawn from the fitted model.
+type Bootstrap struct {
+	// Confidence The probability with which each interval is meant to cover the truth.
+	Confidence Confidence `json:"confidence"`
+
+	// Lower The lower end of the percentile interval.
+	Lower Quantities `json:"lower"`
+
+	// NFailed Left out because the refit broke down, or a state collapsed in it.
+	NFailed int `json:"n_failed"`
+
+	// NReplicates As asked for, those that were left out included.
+	NReplicates int `json:"n_replicates"`
+
+	// NUnvisited Left out because they have no observed row in some state.
+	NUnvisited int `json:"n_unvisited"`
+
+	// StandardErrors The standard deviation over the refits.
+	StandardErrors Quantities `json:"standard_errors"`
+
+	// Upper Its upper end.
+	Upper Quantities `json:"upper"`
+}
 
 // CSV A table with commas, semicolons, tabs, bars or spaces between its cells, or one line of values. See `FileOptions`.
 type CSV = string
@@ -1047,6 +1077,9 @@ type FitRequest struct {
 	// ColumnTypes Mixed only, and required there. The family of each column, which is neither `multinomial` nor `mixed`.
 	ColumnTypes ColumnTypes `json:"column_types,omitempty"`
 
+	// Confidence The probability with which each interval is meant to cover the truth.
+	Confidence *Confidence `json:"confidence,omitempty"`
+
 	// ConvergenceTol A restart stops when the log-likelihood changes by less. 0 runs exactly `max_iterations`.
 	ConvergenceTol *float64 `json:"convergence_tol,omitempty"`
 
@@ -1092,6 +1125,9 @@ type FitRequest struct {
 	// MaxIterations The most updates in one restart.
 	MaxIterations *int `json:"max_iterations,omitempty"`
 
+	// NBootstrap Refit so many replicates that are drawn from the fitted model, for the intervals in `bootstrap`. 1,000 is usual.
+	NBootstrap *int `json:"n_bootstrap,omitempty"`
+
 	// NComponents Gaussian only: the components of a mixture in each state.
 	NComponents *int `json:"n_components,omitempty"`
 
@@ -1100,6 +1136,9 @@ type FitRequest struct {
 
 	// NRestarts EM runs, of which the best is kept. By default 10, or 1 if `initial_params` is a whole model.
 	NRestarts *int `json:"n_restarts,omitempty"`
+
+	// NTestSamples Test the number of states against one more, on so many replicates, for `likelihood_ratio_test`. 199 is usual. Not with `initial_params` or `labels`.
+	NTestSamples *int `json:"n_test_samples,omitempty"`
 
 	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
 	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
@@ -1176,9 +1215,12 @@ type FitResult struct {
 	AIC float64 `json:"aic"`
 
 	// AICc Null where it is undefined.
-	AICc      *float64 `json:"aicc"`
-	BIC       float64  `json:"bic"`
-	Converged bool     `json:"converged"`
+	AICc *float64 `json:"aicc"`
+	BIC  float64  `json:"bic"`
+
+	// Bootstrap If the fit had `n_bootstrap`.
+	Bootstrap *Bootstrap `json:"bootstrap,omitempty"`
+	Converged bool       `json:"converged"`
 
 	// Diagnostics Of the returned model, on the data that it was fitted to.
 	Diagnostics *Diagnostics `json:"diagnostics,omitempty"`
@@ -1191,6 +1233,9 @@ type FitResult struct {
 
 	// Iterations Of the winning restart.
 	Iterations int `json:"iterations"`
+
+	// LikelihoodRatioTest If the fit had `n_test_samples`.
+	LikelihoodRatioTest *LikelihoodRatioTest `json:"likelihood_ratio_test,omitempty"`
 
 	// LogLikelihood Of the returned model, on the data that it was fitted to.
 	LogLikelihood float64 `json:"log_likelihood"`
@@ -1370,6 +1415,25 @@ type JobStatus string
 // Lifetime Seconds after which the model is deleted, from when it is made. Without it, the model stays until it is deleted.
 type Lifetime = float64
 
+// LikelihoodRatioTest A bootstrap test of the model's number of states against one more.
+type LikelihoodRatioTest struct {
+	AlternativeStates int `json:"alternative_states"`
+
+	// NExceedances Replicates whose statistic is at least as large.
+	NExceedances int `json:"n_exceedances"`
+
+	// NFailed Replicates that could not be fitted.
+	NFailed     int `json:"n_failed"`
+	NReplicates int `json:"n_replicates"`
+	NullStates  int `json:"null_states"`
+
+	// PValue (1 + n_exceedances) / (1 + n_replicates − n_failed). A small one speaks for more states.
+	PValue float64 `json:"p_value"`
+
+	// Statistic Twice the gain in log-likelihood from one more state, after any `penalty`.
+	Statistic float64 `json:"statistic"`
+}
+
 // Marginal One column, with an entry for each state. A number is null if it is infinite or undefined, as in a categorical column.
 // In an autoregression they describe the row that follows rows at the state's resting level.
 type Marginal struct {
@@ -1511,6 +1575,12 @@ type Progress struct {
 
 	// NHiddenStates The numbers of states that are being tried now.
 	NHiddenStates []int `json:"n_hidden_states"`
+
+	// ReplicatesDone Of the bootstrap and the test together. Absent until one is.
+	ReplicatesDone int `json:"replicates_done,omitempty,omitzero"`
+
+	// ReplicatesTotal The test's fit of the data itself counts as one. Absent if there are none.
+	ReplicatesTotal int `json:"replicates_total,omitempty,omitzero"`
 
 	// RestartsDone Those that have run to their end, over all numbers of states.
 	RestartsDone int `json:"restarts_done"`

@@ -38,6 +38,7 @@ var sections = []section{
 	{"small", "Small calls", small},
 	{"memory", "Peak memory", memory},
 	{"replicas", "Replicas", replicas},
+	{"bootstrap", "The bootstrap and its test", bootstrap},
 }
 
 // bench is what every section shares. The first failure ends its context, after which calls

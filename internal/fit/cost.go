@@ -6,13 +6,17 @@ import (
 	"github.com/hmmd/hmmd/internal/inference"
 )
 
-// Cost is about the multiply-adds that the counts which were asked for would take, if no restart converged.
+// Cost is about the multiply-adds that the counts which were asked for would take, if no restart converged, with any replicates.
 func (r *Resolved) Cost() float64 {
 	pass := 0.0
 	for _, states := range r.counts {
 		pass += inference.DataCost(r.layout, r.request.Responses, r.maxPhases(states)) + inference.LogitCost(r.request.Responses.Len(), states, r.logit.Len(), true)
 	}
-	return pass * float64(max(r.restarts, defaultRestarts)) * float64(max(r.request.MaxIterations, 1))
+	passes := float64(max(r.restarts, defaultRestarts)) * float64(max(r.request.MaxIterations, 1))
+	for stage, count := range r.request.replicateCounts() {
+		passes += float64(count * replicatePasses(stage, r.restarts))
+	}
+	return pass * passes
 }
 
 // PlanningCost is about the multiply-adds of fitting one state to all the data, and of setting up the first model and any logit's features.

@@ -78,7 +78,8 @@ func checkResult(t testing.TB, r *fit.Result) {
 	p := r.Model.Params()
 	rows := append([][]float64{p.Start}, p.Transition...)
 	for k := 0; p.Emission.Type.Family().Support.Categorical && k < r.States; k++ {
-		rows = append(rows, hmmtest.Block(p.Emission, "probabilities", k))
+		shape := p.Emission.Fields["probabilities"].Shape
+		rows = slices.AppendSeq(rows, slices.Chunk(hmmtest.Block(p.Emission, "probabilities", k), shape[len(shape)-1]))
 	}
 	for _, row := range rows {
 		if !(math.Abs(floats.Sum(row)-1) < 1e-13) || slices.Min(row) < 0 {

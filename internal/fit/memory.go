@@ -52,7 +52,32 @@ func (r *Resolved) Memory(workers int, delegated bool) int {
 			searching += work / 2
 		}
 	}
-	return bytes + searching
+	return bytes + max(searching, r.replicateMemory(workers, delegated))
+}
+
+// replicateMemory covers a replicate and its fit on each worker, and the outcomes of all of them.
+func (r *Resolved) replicateMemory(workers int, delegated bool) int {
+	refits, tests, states := r.request.BootstrapReplicates, r.request.TestReplicates, r.possibleCounts()[0]
+	if refits == 0 && tests == 0 {
+		return 0
+	}
+	fits := r.forRefits(states)
+	fits.restarts = 1
+	if tests > 0 {
+		fits = r.forTest(states)
+	}
+	f := inference.NewFootprint(r.layout, states, r.request.Responses, 1).WithLogit(r.logit.Len())
+	rows := f.Rows
+	if r.request.HeldOut != nil && r.request.Refit {
+		rows += r.request.HeldOut.Responses.Len()
+	}
+	each := (fits.Memory(1, false) + f.Rows*(8*f.Columns+8)) * ((rows + f.Rows - 1) / f.Rows)
+	// There are under twice as many quantities as parameters, beside two for each state, and append leaves spare room.
+	outcomes := (refits+4)*(64+2*8*2*(f.Values()+states)) + 64*tests
+	if delegated {
+		outcomes *= 2
+	}
+	return min(workers, max(refits, 1+tests))*each + outcomes
 }
 
 // possibleCounts lists the numbers of states that may be tried, from the largest.

@@ -97,6 +97,9 @@ func (p *Plan) RunWith(w *pool.Worker, progress *Progress, delegate Delegate) (*
 			return nil, err
 		}
 	}
+	for stage, count := range p.request.replicateCounts() {
+		progress.expectReplicates(stage, count, float64(replicatePasses(stage, p.restarts))*p.training.passCost(p.maxCount()))
+	}
 	selector := selector{plan: p, progress: progress, delegate: delegate}
 	winner, err := selector.choose(w)
 	if err != nil {
@@ -129,6 +132,9 @@ func (p *Plan) RunWith(w *pool.Worker, progress *Progress, delegate Delegate) (*
 	}
 	result.Selection, result.Validation = selection, validation
 	result.Warnings = slices.Concat(p.request.Warnings, p.warnings, selectionWarnings, validationWarnings, result.Warnings)
+	if err := final.resample(w, result, progress); err != nil {
+		return nil, err
+	}
 	if p.request.KeepsPath() {
 		result.Path, err = p.findPath(w, result.Model)
 		if err != nil {

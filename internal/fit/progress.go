@@ -18,6 +18,8 @@ const (
 	Validating      Stage = "validating"
 	Refitting       Stage = "refitting"
 	Diagnosing      Stage = "diagnosing"
+	Bootstrapping   Stage = "bootstrapping"
+	Testing         Stage = "testing"
 )
 
 // Snapshot is how far a fit has come.
@@ -30,6 +32,10 @@ type Snapshot struct {
 	RestartsTotal     int     `cbor:"RestartsTotal"`
 	LogSpaceFallbacks int     `cbor:"LogSpaceFallbacks"`
 	BestLogLikelihood float64 `cbor:"BestLogLikelihood"` // of all the training data; −Inf until there is one
+
+	// Of the bootstrap and the test together.
+	ReplicatesDone  int `cbor:"ReplicatesDone,omitzero"`
+	ReplicatesTotal int `cbor:"ReplicatesTotal,omitzero"`
 }
 
 // Progress is written by a fit, and may be read while it runs.
@@ -39,6 +45,9 @@ type Progress struct {
 	hasBest   bool
 	bestMerit float64 // the best log-likelihood, less its penalty
 	searches  []*searchProgress
+
+	workPerReplicate      map[Stage]float64 // in the units of passCost
+	resampled, toResample float64           // the work of the replicates that are done, and of all of them
 }
 
 // searchProgress is the part of one search in the progress of a fit.
@@ -59,7 +68,7 @@ func (p *Progress) Snapshot() Snapshot {
 	if !p.hasBest {
 		s.BestLogLikelihood = math.Inf(-1)
 	}
-	var done, total float64
+	done, total := p.resampled, p.toResample
 	for _, search := range p.searches {
 		s.RestartsDone += search.restartsDone
 		s.RestartsTotal += search.restarts
@@ -97,6 +106,25 @@ func (p *Progress) add(s *searchProgress) *searchProgress {
 	s.fit = p
 	p.searches = append(slices.DeleteFunc(p.searches, func(old *searchProgress) bool { return old.refit && s.refit }), s)
 	return s
+}
+
+// expectReplicates announces those of a stage, and the work of each.
+func (p *Progress) expectReplicates(stage Stage, count int, work float64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.workPerReplicate == nil {
+		p.workPerReplicate = map[Stage]float64{}
+	}
+	p.workPerReplicate[stage] = work
+	p.snapshot.ReplicatesTotal += count
+	p.toResample += float64(count) * work
+}
+
+func (p *Progress) addReplicates(stage Stage, count int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.snapshot.ReplicatesDone += count
+	p.resampled += float64(count) * p.workPerReplicate[stage]
 }
 
 // enter sets the stage of a fit outside the search of its training data.

@@ -63,7 +63,7 @@ func Resolve(request Request) (*Resolved, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.logit, err = request.resolveLogit(r.maxCount())
+	r.logit, err = request.resolveLogit(r.maxCount() + min(request.TestReplicates, 1))
 	if err != nil {
 		return nil, err
 	}
@@ -137,6 +137,11 @@ func (r *Request) validate(counts []int) error {
 		{!semiMarkov || priors.Transition+r.Stickiness == 0, "dwell negative_binomial cannot go with stickiness or pseudocounts.transition"},
 		{!semiMarkov || !r.fixesTransitions(), "dwell negative_binomial cannot go with fixed transitions"},
 		{(r.Initial.Dwell != nil) == (semiMarkov && r.Initial.Transition != nil), "initial_params: dwell and transition go together, in a fit with dwell negative_binomial"},
+		{r.BootstrapReplicates >= 0 && r.TestReplicates >= 0, "n_bootstrap and n_test_samples must not be negative"},
+		{r.BootstrapReplicates == 0 || r.BootstrapConfidence > 0 && r.BootstrapConfidence < 1, "confidence must be strictly between 0 and 1"},
+		{r.TestReplicates == 0 || !r.hasInitial(), "initial_params is for one number of states, so it cannot go with n_test_samples"},
+		{r.TestReplicates == 0 || r.Labels == nil, "labels is for one number of states, so it cannot go with n_test_samples"},
+		{r.TestReplicates == 0 || slices.Max(append(counts, 0)) < r.MaxStates, "n_test_samples fits one more state, which would be above the limit on states"},
 		{within(r.Stickiness), "stickiness must be from 0 to 1e12"},
 	} {
 		if !constraint.holds {
@@ -161,6 +166,10 @@ type Options struct {
 
 	ValidationFraction float64 `cbor:"ValidationFraction"` // of the rows, to hold out; or 0
 	Refit              bool    `cbor:"Refit"`              // fit the chosen count again, to all the data
+
+	BootstrapReplicates int     `cbor:"BootstrapReplicates,omitzero"` // or 0 for no bootstrap
+	BootstrapConfidence float64 `cbor:"BootstrapConfidence,omitzero"` // of its intervals
+	TestReplicates      int     `cbor:"TestReplicates,omitzero"`      // or 0 for no test against one more state
 
 	// The parts of a Path that the result should have.
 	KeepStates   bool `cbor:"KeepStates,omitzero"`

@@ -31,6 +31,9 @@ type Result struct {
 	Warnings    []fault.Warning  `cbor:"Warnings"`
 
 	Path *Path `cbor:"Path,omitzero"` // nil unless it was asked for
+
+	Bootstrap *Bootstrap           `cbor:"Bootstrap,omitzero"` // likewise
+	Test      *LikelihoodRatioTest `cbor:"Test,omitzero"`      // likewise
 }
 
 // Restart is how one run of EM ended.

@@ -100,26 +100,33 @@ func (s *selector) contention(c *candidate) float64 {
 // screen runs a short search from splits of the best model with one state fewer, and from a few fresh starts.
 // The search is cut short there, unless a run reaches the merit of contention.
 func (s *search) screen(w *pool.Worker, fewer *search, contention float64) error {
-	const minSplits, fresh = 8, 4 // at the default number of restarts
+	const fresh = 4 // at the default number of restarts
 	if math.IsNaN(contention) || s.hurried() {
 		return nil
 	}
-	l, err := fewer.newLeader(w, fewer.explored)
-	if err != nil {
-		return err
-	}
 	s.enter(Searching)
-	s.firstRound, s.screening = shortRound, &screening{fewer.explored.merit(), contention}
-	splits := max(minSplits, len(l.toSplit)) * max(1, s.restarts/defaultRestarts)
-	err = s.successiveHalving(w, splits, finalists, func(w *pool.Worker, number int, random *rand.Rand) *run {
-		return s.splitOnly(w, l, l.toSplit[number%len(l.toSplit)], random)
-	})
+	s.screening = &screening{fewer.explored.merit(), contention}
+	err := s.trySplits(w, fewer)
 	if err == nil { // fresh starts begin far below the splits, and so have a race of their own
 		err = s.successiveHalving(w, fresh, finalists, s.newStart)
 	}
 	s.cutShort = len(s.ended) > 0 && len(s.ended[0].history) > 0 && s.ended[0].merit() < contention
 	s.screening = nil
 	return err
+}
+
+// trySplits races starts that each split a state of the best model with one state fewer.
+func (s *search) trySplits(w *pool.Worker, fewer *search) error {
+	const minSplits = 8 // at the default number of restarts
+	l, err := fewer.newLeader(w, fewer.explored)
+	if err != nil {
+		return err
+	}
+	s.firstRound = shortRound
+	splits := max(minSplits, len(l.toSplit)) * max(1, s.restarts/defaultRestarts)
+	return s.successiveHalving(w, splits, finalists, func(w *pool.Worker, number int, random *rand.Rand) *run {
+		return s.splitOnly(w, l, l.toSplit[number%len(l.toSplit)], random)
+	})
 }
 
 // screening holds the merits by which the runs of a screen are judged.

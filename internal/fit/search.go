@@ -2,6 +2,7 @@ package fit
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -68,13 +69,28 @@ func (s *search) find(w *pool.Worker) error {
 	if len(s.ended) > 0 {
 		s.explored = s.ended[0]
 	}
-	if err := s.searchDwellSizes(w); err != nil {
-		return err
-	}
-	if err := s.refineVariances(w); err != nil {
+	if err := s.refine(w); err != nil {
 		return err
 	}
 	return s.conclude(w)
+}
+
+// findFrom takes one run to its end from a model of other data, in place of a search. It does not conclude.
+func (s *search) findFrom(w *pool.Worker, m *model.Model) error {
+	s.firstRound = longestFirstRound
+	err := s.successiveHalving(w, 1, 1, func(w *pool.Worker, _ int, _ *rand.Rand) *run { return s.resume(w, "", m) })
+	if err != nil {
+		return err
+	}
+	return s.refine(w)
+}
+
+// refine settles what the runs of a search leave open in the best one.
+func (s *search) refine(w *pool.Worker) error {
+	if err := s.searchDwellSizes(w); err != nil {
+		return err
+	}
+	return s.refineVariances(w)
 }
 
 // enter reports a stage, unless it is part of the search of a sample.

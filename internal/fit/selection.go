@@ -125,8 +125,9 @@ func (s *selector) fit(w *pool.Worker, c *candidate) (err error) {
 
 // extensionCap is twice the largest count asked for, and at least four more.
 func (r *Resolved) extensionCap() int {
-	states := min(max(2*r.maxCount(), r.maxCount()+4), r.request.MaxStates)
-	for transition.CheckLogitSize(states, r.logit.Len()) != nil {
+	tested := min(r.request.TestReplicates, 1) // the test needs room for one more
+	states := min(max(2*r.maxCount(), r.maxCount()+4), r.request.MaxStates-tested)
+	for transition.CheckLogitSize(states+tested, r.logit.Len()) != nil {
 		states--
 	}
 	return states

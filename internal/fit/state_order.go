@@ -52,10 +52,15 @@ func findColumn(subject, name string, data *series.Dataset) (int, error) {
 }
 
 // unanchoredGroups lists the groups of two or more states that nothing the caller sent tells apart.
-func (p *problem) unanchoredGroups(space *model.Space) (groups [][]int) {
-	anchors := p.anchors(space.States())
-	for k := range space.States() {
-		i := slices.IndexFunc(groups, func(group []int) bool { return anchors[group[0]] == anchors[k] && space.Interchangeable(group[0], k) })
+func (p *problem) unanchoredGroups(space *model.Space) [][]int {
+	return p.groupStates(space.States(), space.Interchangeable)
+}
+
+// groupStates lists the groups of two or more states that are alike, and that no labels tell apart.
+func (p *problem) groupStates(states int, alike func(a, b int) bool) (groups [][]int) {
+	anchors := p.anchors(states)
+	for k := range states {
+		i := slices.IndexFunc(groups, func(group []int) bool { return anchors[group[0]] == anchors[k] && alike(group[0], k) })
 		if i < 0 {
 			groups = append(groups, []int{k})
 		} else {

@@ -42,37 +42,60 @@ func (s *search) advance(w *pool.Worker, runs []*run, passes int) error {
 
 // passTime is a rough guess, from sizes alone so that every replica cuts the same tasks.
 func (s *search) passTime(runs []*run) time.Duration {
-	const nanosecondsEach = 0.15 // a multiply-add, in vector lanes
 	phases := s.space.States()
 	for _, r := range runs {
 		phases = max(phases, transition.Phases(r.next.Process.Sizes()))
 	}
-	return time.Microsecond + time.Duration(nanosecondsEach*s.passCost(phases))
+	return s.timeOfPass(phases)
+}
+
+func (p *problem) timeOfPass(phases int) time.Duration {
+	const nanosecondsEach = 0.15 // a multiply-add, in vector lanes
+	return time.Microsecond + time.Duration(nanosecondsEach*p.passCost(phases))
+}
+
+// run hands over some tasks of one search, and gives up the worker's slot until it has their outputs.
+func (d Delegate) run(w *pool.Worker, tasks []task) (outputs []task, err error) {
+	encoded := make([][]byte, len(tasks))
+	for i, t := range tasks {
+		encoded[i], err = taskEncoding.Marshal(t)
+		if err != nil {
+			return nil, err
+		}
+	}
+	w.Idle(func() { encoded, err = d(encoded, tasks[0].States) })
+	if err != nil {
+		return nil, err
+	}
+	outputs = make([]task, len(tasks))
+	for i := range outputs {
+		outputs[i], err = decodeTask(encoded[i])
+		if err != nil {
+			return nil, errors.Join(errDamagedTask, err)
+		}
+	}
+	return outputs, nil
 }
 
 // delegateRuns has the delegate advance the runs, perTask of them in a task, and takes on their new states.
-func (s *search) delegateRuns(w *pool.Worker, runs []*run, passes, perTask int) (err error) {
+func (s *search) delegateRuns(w *pool.Worker, runs []*run, passes, perTask int) error {
 	batches := slices.Collect(slices.Chunk(runs, perTask))
-	tasks := make([][]byte, len(batches))
+	tasks := make([]task, len(batches))
 	for i, batch := range batches {
 		t := task{Refit: s.refit, States: s.space.States(), SubsampleRows: s.subsampleRows, Pseudocount: s.pseudocount, Passes: passes}
 		for _, r := range batch {
 			t.Runs = append(t.Runs, r.state())
 		}
-		tasks[i], err = taskEncoding.Marshal(t)
-		if err != nil {
-			return err
-		}
+		tasks[i] = t
 	}
-	var outputs [][]byte
-	w.Idle(func() { outputs, err = s.delegate(tasks, s.space.States()) })
+	outputs, err := s.delegate.run(w, tasks)
 	if err != nil {
 		return err
 	}
 	for i, batch := range batches {
-		output, err := decodeTask(outputs[i])
-		if err != nil || len(output.Runs) != len(batch) {
-			return errors.Join(errDamagedTask, err)
+		output := outputs[i]
+		if len(output.Runs) != len(batch) {
+			return errDamagedTask
 		}
 		for j, r := range batch {
 			if err := r.restore(w, &output.Runs[j]); err != nil {
@@ -99,6 +122,9 @@ func (p *Plan) RunTask(w *pool.Worker, input []byte) ([]byte, error) {
 	problem := p.training
 	if t.Refit {
 		problem = p.all
+	}
+	if t.Replicates != nil {
+		return problem.runBatch(w, t.States, t.Replicates)
 	}
 	s := &search{problem: problem}
 	s.space, _, err = problem.newSpace(w, t.States)

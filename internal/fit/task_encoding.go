@@ -12,7 +12,7 @@ import (
 
 // TaskFormat names the queue of tasks. Change it whenever their bytes or their meaning change, so that
 // in a rolling update each version works only its own.
-const TaskFormat = "tasks_5"
+const TaskFormat = "tasks_6"
 
 // Outputs are kept by the hash of their task, so equal tasks must have equal bytes in every replica.
 // Tasks and outputs are CBOR with explicit, sorted keys and exact floats.
@@ -28,6 +28,7 @@ func decodeTask(data []byte) (t task, err error) {
 }
 
 // task is some runs of one search, and how many passes to advance them by. Its output has the same form.
+// Or it is some replicates, and its output is their outcomes.
 type task struct {
 	Refit         bool       `cbor:"Refit"`
 	States        int        `cbor:"States"`
@@ -35,6 +36,31 @@ type task struct {
 	Pseudocount   float64    `cbor:"Pseudocount,omitempty"`
 	Passes        int        `cbor:"Passes"`
 	Runs          []runState `cbor:"Runs"`
+
+	Replicates *replicateBatch `cbor:"Replicates,omitzero"`
+	Outcomes   []outcome       `cbor:"Outcomes,omitzero"`
+}
+
+// replicateBatch is some consecutive replicates of the bootstrap or of the test.
+type replicateBatch struct {
+	Stage  Stage       `cbor:"Stage"`
+	Source fittedModel `cbor:"Source"`
+	First  int         `cbor:"First"`
+	Count  int         `cbor:"Count"`
+}
+
+// fittedModel is what replicates are drawn from, as plain data.
+type fittedModel struct {
+	Values    packedFloats `cbor:"Values"`
+	Sizes     []int        `cbor:"Sizes"`
+	Rows      packedFloats `cbor:"Rows"` // of the real data, in each state
+	Collapsed bool         `cbor:"Collapsed"`
+}
+
+// outcome is what the fit of one replicate gave.
+type outcome struct {
+	Values    packedFloats `cbor:"Values"`    // the quantities of a refit, or the test's statistic; nil if there is no fit
+	Unvisited bool         `cbor:"Unvisited"` // some state has no row, so none was tried
 }
 
 // runState is a paused run as plain data. It holds no struct of another package, whose field names would become keys.

@@ -6,6 +6,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
 	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/hmmtest"
 	"github.com/hmmd/hmmd/internal/pool"
@@ -67,6 +70,9 @@ func checkDelegation(t *testing.T, data *series.Data, o fit.Request) {
 		}))
 		if !reflect.DeepEqual(got.Model.Params(), want.Model.Params()) || !reflect.DeepEqual(got.Restarts, want.Restarts) {
 			t.Errorf("replay %v: got %v, want %v", replay, got.Restarts, want.Restarts)
+		}
+		if diff := cmp.Diff([]any{want.Bootstrap, want.Test}, []any{got.Bootstrap, got.Test}, cmpopts.EquateNaNs()); diff != "" {
+			t.Errorf("replay %v: %s", replay, diff)
 		}
 		if (computed == 0) != replay {
 			t.Errorf("replay %v: %d tasks were computed", replay, computed)

@@ -24,15 +24,21 @@ func Sample(w *pool.Worker, m *model.Model, from Start, lengths []int, covariate
 		return nil, nil, err
 	}
 	data.Covariates = covariates
+	states, err := draw(w, m, from, data, &template{trials: trials}, rand.New(rand.NewPCG(uint64(seed), stream)))
+	return data, states, err
+}
+
+// draw fills in the responses of some data, and returns the state of each row.
+func draw(w *pool.Worker, m *model.Model, from Start, data *series.Data, given *template, random *rand.Rand) ([]uint16, error) {
 	chain, err := newCourse(w, m, data)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if from.FollowsCovariates(m) {
 		from = new(stationaryStart).over(w, m, atFirstRows(data, chain.transitionFeatures))
 	}
 	var at emission.Emission
-	random, e := rand.New(rand.NewPCG(uint64(seed), stream)), m.Emission.On(w)
+	e, trials := m.Emission.On(w), given.trials
 	emit, pastOf, cells := e.Sampler(random, trials), e.PastSampler(random), make([]float64, len(data.Columns))
 	moves := make([]simplex.Sampler, chain.States())
 	states, between := make([]uint16, data.Len()), ceilDiv(blockRows, len(cells))
@@ -41,7 +47,7 @@ func Sample(w *pool.Worker, m *model.Model, from Start, lengths []int, covariate
 		for row, next := span.From, simplex.NewSampler(from.probabilitiesOf(chain.Markov, sequence)); row < span.To; row++ {
 			if row%between == 0 {
 				if err := w.Yield(); err != nil {
-					return nil, nil, err
+					return nil, err
 				}
 			}
 			k := next.Draw(random)
@@ -49,6 +55,9 @@ func Sample(w *pool.Worker, m *model.Model, from Start, lengths []int, covariate
 				moves[k] = simplex.NewSampler(chain.Chain.Into(row + 1).Row(k))
 			}
 			next = moves[k]
+			if total := given.trialsAt(m, row); total != trials {
+				emit, trials = e.Sampler(random, total), total
+			}
 			if chain.emissionsVary() {
 				e = chain.emissionAt(w, &m.Emission, &at, row)
 				emit, pastOf = e.Sampler(random, trials), e.RestingPast
@@ -62,15 +71,16 @@ func Sample(w *pool.Worker, m *model.Model, from Start, lengths []int, covariate
 			}
 			emit(k, cells)
 			e.Continue(k, cells, past)
+			given.keepLag(m, span.From, row, cells, past)
 			for d, x := range cells {
 				data.Columns[d].Values[row] = x
 				if math.IsNaN(x - x) {
-					return nil, nil, fault.Errorf(fault.InvalidField, "lengths: the model's values overflow at %s", data.Row(row))
+					return nil, fault.Errorf(fault.InvalidField, "lengths: the model's values overflow at %s", data.Row(row))
 				}
 			}
 		}
 	}
-	return data, states, nil
+	return states, nil
 }
 
 func emptyData(m *model.Model, lengths []int) (*series.Data, error) {

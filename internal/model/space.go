@@ -118,6 +118,11 @@ func (s *Space) Constrained() bool { return slices.Contains(s.fixed, true) }
 // Interchangeable reports whether nothing in the space tells two states apart: neither what is fixed, nor the
 // emissions that were given. Initial probabilities that are not fixed do not, since a search soon leaves them behind.
 func (s *Space) Interchangeable(a, b int) bool {
+	return s.EquallyConstrained(a, b) && slices.Equal(s.initial.Emission.Block(a), s.initial.Emission.Block(b))
+}
+
+// EquallyConstrained reports whether every model of the space stays in it when two states trade places.
+func (s *Space) EquallyConstrained(a, b int) bool {
 	states, size := s.States(), s.Estimator.Size()
 	same := func(i, j int) bool {
 		return s.fixed[i] == s.fixed[j] && (!s.fixed[i] || s.initial.values[i] == s.initial.values[j])
@@ -143,9 +148,13 @@ func (s *Space) Interchangeable(a, b int) bool {
 			return false
 		}
 	}
-	fixed, sizes := s.FixedEmission(), s.initial.Process.Sizes()
-	return same(a, b) && (sizes == nil || sizes[a] == sizes[b]) &&
-		slices.Equal(s.initial.Emission.Block(a), s.initial.Emission.Block(b)) && slices.Equal(fixed[a*size:][:size], fixed[b*size:][:size])
+	blocks, sizes := states*(1+states), s.initial.Process.Sizes()
+	for i := range size {
+		if !same(blocks+a*size+i, blocks+b*size+i) {
+			return false
+		}
+	}
+	return same(a, b) && (sizes == nil || sizes[a] == sizes[b])
 }
 
 // New returns the initial model. Where nothing was given, it is uniform and every state is the pooled one.

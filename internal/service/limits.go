@@ -87,6 +87,9 @@ func resultBytes(result *fit.Result, showsModel bool) int {
 		return 0
 	}
 	bytes := 80*len(result.History) + 1024*len(result.Restarts) + 8192*result.Model.States()
+	if result.Bootstrap != nil {
+		bytes += 3 * inference.BytesToEncode * len(result.Bootstrap.Errors)
+	}
 	if showsModel || !isLarge(result.Model) {
 		bytes += encodingBytes(result.Model)
 	}

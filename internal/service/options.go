@@ -37,6 +37,10 @@ func (l Limits) parseFit(request *api.FitRequest) (r fit.Request, err error) {
 		r.Initial.Logit, logitErr = parseLogit(initial.TransitionCovariates, true)
 	}
 	r.OrderColumn, columnErr = orderColumn(request.OrderByColumn)
+	var bootstrapErr error
+	if request.NBootstrap != nil {
+		r.BootstrapConfidence, bootstrapErr = parseConfidence(request.Confidence)
+	}
 	return r, cmp.Or(
 		checkEmissionType(request.EmissionType),
 		checkInclude(request.Include, api.FitIncludeStates, api.FitIncludeSegments, api.FitIncludeModel),
@@ -48,6 +52,9 @@ func (l Limits) parseFit(request *api.FitRequest) (r fit.Request, err error) {
 		regressedErr,
 		slopesErr,
 		checkOptionalCount("n_restarts", request.NRestarts, l.Restarts),
+		checkOptionalCount("n_bootstrap", request.NBootstrap, fit.MaxReplicates),
+		checkOptionalCount("n_test_samples", request.NTestSamples, fit.MaxReplicates),
+		bootstrapErr,
 		checkLimit("max_iterations", r.MaxIterations, l.Iterations),
 		checkLimit("the number of symbols", len(r.Emission.Symbols), l.Symbols),
 		checkLimit("the length of column_types", len(r.Emission.ColumnTypes), l.Columns),
@@ -114,6 +121,8 @@ func fillOptions(o *fit.Options, request *api.FitRequest) {
 	override(&o.Seed, request.Seed)
 	override(&o.ValidationFraction, request.ValidationFraction)
 	override(&o.Refit, request.Refit)
+	override(&o.BootstrapReplicates, request.NBootstrap)
+	override(&o.TestReplicates, request.NTestSamples)
 	o.KeepStates = slices.Contains(request.Include, api.FitIncludeStates)
 	o.KeepSegments = slices.Contains(request.Include, api.FitIncludeSegments)
 }

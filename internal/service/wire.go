@@ -58,6 +58,8 @@ func wireProgress(j job.Job) api.Progress {
 		Iterations:        j.Progress.Iterations,
 		RestartsDone:      j.Progress.RestartsDone,
 		RestartsTotal:     j.Progress.RestartsTotal,
+		ReplicatesDone:    j.Progress.ReplicatesDone,
+		ReplicatesTotal:   j.Progress.ReplicatesTotal,
 		BestLogLikelihood: finite(j.Progress.BestLogLikelihood),
 	}
 	if !j.Started.IsZero() {
@@ -128,6 +130,8 @@ func wireResult(r *fit.Result, modelID uuid.UUID, expires time.Time, showsModel 
 		NAgreeingRestarts:    r.Agreeing,
 		Diagnostics:          wireDiagnostics(r.Diagnostics),
 		Selection:            wireSelection(r.Selection),
+		Bootstrap:            wireBootstrap(r.Bootstrap),
+		LikelihoodRatioTest:  wireTest(r.Test, r.States),
 		FittedTo:             api.FittedToAll,
 		Warnings:             convertAll(r.Warnings, wireWarning),
 	}
