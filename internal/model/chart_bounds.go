@@ -137,3 +137,33 @@ func (c *Chart) MinInformation(i int) float64 {
 	}
 	return 1e-2
 }
+
+// Twins groups the coordinates that stand for the same parameter in states that some rows cannot tell apart.
+func (c *Chart) Twins(w *pool.Worker, rows *emission.Rows) (twins [][]int) {
+	const alike = 0.01 // a Bhattacharyya distance over all the rows, at which two means are under a third of a standard error apart
+	e, places := c.origin.Emission.On(w), map[int]int{}
+	for i, a := range c.axes {
+		places[a.position()] = i
+	}
+	distance, taken := e.Distances(rows), make([]bool, e.States())
+	for first := range e.States() {
+		states := []int{first}
+		for k := first + 1; k < e.States() && !taken[first]; k++ {
+			if !taken[k] && distance(first, k)*float64(rows.Len()) < alike {
+				states, taken[k] = append(states, k), true
+			}
+		}
+		for offset := 0; len(states) > 1 && offset < e.Size(); offset++ {
+			var same []int
+			for _, k := range states {
+				if i, found := places[c.emissionAt()+k*e.Size()+offset]; found && (same == nil || c.axes[i].unit == c.axes[same[0]].unit) {
+					same = append(same, i)
+				}
+			}
+			if len(same) > 1 {
+				twins = append(twins, same)
+			}
+		}
+	}
+	return twins
+}

@@ -60,9 +60,34 @@ func Observe(w *pool.Worker, bound *inference.Inference, fixed []bool, logPrior 
 		}
 		floats.Add(information.Cells, other.Cells)
 		floats.Scale(0.5, information.Cells)
+		if e.null != nil { // otherwise labels or constraints tell any twins apart
+			tie(information, chart.Twins(w, bound.Rows))
+		}
 		e = newEstimate(chart, scores, information)
 	}
 	return e, e.mark(w, whole)
+}
+
+// tie keeps only the information on the mean of each group of coordinates. The difference between two identical
+// states has no score, and whatever curvature the likelihood has along it is chance.
+func tie(information numeric.Matrix, groups [][]int) {
+	for _, group := range groups {
+		mean, within := make([]float64, information.Size), 0.0
+		for _, i := range group {
+			floats.AddScaled(mean, 1/float64(len(group)), information.Row(i))
+		}
+		for _, i := range group {
+			within += mean[i] / float64(len(group))
+		}
+		for _, i := range group {
+			mean[i] = within
+		}
+		for _, i := range group {
+			for j, value := range mean {
+				information.Set(i, j, value)
+			}
+		}
+	}
 }
 
 // atOrigin gives the scores at the model, in a chart that is fine enough and has nothing that the data never shows.
