@@ -265,7 +265,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Decoding"}
             text/csv:
-              schema: {type: string, description: "A line for each row or, with `include=segments`, for each segment."}
+              schema: {type: string, description: "A line for each row or, with `include=segments` or `include=change_points`, for each of those."}
             application/x-npy:
               schema: {type: string, format: binary, description: "The state of each row as int32 or, with `include=probabilities`, the posteriors as float64, rows × states."}
             text/plain:
@@ -1457,6 +1457,9 @@ components:
         algorithm: {$ref: "#/components/schemas/Algorithm"}
         labels: {$ref: "#/components/schemas/Labels", description: "What the path is compared with. They never influence it."}
         include: {type: array, items: {$ref: "#/components/schemas/Include"}}
+        n_paths: {type: integer, minimum: 1, maximum: 100000, description: "How many paths are drawn from the posterior, for `paths` and `change_points`. By default 1,000 with `change_points`, and otherwise 1."}
+        seed: {type: integer, format: int64, default: 0, description: "The same request gives the same draws, whatever the worker count."}
+        confidence: {type: number, format: double, exclusiveMinimum: 0, exclusiveMaximum: 1, default: 0.95, description: "Of the intervals of `change_points`."}
         format: {$ref: "#/components/schemas/Format"}
     Algorithm:
       description: The most probable path, or the most probable state at each step. Ties go to the lowest state.
@@ -1469,7 +1472,7 @@ components:
       enum: [json, csv, npy, bed]
     Include:
       type: string
-      enum: [probabilities, segments, comparison]
+      enum: [probabilities, segments, comparison, paths, change_points]
     Decoding:
       type: object
       additionalProperties: false
@@ -1506,6 +1509,30 @@ components:
         log_likelihood: {type: number, format: double}
         probabilities: {$ref: "#/components/schemas/Matrix", description: "Posterior state probabilities, rows × states, if included."}
         segments: {type: array, items: {$ref: "#/components/schemas/Segment"}, description: "If included, the runs of `states`, less any long runs of missing rows."}
+        paths: {type: array, items: {type: array, items: {type: integer}}, description: "If included, `n_paths` draws from the posterior, each laid out like `states`."}
+        change_points: {type: array, items: {$ref: "#/components/schemas/ChangePoint"}, description: "If included, the changes in `states`, in the order of time."}
+    ChangePoint:
+      description: |
+        A change in the decoded path, between two segments. A drawn path has the change if it is in the old state at some row of the first
+        segment, and in the new state at some row of the second. The interval is that of the draws which have it, and is absent if none does.
+      type: object
+      additionalProperties: false
+      required: [probability, from_state, to_state, row]
+      properties:
+        probability: {type: number, format: double, description: "The fraction of the draws that have the change."}
+        from_state: {type: integer, description: "Of several that share a name, the first."}
+        to_state: {type: integer}
+        from_state_name: {type: string, description: "If the model has names."}
+        to_state_name: {type: string}
+        row: {type: integer, description: "The first row in the new state. A table's rows count in the file's order, within their sequence."}
+        label: {type: string, description: "That row's cell in the `index` column, if there is one."}
+        position: {type: integer, description: "In a binned track, where that row's bin starts."}
+        earliest_row: {type: integer, description: "The first in time of the rows in the interval for `row`, at `confidence`."}
+        earliest_label: {type: string}
+        earliest_position: {type: integer}
+        latest_row: {type: integer, description: "The last in time of the rows in that interval."}
+        latest_label: {type: string}
+        latest_position: {type: integer}
     Segment:
       type: object
       additionalProperties: false

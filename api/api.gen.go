@@ -272,7 +272,9 @@ func (e Format) Valid() bool {
 
 // Defines values for Include.
 const (
+	IncludeChangePoints  Include = "change_points"
 	IncludeComparison    Include = "comparison"
+	IncludePaths         Include = "paths"
 	IncludeProbabilities Include = "probabilities"
 	IncludeSegments      Include = "segments"
 )
@@ -280,7 +282,11 @@ const (
 // Valid indicates whether the value is a known member of the Include enum.
 func (e Include) Valid() bool {
 	switch e {
+	case IncludeChangePoints:
+		return true
 	case IncludeComparison:
+		return true
+	case IncludePaths:
 		return true
 	case IncludeProbabilities:
 		return true
@@ -623,6 +629,41 @@ type Candidate struct {
 	TrainingLogLikelihoodPerObservation float64 `json:"training_log_likelihood_per_observation"`
 }
 
+// ChangePoint A change in the decoded path, between two segments. A drawn path has the change if it is in the old state at some row of the first
+// segment, and in the new state at some row of the second. The interval is that of the draws which have it, and is absent if none does.
+type ChangePoint struct {
+	EarliestLabel    *string `json:"earliest_label,omitempty"`
+	EarliestPosition *int    `json:"earliest_position,omitempty"`
+
+	// EarliestRow The first in time of the rows in the interval for `row`, at `confidence`.
+	EarliestRow *int `json:"earliest_row,omitempty"`
+
+	// FromState Of several that share a name, the first.
+	FromState int `json:"from_state"`
+
+	// FromStateName If the model has names.
+	FromStateName *string `json:"from_state_name,omitempty"`
+
+	// Label That row's cell in the `index` column, if there is one.
+	Label          *string `json:"label,omitempty"`
+	LatestLabel    *string `json:"latest_label,omitempty"`
+	LatestPosition *int    `json:"latest_position,omitempty"`
+
+	// LatestRow The last in time of the rows in that interval.
+	LatestRow *int `json:"latest_row,omitempty"`
+
+	// Position In a binned track, where that row's bin starts.
+	Position *int `json:"position,omitempty"`
+
+	// Probability The fraction of the draws that have the change.
+	Probability float64 `json:"probability"`
+
+	// Row The first row in the new state. A table's rows count in the file's order, within their sequence.
+	Row         int     `json:"row"`
+	ToState     int     `json:"to_state"`
+	ToStateName *string `json:"to_state_name,omitempty"`
+}
+
 // ColumnKind A `count` holds only whole numbers from 0. A `date` may be a time, and an `id` a row counter.
 type ColumnKind string
 
@@ -668,6 +709,9 @@ type DecodeRequest struct {
 	// Algorithm The most probable path, or the most probable state at each step. Ties go to the lowest state.
 	Algorithm *Algorithm `json:"algorithm,omitempty"`
 
+	// Confidence Of the intervals of `change_points`.
+	Confidence *float64 `json:"confidence,omitempty"`
+
 	// Continuation Where the one sequence left off.
 	Continuation *Continuation `json:"continuation,omitempty"`
 
@@ -685,10 +729,16 @@ type DecodeRequest struct {
 	// Labels What the path is compared with. They never influence it.
 	Labels Labels `json:"labels,omitempty"`
 
+	// NPaths How many paths are drawn from the posterior, for `paths` and `change_points`. By default 1,000 with `change_points`, and otherwise 1.
+	NPaths *int `json:"n_paths,omitempty"`
+
 	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
 	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
 	// or row, and is marginalised out. A multinomial row is whole or missing. A mixed row has numbers and symbols side by side.
 	Observations Observations `json:"observations,omitempty"`
+
+	// Seed The same request gives the same draws, whatever the worker count.
+	Seed *int64 `json:"seed,omitempty"`
 
 	// Sequences Independent sequences with the same columns. Give either this or `observations`.
 	Sequences Sequences `json:"sequences,omitempty"`
@@ -1779,13 +1829,18 @@ type Selection struct {
 
 // SequenceDecoding defines model for SequenceDecoding.
 type SequenceDecoding struct {
-	LogLikelihood float64 `json:"log_likelihood"`
+	// ChangePoints If included, the changes in `states`, in the order of time.
+	ChangePoints  []ChangePoint `json:"change_points,omitempty"`
+	LogLikelihood float64       `json:"log_likelihood"`
 
 	// LogProbability Of the path and the data together. Null if the path is infeasible, which a posterior path can be.
 	LogProbability *float64 `json:"log_probability"`
 
 	// Name The value of the `group` column, or the first word of a FASTA record's header.
 	Name *SequenceName `json:"name,omitempty"`
+
+	// Paths If included, `n_paths` draws from the posterior, each laid out like `states`.
+	Paths [][]int `json:"paths,omitempty"`
 
 	// Probabilities Posterior state probabilities, rows × states, if included.
 	Probabilities Matrix `json:"probabilities,omitempty"`

@@ -35,6 +35,7 @@ var sections = []section{
 	{"kernels", "Kernels", kernels},
 	{"endpoints", "Endpoints", endpoints},
 	{"files", "Reading files", files},
+	{"changes", "Change points", changePoints},
 	{"small", "Small calls", small},
 	{"memory", "Peak memory", memory},
 	{"replicas", "Replicas", replicas},

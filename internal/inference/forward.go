@@ -8,6 +8,9 @@ import (
 	"github.com/hmmd/hmmd/internal/transition"
 )
 
+// Above safeSum, a sum of plain probabilities has lost nothing that matters to underflow.
+const safeSum = 1e-280
+
 // forward is the forward recursion one row at a time. Each α has an exponent of its own, so none can underflow.
 type forward struct {
 	chain  transition.Chain
@@ -55,8 +58,6 @@ func (f *forward) load(logDensities kernel.Planes) {
 
 // predict gives the probabilities of the state at the next row: Σᵢ α(t−1,i)·A(i,j), or the start.
 func (f *forward) predict(row int) []numeric.Extended {
-	// Above this, a sum of plain probabilities has lost nothing that matters to underflow.
-	const safeSum = 1e-280
 	if !f.started {
 		copy(f.next, f.alpha)
 		return f.next

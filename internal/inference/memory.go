@@ -131,6 +131,26 @@ func (f Footprint) Decode(probabilities bool) int {
 	return f.Score() + paths + f.evaluator() + f.Workers*(2*pointers+f.densities()+laneBlocks) + f.perRow(probabilities, f.States)
 }
 
+// Paths is what it adds to Decode to draw some paths and keep them.
+func (f Footprint) Paths(draws int) int { return f.samplers(draws) + draws*(2*f.Rows+64) }
+
+// ChangePointBytes is the size of a ChangePoint.
+const ChangePointBytes = 48
+
+// ChangePoints is what those add to Decode, apart from ChangePointBytes for each.
+func (f Footprint) ChangePoints(draws int) int { return f.samplers(draws) + 8*f.Rows + 24*f.Sequences }
+
+// samplers is the tables and checkpoints of the path samplers that run at once, and their place in each draw.
+func (f Footprint) samplers(draws int) int {
+	moves := f.States * f.States
+	if f.ownStates > 0 { // a phase is entered from the one above it, and from the last of each other state
+		moves = f.States * f.ownStates
+	}
+	rows, count := tableRows(moves), min(f.Workers, f.Sequences, maxSamplers)
+	table := min(min(f.Rows, blockRows)*moves, max(rows*moves, maxTableWeights)) + (min(f.Rows, blockRows)+16)*f.States + moves
+	return f.evaluator() + 16*f.States*(f.Rows/rows+2*count) + count*(10*table+3*f.densities()+96*draws)
+}
+
 // Filter includes the rows that it reads, and those that an autoregression keeps from the end of each sequence.
 func (f Footprint) Filter(probabilities bool) int {
 	ends := f.Sequences * (40 + 8*f.States + 32*f.lags*f.Columns)

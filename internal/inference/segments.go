@@ -51,12 +51,7 @@ type Segmenter struct {
 }
 
 func NewSegmenter(m *model.Model, data *series.Dataset, path []uint16) *Segmenter {
-	s := &Segmenter{model: m, data: data, path: path, slack: binSlack(data.Bins)}
-	namesakes, groupOf := model.Namesakes(m.StateNames())
-	for _, group := range groupOf {
-		s.merged = append(s.merged, uint16(namesakes[group][0]))
-	}
-	return s
+	return &Segmenter{model: m, data: data, path: path, merged: mergedStates(m), slack: binSlack(data.Bins)}
 }
 
 // binSlack is 1 for a track whose bins include their ends, as 1–200 and 201–400 do, and otherwise 0.

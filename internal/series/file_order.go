@@ -121,3 +121,56 @@ func (d *Data) AllFileRows() iter.Seq[FileRow] {
 		}
 	}
 }
+
+// SentRows finds the rows that were sent among those of the data. Any others are in holes, each between two sent rows of a sequence.
+type SentRows struct {
+	data *Data
+	// places has the number of each sent row among its sequence's FileRows, and for any other row the negated
+	// distance to the next sent one. It is nil if no row was moved.
+	places   []int32
+	previous []int32 // for each row, the last sent one up to it
+}
+
+func NewSentRows(d *Data) SentRows {
+	if !d.Moved() {
+		return SentRows{data: d}
+	}
+	s := SentRows{d, slices.Repeat([]int32{-1}, d.Len()), make([]int32, d.Len())}
+	for at := range d.AllFileRows() {
+		s.places[at.Row], s.previous[at.Row] = int32(at.Number), int32(at.Row)
+	}
+	for row := 1; row < d.Len(); row++ {
+		s.previous[row] = max(s.previous[row], s.previous[row-1])
+	}
+	for row := d.Len() - 2; row >= 0; row-- {
+		if s.places[row] < 0 {
+			s.places[row] += min(s.places[row+1], 0)
+		}
+	}
+	return s
+}
+
+// Next gives the first row that was sent, from a given one on.
+func (s SentRows) Next(row int) int {
+	if s.places == nil {
+		return row
+	}
+	return row - int(min(s.places[row], 0))
+}
+
+// Previous gives the last row that was sent, up to a given one.
+func (s SentRows) Previous(row int) int {
+	if s.places == nil {
+		return row
+	}
+	return int(s.previous[row])
+}
+
+// Number gives that of a row that was sent, among its sequence's FileRows.
+func (s SentRows) Number(sequence, row int) int {
+	if s.places != nil {
+		return int(s.places[row])
+	}
+	first, _ := s.data.Bounds(sequence)
+	return row - first
+}

@@ -24,6 +24,11 @@ type decoding struct {
 	comparison          diagnose.Comparison
 	evaluation          *evaluation          // nil without labels
 	segmenter           *inference.Segmenter // nil unless the reply has segments
+
+	draws        inference.Draws
+	confidence   float64
+	paths        [][]uint16                // for each draw, if they are included
+	changePoints [][]inference.ChangePoint // for each sequence, likewise
 }
 
 func (d *decoding) includes(part api.Include) bool { return slices.Contains(d.include, part) }
@@ -34,12 +39,13 @@ func (c *Call) Decode(stored job.Model, request *api.DecodeRequest) (*Reply, err
 	override(&d.algorithm, request.Algorithm)
 	override(&d.format, request.Format)
 	fromFASTA := c.body.File != nil && c.body.File.FASTA
-	if err := d.validate(); err != nil {
+	if err := cmp.Or(d.validate(), d.parseDraws(request)); err != nil {
 		return nil, err
 	}
 	probabilities := d.includes(api.IncludeProbabilities)
 	segments := d.format == api.FormatBed || d.includes(api.IncludeSegments)
-	needed := needs{times: segments || d.format == api.FormatCsv, labels: true}
+	changePoints := d.includes(api.IncludeChangePoints)
+	needed := needs{times: segments || changePoints || d.format == api.FormatCsv, labels: true}
 	r, err := c.readFor(stored.HMM, dataFields{request.Transform, request.Start, request.Continuation, request.Continuations, request.UnknownSymbols}, needed)
 	if err != nil {
 		return nil, err
@@ -52,17 +58,25 @@ func (c *Call) Decode(stored job.Model, request *api.DecodeRequest) (*Reply, err
 	if err != nil {
 		return nil, err
 	}
+	perRow, sizedBy := d.pathCount(), "n_paths"
 	if probabilities {
-		if err := c.Limits.checkReplySize("include", r.Responses.Len(), r.model.States()); err != nil {
-			return nil, err
-		}
+		perRow, sizedBy = perRow+r.model.States(), "include"
 	}
-	work := computation{bytes: func(f inference.Footprint) int { return f.Decode(probabilities) }, run: d.compute}
-	switch {
-	case probabilities:
-		work.printed = r.printed(d.format, r.model.States())
-	case !segments && d.format == api.FormatCsv:
-		work.printed = r.printed(d.format, 0)
+	if err := c.Limits.checkReplySize(sizedBy, r.Responses.Len(), perRow); err != nil {
+		return nil, err
+	}
+	work := computation{
+		bytes: func(f inference.Footprint) int { return f.Decode(probabilities) + d.drawBytes(f) },
+		heavy: changePoints || d.includes(api.IncludePaths),
+		run: func(bound *inference.Inference, w *pool.Worker) error {
+			if err := d.compute(bound, w); err != nil {
+				return err
+			}
+			return d.draw(c, bound, w)
+		},
+	}
+	if probabilities || !segments && !changePoints && d.format == api.FormatCsv {
+		work.printed = r.printed(d.format, perRow)
 	}
 	if err := c.infer(r, work); err != nil {
 		return nil, err
@@ -86,7 +100,7 @@ func (d *decoding) validate() error {
 	if !d.algorithm.Valid() {
 		return fault.Errorf(fault.InvalidField, "algorithm is %.80q, and must be viterbi or posterior", d.algorithm)
 	}
-	if err := checkInclude(d.include, api.IncludeProbabilities, api.IncludeSegments, api.IncludeComparison); err != nil {
+	if err := checkInclude(d.include, api.IncludeProbabilities, api.IncludeSegments, api.IncludeComparison, api.IncludePaths, api.IncludeChangePoints); err != nil {
 		return err
 	}
 	switch {
@@ -99,9 +113,15 @@ func (d *decoding) validate() error {
 		return fault.Errorf(fault.InvalidField, "include has segments, which format=npy cannot hold")
 	case d.includes(api.IncludeProbabilities) && (d.format == api.FormatBed || d.includes(api.IncludeSegments)):
 		return fault.Errorf(fault.InvalidField, "include has probabilities, which a line for each segment cannot hold")
+	case d.includes(api.IncludePaths) && (d.format != api.FormatCsv || d.includes(api.IncludeSegments)):
+		return fault.Errorf(fault.InvalidField, "include has paths, which need format=json, or format=csv without segments")
+	case d.includes(api.IncludeChangePoints) && (d.format != api.FormatCsv || slices.ContainsFunc(d.include, isNotChangePoints)):
+		return fault.Errorf(fault.InvalidField, "include has change_points, which need format=json, or format=csv with nothing else included")
 	}
 	return nil
 }
+
+func isNotChangePoints(part api.Include) bool { return part != api.IncludeChangePoints }
 
 // compute runs only the passes that the reply needs, side by side.
 func (d *decoding) compute(bound *inference.Inference, w *pool.Worker) (err error) {
@@ -144,7 +164,11 @@ func (d *decoding) compute(bound *inference.Inference, w *pool.Worker) (err erro
 }
 
 func (d *decoding) write(out *stream, r *modelRequest) {
-	out.sequencesOfRows(r.Responses, len(d.Probabilities)/r.Responses.Len(), func(out *stream, sequence int) {
+	var fields []changeField
+	if d.changePoints != nil {
+		fields = changeFields(r)
+	}
+	out.sequencesOfRows(r.Responses, len(d.Probabilities)/r.Responses.Len()+len(d.paths), func(out *stream, sequence int) {
 		rows := r.Responses.FileRows(sequence)
 		out.text(`"log_probability":`)
 		out.number(d.LogProbabilities[sequence])
@@ -159,6 +183,14 @@ func (d *decoding) write(out *stream, r *modelRequest) {
 		if d.segmenter != nil {
 			out.text(`,"segments":`)
 			writeSegments(out, d.segmenter.Segments(sequence), r.model.Names)
+		}
+		if d.paths != nil {
+			out.text(`,"paths":`)
+			out.list(0, len(d.paths), func(draw int) { out.states(series.InFileOrder(r.Responses, d.paths[draw], sequence)) })
+		}
+		if d.changePoints != nil {
+			out.text(`,"change_points":`)
+			d.writeChangePoints(out, fields, sequence)
 		}
 	})
 	if d.includes(api.IncludeComparison) {

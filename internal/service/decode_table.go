@@ -2,6 +2,7 @@ package service
 
 import (
 	"iter"
+	"strconv"
 	"strings"
 
 	"github.com/hmmd/hmmd/api"
@@ -20,6 +21,8 @@ func (d *decoding) fileReply(r *modelRequest) (reply *Reply) {
 		reply = d.bed(r)
 	case d.includes(api.IncludeSegments):
 		reply = d.segmentTable(r)
+	case d.changePoints != nil:
+		reply = d.changePointTable(r)
 	default:
 		reply = d.rowTable(r)
 	}
@@ -42,6 +45,9 @@ func (d *decoding) rowTable(r *modelRequest) *Reply {
 	}
 	if d.Probabilities != nil {
 		t.addProbabilities(r.model, rowOf(d.Probabilities, r.model.States()))
+	}
+	for draw, path := range d.paths {
+		t.addInteger("path_"+strconv.Itoa(draw), func(at series.FileRow) int { return int(path[at.Row]) })
 	}
 	return t.reply(r.Warnings, r.Responses.AllFileRows())
 }
