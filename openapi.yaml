@@ -390,6 +390,36 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Diagnostics"}
         default: {$ref: "#/components/responses/Refusal"}
+  /models/{id}/uncertainty:
+    parameters:
+      - $ref: "#/components/parameters/ID"
+    post:
+      operationId: getUncertainty
+      tags: [models]
+      summary: Give standard errors and intervals, from the observed information
+      description: Send the data that the model was fitted to. A model that is not at a maximum of its likelihood draws the warning `not_at_maximum`.
+      parameters:
+        - $ref: "#/components/parameters/Fields"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/UncertaintyRequest"}
+          text/csv:
+            schema: {$ref: "#/components/schemas/CSV"}
+          text/tab-separated-values:
+            schema: {$ref: "#/components/schemas/CSV"}
+          text/x-fasta:
+            schema: {$ref: "#/components/schemas/FASTA"}
+          application/x-npy:
+            schema: {$ref: "#/components/schemas/NPY"}
+      responses:
+        "200":
+          description: The standard errors and the intervals.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Uncertainty"}
+        default: {$ref: "#/components/responses/Refusal"}
   /models/{id}/update:
     parameters:
       - $ref: "#/components/parameters/ID"
@@ -947,6 +977,8 @@ components:
         to: {type: number, format: double}
         n_points: {type: integer, minimum: 2, maximum: 10000, default: 50}
         held: {$ref: "#/components/schemas/CovariateValues", description: "Where to hold other covariates. By default each has its typical value."}
+        include: {type: array, items: {$ref: "#/components/schemas/UncertaintyInclude"}, description: "Needs a model whose fit included `uncertainty`."}
+        confidence: {$ref: "#/components/schemas/Confidence"}
     CovariateValues:
       type: object
       additionalProperties: {type: [number, string, boolean]}
@@ -960,6 +992,7 @@ components:
         covariate: {type: string}
         values: {type: array, items: {type: [number, string], x-go-type: any}, description: "The points of the grid."}
         held: {$ref: "#/components/schemas/CovariateValues", description: "The other covariates."}
+        uncertainty: {$ref: "#/components/schemas/EffectsUncertainty"}
         transition: {type: array, items: {$ref: "#/components/schemas/Matrix"}, description: "Points × from × to."}
         long_run: {$ref: "#/components/schemas/Matrix", description: "Points × states: the share of rows in each, if the covariates stayed at that point."}
         means:
@@ -1173,9 +1206,9 @@ components:
         include: {type: array, items: {$ref: "#/components/schemas/FitInclude"}}
         confidence: {$ref: "#/components/schemas/Confidence"}
     FitInclude:
-      description: "`states` and `segments` are those of the Viterbi path through the fit's own data. `model` keeps a model of any size in the result."
+      description: "`states` and `segments` are those of the Viterbi path through the fit's own data. `model` keeps a model of any size in the result. `uncertainty` adds standard errors and intervals."
       type: string
-      enum: [states, segments, model]
+      enum: [states, segments, model, uncertainty]
     SequencePath:
       type: object
       additionalProperties: false
@@ -1266,6 +1299,7 @@ components:
         bootstrap: {$ref: "#/components/schemas/Bootstrap", description: "If the fit had `n_bootstrap`."}
         likelihood_ratio_test: {$ref: "#/components/schemas/LikelihoodRatioTest", description: "If the fit had `n_test_samples`."}
         fitted_to: {$ref: "#/components/schemas/FittedTo"}
+        uncertainty: {$ref: "#/components/schemas/Uncertainty", description: "If the fit included it, unless the warning `no_uncertainty` says why not."}
         diagnostics: {$ref: "#/components/schemas/Diagnostics", description: "Of the returned model, on the data that it was fitted to."}
         sequences: {type: array, items: {$ref: "#/components/schemas/SequencePath"}, description: "If the fit included `states` or `segments`. Only in a job, and only while its model is stored."}
         warnings: {type: array, items: {$ref: "#/components/schemas/Warning"}}
@@ -1617,6 +1651,12 @@ components:
         horizon: {type: integer, minimum: 1, description: "Steps ahead."}
         future_covariates: {$ref: "#/components/schemas/Covariates", description: "An entry for each step ahead. Times, and covariates that have a `step`, may be left out."}
         quantiles: {type: array, items: {type: number, format: double, exclusiveMinimum: 0, exclusiveMaximum: 1}, description: "Levels; by default 0.05, 0.25, 0.5, 0.75 and 0.95. Not for discrete or multinomial models."}
+        include:
+          description: "`uncertainty` mixes the forecasts of draws of the parameters. It needs observations, and either a fit that included `uncertainty` or the training data as those observations."
+          type: array
+          items: {$ref: "#/components/schemas/UncertaintyInclude"}
+        n_draws: {type: integer, minimum: 2, maximum: 10000, default: 200, description: "Of the parameters, with `uncertainty`."}
+        seed: {type: integer, format: int64, default: 0, description: "Of those draws."}
         format: {$ref: "#/components/schemas/Format"}
     Forecast:
       type: object
@@ -1685,6 +1725,53 @@ components:
       additionalProperties: true
       x-go-type: map[string]any
       x-go-type-skip-optional-pointer: true
+    UncertaintyRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        observations: {$ref: "#/components/schemas/Observations"}
+        sequences: {$ref: "#/components/schemas/Sequences"}
+        covariates: {$ref: "#/components/schemas/Covariates"}
+        labels: {$ref: "#/components/schemas/Labels"}
+        transform: {$ref: "#/components/schemas/Transform"}
+        unknown_symbols: {$ref: "#/components/schemas/UnknownSymbols"}
+        fixed: {type: array, items: {type: string}, description: "Parts of the model that were not estimated, named as in a fit. Those that its own fit held are added."}
+        confidence: {$ref: "#/components/schemas/Confidence"}
+    UncertaintyInclude:
+      type: string
+      enum: [uncertainty]
+    Uncertainty:
+      description: From the observed information. Each interval is symmetric on a scale that respects the range of its quantity.
+      type: object
+      additionalProperties: false
+      required: [confidence, standard_errors, lower, upper, marked, warnings]
+      properties:
+        confidence: {type: number, format: double}
+        standard_errors: {$ref: "#/components/schemas/Quantities"}
+        lower: {$ref: "#/components/schemas/Quantities"}
+        upper: {$ref: "#/components/schemas/Quantities"}
+        marked: {type: array, items: {$ref: "#/components/schemas/MarkedParameter"}, description: "The parameters that have no standard error, and why."}
+        warnings: {type: array, items: {$ref: "#/components/schemas/Warning"}}
+    MarkedParameter:
+      type: object
+      additionalProperties: false
+      required: [name, status]
+      properties:
+        name: {type: string, description: "As in a fit's `fixed`.", examples: ["transition[0][1]"]}
+        status: {$ref: "#/components/schemas/ParameterStatus"}
+    ParameterStatus:
+      type: string
+      enum: [fixed, on_bound, not_identified]
+    EffectsUncertainty:
+      description: "`standard_errors`, `lower` and `upper` each have `transition`, `long_run` and `means`, shaped as in the effects, with null where there is none."
+      type: object
+      additionalProperties: false
+      required: [confidence, standard_errors, lower, upper]
+      properties:
+        confidence: {type: number, format: double}
+        standard_errors: {$ref: "#/components/schemas/Quantities"}
+        lower: {$ref: "#/components/schemas/Quantities"}
+        upper: {$ref: "#/components/schemas/Quantities"}
     DiagnoseRequest:
       type: object
       additionalProperties: false

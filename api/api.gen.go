@@ -209,9 +209,10 @@ func (e EmissionType) Valid() bool {
 
 // Defines values for FitInclude.
 const (
-	FitIncludeModel    FitInclude = "model"
-	FitIncludeSegments FitInclude = "segments"
-	FitIncludeStates   FitInclude = "states"
+	FitIncludeModel       FitInclude = "model"
+	FitIncludeSegments    FitInclude = "segments"
+	FitIncludeStates      FitInclude = "states"
+	FitIncludeUncertainty FitInclude = "uncertainty"
 )
 
 // Valid indicates whether the value is a known member of the FitInclude enum.
@@ -222,6 +223,8 @@ func (e FitInclude) Valid() bool {
 	case FitIncludeSegments:
 		return true
 	case FitIncludeStates:
+		return true
+	case FitIncludeUncertainty:
 		return true
 	default:
 		return false
@@ -336,6 +339,27 @@ func (e OrderBy) Valid() bool {
 	case OrderByMean:
 		return true
 	case OrderByVariance:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ParameterStatus.
+const (
+	ParameterStatusFixed         ParameterStatus = "fixed"
+	ParameterStatusNotIdentified ParameterStatus = "not_identified"
+	ParameterStatusOnBound       ParameterStatus = "on_bound"
+)
+
+// Valid indicates whether the value is a known member of the ParameterStatus enum.
+func (e ParameterStatus) Valid() bool {
+	switch e {
+	case ParameterStatusFixed:
+		return true
+	case ParameterStatusNotIdentified:
+		return true
+	case ParameterStatusOnBound:
 		return true
 	default:
 		return false
@@ -549,6 +573,21 @@ func (e Transform) Valid() bool {
 	case TransformMovementLonLat:
 		return true
 	case TransformNone:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for UncertaintyInclude.
+const (
+	UncertaintyIncludeUncertainty UncertaintyInclude = "uncertainty"
+)
+
+// Valid indicates whether the value is a known member of the UncertaintyInclude enum.
+func (e UncertaintyInclude) Valid() bool {
+	switch e {
+	case UncertaintyIncludeUncertainty:
 		return true
 	default:
 		return false
@@ -894,21 +933,47 @@ type Effects struct {
 	// Transition Points × from × to.
 	Transition []Matrix `json:"transition"`
 
+	// Uncertainty `standard_errors`, `lower` and `upper` each have `transition`, `long_run` and `means`, shaped as in the effects, with null where there is none.
+	Uncertainty *EffectsUncertainty `json:"uncertainty,omitempty"`
+
 	// Values The points of the grid.
 	Values []any `json:"values"`
 }
 
 // EffectsRequest The grid is `values`, or evenly spaced numbers. By default it is all the values of text, or 50 numbers over the range of the training data or, if that is less, one period of a cycle.
 type EffectsRequest struct {
+	// Confidence The probability with which each interval is meant to cover the truth.
+	Confidence *Confidence `json:"confidence,omitempty"`
+
 	// Covariate The one to vary. Required unless the model has only one.
 	Covariate *string  `json:"covariate,omitempty"`
 	From      *float64 `json:"from,omitempty"`
 
 	// Held Where to hold other covariates. By default each has its typical value.
-	Held    CovariateValues `json:"held,omitempty"`
-	NPoints *int            `json:"n_points,omitempty"`
-	To      *float64        `json:"to,omitempty"`
-	Values  []any           `json:"values,omitempty"`
+	Held CovariateValues `json:"held,omitempty"`
+
+	// Include Needs a model whose fit included `uncertainty`.
+	Include []UncertaintyInclude `json:"include,omitempty"`
+	NPoints *int                 `json:"n_points,omitempty"`
+	To      *float64             `json:"to,omitempty"`
+	Values  []any                `json:"values,omitempty"`
+}
+
+// EffectsUncertainty `standard_errors`, `lower` and `upper` each have `transition`, `long_run` and `means`, shaped as in the effects, with null where there is none.
+type EffectsUncertainty struct {
+	Confidence float64 `json:"confidence"`
+
+	// Lower A number or null for each parameter, under the same keys and in the same shapes as in the model. Beside those,
+	// `mean_stays` and `long_run` have each state's mean stay and long-run share, at the typical values of any covariates.
+	Lower Quantities `json:"lower"`
+
+	// StandardErrors A number or null for each parameter, under the same keys and in the same shapes as in the model. Beside those,
+	// `mean_stays` and `long_run` have each state's mean stay and long-run share, at the typical values of any covariates.
+	StandardErrors Quantities `json:"standard_errors"`
+
+	// Upper A number or null for each parameter, under the same keys and in the same shapes as in the model. Beside those,
+	// `mean_stays` and `long_run` have each state's mean stay and long-run share, at the typical values of any covariates.
+	Upper Quantities `json:"upper"`
 }
 
 // EmissionCovariates The regression of each state's mean or location on covariates: by identity for Gaussian and Student-t, by log for counts and
@@ -1113,7 +1178,7 @@ type Filtering struct {
 	Warnings FileWarnings `json:"warnings,omitempty"`
 }
 
-// FitInclude `states` and `segments` are those of the Viterbi path through the fit's own data. `model` keeps a model of any size in the result.
+// FitInclude `states` and `segments` are those of the Viterbi path through the fit's own data. `model` keeps a model of any size in the result. `uncertainty` adds standard errors and intervals.
 type FitInclude string
 
 // FitRequest Give `n_hidden_states`, `state_range` or both, unless `labels` or `state_names` set the number of states.
@@ -1321,6 +1386,9 @@ type FitResult struct {
 	// StopReason An `outpaced` restart was stopped because it could not catch up with the best.
 	StopReason StopReason `json:"stop_reason"`
 
+	// Uncertainty If the fit included it, unless the warning `no_uncertainty` says why not.
+	Uncertainty *Uncertainty `json:"uncertainty,omitempty"`
+
 	// Validation Absent if nothing was held out.
 	Validation *Validation `json:"validation,omitempty"`
 	Warnings   []Warning   `json:"warnings"`
@@ -1363,6 +1431,12 @@ type ForecastRequest struct {
 	// Horizon Steps ahead.
 	Horizon int `json:"horizon"`
 
+	// Include `uncertainty` mixes the forecasts of draws of the parameters. It needs observations, and either a fit that included `uncertainty` or the training data as those observations.
+	Include []UncertaintyInclude `json:"include,omitempty"`
+
+	// NDraws Of the parameters, with `uncertainty`.
+	NDraws *int `json:"n_draws,omitempty"`
+
 	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
 	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
 	// or row, and is marginalised out. A multinomial row is whole or missing. A mixed row has numbers and symbols side by side.
@@ -1370,6 +1444,9 @@ type ForecastRequest struct {
 
 	// Quantiles Levels; by default 0.05, 0.25, 0.5, 0.75 and 0.95. Not for discrete or multinomial models.
 	Quantiles []float64 `json:"quantiles,omitempty"`
+
+	// Seed Of those draws.
+	Seed *int64 `json:"seed,omitempty"`
 
 	// Sequences Independent sequences with the same columns. Give either this or `observations`.
 	Sequences Sequences `json:"sequences,omitempty"`
@@ -1496,6 +1573,15 @@ type Marginals struct {
 	Columns []Marginal `json:"columns"`
 }
 
+// MarkedParameter defines model for MarkedParameter.
+type MarkedParameter struct {
+	// Name As in a fit's `fixed`.
+	//
+	// Examples: transition[0][1]
+	Name   string          `json:"name"`
+	Status ParameterStatus `json:"status"`
+}
+
 // Matrix defines model for Matrix.
 type Matrix = []Vector
 
@@ -1597,6 +1683,9 @@ type NPY = openapi_types.File
 
 // OrderBy What the fitted states are numbered by, ascending. `state_names` apply in that order.
 type OrderBy string
+
+// ParameterStatus defines model for ParameterStatus.
+type ParameterStatus string
 
 // Problem An RFC 9457 problem.
 type Problem struct {
@@ -2130,6 +2219,65 @@ type TransitionCovariates struct {
 	Variables []Variable `json:"variables,omitempty"`
 }
 
+// Uncertainty From the observed information. Each interval is symmetric on a scale that respects the range of its quantity.
+type Uncertainty struct {
+	Confidence float64 `json:"confidence"`
+
+	// Lower A number or null for each parameter, under the same keys and in the same shapes as in the model. Beside those,
+	// `mean_stays` and `long_run` have each state's mean stay and long-run share, at the typical values of any covariates.
+	Lower Quantities `json:"lower"`
+
+	// Marked The parameters that have no standard error, and why.
+	Marked []MarkedParameter `json:"marked"`
+
+	// StandardErrors A number or null for each parameter, under the same keys and in the same shapes as in the model. Beside those,
+	// `mean_stays` and `long_run` have each state's mean stay and long-run share, at the typical values of any covariates.
+	StandardErrors Quantities `json:"standard_errors"`
+
+	// Upper A number or null for each parameter, under the same keys and in the same shapes as in the model. Beside those,
+	// `mean_stays` and `long_run` have each state's mean stay and long-run share, at the typical values of any covariates.
+	Upper    Quantities `json:"upper"`
+	Warnings []Warning  `json:"warnings"`
+}
+
+// UncertaintyInclude defines model for UncertaintyInclude.
+type UncertaintyInclude string
+
+// UncertaintyRequest defines model for UncertaintyRequest.
+type UncertaintyRequest struct {
+	// Confidence The probability with which each interval is meant to cover the truth.
+	Confidence *Confidence `json:"confidence,omitempty"`
+
+	// Covariates For each name, a list with an entry for each row or, with `sequences`, a list of those. The entries are all numbers, all text
+	// or all booleans. In a table, covariates are columns instead.
+	Covariates Covariates `json:"covariates,omitempty"`
+
+	// Fixed Parts of the model that were not estimated, named as in a fit. Those that its own fit held are added.
+	Fixed []string `json:"fixed,omitempty"`
+
+	// Labels The known state of each row: its number, its name, or `null`. With `observations` this is one list; with
+	// `sequences`, a list for each, or `null` for one that has no labels. A file may have one list for all its rows.
+	Labels Labels `json:"labels,omitempty"`
+
+	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
+	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
+	// or row, and is marginalised out. A multinomial row is whole or missing. A mixed row has numbers and symbols side by side.
+	Observations Observations `json:"observations,omitempty"`
+
+	// Sequences Independent sequences with the same columns. Give either this or `observations`.
+	Sequences Sequences `json:"sequences,omitempty"`
+
+	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
+	// has the row before it. `movement` turns two columns of positions into the step to the next row and the turn before that step,
+	// in radians and positive to the left. `movement_lon_lat` does so for longitude and latitude, in kilometres, and so does
+	// `movement` if a table's headers name those. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
+	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
+	Transform *Transform `json:"transform,omitempty"`
+
+	// UnknownSymbols What becomes of a symbol that is not in the alphabet. By default it is what the model remembers, or else `refuse`.
+	UnknownSymbols *UnknownSymbols `json:"unknown_symbols,omitempty"`
+}
+
 // UnknownSymbols What becomes of a symbol that is not in the alphabet. By default it is what the model remembers, or else `refuse`.
 type UnknownSymbols string
 
@@ -2321,6 +2469,13 @@ type ScoreParams struct {
 	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
 }
 
+// GetUncertaintyParams defines parameters for GetUncertainty.
+type GetUncertaintyParams struct {
+	// Fields Only with a CSV, FASTA or `.npy` body: the other fields of the JSON request and those of `FileOptions`,
+	// each a query parameter of its own name. A list is one CSV record, and an object is JSON text.
+	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
+}
+
 // UpdateParams defines parameters for Update.
 type UpdateParams struct {
 	// Fields Only with a CSV, FASTA or `.npy` body: the other fields of the JSON request and those of `FileOptions`,
@@ -2361,6 +2516,9 @@ type SampleJSONRequestBody = SampleRequest
 
 // ScoreJSONRequestBody defines body for Score for application/json ContentType.
 type ScoreJSONRequestBody = ScoreRequest
+
+// GetUncertaintyJSONRequestBody defines body for GetUncertainty for application/json ContentType.
+type GetUncertaintyJSONRequestBody = UncertaintyRequest
 
 // UpdateJSONRequestBody defines body for Update for application/json ContentType.
 type UpdateJSONRequestBody = UpdateRequest
@@ -2648,6 +2806,24 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /models/{id}/score (the `Score` operationId).
 	Score(ctx context.Context, id ID, params *ScoreParams, body ScoreJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetUncertaintyWithBody Give standard errors and intervals, from the observed information
+	//
+	// Send the data that the model was fitted to. A model that is not at a maximum of its likelihood draws the warning `not_at_maximum`.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /models/{id}/uncertainty (the `GetUncertainty` operationId).
+	GetUncertaintyWithBody(ctx context.Context, id ID, params *GetUncertaintyParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetUncertainty Give standard errors and intervals, from the observed information
+	//
+	// Send the data that the model was fitted to. A model that is not at a maximum of its likelihood draws the warning `not_at_maximum`.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /models/{id}/uncertainty (the `GetUncertainty` operationId).
+	GetUncertainty(ctx context.Context, id ID, params *GetUncertaintyParams, body GetUncertaintyJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// UpdateWithBody Make a new model from this one and a batch of new data
 	//
@@ -3187,6 +3363,44 @@ func (c *Client) ScoreWithBody(ctx context.Context, id ID, params *ScoreParams, 
 // Corresponds with POST /models/{id}/score (the `Score` operationId).
 func (c *Client) Score(ctx context.Context, id ID, params *ScoreParams, body ScoreJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewScoreRequest(c.Server, id, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetUncertaintyWithBody Give standard errors and intervals, from the observed information
+//
+// Send the data that the model was fitted to. A model that is not at a maximum of its likelihood draws the warning `not_at_maximum`.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /models/{id}/uncertainty (the `GetUncertainty` operationId).
+func (c *Client) GetUncertaintyWithBody(ctx context.Context, id ID, params *GetUncertaintyParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetUncertaintyRequestWithBody(c.Server, id, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetUncertainty Give standard errors and intervals, from the observed information
+//
+// Send the data that the model was fitted to. A model that is not at a maximum of its likelihood draws the warning `not_at_maximum`.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /models/{id}/uncertainty (the `GetUncertainty` operationId).
+func (c *Client) GetUncertainty(ctx context.Context, id ID, params *GetUncertaintyParams, body GetUncertaintyJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetUncertaintyRequest(c.Server, id, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -4387,6 +4601,76 @@ func NewScoreRequestWithBody(server string, id ID, params *ScoreParams, contentT
 	return req, nil
 }
 
+// NewGetUncertaintyRequest calls the generic GetUncertainty builder with application/json body
+func NewGetUncertaintyRequest(server string, id ID, params *GetUncertaintyParams, body GetUncertaintyJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewGetUncertaintyRequestWithBody(server, id, params, "application/json", bodyReader)
+}
+
+// NewGetUncertaintyRequestWithBody constructs an http.Request for the GetUncertainty method, with any body, and a specified content type
+func NewGetUncertaintyRequestWithBody(server string, id ID, params *GetUncertaintyParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: "uuid"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/models/" + pathParam0 + "/uncertainty"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "object", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 // NewUpdateRequest calls the generic Update builder with application/json body
 func NewUpdateRequest(server string, id ID, params *UpdateParams, body UpdateJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
@@ -4840,6 +5124,24 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /models/{id}/score (the `Score` operationId).
 	ScoreWithResponse(ctx context.Context, id ID, params *ScoreParams, body ScoreJSONRequestBody, reqEditors ...RequestEditorFn) (*ScoreResponse, error)
+
+	// GetUncertaintyWithBodyWithResponse Give standard errors and intervals, from the observed information
+	//
+	// Send the data that the model was fitted to. A model that is not at a maximum of its likelihood draws the warning `not_at_maximum`.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /models/{id}/uncertainty (the `GetUncertainty` operationId).
+	GetUncertaintyWithBodyWithResponse(ctx context.Context, id ID, params *GetUncertaintyParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*GetUncertaintyResponse, error)
+
+	// GetUncertaintyWithResponse Give standard errors and intervals, from the observed information
+	//
+	// Send the data that the model was fitted to. A model that is not at a maximum of its likelihood draws the warning `not_at_maximum`.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /models/{id}/uncertainty (the `GetUncertainty` operationId).
+	GetUncertaintyWithResponse(ctx context.Context, id ID, params *GetUncertaintyParams, body GetUncertaintyJSONRequestBody, reqEditors ...RequestEditorFn) (*GetUncertaintyResponse, error)
 
 	// UpdateWithBodyWithResponse Make a new model from this one and a batch of new data
 	//
@@ -5927,6 +6229,54 @@ func (r ScoreResponse) ContentType() string {
 	return ""
 }
 
+type GetUncertaintyResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Uncertainty
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refusal
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetUncertaintyResponse) GetJSON200() *Uncertainty {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetUncertaintyResponse) GetApplicationProblemJSONDefault() *Refusal {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetUncertaintyResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetUncertaintyResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetUncertaintyResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetUncertaintyResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 // UpdateResponse201Headers the declared response headers of an HTTP 201 response for Update
 type UpdateResponse201Headers struct {
 	Location string
@@ -6531,6 +6881,36 @@ func (c *ClientWithResponses) ScoreWithResponse(ctx context.Context, id ID, para
 		return nil, err
 	}
 	return ParseScoreResponse(rsp)
+}
+
+// GetUncertaintyWithBodyWithResponse Give standard errors and intervals, from the observed information
+//
+// Send the data that the model was fitted to. A model that is not at a maximum of its likelihood draws the warning `not_at_maximum`.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /models/{id}/uncertainty (the `GetUncertainty` operationId).
+func (c *ClientWithResponses) GetUncertaintyWithBodyWithResponse(ctx context.Context, id ID, params *GetUncertaintyParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*GetUncertaintyResponse, error) {
+	rsp, err := c.GetUncertaintyWithBody(ctx, id, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetUncertaintyResponse(rsp)
+}
+
+// GetUncertaintyWithResponse Give standard errors and intervals, from the observed information
+//
+// Send the data that the model was fitted to. A model that is not at a maximum of its likelihood draws the warning `not_at_maximum`.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /models/{id}/uncertainty (the `GetUncertainty` operationId).
+func (c *ClientWithResponses) GetUncertaintyWithResponse(ctx context.Context, id ID, params *GetUncertaintyParams, body GetUncertaintyJSONRequestBody, reqEditors ...RequestEditorFn) (*GetUncertaintyResponse, error) {
+	rsp, err := c.GetUncertainty(ctx, id, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetUncertaintyResponse(rsp)
 }
 
 // UpdateWithBodyWithResponse Make a new model from this one and a batch of new data
@@ -7388,6 +7768,39 @@ func ParseScoreResponse(rsp *http.Response) (*ScoreResponse, error) {
 			headers.XWarning = &value
 		}
 		response.Headers200 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseGetUncertaintyResponse parses an HTTP response from a GetUncertaintyWithResponse call
+func ParseGetUncertaintyResponse(rsp *http.Response) (*GetUncertaintyResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetUncertaintyResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Uncertainty
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refusal
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
 	}
 
 	return response, nil

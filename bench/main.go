@@ -40,6 +40,7 @@ var sections = []section{
 	{"memory", "Peak memory", memory},
 	{"replicas", "Replicas", replicas},
 	{"bootstrap", "The bootstrap and its test", bootstrap},
+	{"coverage", "Coverage of intervals", coverage},
 }
 
 // bench is what every section shares. The first failure ends its context, after which calls

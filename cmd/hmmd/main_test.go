@@ -121,6 +121,10 @@ func TestCovariatesPagePrintsWhatItShows(t *testing.T) {
 	checkPrintsWhatItShows(t, "docs/covariates.md")
 }
 
+func TestUncertaintyPagePrintsWhatItShows(t *testing.T) {
+	checkPrintsWhatItShows(t, "docs/uncertainty.md")
+}
+
 func TestTracksPagePrintsWhatItShows(t *testing.T) { checkPrintsWhatItShows(t, "docs/tracks.md") }
 
 func TestExampleClients(t *testing.T) {

@@ -21,11 +21,16 @@ type Run struct {
 }
 
 // Runs lists every parameter once, without the copies of what is shared. Only probabilities that sum to 1, and matrices, have several entries.
+// Without rows, no coefficient has a centre.
 func (e *Emission) Runs(rows *Rows) (runs []Run) {
 	for k := range e.States() {
 		e.worker.Poll()
 		for i := range e.parts {
-			runs = e.appendRuns(runs, k, &e.parts[i], rows.parts[i].centres)
+			var centres []float64
+			if rows != nil {
+				centres = rows.parts[i].centres
+			}
+			runs = e.appendRuns(runs, k, &e.parts[i], centres)
 		}
 	}
 	return runs
@@ -57,7 +62,9 @@ func (e *Emission) appendRuns(runs []Run, k int, p *part, centres []float64) []R
 			case f.Parameter == &lagCoefficients:
 				column, lag := i/(e.Order*p.columns), i%(e.Order*p.columns)
 				entry.Unit = widths[column] / widths[lag%p.columns]
-				entry.Intercept, entry.Centre = locations[column], centres[p.columns+lag]
+				if centres != nil {
+					entry.Intercept, entry.Centre = locations[column], centres[p.columns+lag]
+				}
 			case f.Role == Location && f.Domain.Kind == Real:
 				entry.Unit = widths[slices.Index(locations, entry.Position)%p.columns]
 				entry.Circular = p.family.Support.Circular

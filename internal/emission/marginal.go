@@ -45,6 +45,11 @@ func (e *Emission) marginal(column int) Marginal {
 	return m
 }
 
+// Append adds the states of the same column in another model, so that probabilities for all of them mix the models.
+func (m *Marginal) Append(other Marginal) {
+	m.states, m.shifts = append(m.states, other.states...), append(m.shifts, other.shifts...)
+}
+
 // locationScale is moments, but for Student's t, whose variance may be infinite, its scale, and for an angle the square of its width.
 func locationScale(of marginal) (mean, variance float64) {
 	switch m := of.(type) {

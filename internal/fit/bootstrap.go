@@ -31,7 +31,7 @@ func (g *generator) bootstrap(w *pool.Worker, progress *Progress, delegate Deleg
 	if err != nil {
 		return nil, nil, err
 	}
-	b := &Bootstrap{Replicates: g.request.BootstrapReplicates, Confidence: g.request.BootstrapConfidence, Arrays: estimates.Arrays}
+	b := &Bootstrap{Replicates: g.request.BootstrapReplicates, Confidence: g.request.Confidence, Arrays: estimates.Arrays}
 	outcomes, err := g.run(w, Bootstrapping, b.Replicates, progress, delegate)
 	if err != nil {
 		return nil, nil, err

@@ -22,7 +22,7 @@ import (
 
 func bootstrapped(family hmmtest.Family, states, replicates int) fit.Request {
 	o := options(family, states)
-	o.BootstrapReplicates, o.BootstrapConfidence = replicates, 0.95
+	o.BootstrapReplicates, o.Confidence = replicates, 0.95
 	return o
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/hmmd/hmmd/internal/inference"
+	"github.com/hmmd/hmmd/internal/uncertainty"
 )
 
 // Memory estimates, from above, the bytes that planning and running a fit take beyond its data.
@@ -24,6 +25,9 @@ func (r *Resolved) Memory(workers int, delegated bool) int {
 	}
 	if r.request.KeepsPath() {
 		bytes += f.Chunks() + r.pathMemory()
+	}
+	if r.request.KeepUncertainty {
+		bytes += uncertainty.ReportBytes(f.WithPhases(r.maxPhases(f.States)), f.Values())
 	}
 	if r.request.validates() {
 		bytes += r.validationMemory(f)

@@ -62,6 +62,9 @@ func prepare(w *pool.Worker, r *Resolved, draft bool) (_ *Plan, err error) {
 	if _, _, err := model.NewSpace(w, p.training.estimator, counts[0], request.initial(), request.Fixed); err != nil {
 		return nil, err
 	}
+	if err := p.checkUncertainty(w); err != nil {
+		return nil, err
+	}
 	_, warnings, err := p.training.newSpace(w, counts[0])
 	p.warnings = append(p.warnings, warnings...)
 	if r.maxCount()-counts[0] >= len(counts) {

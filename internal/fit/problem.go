@@ -108,7 +108,7 @@ func (p *problem) spaceOf(w *pool.Worker, estimator *emission.Estimator, states 
 	}
 	if err == nil {
 		space.Textbook = !p.request.Accelerate
-		space.Prior = model.Prior{Start: spec.Pseudocounts.Start, Transition: spec.Pseudocounts.Transition, Stickiness: spec.Stickiness}
+		space.Prior = p.request.conditions().prior()
 	}
 	return space, warnings, err
 }

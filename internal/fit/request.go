@@ -138,7 +138,7 @@ func (r *Request) validate(counts []int) error {
 		{!semiMarkov || !r.fixesTransitions(), "dwell negative_binomial cannot go with fixed transitions"},
 		{(r.Initial.Dwell != nil) == (semiMarkov && r.Initial.Transition != nil), "initial_params: dwell and transition go together, in a fit with dwell negative_binomial"},
 		{r.BootstrapReplicates >= 0 && r.TestReplicates >= 0, "n_bootstrap and n_test_samples must not be negative"},
-		{r.BootstrapReplicates == 0 || r.BootstrapConfidence > 0 && r.BootstrapConfidence < 1, "confidence must be strictly between 0 and 1"},
+		{r.BootstrapReplicates == 0 && !r.KeepUncertainty || r.Confidence > 0 && r.Confidence < 1, "confidence must be strictly between 0 and 1"},
 		{r.TestReplicates == 0 || !r.hasInitial(), "initial_params is for one number of states, so it cannot go with n_test_samples"},
 		{r.TestReplicates == 0 || r.Labels == nil, "labels is for one number of states, so it cannot go with n_test_samples"},
 		{r.TestReplicates == 0 || slices.Max(append(counts, 0)) < r.MaxStates, "n_test_samples fits one more state, which would be above the limit on states"},
@@ -167,13 +167,15 @@ type Options struct {
 	ValidationFraction float64 `cbor:"ValidationFraction"` // of the rows, to hold out; or 0
 	Refit              bool    `cbor:"Refit"`              // fit the chosen count again, to all the data
 
-	BootstrapReplicates int     `cbor:"BootstrapReplicates,omitzero"` // or 0 for no bootstrap
-	BootstrapConfidence float64 `cbor:"BootstrapConfidence,omitzero"` // of its intervals
-	TestReplicates      int     `cbor:"TestReplicates,omitzero"`      // or 0 for no test against one more state
+	BootstrapReplicates int `cbor:"BootstrapReplicates,omitzero"` // or 0 for no bootstrap
+	TestReplicates      int `cbor:"TestReplicates,omitzero"`      // or 0 for no test against one more state
 
 	// The parts of a Path that the result should have.
 	KeepStates   bool `cbor:"KeepStates,omitzero"`
 	KeepSegments bool `cbor:"KeepSegments,omitzero"`
+
+	KeepUncertainty bool    `cbor:"KeepUncertainty,omitzero"`
+	Confidence      float64 `cbor:"Confidence,omitzero"` // of any intervals
 }
 
 // KeepsPath reports whether the result has a Path.

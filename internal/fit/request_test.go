@@ -50,7 +50,7 @@ func TestMoreWorkIsEstimatedToCostMore(t *testing.T) {
 		"a range":    func(r *fit.Request) { r.StateRange = []int{1} },
 		"restarts":   func(r *fit.Request) { r.Restarts = 20 },
 		"iterations": func(r *fit.Request) { r.MaxIterations *= 2 },
-		"refits":     func(r *fit.Request) { r.BootstrapReplicates, r.BootstrapConfidence = 1000, 0.95 },
+		"refits":     func(r *fit.Request) { r.BootstrapReplicates, r.Confidence = 1000, 0.95 },
 		"tests":      func(r *fit.Request) { r.TestReplicates = 99 },
 		"lags":       func(r *fit.Request) { r.Emission.Order = 1 },
 		"components": func(r *fit.Request) { r.Emission.Components = 2 },

@@ -9,6 +9,7 @@ import (
 	"github.com/hmmd/hmmd/internal/model"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/series"
+	"github.com/hmmd/hmmd/internal/uncertainty"
 )
 
 // Result is the best model that a fit found, and how it was found.
@@ -32,8 +33,10 @@ type Result struct {
 
 	Path *Path `cbor:"Path,omitzero"` // nil unless it was asked for
 
-	Bootstrap *Bootstrap           `cbor:"Bootstrap,omitzero"` // likewise
-	Test      *LikelihoodRatioTest `cbor:"Test,omitzero"`      // likewise
+	Bootstrap   *Bootstrap           `cbor:"Bootstrap,omitzero"`   // likewise
+	Test        *LikelihoodRatioTest `cbor:"Test,omitzero"`        // likewise
+	Conditions  *Conditions          `cbor:"Conditions,omitzero"`  // nil in a record that did not keep them
+	Uncertainty *uncertainty.Report  `cbor:"Uncertainty,omitzero"` // nil unless it was asked for
 }
 
 // Restart is how one run of EM ended.
@@ -99,7 +102,11 @@ func (s *search) result(w *pool.Worker) (*Result, error) {
 	r.Model.Evidence = s.evidenceOf(rows)
 	r.Model.Evidence.Checksum = s.chunks.Data.Checksum()
 	r.Warnings = append(r.Warnings, r.Diagnostics.Warnings...)
-	return r, s.checkNames(rows)
+	r.Conditions = s.request.conditions()
+	if err := s.checkNames(rows); err != nil || !s.request.KeepUncertainty {
+		return r, err
+	}
+	return r, s.addUncertainty(w, r)
 }
 
 // diagnose checks the model of a search on the data that it was fitted to.

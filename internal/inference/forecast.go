@@ -22,20 +22,33 @@ type Prediction struct {
 	SymbolProbabilities []float64
 	// ColumnProbabilities has those of each categorical one among mixed columns, whose numbers above are NaN, and nil for the others.
 	ColumnProbabilities [][]float64
+
+	simulated [][]float64 // each column's values in the futures of an autoregression, if they are kept
 }
 
 // Forecast looks 1 to horizon rows past the state in which a filter ended. The covariates are those of the rows ahead.
 func Forecast(w *pool.Worker, m *model.Model, state []float64, horizon int, covariates []series.Covariate, levels []float64) ([]Prediction, error) {
+	return forecast(w, m, state, horizon, covariates, levels, simulation{paths: simulatedPaths})
+}
+
+func checkLevels(levels []float64) error {
+	for i, level := range levels {
+		if !(level > 0 && level < 1) {
+			return fault.Errorf(fault.InvalidField, "quantiles[%d] is %v, which is not strictly between 0 and 1", i, level)
+		}
+	}
+	return nil
+}
+
+func forecast(w *pool.Worker, m *model.Model, state []float64, horizon int, covariates []series.Covariate, levels []float64, sim simulation) ([]Prediction, error) {
 	if err := checkFilterState(m, state); err != nil {
 		return nil, err
 	}
 	if horizon < 1 {
 		return nil, fault.Errorf(fault.InvalidField, "horizon must be at least 1, not %d", horizon)
 	}
-	for i, level := range levels {
-		if !(level > 0 && level < 1) {
-			return nil, fault.Errorf(fault.InvalidField, "quantiles[%d] is %v, which is not strictly between 0 and 1", i, level)
-		}
+	if err := checkLevels(levels); err != nil {
+		return nil, err
 	}
 	chain, err := newCourse(w, m, &series.Data{Ends: []int{horizon}, Covariates: covariates})
 	if err != nil {
@@ -58,7 +71,7 @@ func Forecast(w *pool.Worker, m *model.Model, state []float64, horizon int, cova
 	case m.Emission.IsSymbolChain():
 		err = forecastSymbolChain(w, chain.Markov, steps, now, past)
 	case m.Emission.Order > 0:
-		err = forecastAutoregression(w, &chain, steps, now, past, levels)
+		err = forecastAutoregression(w, &chain, steps, now, past, levels, sim)
 	}
 	if err != nil {
 		return nil, err

@@ -18,14 +18,21 @@ import (
 // simulatedPaths is how many futures stand behind the quantiles of an autoregression beyond one step.
 const simulatedPaths = 4096
 
+// simulation says how to draw those futures.
+type simulation struct {
+	paths  int
+	stream uint64 // of random numbers
+	keep   bool   // the values stay in each Prediction
+}
+
 // forecastAutoregression fills in the numbers of steps that have their state probabilities. A row
 // ahead depends on the whole path to it: means and variances still have an exact recursion, but
 // quantiles are exact for the first step only, and after it come from seeded simulation.
-func forecastAutoregression(w *pool.Worker, m *course, steps []Prediction, probabilities, past, levels []float64) error {
+func forecastAutoregression(w *pool.Worker, m *course, steps []Prediction, probabilities, past, levels []float64, sim simulation) error {
 	if floats.HasNaN(past) {
 		return fault.Errorf(fault.InvalidData, "observations: a forecast needs the last %d rows to be whole, for ar_order", m.Emission.Order)
 	}
-	moments, futures := newPastMoments(m.Chain, probabilities, past), newFutures(m.Emission.Columns, probabilities, past)
+	moments, futures := newPastMoments(m.Chain, probabilities, past), newFutures(m.Emission.Columns, probabilities, past, sim)
 	var at emission.Emission
 	for i := range steps {
 		if err := w.Yield(); err != nil {
@@ -44,9 +51,12 @@ func forecastAutoregression(w *pool.Worker, m *course, steps []Prediction, proba
 		for _, sorted := range futures.advance(w) {
 			var quantiles []float64
 			for _, level := range levels {
-				quantiles = append(quantiles, sorted[int(level*simulatedPaths)])
+				quantiles = append(quantiles, sorted[int(level*float64(sim.paths))])
 			}
 			step.Quantiles = append(step.Quantiles, quantiles)
+			if sim.keep {
+				step.simulated = append(step.simulated, slices.Clone(sorted))
+			}
 		}
 	}
 	first := m.emissionAt(w, m.Emission, &at, 0)
@@ -131,13 +141,13 @@ type futures struct {
 	columns  [][]float64
 }
 
-func newFutures(columns int, probabilities, past []float64) *futures {
-	f := &futures{random: rand.New(rand.NewPCG(0, 0))}
-	for now := simplex.NewSampler(probabilities); len(f.states) < simulatedPaths; {
+func newFutures(columns int, probabilities, past []float64, sim simulation) *futures {
+	f := &futures{random: rand.New(rand.NewPCG(0, sim.stream))}
+	for now := simplex.NewSampler(probabilities); len(f.states) < sim.paths; {
 		f.states, f.pasts = append(f.states, now.Draw(f.random)), append(f.pasts, slices.Clone(past))
 	}
 	for range columns {
-		f.columns = append(f.columns, make([]float64, simulatedPaths))
+		f.columns = append(f.columns, make([]float64, sim.paths))
 	}
 	return f
 }

@@ -45,7 +45,7 @@ type axis struct {
 
 func (a axis) position() int { return a.Position + a.entry }
 
-// NewChart makes the chart at a finished model, to which some rows are bound. Fixed is laid out like the model's values.
+// NewChart makes the chart at a finished model, to which some rows are bound, or nil. Fixed is laid out like the model's values.
 // If it is nil, only the model's zeros are fixed.
 func NewChart(w *pool.Worker, m *Model, rows *emission.Rows, fixed []bool) *Chart {
 	c := &Chart{origin: m, fixed: fixed}

@@ -107,6 +107,29 @@ func (c *Chart) Without(marks []bool) (out *Chart, kept []int) {
 	return out, kept
 }
 
+// Keeping returns the chart that has only the coordinates of some values, which are marked like the model's.
+func (c *Chart) Keeping(values []bool) *Chart {
+	return &Chart{origin: c.origin, fixed: c.fixed, axes: slices.DeleteFunc(slices.Clone(c.axes), func(a axis) bool { return !values[a.position()] })}
+}
+
+// RootScaled gives the point at which each probability has moved along its square root as far as some coordinates move it to first order.
+// The likelihood of a rare outcome is nearly normal in that root, while a normal draw of its log can make it all but certain.
+func (c *Chart) RootScaled(coordinates []float64) []float64 {
+	out := slices.Clone(coordinates)
+	for i, a := range c.axes {
+		if a.scale != softmax && a.scale != logistic {
+			continue
+		}
+		value, other := c.origin.values[a.position()], 1-c.origin.values[a.position()]
+		if a.scale == softmax {
+			other = c.origin.values[a.Position+a.reference]
+		}
+		rarer := math.Copysign(a.unit, other-value) // the change in the log-odds of the rarer outcome
+		out[i] = 2 * math.Log(math.Abs(1+rarer*coordinates[i]/2)) / rarer
+	}
+	return out
+}
+
 // Covered marks the values that have a coordinate, or that follow from those of their row, matrix or chain.
 func (c *Chart) Covered() []bool {
 	m := c.origin

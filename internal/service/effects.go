@@ -16,6 +16,7 @@ import (
 	"github.com/hmmd/hmmd/internal/model"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/series"
+	"github.com/hmmd/hmmd/internal/uncertainty"
 )
 
 const defaultGridPoints, maxGridPoints = 50, 10_000
@@ -27,11 +28,18 @@ func (c *Call) Effects(stored job.Model, request *api.EffectsRequest) (*api.Effe
 	if err != nil {
 		return nil, err
 	}
+	report, confidence, err := effectsUncertainty(stored, request)
+	if err != nil {
+		return nil, err
+	}
 	width := m.States() * (m.States() + 1 + m.Emission.Columns)
+	if report != nil {
+		width *= 4 // each number has a standard error and two ends
+	}
 	if err := c.Limits.checkReplySize("the grid", grid.Len(), width); err != nil {
 		return nil, err
 	}
-	if err := c.memory.Grow(inference.EffectsBytes(m, grid.Len(), width)); err != nil {
+	if err := c.memory.Grow(inference.EffectsBytes(m, grid.Len(), width) + report.Bytes()); err != nil {
 		return nil, err
 	}
 	return reply, c.Compute(func(w *pool.Worker) error {
@@ -40,8 +48,28 @@ func (c *Call) Effects(stored job.Model, request *api.EffectsRequest) (*api.Effe
 			reply.Transition, reply.LongRun = append(reply.Transition, effect.Transition), append(reply.LongRun, effect.LongRun)
 			reply.Means = append(reply.Means, convertAll(effect.Means, func(means []float64) []*float64 { return convertAll(means, finite) }))
 		}
+		if err != nil || report == nil {
+			return err
+		}
+		intervals, err := report.Effects(w, m, grid, confidence)
+		if err == nil {
+			reply.Uncertainty = wireIntervals(intervals)
+		}
 		return err
 	})
+}
+
+// effectsUncertainty gives the fit's report and the level of the intervals, or nil if none were asked for.
+func effectsUncertainty(stored job.Model, request *api.EffectsRequest) (*uncertainty.Report, float64, error) {
+	asked, err := includesUncertainty(request.Include)
+	confidence, confidenceErr := parseConfidenceIf(asked, request.Confidence)
+	if err := cmp.Or(err, confidenceErr); err != nil || !asked {
+		return nil, 0, err
+	}
+	if storedUncertainty(stored) == nil {
+		return nil, 0, errNoCovariance
+	}
+	return storedUncertainty(stored), confidence, nil
 }
 
 // effectsGrid gives a row of covariates for each point, and the part of the reply that describes them.

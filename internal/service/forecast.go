@@ -30,11 +30,12 @@ func (c *Call) Forecast(stored job.Model, request *api.ForecastRequest) (*Reply,
 	m := stored.HMM
 	levels, err := quantileLevels(m, request.Quantiles)
 	format, formatErr := parseFormat(request.Format, api.FormatCsv)
-	if err := cmp.Or(checkCount("horizon", request.Horizon, c.Limits.Horizon), err, formatErr); err != nil {
+	draws, drawsErr := c.parseDraws(request)
+	if err := cmp.Or(checkCount("horizon", request.Horizon, c.Limits.Horizon), err, formatErr, drawsErr); err != nil {
 		return nil, err
 	}
 	found := c.body.Found()
-	from, err := c.forecastOrigins(m, request, found)
+	from, err := c.forecastOrigins(stored, request, found, draws)
 	if err != nil {
 		return nil, err
 	}
@@ -43,13 +44,17 @@ func (c *Call) Forecast(stored job.Model, request *api.ForecastRequest) (*Reply,
 	if err := c.Limits.checkForecastSize(steps, width); err != nil {
 		return nil, err
 	}
-	if err := c.memory.Grow(inference.ForecastBytes(m, steps, width, c.Pool.Size()) + timeBytes*steps); err != nil {
+	bytes := inference.ForecastBytes(m, steps, width, c.Pool.Size()) + timeBytes*steps
+	if draws > 0 {
+		bytes += min(len(from.states), c.Pool.Size()) * inference.MixtureBytes(m, draws, request.Horizon, width, c.Pool.Size())
+	}
+	if err := c.memory.Grow(bytes); err != nil {
 		return nil, err
 	}
 	forecasts := make([][]inference.Prediction, len(from.states))
 	err = c.Compute(func(worker *pool.Worker) error {
 		return worker.Each(len(from.states), func(worker *pool.Worker, i int) (err error) {
-			forecasts[i], err = inference.Forecast(worker, m, from.states[i], request.Horizon, from.ahead(i, request.Horizon), levels)
+			forecasts[i], err = from.forecast(worker, m, i, request.Horizon, levels)
 			return err
 		})
 	})
@@ -91,6 +96,17 @@ type origins struct {
 	states [][]float64 // of the filter, after the last known row
 	start  inference.Start
 	future []series.Covariate // of the rows after each sequence, end to end
+
+	// Draws of the parameters, unless those are taken as known, and for each sequence the state of the filter under each.
+	draws       []*model.Model
+	drawnStates [][][]float64
+}
+
+func (o *origins) forecast(w *pool.Worker, m *model.Model, sequence, horizon int, levels []float64) ([]inference.Prediction, error) {
+	if o.draws != nil {
+		return inference.ForecastMixture(w, o.draws, o.drawnStates[sequence], horizon, o.ahead(sequence, horizon), levels)
+	}
+	return inference.Forecast(w, m, o.states[sequence], horizon, o.ahead(sequence, horizon), levels)
 }
 
 // ahead gives the covariates of the rows after one sequence.
@@ -99,7 +115,8 @@ func (o *origins) ahead(sequence, horizon int) []series.Covariate {
 }
 
 // forecastOrigins runs the filter if there are observations. Without them, it gives found the continuations' times.
-func (c *Call) forecastOrigins(m *model.Model, request *api.ForecastRequest, found *input.Found) (origins, error) {
+func (c *Call) forecastOrigins(stored job.Model, request *api.ForecastRequest, found *input.Found, draws int) (origins, error) {
+	m := stored.HMM
 	fields := dataFields{request.Transform, request.Start, request.Continuation, request.Continuations, request.UnknownSymbols}
 	if !c.body.HasData() {
 		start, err := parseStart(m, fields)
@@ -109,7 +126,7 @@ func (c *Call) forecastOrigins(m *model.Model, request *api.ForecastRequest, fou
 			return origins{}, err
 		}
 		future, err := c.readFuture(m, request.Horizon, start.covariates, grid)
-		return origins{start.filterStates, inference.Start{Kind: start.kind}, future}, err
+		return origins{states: start.filterStates, start: inference.Start{Kind: start.kind}, future: future}, err
 	}
 	r, err := c.readFor(m, fields, needs{future: request.Horizon})
 	if err != nil {
@@ -120,8 +137,15 @@ func (c *Call) forecastOrigins(m *model.Model, request *api.ForecastRequest, fou
 	if err := c.Limits.checkForecastSize(request.Horizon*len(r.Responses.Ends), m.Phases()); err != nil {
 		return origins{}, err
 	}
+	if err := checkLimit("n_draws: the count of steps over all sequences and draws", draws*request.Horizon*len(r.Responses.Ends), maxForecastSteps); err != nil {
+		return origins{}, err
+	}
 	filtered, err := c.runFilter(r, false, 0)
-	return origins{filtered.Ends, r.used, r.future}, err
+	from := origins{states: filtered.Ends, start: r.used, future: r.future}
+	if err == nil && draws > 0 {
+		from.draws, from.drawnStates, err = c.filterDraws(stored, r, draws, valueOf(request.Seed))
+	}
+	return from, err
 }
 
 // readFuture takes the last covariates of each sequence, and the grid of their times.

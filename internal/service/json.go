@@ -38,7 +38,9 @@ func Unmarshal(text []byte, value any) error {
 }
 
 // Marshal encodes an api type. Bytes that are not UTF-8, which a problem may quote, are replaced.
-func Marshal(value any) ([]byte, error) { return json.Marshal(value, allowInvalidUTF8) }
+func Marshal(value any) ([]byte, error) {
+	return json.Marshal(value, allowInvalidUTF8, json.Deterministic(true))
+}
 
 var allowInvalidUTF8 = jsontext.AllowInvalidUTF8(true)
 

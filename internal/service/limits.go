@@ -93,6 +93,9 @@ func resultBytes(result *fit.Result, showsModel bool) int {
 	if showsModel || !isLarge(result.Model) {
 		bytes += encodingBytes(result.Model)
 	}
+	if result.Uncertainty != nil {
+		bytes += 3*encodingBytes(result.Model) + 512*len(result.Uncertainty.Marks)
+	}
 	return bytes
 }
 

@@ -30,20 +30,18 @@ func (l Limits) parseFit(request *api.FitRequest) (r fit.Request, err error) {
 	if types != nil && initialTypes != nil && !slices.Equal(types, initialTypes) {
 		typesErr = fault.Errorf(fault.InvalidField, "column_types differs from the types of initial_params.emission.columns")
 	}
-	var columnErr, logitErr, regressedErr, slopesErr error
+	var columnErr, logitErr, regressedErr, slopesErr, confidenceErr error
+	r.Confidence, confidenceErr = parseConfidenceIf(r.KeepUncertainty || request.NBootstrap != nil, request.Confidence)
 	r.CovariateColumns, regressedErr = parseCovariateColumns(request.EmissionCovariateColumns)
 	if initial := request.InitialParams; initial != nil {
 		slopesErr = addEmissionCovariates(&r.Initial.Emission, initial.EmissionCovariates)
 		r.Initial.Logit, logitErr = parseLogit(initial.TransitionCovariates, true)
 	}
 	r.OrderColumn, columnErr = orderColumn(request.OrderByColumn)
-	var bootstrapErr error
-	if request.NBootstrap != nil {
-		r.BootstrapConfidence, bootstrapErr = parseConfidence(request.Confidence)
-	}
 	return r, cmp.Or(
 		checkEmissionType(request.EmissionType),
-		checkInclude(request.Include, api.FitIncludeStates, api.FitIncludeSegments, api.FitIncludeModel),
+		checkInclude(request.Include, api.FitIncludeStates, api.FitIncludeSegments, api.FitIncludeModel, api.FitIncludeUncertainty),
+		confidenceErr,
 		checkOptionalCount("n_hidden_states", request.NHiddenStates, l.States),
 		checkLimit("the length of state_names", len(r.StateNames), l.States),
 		err,
@@ -54,7 +52,6 @@ func (l Limits) parseFit(request *api.FitRequest) (r fit.Request, err error) {
 		checkOptionalCount("n_restarts", request.NRestarts, l.Restarts),
 		checkOptionalCount("n_bootstrap", request.NBootstrap, fit.MaxReplicates),
 		checkOptionalCount("n_test_samples", request.NTestSamples, fit.MaxReplicates),
-		bootstrapErr,
 		checkLimit("max_iterations", r.MaxIterations, l.Iterations),
 		checkLimit("the number of symbols", len(r.Emission.Symbols), l.Symbols),
 		checkLimit("the length of column_types", len(r.Emission.ColumnTypes), l.Columns),
@@ -123,6 +120,7 @@ func fillOptions(o *fit.Options, request *api.FitRequest) {
 	override(&o.Refit, request.Refit)
 	override(&o.BootstrapReplicates, request.NBootstrap)
 	override(&o.TestReplicates, request.NTestSamples)
+	o.KeepUncertainty = slices.Contains(request.Include, api.FitIncludeUncertainty)
 	o.KeepStates = slices.Contains(request.Include, api.FitIncludeStates)
 	o.KeepSegments = slices.Contains(request.Include, api.FitIncludeSegments)
 }

@@ -16,7 +16,7 @@ func parseConfidence(asked *float64) (float64, error) {
 	if asked != nil && !(*asked > 0 && *asked < 1) {
 		return 0, fault.Errorf(fault.InvalidField, "confidence is %v, and must be strictly between 0 and 1, such as 0.95", *asked)
 	}
-	return cmp.Or(valueOf(asked), 0.95), nil
+	return cmp.Or(valueOf(asked), uncertainty.DefaultConfidence), nil
 }
 
 // wireQuantities lays out a number for each entry of some arrays in the shape of a model, with null for what is not finite.

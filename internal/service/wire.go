@@ -132,6 +132,7 @@ func wireResult(r *fit.Result, modelID uuid.UUID, expires time.Time, showsModel 
 		Selection:            wireSelection(r.Selection),
 		Bootstrap:            wireBootstrap(r.Bootstrap),
 		LikelihoodRatioTest:  wireTest(r.Test, r.States),
+		Uncertainty:          wireUncertainty(r.Uncertainty),
 		FittedTo:             api.FittedToAll,
 		Warnings:             convertAll(r.Warnings, wireWarning),
 	}

@@ -30,6 +30,19 @@ func scaleOf(p *emission.Parameter) Scale {
 	return Log
 }
 
+// scaleOfMean is that of the mean of a column.
+func scaleOfMean(s *emission.Support) Scale {
+	switch {
+	case s.Circular:
+		return Angle
+	case s.Min < 0:
+		return Identity
+	case s.Max <= 1:
+		return Logit
+	}
+	return Log
+}
+
 // Difference is x − from, and for angles the shorter way round.
 func (s Scale) Difference(x, from float64) float64 {
 	if s == Angle {
