@@ -162,13 +162,13 @@ func TestForecastsFromShortDataWiden(t *testing.T) {
 }
 
 func TestUncertaintyIsRefusedWithWhatToDo(t *testing.T) {
-	s := newTestServer(t)
+	s := newTestServer(t, func(c *Config) { c.Service.Limits.States = 22 })
 	_, path := s.fitted(`"emission_type": "poisson", "n_hidden_states": 1, ` + fewCounts)
 	request := hmmtest.Experiments()[2].Request(hmmtest.Seeded(2), 100)
 	maps.DeleteFunc(request, func(field string, _ any) bool { return field == "include" })
 	_, regression := s.fitted(fieldsOf(request))
 	for _, c := range []struct{ call, fields, mention string }{
-		{"/fit", `"emission_type": "poisson", "n_hidden_states": 8, "observations": [[` + strings.Repeat("1, ", 59) + "2]]" + withError, "free parameters"},
+		{"/fit", `"emission_type": "poisson", "n_hidden_states": 22, ` + highAndLow + withError, "free parameters"},
 		{"/fit", `"emission_type": "poisson", "n_hidden_states": 1, "confidence": 95, ` + fewCounts + withError, "confidence"},
 		{"/fit", `"emission_type": "poisson", "n_hidden_states": 1, "confidence": 0.9, ` + fewCounts, "include=uncertainty"},
 		{path + "/uncertainty", fewCounts + `, "fixed": ["emission.means"]`, "fixed"},
