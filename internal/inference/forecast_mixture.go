@@ -136,7 +136,9 @@ func (e ensemble) simulated(row, column int) (values []float64) {
 
 // MixtureBytes estimates, from above, what ForecastMixture takes for so many steps of so many models, beside its result.
 func MixtureBytes(m *model.Model, models, steps, width, workers int) int {
-	bytes := models * ForecastBytes(m, steps, width, 1)
+	marginals := 160 * m.States() * m.Emission.Columns * max(1, m.Emission.Components) // of one model, at the row that a worker mixes
+	each := ForecastBytes(m, steps, width, 0) + courseBytes(m, steps) + workers*(marginals+32*len(m.Emission.Values))
+	bytes := models*each + ForecastBytes(m, steps, width, workers)
 	if m.Emission.Order > 0 {
 		bytes += 8 * m.Emission.Columns * (simulatedPaths + 4*models) * (steps + 2*workers)
 	}

@@ -56,9 +56,10 @@ func TestArraysGetTheRepliesOfJSON(t *testing.T) {
 	for target, members := range map[string]string{
 		"/score?include=log_densities":                               `, "include": ["log_densities"]`,
 		"/decode?algorithm=posterior&include=segments,probabilities": `, "algorithm": "posterior", "include": ["segments", "probabilities"]`,
-		"/filter":             ``,
-		"/forecast?horizon=2": `, "horizon": 2`,
-		"/diagnose?seed=3":    `, "seed": 3`,
+		"/filter":                     ``,
+		"/forecast?horizon=2":         `, "horizon": 2`,
+		"/uncertainty?confidence=0.5": `, "confidence": 0.5`,
+		"/diagnose?seed=3":            `, "seed": 3`,
 	} {
 		path, _, _ := strings.Cut(target, "?")
 		got, want := s.sendArray(model+target, array("011010")), s.send("POST "+model+path, `{"observations": "011010"`+members+`}`)

@@ -204,6 +204,8 @@ func TestEstimatesCoverThePeak(t *testing.T) {
 		{"held out", "", "/fit", fit("gaussian", 2, long+`, "validation_fraction": 0.3, "refit": true`)},
 		{"bootstrap", "", "/fit", fit("poisson", 1, some(50_000, upTo(9))+`, "n_bootstrap": 8`)},
 		{"many replicates", "", "/fit", fit("poisson", 1, some(10, rows(40, upTo(9)))+`, "n_bootstrap": 5000`)},
+		{"uncertainty", "", "/fit", fit("poisson", 2, some(200, rows(120, upTo(9)))+`, "n_restarts": 1, "include": ["uncertainty"]`)},
+		{"uncertainty of a stored model", gaussian, "/uncertainty", "{" + some(1000, number) + "}"},
 		{"short sequences", "", "/fit", fit("gaussian", 2, short+`, "validation_fraction": 0.3`)},
 		{"many states", "", "/fit", fit("gaussian", 48+8*n, some(1000, number)+`, "n_restarts": 2`)},
 		{"range", "", "/fit", fit("gaussian", 2, some(3000, number)+`, "state_range": {"min": 1, "max": 8}`)},

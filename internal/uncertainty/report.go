@@ -84,9 +84,7 @@ func workBytes(parameters int) int { return 8 * 12 * parameters * parameters }
 
 // ReportBytes estimates, from above, what NewReport takes beyond the bound data.
 func ReportBytes(f inference.Footprint, parameters int) int {
-	parameters = min(parameters, MaxParameters)
-	pass := f.Expect() + f.Sweep() + (4+2*parameters/f.States)*f.Model()
-	return workBytes(parameters) + f.Workers*pass + f.Sweeps() + 512*f.Values()
+	return ObserveBytes(f, parameters) + workBytes(min(parameters, MaxParameters))/2 + 512*f.Values()
 }
 
 // Bytes is the same for Effects and Draw, beside their results. It is 0 for nil.
