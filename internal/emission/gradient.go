@@ -6,11 +6,13 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/hmmd/hmmd/internal/kernel"
+	"github.com/hmmd/hmmd/internal/numeric"
 )
 
 // Contrasts gathers, during an E-step, the differences in log-density between pairs of emissions on either side of the
 // E-step's own. By Fisher's identity their weighted sums are differences of the log-likelihood, so any family has a
-// gradient with no code of its own. Only the parts in which a pair differs are evaluated, and a tabulated one only at its levels.
+// gradient with no code of its own. Only the parts in which a pair differs are evaluated: a tabulated one at its levels,
+// a full Gaussian from its moments, and any other at each row.
 type Contrasts struct {
 	pairs  int
 	terms  []contrast
@@ -90,18 +92,22 @@ func (e *Emission) FinishContrasts(c *Contrasts, rows *Rows, stats []float64) {
 	e.FinishStatistics(rows, stats)
 	for i := range c.terms {
 		term := &c.terms[i]
-		if own := &rows.parts[term.part]; own.codes != nil {
-			e.addContrast(term, &own.input, 0, rows.statsOf(stats, term.state, term.part)[:own.size-1], sums)
+		own, ownStats := &rows.parts[term.part], rows.statsOf(stats, term.state, term.part)
+		if f, isFull := e.parts[term.part].distribution.(full); isFull {
+			f.addContrast(term, e.state(term.state, &e.parts[term.part]), ownStats, sums[ContrastSums*term.pair:])
+		} else if own.codes != nil {
+			e.addContrast(term, &own.input, 0, ownStats[:own.size-1], sums)
 		}
 	}
 }
 
-// contrastRows adds the terms of the parts that are not tabulated.
+// contrastRows adds the terms that the statistics cannot give.
 func (e *Emission) contrastRows(c *Contrasts, rows *Rows, from int, weights kernel.Planes, sums []float64) {
 	for first, strip := 0, rows.strip(); first < weights.Len(); first += strip {
 		for i := range c.terms {
 			term := &c.terms[i]
-			if own := &rows.parts[term.part]; own.codes == nil {
+			_, isFull := e.parts[term.part].distribution.(full)
+			if own := &rows.parts[term.part]; own.codes == nil && !isFull {
 				e.addContrast(term, &own.input, from+first, weights.Plane(term.state)[first:min(first+strip, weights.Len())], sums)
 			}
 		}
@@ -126,4 +132,30 @@ func (e *Emission) addContrast(term *contrast, x *input, from int, weights, sums
 	sums[0] += mass
 	sums[1] += first
 	sums[2] += second
+}
+
+// addContrast uses the moments about a centre. A full Gaussian has many parameters and costly rows, so this saves most of the work.
+func (f full) addContrast(term *contrast, centre state, stats, sums []float64) {
+	centre.worker.Poll()
+	distance, _ := f.distance(term.below, term.above, nil)
+	sums[0] += stats[0]
+	sums[1] += f.expectedLogDensity(term.above, centre.params, stats) - f.expectedLogDensity(term.below, centre.params, stats)
+	sums[2] += 8 * distance * stats[0] // for states so close, the mean square of the differences
+}
+
+// expectedLogDensity is the weighted sum of a state's log-densities over the rows that have some moments about a centre.
+func (f full) expectedLogDensity(s state, centre, stats []float64) float64 {
+	firsts, seconds := f.split(stats[1:])
+	mass, n := stats[0], f.columns
+	sum := mass * s.derived[n*n]
+	for r := range n {
+		whitening := s.derived[r*n:][:r+1]
+		var shift, squares float64
+		for i, x := range whitening {
+			shift += x * (s.params[i] - centre[i])
+			squares += x * (x*seconds.Row(i)[i] + 2*numeric.Dot(whitening[:i], seconds.Row(i)))
+		}
+		sum -= squares + shift*(mass*shift-2*numeric.Dot(whitening, firsts))
+	}
+	return sum
 }

@@ -155,10 +155,12 @@ func (c *Chart) Covered() []bool {
 // MinInformation is the least that says anything of a coordinate. A log or a log-odds with less has an error above 10.
 // A real coefficient may need more room, since its feature may have a long tail or be close to others.
 func (c *Chart) MinInformation(i int) float64 {
-	if c.axes[i].scale == linear {
-		return 1e-4
+	a := c.axes[i]
+	shrinking := a.unit / powerOfTwo(a.Unit) // by Rescaled
+	if a.scale == linear {
+		return 1e-4 * shrinking * shrinking
 	}
-	return 1e-2
+	return 1e-2 * shrinking * shrinking
 }
 
 // Twins groups the coordinates that stand for the same parameter in states that some rows cannot tell apart.

@@ -18,6 +18,7 @@ import (
 	"github.com/hmmd/hmmd/internal/hmmtest"
 	"github.com/hmmd/hmmd/internal/inference"
 	"github.com/hmmd/hmmd/internal/model"
+	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/series"
 	"github.com/hmmd/hmmd/internal/uncertainty"
 )
@@ -218,6 +219,29 @@ func TestBoundsAreMarkedAndSpoilNothing(t *testing.T) {
 	statusesAre(t, "a rate of 0", field(o, o.Status, "rates"), onBound, free)
 }
 
+func TestCollinearColumnsKeepTheErrorsOfTheirMeans(t *testing.T) {
+	const n = 50
+	x := regimesOf(n, hmmtest.Seeded(1).NormFloat64).Columns[0].Values
+	data := hmmtest.Table(x, floats.ScaleTo(make([]float64, n), 3, x))
+	o := observeAll(t, maximise(t, hmmtest.Full, 1, data, nil), data)
+	statusesAre(t, "collinear", o.Status, held, held, free, free, onBound, onBound, onBound, onBound)
+	sigma := field(o, o.bound.Model.Values(), "covariances")
+	ratiosNear(t, "means", field(o, o.errors, "means"), []float64{math.Sqrt(sigma[0] / n), math.Sqrt(sigma[3] / n)}, 0.01)
+}
+
+func TestWorkersDoNotChangeTheEstimate(t *testing.T) {
+	random := hmmtest.Seeded(1)
+	p := random.Regimes(hmmtest.Mixed, 2)
+	o := observeAll(t, p, random.Patchy(p, 6000))
+	hmmtest.OK(t, pool.New(4).Run(t.Context(), func(w *pool.Worker) error {
+		e, err := uncertainty.Observe(w, o.bound, nil, nil)
+		if err == nil && !slices.Equal(e.Covariance.Cells, o.Covariance.Cells) {
+			t.Error("four workers give another covariance than one")
+		}
+		return err
+	}))
+}
+
 func TestIdenticalStatesAreNotIdentified(t *testing.T) {
 	for seed := range 6 {
 		random := hmmtest.Seeded(seed)
@@ -306,6 +330,7 @@ func BenchmarkObserve(b *testing.B) {
 	}{
 		{hmmtest.Scalar, 2}, {hmmtest.Scalar, 4}, {hmmtest.Poisson, 3}, {hmmtest.Diagonal, 3}, {hmmtest.Full, 2}, {hmmtest.Student, 2},
 		{hmmtest.Scalar.Mixture(2), 3}, {hmmtest.Scalar.Lagged(2), 3}, {hmmtest.Family{Type: emission.Gamma, Width: 2}, 3},
+		{hmmtest.Family{Type: emission.Gaussian, Covariance: emission.Full, Width: 4}, 2}, {hmmtest.Tied, 3}, {hmmtest.Full, 1},
 	} {
 		for _, rows := range []int{200, 100_000} {
 			b.Run(fmt.Sprint(c.family, "/", c.states, "/", rows), func(b *testing.B) {
