@@ -3,13 +3,17 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/hmmd/hmmd/api"
 )
 
-// regimeSeries is a kind of short series whose states last about ten rows.
+// leaving is the probability that a row ends a stay.
+const leaving = 0.1
+
+// regimeSeries is a kind of short series.
 type regimeSeries struct {
 	name   string
 	family api.EmissionType
@@ -19,7 +23,7 @@ type regimeSeries struct {
 }
 
 func (r regimeSeries) request(random *rand.Rand, f fields) request {
-	const rows, leaving = 100, 0.1
+	const rows = 100
 	state, observations := random.IntN(len(r.levels)), make([]float64, rows)
 	for row := range observations {
 		if len(r.levels) > 1 && random.Float64() < leaving {
@@ -73,4 +77,48 @@ func bootstrap(b *bench) {
 				series.name, len(series.levels), series.tested, series.runs, 100*float64(rejected)/float64(series.runs), failed)
 		}
 	})
+}
+
+// percentiles counts how often the bootstrap's 95% intervals hold the truth, over both states of a model.
+func percentiles(b *bench) {
+	const runs, replicates = 300, 199
+	b.serve(func(s *service) {
+		heading("100 rows", "rates or means covered, %", "stay probabilities covered, %")
+		for i, series := range []regimeSeries{
+			{"Poisson, rates 10 and 20", api.EmissionTypePoisson, []float64{10, 20}, 2, runs},
+			{"Gaussian, means 0 and 3", api.EmissionTypeGaussian, []float64{0, 3}, 2, runs},
+		} {
+			random, levels, stays := rand.New(rand.NewPCG(b.seed, uint64(1+i))), 0.0, 0.0
+			for range series.runs {
+				var done struct {
+					Result struct {
+						Bootstrap struct{ Lower, Upper intervalEnds }
+					}
+				}
+				if !s.do(s.fit(series.request(random, fields{"n_bootstrap": replicates}), 60), &done) {
+					return
+				}
+				lower, upper := done.Result.Bootstrap.Lower, done.Result.Bootstrap.Upper
+				for k, truth := range series.levels {
+					if lower.level(k) <= truth && truth <= upper.level(k) {
+						levels++
+					}
+					if lower.Transition[k][k] <= 1-leaving && 1-leaving <= upper.Transition[k][k] {
+						stays++
+					}
+				}
+			}
+			b.row(series.name, 100*levels/(2*runs), 100*stays/(2*runs))
+		}
+	})
+}
+
+// intervalEnds is part of the lower or upper ends of a bootstrap. An unknown end reads as 0.
+type intervalEnds struct {
+	Transition [][]float64
+	Emission   struct{ Rates, Means [][]float64 }
+}
+
+func (e intervalEnds) level(state int) float64 {
+	return slices.Concat(e.Emission.Rates, e.Emission.Means)[state][0]
 }

@@ -41,6 +41,7 @@ var sections = []section{
 	{"replicas", "Replicas", replicas},
 	{"bootstrap", "The bootstrap and its test", bootstrap},
 	{"coverage", "Coverage of intervals", coverage},
+	{"percentiles", "The bootstrap's intervals", percentiles},
 }
 
 // bench is what every section shares. The first failure ends its context, after which calls
