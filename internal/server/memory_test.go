@@ -197,6 +197,7 @@ func TestEstimatesCoverThePeak(t *testing.T) {
 		one := encoded(s.filter(s.store(model), `{"observations": [1]}`)[0].Continuation)
 		return `"continuations": ` + listOf(count, func(int) string { return one })
 	}
+	withErrors := patiently(fit("gaussian", 3, `"include": ["uncertainty"], "n_restarts": 1, "emission_covariates": ["x"], `+some(500, number)+covariates("covariates", 500)))
 	resumed := continued(gaussian, 10_000*n) + `, "sequences": ` + listOf(10_000*n, rows(1, number))
 
 	for _, c := range []struct{ name, model, path, body string }{
@@ -206,6 +207,9 @@ func TestEstimatesCoverThePeak(t *testing.T) {
 		{"many replicates", "", "/fit", fit("poisson", 1, some(10, rows(40, upTo(9)))+`, "n_bootstrap": 5000`)},
 		{"uncertainty", "", "/fit", fit("poisson", 2, some(200, rows(120, upTo(9)))+`, "n_restarts": 1, "include": ["uncertainty"]`)},
 		{"uncertainty of a stored model", gaussian, "/uncertainty", "{" + some(1000, number) + "}"},
+		{"uncertain forecast", withErrors, "/forecast", `{"include": ["uncertainty"], "n_draws": 100, "quantiles": [], "horizon": ` + fmt.Sprint(300*n) + ", " +
+			some(500, number) + covariates("covariates", 500) + covariates("future_covariates", 300) + "}"},
+		{"uncertain effects", withErrors, "/effects", `{"include": ["uncertainty"], "n_points": 3000}`},
 		{"short sequences", "", "/fit", fit("gaussian", 2, short+`, "validation_fraction": 0.3`)},
 		{"many states", "", "/fit", fit("gaussian", 48+8*n, some(1000, number)+`, "n_restarts": 2`)},
 		{"range", "", "/fit", fit("gaussian", 2, some(3000, number)+`, "state_range": {"min": 1, "max": 8}`)},
@@ -295,7 +299,9 @@ func TestEstimatesCoverThePeak(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			memory := budget.New(1 << 40)
 			s, target := newTestServer(t, roomy(memory)), c.path+"?wait=3600"
-			if c.model != "" {
+			if c.model == withErrors {
+				target = "/models/" + call[api.Job](s, "POST /fit", withErrors, 200).Result.ModelID.String() + c.path
+			} else if c.model != "" {
 				target = s.store(c.model) + c.path
 			} else if c.path != "/fit" {
 				target = c.path

@@ -3,10 +3,13 @@ package server
 import (
 	"maps"
 	"math"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/hmmd/hmmd/api"
 	"github.com/hmmd/hmmd/internal/hmmtest"
@@ -136,6 +139,27 @@ func TestAForecastGainsTheVarianceOfTheParameters(t *testing.T) {
 	if !reflect.DeepEqual(forecast(with, ""), step) || reflect.DeepEqual(forecast(with, `, "seed": 1`), step) {
 		t.Error("the draws do not follow the seed")
 	}
+}
+
+// Least squares gives the error of a mean at x in closed form: σ²·(1/n + (x − x̄)²/Σ(xᵢ − x̄)²).
+func TestAForecastBeyondItsCovariatesGainsTheErrorOfTheSlope(t *testing.T) {
+	const rows, ahead = 200, 100.0
+	s, random := newTestServer(t), rand.New(rand.NewPCG(1, 2))
+	var x, y []float64
+	for range rows {
+		x = append(x, random.NormFloat64())
+		y = append(y, 2*x[len(x)-1]+random.NormFloat64())
+	}
+	data := fieldsOf(map[string]any{"observations": y, "covariates": map[string]any{"x": x}})
+	_, path := s.fitted(`"emission_type": "gaussian", "n_hidden_states": 1, "emission_covariates": ["x"], ` + data + withError)
+	forecast := func(more string) api.ForecastStep {
+		return call[api.Forecast](s, "POST "+path+"/forecast", `{"horizon": 1, "future_covariates": {"x": [100]}, `+data+more+"}", 200).Sequences[0].Steps[0]
+	}
+	known, drawn := forecast(""), forecast(withError+`, "n_draws": 4000`)
+	mean, variance := stat.PopMeanVariance(x, nil)
+	want := *known.Variances[0] * (1 + (1+(ahead-mean)*(ahead-mean)/variance)/rows)
+	hmmtest.Near(t, "the mean", []float64{*drawn.Means[0]}, []float64{*known.Means[0]}, 0.002)
+	hmmtest.Near(t, "the variance", []float64{*drawn.Variances[0]}, []float64{want}, 0.07)
 }
 
 // One move in 100 rows has a log-odds with an error of 1. Draws that were normal in that would make it 1.6 times as likely.
