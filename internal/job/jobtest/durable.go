@@ -21,6 +21,7 @@ func RunDurable(t *testing.T, prepare func(*testing.T) (restart func() job.Backe
 		"records survive":              suite.recordsSurvive,
 		"a resumed job fits the same":  suite.resumedJobFitsTheSame,
 		"models score the same":        suite.modelsScoreTheSame,
+		"uncertainty survives":         suite.uncertaintySurvives,
 		"clean stops never fail a job": suite.cleanStops,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -97,6 +98,30 @@ func (s suite) modelsScoreTheSame(restart func() job.Backend) {
 		stored, err := s.backend.Model(s.Context(), ids[name])
 		s.expect(err, nil)
 		s.expectSame(describe(stored.HMM), describe(must(must(fit.NewPlan(nil, request.Fit)).Run(nil, new(fit.Progress))).Model))
+	}
+}
+
+// One job ends before the restart. The other waits behind endless ones, and so runs from its stored request.
+func (s suite) uncertaintySurvives(restart func() job.Backend) {
+	request := Changed(endless(WithUncertainty(1000)), func(r *fit.Request) { r.Tolerance, r.TestReplicates = 1e-3, 1 })
+	ended := s.submit(request, waitLimit)
+	first, second := s.submit(endless(request), 0), s.submit(endless(request), 0)
+	waiting := s.submit(request, 0)
+	s.expectStatus(waiting, job.Queued)
+
+	s.backend = restart()
+	s.cancel(first.ID)
+	s.cancel(second.ID)
+	describe := func(r *fit.Result, m *model.Model) []any {
+		return []any{r.Bootstrap, r.Test, r.Conditions, r.Uncertainty, must(r.Uncertainty.Draw(nil, m, 4, 1))}
+	}
+	want := must(must(fit.NewPlan(nil, request.Fit)).Run(nil, new(fit.Progress)))
+	for _, id := range []uuid.UUID{ended.ID, waiting.ID} {
+		done := s.await(id, waitLimit)
+		s.expectStatus(done, job.Succeeded)
+		stored, err := s.backend.Model(s.Context(), done.ModelID)
+		s.expect(err, nil)
+		s.expectSame(describe(stored.Result, stored.HMM), describe(want, want.Model))
 	}
 }
 

@@ -48,6 +48,7 @@ func Run(t *testing.T, open func(*testing.T, Limits) job.Backend) {
 		"lists are paged, newest first":          {run: suite.paging},
 		"a key makes a retry safe":               {run: suite.idempotency},
 		"a key tells covariates apart":           {run: suite.keyedCovariates},
+		"a key tells kinds of uncertainty apart": {run: suite.keyedUncertainty},
 		"a key finds its job during a drain":     {run: suite.draining},
 		"data is released once":                  {run: suite.releasing},
 		"a model goes with its lifetime":         {run: suite.lifetimes},

@@ -87,6 +87,22 @@ func (s suite) keyedCovariates() {
 	}
 }
 
+func (s suite) keyedUncertainty() {
+	request := keyed(WithUncertainty(60))
+	first := s.submit(request, waitLimit)
+	if again := s.submit(request, 0); again.ID != first.ID {
+		s.Errorf("one key made the jobs %s and %s", first.ID, again.ID)
+	}
+	for _, change := range []func(*fit.Request){
+		func(r *fit.Request) { r.KeepUncertainty = false },
+		func(r *fit.Request) { r.Confidence = 0.8 },
+		func(r *fit.Request) { r.BootstrapReplicates++ },
+		func(r *fit.Request) { r.TestReplicates++ },
+	} {
+		s.expect(s.refusal(Changed(request, change)), job.ErrKeyReused)
+	}
+}
+
 func (s suite) releasing() {
 	var releases atomic.Int32
 	counted := func(request job.Request) job.Request {

@@ -35,6 +35,13 @@ func Variants(rows int) map[string]job.Request {
 }
 
 // withCovariates has text and numbers on both sides, a stationary start, and held-out rows that code the text in another order.
+// WithUncertainty asks for standard errors, a bootstrap and a test. It is no variant, since the test is too slow on long data.
+func WithUncertainty(rows int) job.Request {
+	return Changed(Request(rows), func(r *fit.Request) {
+		r.KeepUncertainty, r.Confidence, r.BootstrapReplicates, r.TestReplicates = true, 0.9, 20, 2
+	})
+}
+
 func withCovariates(rows int) job.Request {
 	random := rand.New(rand.NewPCG(3, 4))
 	draw := func(rows int, seasons ...string) *series.Data {

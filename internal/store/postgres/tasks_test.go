@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/fxamacker/cbor/v2"
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/hmmd/hmmd/internal/fit"
@@ -36,6 +38,9 @@ func expectAsOnOneNode(t *testing.T, request job.Request, got job.Job) {
 	hmmtest.OK(t, err)
 	if !reflect.DeepEqual(got.Result.Model.Params(), want.Model.Params()) || !reflect.DeepEqual(got.Result.History, want.History) {
 		t.Errorf("got %v, want %v", got.Result.Model.Params(), want.Model.Params())
+	}
+	if diff := cmp.Diff([]any{want.Bootstrap, want.Test}, []any{got.Result.Bootstrap, got.Result.Test}, cmpopts.EquateNaNs()); diff != "" {
+		t.Error(diff)
 	}
 }
 
@@ -68,6 +73,23 @@ func TestEveryVariantIsDelegatedWhole(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The fit itself is too short to delegate, so any task is one of replicates.
+func TestReplicatesAreDelegated(t *testing.T) {
+	url, one, other := pair(t, jobtest.Limits{})
+	hmmtest.OK(t, one.queue.Stop(t.Context()))
+	pgtest.Exec(t, url, "CREATE TABLE asked (job uuid)")
+	before(t, url, "INSERT ON tasks", "INSERT INTO asked VALUES (NEW.job)")
+	for _, c := range []struct{ bootstrap, test int }{{0, 0}, {3000, 0}, {0, 30}} {
+		request := jobtest.Changed(jobtest.WithUncertainty(300), func(r *fit.Request) { r.BootstrapReplicates, r.TestReplicates = c.bootstrap, c.test })
+		done := await(t, other, submit(t, one, request), job.Succeeded)
+		expectAsOnOneNode(t, request, done)
+		if tasks := pgtest.Exec(t, url, "SELECT FROM asked WHERE job = $1", done.ID); (tasks > 0) != (c.bootstrap+c.test > 0) {
+			t.Errorf("the replicates %+v made %d tasks", c, tasks)
+		}
+	}
+	expectNoLeftovers(t, url, one, other)
 }
 
 // The first version queued its tasks, in another encoding, on River's default queue.
