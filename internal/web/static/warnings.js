@@ -42,6 +42,18 @@ const HEADLINES = {
   residuals_not_normal: "The model misses the shape of the data",
   residuals_correlated: "The model misses a pattern in time",
   dwell_not_geometric: "Stays do not last as the model expects",
+  covariates_unused: "The covariates were not used",
+  labels_unused: "The labels were not used",
+  unknown_labels: "Some labels name no state",
+  unknown_symbols: "Unknown symbols were read as missing",
+  model_left_out: "The model is too large for the result",
+  model_gone: "The model has been deleted",
+  no_uncertainty: "The standard errors could not be found",
+  not_at_maximum: "The model is not the best fit to this data",
+  not_identified: "The data does not determine some parameters",
+  other_data: "The model was fitted to other data",
+  replicates_left_out: "Many replicates could not be used",
+  too_few_replicates: "The intervals rest on too few replicates",
 };
 
 /** Warnings of one kind share a headline. @param {Warning[]} warnings */
