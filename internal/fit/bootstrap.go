@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/numeric"
 	"github.com/hmmd/hmmd/internal/pool"
@@ -80,11 +81,46 @@ func (g *generator) dropFalseCertainty(b *Bootstrap) {
 				unknown = neverLeft
 			}
 			if unknown {
-				b.Errors[i], b.Lower[i], b.Upper[i] = math.NaN(), math.NaN(), math.NaN()
+				b.drop(i)
 			}
 		}
 		first += array.Len()
 	}
+}
+
+// dropSeparated marks as unknown the coefficients of each regression or move that has no finite best estimate.
+// Their spread would show only where the refits stopped.
+func (s *search) dropSeparated(w *pool.Worker, b *Bootstrap) error {
+	moves, err := s.separatedMoves(w)
+	if err != nil {
+		return err
+	}
+	for _, move := range moves {
+		b.dropCoefficients(covariate.OfTransitions, move.From, move.To)
+	}
+	emissions, err := s.separatedEmissions(w)
+	for _, place := range emissions {
+		b.dropCoefficients(covariate.OfEmissions, place.State, slices.Index(s.model.Emission.Regressed(), place.Column))
+	}
+	return err
+}
+
+// dropCoefficients drops the intercept and the slopes of a state's column, or of its move to a state.
+func (b *Bootstrap) dropCoefficients(field string, state, target int) {
+	first := 0
+	for _, array := range b.Arrays {
+		if array.Name == field+".slopes" || array.Name == field+".intercepts" {
+			count := array.Len() / (array.Shape[0] * array.Shape[1])
+			for i := range count {
+				b.drop(first + (state*array.Shape[1]+target)*count + i)
+			}
+		}
+		first += array.Len()
+	}
+}
+
+func (b *Bootstrap) drop(i int) {
+	b.Errors[i], b.Lower[i], b.Upper[i] = math.NaN(), math.NaN(), math.NaN()
 }
 
 func (b *Bootstrap) warnings() (warnings []fault.Warning) {

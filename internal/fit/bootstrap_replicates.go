@@ -38,6 +38,9 @@ func (s *search) resample(w *pool.Worker, r *Result, progress *Progress) error {
 	if err == nil && s.request.BootstrapReplicates > 0 {
 		r.Bootstrap, ofBootstrap, err = g.bootstrap(w, progress, s.delegate)
 	}
+	if err == nil && r.Bootstrap != nil {
+		err = s.dropSeparated(w, r.Bootstrap)
+	}
 	if err == nil && s.request.TestReplicates > 0 {
 		r.Test, ofTest, err = g.test(w, progress, s.delegate)
 	}

@@ -58,9 +58,8 @@ func drawElementalSets(weights kernel.Planes, features int, random *rand.Rand) {
 	}
 }
 
-// warnOfSeparatedEmissions names the states and columns whose slopes would be infinite at the maximum.
-func (s *search) warnOfSeparatedEmissions(w *pool.Worker) ([]fault.Warning, error) {
-	const maxNamed = 8
+// separatedEmissions lists the states and columns whose slopes would be infinite at the maximum.
+func (s *search) separatedEmissions(w *pool.Worker) ([]emission.Separation, error) {
 	e := s.model.Emission.On(w)
 	suspects := e.NearlyCertain(s.chunks.Rows)
 	if suspects == nil {
@@ -73,16 +72,23 @@ func (s *search) warnOfSeparatedEmissions(w *pool.Worker) ([]fault.Warning, erro
 	}
 	expectation := pass.Expectation()
 	_, _, stats := model.Split(expectation.Statistics, s.model.States())
-	var found []string
-	for _, suspect := range suspects {
-		if len(found) < maxNamed && e.IsSeparated(suspect, expectation.Rows, stats, s.space.FixedEmission()) {
-			found = append(found, fmt.Sprintf("column %s in state %d", s.request.Recipe.Name(suspect.Column), suspect.State))
-		}
+	return slices.DeleteFunc(suspects, func(suspect emission.Separation) bool {
+		w.Poll()
+		return !e.IsSeparated(suspect, expectation.Rows, stats, s.space.FixedEmission())
+	}), nil
+}
+
+func (s *search) warnOfSeparatedEmissions(w *pool.Worker) ([]fault.Warning, error) {
+	const maxNamed = 8
+	found, err := s.separatedEmissions(w)
+	if len(found) == 0 {
+		return nil, err
 	}
-	if found == nil {
-		return nil, nil
+	var named []string
+	for _, place := range found[:min(len(found), maxNamed)] {
+		named = append(named, fmt.Sprintf("column %s in state %d", s.request.Recipe.Name(place.Column), place.State))
 	}
 	return []fault.Warning{fault.Warnf("perfect_separation", "emission_covariates picks out rows that are all 0, or all 1, for %s; "+
 		"some slopes there would be infinite, so trust their signs but not their sizes, or merge the values or drop the term at fault",
-		strings.Join(found, ", "))}, nil
+		strings.Join(named, ", "))}, nil
 }

@@ -66,9 +66,8 @@ func (p *problem) checkLogitRank(w *pool.Worker) error {
 	})
 }
 
-// warnOfSeparation names the moves of the search's model that a covariate decides.
-func (s *search) warnOfSeparation(w *pool.Worker) ([]fault.Warning, error) {
-	const maxNamed = 6
+// separatedMoves lists the moves of the search's model that a covariate decides.
+func (s *search) separatedMoves(w *pool.Worker) ([]transition.Separation, error) {
 	if s.logit == nil {
 		return nil, nil
 	}
@@ -77,9 +76,14 @@ func (s *search) warnOfSeparation(w *pool.Worker) ([]fault.Warning, error) {
 	if err := pass.Expect(w, s.model, s.chunks, new(inference.BurnIn)); err != nil {
 		return nil, err
 	}
-	found := s.space.Separations(w, pass.Expectation())
+	return s.space.Separations(w, pass.Expectation()), nil
+}
+
+func (s *search) warnOfSeparation(w *pool.Worker) ([]fault.Warning, error) {
+	const maxNamed = 6
+	found, err := s.separatedMoves(w)
 	if found == nil {
-		return nil, nil
+		return nil, err
 	}
 	var named []string
 	for _, move := range found[:min(len(found), maxNamed)] {

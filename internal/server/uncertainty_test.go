@@ -112,6 +112,46 @@ func TestAMoveThatNeverHappenedSpoilsOnlyWhatRestsOnIt(t *testing.T) {
 	}
 }
 
+func TestSeparatedCoefficientsHaveNoErrorsAndAreNotCalledFixed(t *testing.T) {
+	s, random := newTestServer(t), hmmtest.Seeded(1)
+	var x, levels []float64
+	var counts [][]int
+	for range 300 {
+		side := random.IntN(4) / 3 // so that the moves are all but certain at the typical x
+		x = append(x, float64(2*side-1)*math.Abs(random.NormFloat64()))
+		levels = append(levels, random.NormFloat64()+float64(12*side))
+		counts = append(counts, []int{random.IntN(6), side})
+	}
+	for _, c := range []struct {
+		request       map[string]any
+		absent, known []string
+	}{
+		{
+			map[string]any{"emission_type": "gaussian", "n_hidden_states": 2, "observations": levels, "transition_covariates": []string{"x"}},
+			[]string{"transition_covariates.slopes.0.1.0", "transition_covariates.intercepts.1.0"}, []string{"emission.means.1.0"},
+		},
+		{
+			map[string]any{
+				"emission_type": "mixed", "column_types": []string{"poisson", "bernoulli"}, "n_hidden_states": 1, "observations": counts, "emission_covariates": []string{"x"},
+			},
+			[]string{"emission_covariates.slopes.0.1.0", "emission_covariates.intercepts.0.1"}, []string{"emission_covariates.slopes.0.0.0", "emission_covariates.intercepts.0.0"},
+		},
+	} {
+		c.request["covariates"], c.request["n_bootstrap"] = map[string]any{"x": x}, 10
+		result, _ := s.fitted(fieldsOf(c.request) + withError)
+		for _, path := range slices.Concat(c.absent, c.known) {
+			if se := hmmtest.At(result.Bootstrap.StandardErrors, path); math.IsNaN(se) != slices.Contains(c.absent, path) {
+				t.Errorf("%s has the bootstrap error %v", path, se)
+			}
+		}
+		for _, mark := range result.Uncertainty.Marked {
+			if len(result.Model.Start) > 1 && strings.HasPrefix(mark.Name, "transition[") && mark.Status == api.ParameterStatusFixed {
+				t.Errorf("%s is marked as fixed", mark.Name)
+			}
+		}
+	}
+}
+
 func TestEffectsAtZeroHaveTheErrorsOfTheIntercepts(t *testing.T) {
 	s := newTestServer(t)
 	result, path := s.fitted(fieldsOf(hmmtest.Experiments()[2].Request(hmmtest.Seeded(2), 500)))

@@ -25,5 +25,10 @@ func (s Scale) Percentiles(estimate float64, values []float64, confidence float6
 	}
 	// The value of rank r lies at the probability r/(n + 1). Rounding the rank down errs towards a wider interval.
 	beyond := max(int(float64(len(values)+1)*(1-confidence)/2+rounding)-1, 0)
-	return stat.StdDev(values, nil), values[beyond], values[last-beyond]
+	lower, upper = values[beyond], values[last-beyond]
+	unit := max(-values[0], values[last]) // without which the squares of variances could overflow or vanish
+	for i := range values {
+		values[i] /= unit
+	}
+	return unit * stat.StdDev(values, nil), lower, upper
 }

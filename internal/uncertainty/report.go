@@ -59,6 +59,8 @@ func NewReport(w *pool.Worker, bound *inference.Inference, fixed []bool, logPrio
 		}
 		if e.Status[source] != Free {
 			spreads[i].status = e.Status[source]
+		} else if spreads[i].status == Fixed && q.Scales[i] == Logit { // it is free, but so near 1 that rounding hides its changes
+			spreads[i].status = OnBound
 		}
 		if spreads[i].status != Free {
 			r.Marks = append(r.Marks, Mark{names[i], statusNames[spreads[i].status]})
