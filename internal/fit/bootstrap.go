@@ -90,19 +90,13 @@ func (g *generator) dropFalseCertainty(b *Bootstrap) {
 
 // dropSeparated marks as unknown the coefficients of each regression or move that has no finite best estimate.
 // Their spread would show only where the refits stopped.
-func (s *search) dropSeparated(w *pool.Worker, b *Bootstrap) error {
-	moves, err := s.separatedMoves(w)
-	if err != nil {
-		return err
-	}
-	for _, move := range moves {
+func (s *search) dropSeparated(b *Bootstrap) {
+	for _, move := range s.separated.moves {
 		b.dropCoefficients(covariate.OfTransitions, move.From, move.To)
 	}
-	emissions, err := s.separatedEmissions(w)
-	for _, place := range emissions {
+	for _, place := range s.separated.emissions {
 		b.dropCoefficients(covariate.OfEmissions, place.State, slices.Index(s.model.Emission.Regressed(), place.Column))
 	}
-	return err
 }
 
 // dropCoefficients drops the intercept and the slopes of a state's column, or of its move to a state.

@@ -39,7 +39,7 @@ func (s *search) resample(w *pool.Worker, r *Result, progress *Progress) error {
 		r.Bootstrap, ofBootstrap, err = g.bootstrap(w, progress, s.delegate)
 	}
 	if err == nil && r.Bootstrap != nil {
-		err = s.dropSeparated(w, r.Bootstrap)
+		s.dropSeparated(r.Bootstrap)
 	}
 	if err == nil && s.request.TestReplicates > 0 {
 		r.Test, ofTest, err = g.test(w, progress, s.delegate)

@@ -1,18 +1,13 @@
 package fit
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 
 	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
-	"github.com/hmmd/hmmd/internal/inference"
 	"github.com/hmmd/hmmd/internal/kernel"
-	"github.com/hmmd/hmmd/internal/model"
-	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/series"
 )
 
@@ -56,39 +51,4 @@ func drawElementalSets(weights kernel.Planes, features int, random *rand.Rand) {
 			plane[random.IntN(len(plane))] = 1
 		}
 	}
-}
-
-// separatedEmissions lists the states and columns whose slopes would be infinite at the maximum.
-func (s *search) separatedEmissions(w *pool.Worker) ([]emission.Separation, error) {
-	e := s.model.Emission.On(w)
-	suspects := e.NearlyCertain(s.chunks.Rows)
-	if suspects == nil {
-		return nil, nil
-	}
-	pass := inference.NewPass()
-	defer pass.Release()
-	if err := pass.Expect(w, s.model, s.chunks, new(inference.BurnIn)); err != nil {
-		return nil, err
-	}
-	expectation := pass.Expectation()
-	_, _, stats := model.Split(expectation.Statistics, s.model.States())
-	return slices.DeleteFunc(suspects, func(suspect emission.Separation) bool {
-		w.Poll()
-		return !e.IsSeparated(suspect, expectation.Rows, stats, s.space.FixedEmission())
-	}), nil
-}
-
-func (s *search) warnOfSeparatedEmissions(w *pool.Worker) ([]fault.Warning, error) {
-	const maxNamed = 8
-	found, err := s.separatedEmissions(w)
-	if len(found) == 0 {
-		return nil, err
-	}
-	var named []string
-	for _, place := range found[:min(len(found), maxNamed)] {
-		named = append(named, fmt.Sprintf("column %s in state %d", s.request.Recipe.Name(place.Column), place.State))
-	}
-	return []fault.Warning{fault.Warnf("perfect_separation", "emission_covariates picks out rows that are all 0, or all 1, for %s; "+
-		"some slopes there would be infinite, so trust their signs but not their sizes, or merge the values or drop the term at fault",
-		strings.Join(named, ", "))}, nil
 }

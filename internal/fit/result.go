@@ -81,16 +81,12 @@ func (s *search) result(w *pool.Worker) (*Result, error) {
 		}
 		r.Warnings = append(r.Warnings, fault.Warnf("collapsed_state", "the best fit has too few rows in a state to estimate its spread: %s", description))
 	}
-	separation, err := s.warnOfSeparation(w)
+	var err error
+	s.separated, err = s.findSeparations(w)
 	if err != nil {
 		return nil, err
 	}
-	r.Warnings = append(r.Warnings, separation...)
-	separated, err := s.warnOfSeparatedEmissions(w)
-	if err != nil {
-		return nil, err
-	}
-	r.Warnings = append(r.Warnings, separated...)
+	r.Warnings = slices.Concat(r.Warnings, s.warnOfSeparatedMoves(), s.warnOfSeparatedEmissions())
 	r.Diagnostics, err = s.diagnose(w)
 	if err != nil {
 		return nil, err

@@ -36,6 +36,7 @@ type search struct {
 
 	model         *model.Model // the best, with its states in their final order
 	logLikelihood float64      // of the data alone under it
+	separated     separations  // of the model, once it has a result
 }
 
 // newSearch prepares a search with a number of states, and announces it to the fit's progress.

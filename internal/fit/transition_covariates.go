@@ -1,9 +1,7 @@
 package fit
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/fault"
@@ -64,34 +62,4 @@ func (p *problem) checkLogitRank(w *pool.Worker) error {
 		_, begins := slices.BinarySearch(p.chunks.Data.Ends, row)
 		return row > 0 && !begins
 	})
-}
-
-// separatedMoves lists the moves of the search's model that a covariate decides.
-func (s *search) separatedMoves(w *pool.Worker) ([]transition.Separation, error) {
-	if s.logit == nil {
-		return nil, nil
-	}
-	pass := inference.NewPass()
-	defer pass.Release()
-	if err := pass.Expect(w, s.model, s.chunks, new(inference.BurnIn)); err != nil {
-		return nil, err
-	}
-	return s.space.Separations(w, pass.Expectation()), nil
-}
-
-func (s *search) warnOfSeparation(w *pool.Worker) ([]fault.Warning, error) {
-	const maxNamed = 6
-	found, err := s.separatedMoves(w)
-	if found == nil {
-		return nil, err
-	}
-	var named []string
-	for _, move := range found[:min(len(found), maxNamed)] {
-		named = append(named, fmt.Sprintf("%.80q decides the move from state %d to state %d", s.logit.Names[move.Feature], move.From, move.To))
-	}
-	if len(found) > maxNamed {
-		named = append(named, fmt.Sprintf("and likewise for %d more", len(found)-maxNamed))
-	}
-	return []fault.Warning{fault.Warnf("perfect_separation", "%s: %s; at some of its values the move always or never happens, so the slope has no finite "+
-		"best estimate: trust its sign and not its size, or use fewer terms or states", covariate.OfTransitions, strings.Join(named, ", "))}, nil
 }

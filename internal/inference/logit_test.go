@@ -77,8 +77,9 @@ func TestTheLogitsInformationIsThatOfItsMoves(t *testing.T) {
 	hmmtest.OK(t, err)
 	inLanes := pass.Expectation().Logit
 	byRows, want := in.Model.Logit.Statistics(make([]float64, len(inLanes.Values))), make([]float64, 2)
-	markov, err := in.Model.Over(nil, &series.Data{Ends: data.Ends, Covariates: data.Covariates})
+	features, err := in.Model.Logit.Design.Features(nil, &series.Data{Ends: data.Ends, Covariates: data.Covariates}, nil)
 	hmmtest.OK(t, err)
+	markov := in.Model.OverFeatures(features)
 	for row := 1; row < data.Len(); row++ {
 		counts := make([]float64, 9)
 		counts[3*path.States[row-1]+path.States[row]] = 1

@@ -42,9 +42,13 @@ func draw(w *pool.Worker, m *model.Model, from Start, data *series.Data, given *
 	emit, pastOf, cells := e.Sampler(random, trials), e.PastSampler(random), make([]float64, len(data.Columns))
 	moves := make([]simplex.Sampler, chain.States())
 	states, between := make([]uint16, data.Len()), ceilDiv(blockRows, len(cells))
+	var start simplex.Sampler
 	for sequence, span := range data.Spans() {
+		if sequence == 0 || len(from.probabilities) > 1 { // otherwise the sequences share one start
+			start = simplex.NewSampler(from.probabilitiesOf(chain.Markov, sequence))
+		}
 		var past []float64
-		for row, next := span.From, simplex.NewSampler(from.probabilitiesOf(chain.Markov, sequence)); row < span.To; row++ {
+		for row, next := span.From, start; row < span.To; row++ {
 			if row%between == 0 {
 				if err := w.Yield(); err != nil {
 					return nil, err

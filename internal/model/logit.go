@@ -6,7 +6,6 @@ import (
 	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/pool"
-	"github.com/hmmd/hmmd/internal/series"
 	"github.com/hmmd/hmmd/internal/simplex"
 	"github.com/hmmd/hmmd/internal/transition"
 )
@@ -55,19 +54,7 @@ func (m *Model) ExpandOver(x *Markov, features transition.Features) *Markov {
 	return x
 }
 
-// Over gives the first-order form of a finished model over some data, which needs only its Ends and Covariates.
-func (m *Model) Over(w *pool.Worker, data *series.Data) (*Markov, error) {
-	if m.Logit.Design == nil {
-		return m.markov, nil
-	}
-	features, err := m.Logit.Design.Features(w, data, nil)
-	if err != nil {
-		return nil, err
-	}
-	return m.OverFeatures(features), nil
-}
-
-// OverFeatures is Over for the features of the transitions, as Design.Features gives them.
+// OverFeatures gives the first-order form of a finished model over rows with some features of the transitions, as Design.Features gives them.
 func (m *Model) OverFeatures(features [][]float64) *Markov {
 	if m.Logit.Design == nil {
 		return m.markov

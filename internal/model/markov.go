@@ -33,7 +33,7 @@ func (x *Markov) PrepareLogs() {
 	x.LogStart = numeric.Logs(x.LogStart, x.Start)
 }
 
-// Markov returns the first-order form of a finished model, at the typical covariates. See Over for others.
+// Markov returns the first-order form of a finished model, at the typical covariates. See OverFeatures for others.
 func (m *Model) Markov() *Markov { return m.markov }
 
 // Expand returns the first-order form of any model. That of one that is being fitted is built in the memory of x.
