@@ -7,6 +7,7 @@ info:
     States, sequences, rows and columns count from 0. Logarithms are natural. An unknown field or
     query parameter is an error. A body with no content type, or with curl's default, is read as JSON.
     Every reply carries an `X-Request-Id` header, which the server's log repeats.
+    The reply to a call on a stored model has that model's id in `X-Model-Id`, so a caller by name knows which version answered.
     A body may have `Content-Encoding: gzip`. A 429 or a 503 carries `Retry-After`.
     HEAD works wherever GET does.
 security:
@@ -175,7 +176,7 @@ paths:
         default: {$ref: "#/components/responses/Refusal"}
   /models/{id}:
     parameters:
-      - $ref: "#/components/parameters/ID"
+      - $ref: "#/components/parameters/Reference"
     get:
       operationId: getModel
       tags: [models]
@@ -197,7 +198,7 @@ paths:
         default: {$ref: "#/components/responses/Refusal"}
   /models/{id}/score:
     parameters:
-      - $ref: "#/components/parameters/ID"
+      - $ref: "#/components/parameters/Reference"
     post:
       operationId: score
       tags: [models]
@@ -232,7 +233,7 @@ paths:
         default: {$ref: "#/components/responses/Refusal"}
   /models/{id}/decode:
     parameters:
-      - $ref: "#/components/parameters/ID"
+      - $ref: "#/components/parameters/Reference"
     post:
       operationId: decode
       tags: [models]
@@ -273,7 +274,7 @@ paths:
         default: {$ref: "#/components/responses/Refusal"}
   /models/{id}/filter:
     parameters:
-      - $ref: "#/components/parameters/ID"
+      - $ref: "#/components/parameters/Reference"
     post:
       operationId: filter
       tags: [models]
@@ -309,7 +310,7 @@ paths:
         default: {$ref: "#/components/responses/Refusal"}
   /models/{id}/forecast:
     parameters:
-      - $ref: "#/components/parameters/ID"
+      - $ref: "#/components/parameters/Reference"
     post:
       operationId: forecast
       tags: [models]
@@ -343,7 +344,7 @@ paths:
         default: {$ref: "#/components/responses/Refusal"}
   /models/{id}/sample:
     parameters:
-      - $ref: "#/components/parameters/ID"
+      - $ref: "#/components/parameters/Reference"
     post:
       operationId: sample
       tags: [models]
@@ -362,7 +363,7 @@ paths:
         default: {$ref: "#/components/responses/Refusal"}
   /models/{id}/diagnose:
     parameters:
-      - $ref: "#/components/parameters/ID"
+      - $ref: "#/components/parameters/Reference"
     post:
       operationId: diagnose
       tags: [models]
@@ -392,7 +393,7 @@ paths:
         default: {$ref: "#/components/responses/Refusal"}
   /models/{id}/uncertainty:
     parameters:
-      - $ref: "#/components/parameters/ID"
+      - $ref: "#/components/parameters/Reference"
     post:
       operationId: getUncertainty
       tags: [models]
@@ -422,7 +423,7 @@ paths:
         default: {$ref: "#/components/responses/Refusal"}
   /models/{id}/update:
     parameters:
-      - $ref: "#/components/parameters/ID"
+      - $ref: "#/components/parameters/Reference"
     post:
       operationId: update
       tags: [models]
@@ -457,7 +458,7 @@ paths:
         default: {$ref: "#/components/responses/Refusal"}
   /models/{id}/marginals:
     parameters:
-      - $ref: "#/components/parameters/ID"
+      - $ref: "#/components/parameters/Reference"
     get:
       operationId: getMarginals
       tags: [models]
@@ -471,7 +472,7 @@ paths:
         default: {$ref: "#/components/responses/Refusal"}
   /models/{id}/densities:
     parameters:
-      - $ref: "#/components/parameters/ID"
+      - $ref: "#/components/parameters/Reference"
     get:
       operationId: getDensities
       tags: [models]
@@ -489,7 +490,7 @@ paths:
         default: {$ref: "#/components/responses/Refusal"}
   /models/{id}/effects:
     parameters:
-      - $ref: "#/components/parameters/ID"
+      - $ref: "#/components/parameters/Reference"
     post:
       operationId: getEffects
       tags: [models]
@@ -594,6 +595,12 @@ components:
       in: path
       required: true
       schema: {type: string, format: uuid}
+    Reference:
+      name: id
+      in: path
+      required: true
+      description: A model's id, or a percent-encoded name, which means the newest model of that name. In Go, a `uuid.UUID` or a string.
+      schema: {type: string, x-go-type: any}
     Fields:
       name: fields
       in: query
@@ -698,6 +705,20 @@ components:
       description: What becomes of a symbol that is not in the alphabet. By default it is what the model remembers, or else `refuse`.
       type: string
       enum: [refuse, missing]
+    Name:
+      description: |
+        What a model is called within its key: up to 200 bytes of UTF-8 with no control characters, not shaped like a UUID,
+        and not `.` or `..`. Letter case matters. A model that is stored under a name becomes its newest version.
+      type: string
+      maxLength: 200
+    Tags:
+      description: Free-form texts by which to list models, each of up to 200 bytes with no control characters.
+      type: array
+      maxItems: 32
+      items: {type: string, minLength: 1, maxLength: 200}
+      x-go-type-skip-optional-pointer: true
+      x-omitempty: false
+      x-omitzero: true
     ModelInput:
       description: How the model's data was read, and so how a file is read for it.
       type: object
@@ -1119,6 +1140,8 @@ components:
         evidence: {$ref: "#/components/schemas/Evidence"}
         state_names: {$ref: "#/components/schemas/StateNames"}
         lifetime_seconds: {$ref: "#/components/schemas/Lifetime", description: "For an import; never in a reply."}
+        name: {$ref: "#/components/schemas/Name", description: "For an import; never in a reply."}
+        tags: {$ref: "#/components/schemas/Tags", description: "For an import; never in a reply."}
         input: {$ref: "#/components/schemas/ModelInput"}
     Lifetime:
       description: Seconds after which the model is deleted, from when it is made. Without it, the model stays until it is deleted.
@@ -1158,6 +1181,8 @@ components:
         validation_sequences: {$ref: "#/components/schemas/Sequences", description: "Or several."}
         validation_covariates: {$ref: "#/components/schemas/Covariates", description: "Those of the held-out rows."}
         lifetime_seconds: {$ref: "#/components/schemas/Lifetime"}
+        name: {$ref: "#/components/schemas/Name"}
+        tags: {$ref: "#/components/schemas/Tags"}
         refit: {type: boolean, default: false, description: "After validation, fit the chosen count again to all the data."}
         n_bootstrap: {type: integer, minimum: 1, maximum: 100000, description: "Refit so many replicates that are drawn from the fitted model, for the intervals in `bootstrap`. 1,000 is usual."}
         n_test_samples: {type: integer, minimum: 1, maximum: 100000, description: "Test the number of states against one more, on so many replicates, for `likelihood_ratio_test`. 199 is usual. Not with `initial_params` or `labels`."}
@@ -1266,6 +1291,9 @@ components:
         selection, fitted_to, warnings]
       properties:
         model_id: {type: string, format: uuid}
+        name: {$ref: "#/components/schemas/Name"}
+        version: {type: integer, minimum: 1, description: "Its number among the models of its name. Absent if it has no name."}
+        tags: {$ref: "#/components/schemas/Tags"}
         expires_at: {type: string, format: date-time, description: "When the model is deleted; absent if it has no lifetime."}
         model:
           $ref: "#/components/schemas/Model"
@@ -1405,6 +1433,9 @@ components:
       required: [id, created_at, emission_type, n_hidden_states]
       properties:
         id: {type: string, format: uuid}
+        name: {$ref: "#/components/schemas/Name"}
+        version: {type: integer, minimum: 1, description: "Its number among the models of its name. Absent if it has no name."}
+        tags: {$ref: "#/components/schemas/Tags"}
         created_at: {type: string, format: date-time}
         expires_at: {type: string, format: date-time, description: Absent if it has no lifetime.}
         job_id: {type: string, format: uuid, description: The job that fitted it; absent if it was imported or updated.}
@@ -1437,6 +1468,8 @@ components:
         continuations: {type: array, items: {$ref: "#/components/schemas/Continuation"}, description: "Or one for each sequence."}
         forgetting: {type: number, format: double, minimum: 0, exclusiveMaximum: 1, default: 0, description: "The share of the earlier evidence to drop."}
         lifetime_seconds: {$ref: "#/components/schemas/Lifetime"}
+        name: {$ref: "#/components/schemas/Name", description: "By default the parent's. An empty one gives the new model no name."}
+        tags: {$ref: "#/components/schemas/Tags", description: "By default the parent's."}
     ScoreRequest:
       type: object
       additionalProperties: false

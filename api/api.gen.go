@@ -1255,6 +1255,10 @@ type FitRequest struct {
 	// NTestSamples Test the number of states against one more, on so many replicates, for `likelihood_ratio_test`. 199 is usual. Not with `initial_params` or `labels`.
 	NTestSamples *int `json:"n_test_samples,omitempty"`
 
+	// Name What a model is called within its key: up to 200 bytes of UTF-8 with no control characters, not shaped like a UUID,
+	// and not `.` or `..`. Letter case matters. A model that is stored under a name becomes its newest version.
+	Name *Name `json:"name,omitempty"`
+
 	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
 	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
 	// or row, and is marginalised out. A multinomial row is whole or missing. A mixed row has numbers and symbols side by side.
@@ -1295,6 +1299,9 @@ type FitRequest struct {
 
 	// Symbols Discrete only; by default those in the data, sorted.
 	Symbols Symbols `json:"symbols,omitempty"`
+
+	// Tags Free-form texts by which to list models, each of up to 200 bytes with no control characters.
+	Tags Tags `json:"tags,omitzero"`
 
 	// Topology A left-to-right chain begins in state 0, and stays or moves to the next state, or with skips to any later one.
 	Topology *Topology `json:"topology,omitempty"`
@@ -1372,6 +1379,10 @@ type FitResult struct {
 	// NParameters Free parameters: neither fixed ones nor structural zeros.
 	NParameters int `json:"n_parameters"`
 
+	// Name What a model is called within its key: up to 200 bytes of UTF-8 with no control characters, not shaped like a UUID,
+	// and not `.` or `..`. Letter case matters. A model that is stored under a name becomes its newest version.
+	Name *Name `json:"name,omitempty"`
+
 	// Objective What was maximised: the log-likelihood of the data together with any labels, plus the log of any priors.
 	// With neither it is `log_likelihood`.
 	Objective *float64 `json:"objective"`
@@ -1386,12 +1397,18 @@ type FitResult struct {
 	// StopReason An `outpaced` restart was stopped because it could not catch up with the best.
 	StopReason StopReason `json:"stop_reason"`
 
+	// Tags Free-form texts by which to list models, each of up to 200 bytes with no control characters.
+	Tags Tags `json:"tags,omitzero"`
+
 	// Uncertainty If the fit included it, unless the warning `no_uncertainty` says why not.
 	Uncertainty *Uncertainty `json:"uncertainty,omitempty"`
 
 	// Validation Absent if nothing was held out.
 	Validation *Validation `json:"validation,omitempty"`
-	Warnings   []Warning   `json:"warnings"`
+
+	// Version Its number among the models of its name. Absent if it has no name.
+	Version  *int      `json:"version,omitempty"`
+	Warnings []Warning `json:"warnings"`
 }
 
 // FittedTo The data that the returned model was fitted to.
@@ -1610,6 +1627,9 @@ type Model struct {
 	// LifetimeSeconds For an import; never in a reply.
 	LifetimeSeconds *Lifetime `json:"lifetime_seconds,omitempty"`
 
+	// Name For an import; never in a reply.
+	Name *Name `json:"name,omitempty"`
+
 	// Start In every reply. An import may leave it out only if `start_type` is `stationary`.
 	Start Vector `json:"start,omitempty"`
 
@@ -1618,7 +1638,10 @@ type Model struct {
 
 	// StateNames A name for each state. States may share one, and their segments then merge.
 	StateNames StateNames `json:"state_names,omitempty"`
-	Transition Matrix     `json:"transition"`
+
+	// Tags For an import; never in a reply.
+	Tags       Tags   `json:"tags,omitzero"`
+	Transition Matrix `json:"transition"`
 
 	// TransitionCovariates A multinomial logit for each state that is left, with staying as the reference. The model's `transition` holds at the typical
 	// covariates. An import needs `terms`, `variables` and `slopes`, and is refused if `features` or `intercepts` disagree with them.
@@ -1680,6 +1703,10 @@ type ModelList struct {
 // booleans, in either byte order and in C or Fortran order. NaN is missing. In a discrete column the integers
 // are the symbols.
 type NPY = openapi_types.File
+
+// Name What a model is called within its key: up to 200 bytes of UTF-8 with no control characters, not shaped like a UUID,
+// and not `.` or `..`. Letter case matters. A model that is stored under a name becomes its newest version.
+type Name = string
 
 // OrderBy What the fitted states are numbered by, ascending. `state_names` apply in that order.
 type OrderBy string
@@ -2067,6 +2094,10 @@ type StoredModel struct {
 	Model         *Model `json:"model,omitempty"`
 	NHiddenStates int    `json:"n_hidden_states"`
 
+	// Name What a model is called within its key: up to 200 bytes of UTF-8 with no control characters, not shaped like a UUID,
+	// and not `.` or `..`. Letter case matters. A model that is stored under a name becomes its newest version.
+	Name *Name `json:"name,omitempty"`
+
 	// ParentID The model that it is an update of, which may since have been deleted.
 	ParentID *openapi_types.UUID `json:"parent_id,omitempty"`
 
@@ -2077,8 +2108,14 @@ type StoredModel struct {
 	Result *FitResult `json:"result,omitempty"`
 
 	// Start Only in the reply to an update: where the batch's sequences began.
-	Start    *StartUsed `json:"start,omitempty"`
-	Warnings []Warning  `json:"warnings,omitempty"`
+	Start *StartUsed `json:"start,omitempty"`
+
+	// Tags Free-form texts by which to list models, each of up to 200 bytes with no control characters.
+	Tags Tags `json:"tags,omitzero"`
+
+	// Version Its number among the models of its name. Absent if it has no name.
+	Version  *int      `json:"version,omitempty"`
+	Warnings []Warning `json:"warnings,omitempty"`
 }
 
 // Stretch defines model for Stretch.
@@ -2186,6 +2223,9 @@ type TableTime struct {
 	// TimeStep `none` if the times lie on no even grid.
 	TimeStep *string `json:"time_step,omitempty"`
 }
+
+// Tags Free-form texts by which to list models, each of up to 200 bytes with no control characters.
+type Tags = []string
 
 // Terms Each is `x`, `x^2`, `x:y`, `cycle(x/24)`, which is the cosine and sine of 2πx/24, or `factor(x)`, which takes numbers as
 // categories. Text has a slope for each value but the first. A name that has `:`, `^` or brackets goes in backticks.
@@ -2299,6 +2339,9 @@ type UpdateRequest struct {
 	// LifetimeSeconds Seconds after which the model is deleted, from when it is made. Without it, the model stays until it is deleted.
 	LifetimeSeconds *Lifetime `json:"lifetime_seconds,omitempty"`
 
+	// Name By default the parent's. An empty one gives the new model no name.
+	Name *Name `json:"name,omitempty"`
+
 	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
 	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
 	// or row, and is marginalised out. A multinomial row is whole or missing. A mixed row has numbers and symbols side by side.
@@ -2311,6 +2354,9 @@ type UpdateRequest struct {
 	// sequences, `long_run` is the stationary distribution, and a list has a probability for each state. The default is
 	// `blended`; but for exactly the training data it is `fitted`, except in `/filter`. Not with a continuation.
 	Start *Start `json:"start,omitempty"`
+
+	// Tags By default the parent's.
+	Tags Tags `json:"tags,omitzero"`
 
 	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
 	// has the row before it. `movement` turns two columns of positions into the step to the next row and the turn before that step,
@@ -2381,6 +2427,9 @@ type ID = openapi_types.UUID
 
 // Limit defines model for Limit.
 type Limit = int
+
+// Reference defines model for Reference.
+type Reference = any
 
 // Refusal An RFC 9457 problem.
 type Refusal = Problem
@@ -2676,12 +2725,12 @@ type ClientInterface interface {
 	// DeleteModel Delete a model
 	//
 	// Corresponds with DELETE /models/{id} (the `DeleteModel` operationId).
-	DeleteModel(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error)
+	DeleteModel(ctx context.Context, id Reference, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetModel Get a model
 	//
 	// Corresponds with GET /models/{id} (the `GetModel` operationId).
-	GetModel(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error)
+	GetModel(ctx context.Context, id Reference, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// DecodeWithBody Find the hidden states of sequences
 	//
@@ -2690,7 +2739,7 @@ type ClientInterface interface {
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /models/{id}/decode (the `Decode` operationId).
-	DecodeWithBody(ctx context.Context, id ID, params *DecodeParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	DecodeWithBody(ctx context.Context, id Reference, params *DecodeParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// Decode Find the hidden states of sequences
 	//
@@ -2699,12 +2748,12 @@ type ClientInterface interface {
 	// Takes a body of the `application/json` content type.
 	//
 	// Corresponds with POST /models/{id}/decode (the `Decode` operationId).
-	Decode(ctx context.Context, id ID, params *DecodeParams, body DecodeJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	Decode(ctx context.Context, id Reference, params *DecodeParams, body DecodeJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetDensities Give each state's density curve in a column of numbers, for a plot
 	//
 	// Corresponds with GET /models/{id}/densities (the `GetDensities` operationId).
-	GetDensities(ctx context.Context, id ID, params *GetDensitiesParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+	GetDensities(ctx context.Context, id Reference, params *GetDensitiesParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// DiagnoseWithBody Check how well a model describes sequences
 	//
@@ -2713,7 +2762,7 @@ type ClientInterface interface {
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
-	DiagnoseWithBody(ctx context.Context, id ID, params *DiagnoseParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	DiagnoseWithBody(ctx context.Context, id Reference, params *DiagnoseParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// Diagnose Check how well a model describes sequences
 	//
@@ -2722,21 +2771,21 @@ type ClientInterface interface {
 	// Takes a body of the `application/json` content type.
 	//
 	// Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
-	Diagnose(ctx context.Context, id ID, params *DiagnoseParams, body DiagnoseJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	Diagnose(ctx context.Context, id Reference, params *DiagnoseParams, body DiagnoseJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetEffectsWithBody Show the transitions, the long-run shares and the states' means along a grid of one covariate
 	//
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /models/{id}/effects (the `GetEffects` operationId).
-	GetEffectsWithBody(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	GetEffectsWithBody(ctx context.Context, id Reference, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetEffects Show the transitions, the long-run shares and the states' means along a grid of one covariate
 	//
 	// Takes a body of the `application/json` content type.
 	//
 	// Corresponds with POST /models/{id}/effects (the `GetEffects` operationId).
-	GetEffects(ctx context.Context, id ID, body GetEffectsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	GetEffects(ctx context.Context, id Reference, body GetEffectsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// FilterWithBody Track the state from the rows so far
 	//
@@ -2745,7 +2794,7 @@ type ClientInterface interface {
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /models/{id}/filter (the `Filter` operationId).
-	FilterWithBody(ctx context.Context, id ID, params *FilterParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	FilterWithBody(ctx context.Context, id Reference, params *FilterParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// Filter Track the state from the rows so far
 	//
@@ -2754,7 +2803,7 @@ type ClientInterface interface {
 	// Takes a body of the `application/json` content type.
 	//
 	// Corresponds with POST /models/{id}/filter (the `Filter` operationId).
-	Filter(ctx context.Context, id ID, params *FilterParams, body FilterJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	Filter(ctx context.Context, id Reference, params *FilterParams, body FilterJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ForecastWithBody Predict states and observations after the last row
 	//
@@ -2763,7 +2812,7 @@ type ClientInterface interface {
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /models/{id}/forecast (the `Forecast` operationId).
-	ForecastWithBody(ctx context.Context, id ID, params *ForecastParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	ForecastWithBody(ctx context.Context, id Reference, params *ForecastParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// Forecast Predict states and observations after the last row
 	//
@@ -2772,40 +2821,40 @@ type ClientInterface interface {
 	// Takes a body of the `application/json` content type.
 	//
 	// Corresponds with POST /models/{id}/forecast (the `Forecast` operationId).
-	Forecast(ctx context.Context, id ID, params *ForecastParams, body ForecastJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	Forecast(ctx context.Context, id Reference, params *ForecastParams, body ForecastJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetMarginals Give each state's mean and standard deviation in each column, whatever the family
 	//
 	// Corresponds with GET /models/{id}/marginals (the `GetMarginals` operationId).
-	GetMarginals(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error)
+	GetMarginals(ctx context.Context, id Reference, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// SampleWithBody Draw sequences from a model
 	//
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /models/{id}/sample (the `Sample` operationId).
-	SampleWithBody(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	SampleWithBody(ctx context.Context, id Reference, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// Sample Draw sequences from a model
 	//
 	// Takes a body of the `application/json` content type.
 	//
 	// Corresponds with POST /models/{id}/sample (the `Sample` operationId).
-	Sample(ctx context.Context, id ID, body SampleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	Sample(ctx context.Context, id Reference, body SampleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ScoreWithBody Compute the log-likelihood of sequences
 	//
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /models/{id}/score (the `Score` operationId).
-	ScoreWithBody(ctx context.Context, id ID, params *ScoreParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	ScoreWithBody(ctx context.Context, id Reference, params *ScoreParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// Score Compute the log-likelihood of sequences
 	//
 	// Takes a body of the `application/json` content type.
 	//
 	// Corresponds with POST /models/{id}/score (the `Score` operationId).
-	Score(ctx context.Context, id ID, params *ScoreParams, body ScoreJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	Score(ctx context.Context, id Reference, params *ScoreParams, body ScoreJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetUncertaintyWithBody Give standard errors and intervals, from the observed information
 	//
@@ -2814,7 +2863,7 @@ type ClientInterface interface {
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /models/{id}/uncertainty (the `GetUncertainty` operationId).
-	GetUncertaintyWithBody(ctx context.Context, id ID, params *GetUncertaintyParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	GetUncertaintyWithBody(ctx context.Context, id Reference, params *GetUncertaintyParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetUncertainty Give standard errors and intervals, from the observed information
 	//
@@ -2823,7 +2872,7 @@ type ClientInterface interface {
 	// Takes a body of the `application/json` content type.
 	//
 	// Corresponds with POST /models/{id}/uncertainty (the `GetUncertainty` operationId).
-	GetUncertainty(ctx context.Context, id ID, params *GetUncertaintyParams, body GetUncertaintyJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	GetUncertainty(ctx context.Context, id Reference, params *GetUncertaintyParams, body GetUncertaintyJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// UpdateWithBody Make a new model from this one and a batch of new data
 	//
@@ -2832,7 +2881,7 @@ type ClientInterface interface {
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /models/{id}/update (the `Update` operationId).
-	UpdateWithBody(ctx context.Context, id ID, params *UpdateParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	UpdateWithBody(ctx context.Context, id Reference, params *UpdateParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// Update Make a new model from this one and a batch of new data
 	//
@@ -2841,7 +2890,7 @@ type ClientInterface interface {
 	// Takes a body of the `application/json` content type.
 	//
 	// Corresponds with POST /models/{id}/update (the `Update` operationId).
-	Update(ctx context.Context, id ID, params *UpdateParams, body UpdateJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	Update(ctx context.Context, id Reference, params *UpdateParams, body UpdateJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// Specification This document
 	//
@@ -3062,7 +3111,7 @@ func (c *Client) ImportModel(ctx context.Context, body ImportModelJSONRequestBod
 // DeleteModel Delete a model
 //
 // Corresponds with DELETE /models/{id} (the `DeleteModel` operationId).
-func (c *Client) DeleteModel(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *Client) DeleteModel(ctx context.Context, id Reference, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewDeleteModelRequest(c.Server, id)
 	if err != nil {
 		return nil, err
@@ -3077,7 +3126,7 @@ func (c *Client) DeleteModel(ctx context.Context, id ID, reqEditors ...RequestEd
 // GetModel Get a model
 //
 // Corresponds with GET /models/{id} (the `GetModel` operationId).
-func (c *Client) GetModel(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *Client) GetModel(ctx context.Context, id Reference, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetModelRequest(c.Server, id)
 	if err != nil {
 		return nil, err
@@ -3096,7 +3145,7 @@ func (c *Client) GetModel(ctx context.Context, id ID, reqEditors ...RequestEdito
 // Takes any type of body and a specified content type.
 //
 // Corresponds with POST /models/{id}/decode (the `Decode` operationId).
-func (c *Client) DecodeWithBody(ctx context.Context, id ID, params *DecodeParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *Client) DecodeWithBody(ctx context.Context, id Reference, params *DecodeParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewDecodeRequestWithBody(c.Server, id, params, contentType, body)
 	if err != nil {
 		return nil, err
@@ -3115,7 +3164,7 @@ func (c *Client) DecodeWithBody(ctx context.Context, id ID, params *DecodeParams
 // Takes a body of the `application/json` content type.
 //
 // Corresponds with POST /models/{id}/decode (the `Decode` operationId).
-func (c *Client) Decode(ctx context.Context, id ID, params *DecodeParams, body DecodeJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *Client) Decode(ctx context.Context, id Reference, params *DecodeParams, body DecodeJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewDecodeRequest(c.Server, id, params, body)
 	if err != nil {
 		return nil, err
@@ -3130,7 +3179,7 @@ func (c *Client) Decode(ctx context.Context, id ID, params *DecodeParams, body D
 // GetDensities Give each state's density curve in a column of numbers, for a plot
 //
 // Corresponds with GET /models/{id}/densities (the `GetDensities` operationId).
-func (c *Client) GetDensities(ctx context.Context, id ID, params *GetDensitiesParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *Client) GetDensities(ctx context.Context, id Reference, params *GetDensitiesParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetDensitiesRequest(c.Server, id, params)
 	if err != nil {
 		return nil, err
@@ -3149,7 +3198,7 @@ func (c *Client) GetDensities(ctx context.Context, id ID, params *GetDensitiesPa
 // Takes any type of body and a specified content type.
 //
 // Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
-func (c *Client) DiagnoseWithBody(ctx context.Context, id ID, params *DiagnoseParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *Client) DiagnoseWithBody(ctx context.Context, id Reference, params *DiagnoseParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewDiagnoseRequestWithBody(c.Server, id, params, contentType, body)
 	if err != nil {
 		return nil, err
@@ -3168,7 +3217,7 @@ func (c *Client) DiagnoseWithBody(ctx context.Context, id ID, params *DiagnosePa
 // Takes a body of the `application/json` content type.
 //
 // Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
-func (c *Client) Diagnose(ctx context.Context, id ID, params *DiagnoseParams, body DiagnoseJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *Client) Diagnose(ctx context.Context, id Reference, params *DiagnoseParams, body DiagnoseJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewDiagnoseRequest(c.Server, id, params, body)
 	if err != nil {
 		return nil, err
@@ -3185,7 +3234,7 @@ func (c *Client) Diagnose(ctx context.Context, id ID, params *DiagnoseParams, bo
 // Takes any type of body and a specified content type.
 //
 // Corresponds with POST /models/{id}/effects (the `GetEffects` operationId).
-func (c *Client) GetEffectsWithBody(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *Client) GetEffectsWithBody(ctx context.Context, id Reference, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetEffectsRequestWithBody(c.Server, id, contentType, body)
 	if err != nil {
 		return nil, err
@@ -3202,7 +3251,7 @@ func (c *Client) GetEffectsWithBody(ctx context.Context, id ID, contentType stri
 // Takes a body of the `application/json` content type.
 //
 // Corresponds with POST /models/{id}/effects (the `GetEffects` operationId).
-func (c *Client) GetEffects(ctx context.Context, id ID, body GetEffectsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *Client) GetEffects(ctx context.Context, id Reference, body GetEffectsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetEffectsRequest(c.Server, id, body)
 	if err != nil {
 		return nil, err
@@ -3221,7 +3270,7 @@ func (c *Client) GetEffects(ctx context.Context, id ID, body GetEffectsJSONReque
 // Takes any type of body and a specified content type.
 //
 // Corresponds with POST /models/{id}/filter (the `Filter` operationId).
-func (c *Client) FilterWithBody(ctx context.Context, id ID, params *FilterParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *Client) FilterWithBody(ctx context.Context, id Reference, params *FilterParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewFilterRequestWithBody(c.Server, id, params, contentType, body)
 	if err != nil {
 		return nil, err
@@ -3240,7 +3289,7 @@ func (c *Client) FilterWithBody(ctx context.Context, id ID, params *FilterParams
 // Takes a body of the `application/json` content type.
 //
 // Corresponds with POST /models/{id}/filter (the `Filter` operationId).
-func (c *Client) Filter(ctx context.Context, id ID, params *FilterParams, body FilterJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *Client) Filter(ctx context.Context, id Reference, params *FilterParams, body FilterJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewFilterRequest(c.Server, id, params, body)
 	if err != nil {
 		return nil, err
@@ -3259,7 +3308,7 @@ func (c *Client) Filter(ctx context.Context, id ID, params *FilterParams, body F
 // Takes any type of body and a specified content type.
 //
 // Corresponds with POST /models/{id}/forecast (the `Forecast` operationId).
-func (c *Client) ForecastWithBody(ctx context.Context, id ID, params *ForecastParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *Client) ForecastWithBody(ctx context.Context, id Reference, params *ForecastParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewForecastRequestWithBody(c.Server, id, params, contentType, body)
 	if err != nil {
 		return nil, err
@@ -3278,7 +3327,7 @@ func (c *Client) ForecastWithBody(ctx context.Context, id ID, params *ForecastPa
 // Takes a body of the `application/json` content type.
 //
 // Corresponds with POST /models/{id}/forecast (the `Forecast` operationId).
-func (c *Client) Forecast(ctx context.Context, id ID, params *ForecastParams, body ForecastJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *Client) Forecast(ctx context.Context, id Reference, params *ForecastParams, body ForecastJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewForecastRequest(c.Server, id, params, body)
 	if err != nil {
 		return nil, err
@@ -3293,7 +3342,7 @@ func (c *Client) Forecast(ctx context.Context, id ID, params *ForecastParams, bo
 // GetMarginals Give each state's mean and standard deviation in each column, whatever the family
 //
 // Corresponds with GET /models/{id}/marginals (the `GetMarginals` operationId).
-func (c *Client) GetMarginals(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *Client) GetMarginals(ctx context.Context, id Reference, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetMarginalsRequest(c.Server, id)
 	if err != nil {
 		return nil, err
@@ -3310,7 +3359,7 @@ func (c *Client) GetMarginals(ctx context.Context, id ID, reqEditors ...RequestE
 // Takes any type of body and a specified content type.
 //
 // Corresponds with POST /models/{id}/sample (the `Sample` operationId).
-func (c *Client) SampleWithBody(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *Client) SampleWithBody(ctx context.Context, id Reference, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewSampleRequestWithBody(c.Server, id, contentType, body)
 	if err != nil {
 		return nil, err
@@ -3327,7 +3376,7 @@ func (c *Client) SampleWithBody(ctx context.Context, id ID, contentType string, 
 // Takes a body of the `application/json` content type.
 //
 // Corresponds with POST /models/{id}/sample (the `Sample` operationId).
-func (c *Client) Sample(ctx context.Context, id ID, body SampleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *Client) Sample(ctx context.Context, id Reference, body SampleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewSampleRequest(c.Server, id, body)
 	if err != nil {
 		return nil, err
@@ -3344,7 +3393,7 @@ func (c *Client) Sample(ctx context.Context, id ID, body SampleJSONRequestBody, 
 // Takes any type of body and a specified content type.
 //
 // Corresponds with POST /models/{id}/score (the `Score` operationId).
-func (c *Client) ScoreWithBody(ctx context.Context, id ID, params *ScoreParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *Client) ScoreWithBody(ctx context.Context, id Reference, params *ScoreParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewScoreRequestWithBody(c.Server, id, params, contentType, body)
 	if err != nil {
 		return nil, err
@@ -3361,7 +3410,7 @@ func (c *Client) ScoreWithBody(ctx context.Context, id ID, params *ScoreParams, 
 // Takes a body of the `application/json` content type.
 //
 // Corresponds with POST /models/{id}/score (the `Score` operationId).
-func (c *Client) Score(ctx context.Context, id ID, params *ScoreParams, body ScoreJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *Client) Score(ctx context.Context, id Reference, params *ScoreParams, body ScoreJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewScoreRequest(c.Server, id, params, body)
 	if err != nil {
 		return nil, err
@@ -3380,7 +3429,7 @@ func (c *Client) Score(ctx context.Context, id ID, params *ScoreParams, body Sco
 // Takes any type of body and a specified content type.
 //
 // Corresponds with POST /models/{id}/uncertainty (the `GetUncertainty` operationId).
-func (c *Client) GetUncertaintyWithBody(ctx context.Context, id ID, params *GetUncertaintyParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *Client) GetUncertaintyWithBody(ctx context.Context, id Reference, params *GetUncertaintyParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetUncertaintyRequestWithBody(c.Server, id, params, contentType, body)
 	if err != nil {
 		return nil, err
@@ -3399,7 +3448,7 @@ func (c *Client) GetUncertaintyWithBody(ctx context.Context, id ID, params *GetU
 // Takes a body of the `application/json` content type.
 //
 // Corresponds with POST /models/{id}/uncertainty (the `GetUncertainty` operationId).
-func (c *Client) GetUncertainty(ctx context.Context, id ID, params *GetUncertaintyParams, body GetUncertaintyJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *Client) GetUncertainty(ctx context.Context, id Reference, params *GetUncertaintyParams, body GetUncertaintyJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetUncertaintyRequest(c.Server, id, params, body)
 	if err != nil {
 		return nil, err
@@ -3418,7 +3467,7 @@ func (c *Client) GetUncertainty(ctx context.Context, id ID, params *GetUncertain
 // Takes any type of body and a specified content type.
 //
 // Corresponds with POST /models/{id}/update (the `Update` operationId).
-func (c *Client) UpdateWithBody(ctx context.Context, id ID, params *UpdateParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *Client) UpdateWithBody(ctx context.Context, id Reference, params *UpdateParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewUpdateRequestWithBody(c.Server, id, params, contentType, body)
 	if err != nil {
 		return nil, err
@@ -3437,7 +3486,7 @@ func (c *Client) UpdateWithBody(ctx context.Context, id ID, params *UpdateParams
 // Takes a body of the `application/json` content type.
 //
 // Corresponds with POST /models/{id}/update (the `Update` operationId).
-func (c *Client) Update(ctx context.Context, id ID, params *UpdateParams, body UpdateJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *Client) Update(ctx context.Context, id Reference, params *UpdateParams, body UpdateJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewUpdateRequest(c.Server, id, params, body)
 	if err != nil {
 		return nil, err
@@ -3971,12 +4020,12 @@ func NewImportModelRequestWithBody(server string, contentType string, body io.Re
 }
 
 // NewDeleteModelRequest constructs an http.Request for the DeleteModel method
-func NewDeleteModelRequest(server string, id ID) (*http.Request, error) {
+func NewDeleteModelRequest(server string, id Reference) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
 
-	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: "uuid"})
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
 	if err != nil {
 		return nil, err
 	}
@@ -4005,12 +4054,12 @@ func NewDeleteModelRequest(server string, id ID) (*http.Request, error) {
 }
 
 // NewGetModelRequest constructs an http.Request for the GetModel method
-func NewGetModelRequest(server string, id ID) (*http.Request, error) {
+func NewGetModelRequest(server string, id Reference) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
 
-	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: "uuid"})
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
 	if err != nil {
 		return nil, err
 	}
@@ -4039,7 +4088,7 @@ func NewGetModelRequest(server string, id ID) (*http.Request, error) {
 }
 
 // NewDecodeRequest calls the generic Decode builder with application/json body
-func NewDecodeRequest(server string, id ID, params *DecodeParams, body DecodeJSONRequestBody) (*http.Request, error) {
+func NewDecodeRequest(server string, id Reference, params *DecodeParams, body DecodeJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
 	buf, err := runtime.JSONMarshal(body)
 	if err != nil {
@@ -4050,12 +4099,12 @@ func NewDecodeRequest(server string, id ID, params *DecodeParams, body DecodeJSO
 }
 
 // NewDecodeRequestWithBody constructs an http.Request for the Decode method, with any body, and a specified content type
-func NewDecodeRequestWithBody(server string, id ID, params *DecodeParams, contentType string, body io.Reader) (*http.Request, error) {
+func NewDecodeRequestWithBody(server string, id Reference, params *DecodeParams, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
 
-	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: "uuid"})
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
 	if err != nil {
 		return nil, err
 	}
@@ -4109,12 +4158,12 @@ func NewDecodeRequestWithBody(server string, id ID, params *DecodeParams, conten
 }
 
 // NewGetDensitiesRequest constructs an http.Request for the GetDensities method
-func NewGetDensitiesRequest(server string, id ID, params *GetDensitiesParams) (*http.Request, error) {
+func NewGetDensitiesRequest(server string, id Reference, params *GetDensitiesParams) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
 
-	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: "uuid"})
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
 	if err != nil {
 		return nil, err
 	}
@@ -4194,7 +4243,7 @@ func NewGetDensitiesRequest(server string, id ID, params *GetDensitiesParams) (*
 }
 
 // NewDiagnoseRequest calls the generic Diagnose builder with application/json body
-func NewDiagnoseRequest(server string, id ID, params *DiagnoseParams, body DiagnoseJSONRequestBody) (*http.Request, error) {
+func NewDiagnoseRequest(server string, id Reference, params *DiagnoseParams, body DiagnoseJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
 	buf, err := runtime.JSONMarshal(body)
 	if err != nil {
@@ -4205,12 +4254,12 @@ func NewDiagnoseRequest(server string, id ID, params *DiagnoseParams, body Diagn
 }
 
 // NewDiagnoseRequestWithBody constructs an http.Request for the Diagnose method, with any body, and a specified content type
-func NewDiagnoseRequestWithBody(server string, id ID, params *DiagnoseParams, contentType string, body io.Reader) (*http.Request, error) {
+func NewDiagnoseRequestWithBody(server string, id Reference, params *DiagnoseParams, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
 
-	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: "uuid"})
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
 	if err != nil {
 		return nil, err
 	}
@@ -4264,7 +4313,7 @@ func NewDiagnoseRequestWithBody(server string, id ID, params *DiagnoseParams, co
 }
 
 // NewGetEffectsRequest calls the generic GetEffects builder with application/json body
-func NewGetEffectsRequest(server string, id ID, body GetEffectsJSONRequestBody) (*http.Request, error) {
+func NewGetEffectsRequest(server string, id Reference, body GetEffectsJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
 	buf, err := runtime.JSONMarshal(body)
 	if err != nil {
@@ -4275,12 +4324,12 @@ func NewGetEffectsRequest(server string, id ID, body GetEffectsJSONRequestBody) 
 }
 
 // NewGetEffectsRequestWithBody constructs an http.Request for the GetEffects method, with any body, and a specified content type
-func NewGetEffectsRequestWithBody(server string, id ID, contentType string, body io.Reader) (*http.Request, error) {
+func NewGetEffectsRequestWithBody(server string, id Reference, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
 
-	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: "uuid"})
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
 	if err != nil {
 		return nil, err
 	}
@@ -4311,7 +4360,7 @@ func NewGetEffectsRequestWithBody(server string, id ID, contentType string, body
 }
 
 // NewFilterRequest calls the generic Filter builder with application/json body
-func NewFilterRequest(server string, id ID, params *FilterParams, body FilterJSONRequestBody) (*http.Request, error) {
+func NewFilterRequest(server string, id Reference, params *FilterParams, body FilterJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
 	buf, err := runtime.JSONMarshal(body)
 	if err != nil {
@@ -4322,12 +4371,12 @@ func NewFilterRequest(server string, id ID, params *FilterParams, body FilterJSO
 }
 
 // NewFilterRequestWithBody constructs an http.Request for the Filter method, with any body, and a specified content type
-func NewFilterRequestWithBody(server string, id ID, params *FilterParams, contentType string, body io.Reader) (*http.Request, error) {
+func NewFilterRequestWithBody(server string, id Reference, params *FilterParams, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
 
-	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: "uuid"})
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
 	if err != nil {
 		return nil, err
 	}
@@ -4381,7 +4430,7 @@ func NewFilterRequestWithBody(server string, id ID, params *FilterParams, conten
 }
 
 // NewForecastRequest calls the generic Forecast builder with application/json body
-func NewForecastRequest(server string, id ID, params *ForecastParams, body ForecastJSONRequestBody) (*http.Request, error) {
+func NewForecastRequest(server string, id Reference, params *ForecastParams, body ForecastJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
 	buf, err := runtime.JSONMarshal(body)
 	if err != nil {
@@ -4392,12 +4441,12 @@ func NewForecastRequest(server string, id ID, params *ForecastParams, body Forec
 }
 
 // NewForecastRequestWithBody constructs an http.Request for the Forecast method, with any body, and a specified content type
-func NewForecastRequestWithBody(server string, id ID, params *ForecastParams, contentType string, body io.Reader) (*http.Request, error) {
+func NewForecastRequestWithBody(server string, id Reference, params *ForecastParams, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
 
-	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: "uuid"})
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
 	if err != nil {
 		return nil, err
 	}
@@ -4451,12 +4500,12 @@ func NewForecastRequestWithBody(server string, id ID, params *ForecastParams, co
 }
 
 // NewGetMarginalsRequest constructs an http.Request for the GetMarginals method
-func NewGetMarginalsRequest(server string, id ID) (*http.Request, error) {
+func NewGetMarginalsRequest(server string, id Reference) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
 
-	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: "uuid"})
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
 	if err != nil {
 		return nil, err
 	}
@@ -4485,7 +4534,7 @@ func NewGetMarginalsRequest(server string, id ID) (*http.Request, error) {
 }
 
 // NewSampleRequest calls the generic Sample builder with application/json body
-func NewSampleRequest(server string, id ID, body SampleJSONRequestBody) (*http.Request, error) {
+func NewSampleRequest(server string, id Reference, body SampleJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
 	buf, err := runtime.JSONMarshal(body)
 	if err != nil {
@@ -4496,12 +4545,12 @@ func NewSampleRequest(server string, id ID, body SampleJSONRequestBody) (*http.R
 }
 
 // NewSampleRequestWithBody constructs an http.Request for the Sample method, with any body, and a specified content type
-func NewSampleRequestWithBody(server string, id ID, contentType string, body io.Reader) (*http.Request, error) {
+func NewSampleRequestWithBody(server string, id Reference, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
 
-	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: "uuid"})
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
 	if err != nil {
 		return nil, err
 	}
@@ -4532,7 +4581,7 @@ func NewSampleRequestWithBody(server string, id ID, contentType string, body io.
 }
 
 // NewScoreRequest calls the generic Score builder with application/json body
-func NewScoreRequest(server string, id ID, params *ScoreParams, body ScoreJSONRequestBody) (*http.Request, error) {
+func NewScoreRequest(server string, id Reference, params *ScoreParams, body ScoreJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
 	buf, err := runtime.JSONMarshal(body)
 	if err != nil {
@@ -4543,12 +4592,12 @@ func NewScoreRequest(server string, id ID, params *ScoreParams, body ScoreJSONRe
 }
 
 // NewScoreRequestWithBody constructs an http.Request for the Score method, with any body, and a specified content type
-func NewScoreRequestWithBody(server string, id ID, params *ScoreParams, contentType string, body io.Reader) (*http.Request, error) {
+func NewScoreRequestWithBody(server string, id Reference, params *ScoreParams, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
 
-	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: "uuid"})
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
 	if err != nil {
 		return nil, err
 	}
@@ -4602,7 +4651,7 @@ func NewScoreRequestWithBody(server string, id ID, params *ScoreParams, contentT
 }
 
 // NewGetUncertaintyRequest calls the generic GetUncertainty builder with application/json body
-func NewGetUncertaintyRequest(server string, id ID, params *GetUncertaintyParams, body GetUncertaintyJSONRequestBody) (*http.Request, error) {
+func NewGetUncertaintyRequest(server string, id Reference, params *GetUncertaintyParams, body GetUncertaintyJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
 	buf, err := runtime.JSONMarshal(body)
 	if err != nil {
@@ -4613,12 +4662,12 @@ func NewGetUncertaintyRequest(server string, id ID, params *GetUncertaintyParams
 }
 
 // NewGetUncertaintyRequestWithBody constructs an http.Request for the GetUncertainty method, with any body, and a specified content type
-func NewGetUncertaintyRequestWithBody(server string, id ID, params *GetUncertaintyParams, contentType string, body io.Reader) (*http.Request, error) {
+func NewGetUncertaintyRequestWithBody(server string, id Reference, params *GetUncertaintyParams, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
 
-	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: "uuid"})
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
 	if err != nil {
 		return nil, err
 	}
@@ -4672,7 +4721,7 @@ func NewGetUncertaintyRequestWithBody(server string, id ID, params *GetUncertain
 }
 
 // NewUpdateRequest calls the generic Update builder with application/json body
-func NewUpdateRequest(server string, id ID, params *UpdateParams, body UpdateJSONRequestBody) (*http.Request, error) {
+func NewUpdateRequest(server string, id Reference, params *UpdateParams, body UpdateJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
 	buf, err := runtime.JSONMarshal(body)
 	if err != nil {
@@ -4683,12 +4732,12 @@ func NewUpdateRequest(server string, id ID, params *UpdateParams, body UpdateJSO
 }
 
 // NewUpdateRequestWithBody constructs an http.Request for the Update method, with any body, and a specified content type
-func NewUpdateRequestWithBody(server string, id ID, params *UpdateParams, contentType string, body io.Reader) (*http.Request, error) {
+func NewUpdateRequestWithBody(server string, id Reference, params *UpdateParams, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
 
-	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: "uuid"})
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
 	if err != nil {
 		return nil, err
 	}
@@ -4988,14 +5037,14 @@ type ClientWithResponsesInterface interface {
 	// Returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with DELETE /models/{id} (the `DeleteModel` operationId).
-	DeleteModelWithResponse(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*DeleteModelResponse, error)
+	DeleteModelWithResponse(ctx context.Context, id Reference, reqEditors ...RequestEditorFn) (*DeleteModelResponse, error)
 
 	// GetModelWithResponse Get a model
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with GET /models/{id} (the `GetModel` operationId).
-	GetModelWithResponse(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*GetModelResponse, error)
+	GetModelWithResponse(ctx context.Context, id Reference, reqEditors ...RequestEditorFn) (*GetModelResponse, error)
 
 	// DecodeWithBodyWithResponse Find the hidden states of sequences
 	//
@@ -5004,7 +5053,7 @@ type ClientWithResponsesInterface interface {
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/decode (the `Decode` operationId).
-	DecodeWithBodyWithResponse(ctx context.Context, id ID, params *DecodeParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DecodeResponse, error)
+	DecodeWithBodyWithResponse(ctx context.Context, id Reference, params *DecodeParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DecodeResponse, error)
 
 	// DecodeWithResponse Find the hidden states of sequences
 	//
@@ -5013,14 +5062,14 @@ type ClientWithResponsesInterface interface {
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/decode (the `Decode` operationId).
-	DecodeWithResponse(ctx context.Context, id ID, params *DecodeParams, body DecodeJSONRequestBody, reqEditors ...RequestEditorFn) (*DecodeResponse, error)
+	DecodeWithResponse(ctx context.Context, id Reference, params *DecodeParams, body DecodeJSONRequestBody, reqEditors ...RequestEditorFn) (*DecodeResponse, error)
 
 	// GetDensitiesWithResponse Give each state's density curve in a column of numbers, for a plot
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with GET /models/{id}/densities (the `GetDensities` operationId).
-	GetDensitiesWithResponse(ctx context.Context, id ID, params *GetDensitiesParams, reqEditors ...RequestEditorFn) (*GetDensitiesResponse, error)
+	GetDensitiesWithResponse(ctx context.Context, id Reference, params *GetDensitiesParams, reqEditors ...RequestEditorFn) (*GetDensitiesResponse, error)
 
 	// DiagnoseWithBodyWithResponse Check how well a model describes sequences
 	//
@@ -5029,7 +5078,7 @@ type ClientWithResponsesInterface interface {
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
-	DiagnoseWithBodyWithResponse(ctx context.Context, id ID, params *DiagnoseParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DiagnoseResponse, error)
+	DiagnoseWithBodyWithResponse(ctx context.Context, id Reference, params *DiagnoseParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DiagnoseResponse, error)
 
 	// DiagnoseWithResponse Check how well a model describes sequences
 	//
@@ -5038,21 +5087,21 @@ type ClientWithResponsesInterface interface {
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
-	DiagnoseWithResponse(ctx context.Context, id ID, params *DiagnoseParams, body DiagnoseJSONRequestBody, reqEditors ...RequestEditorFn) (*DiagnoseResponse, error)
+	DiagnoseWithResponse(ctx context.Context, id Reference, params *DiagnoseParams, body DiagnoseJSONRequestBody, reqEditors ...RequestEditorFn) (*DiagnoseResponse, error)
 
 	// GetEffectsWithBodyWithResponse Show the transitions, the long-run shares and the states' means along a grid of one covariate
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/effects (the `GetEffects` operationId).
-	GetEffectsWithBodyWithResponse(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*GetEffectsResponse, error)
+	GetEffectsWithBodyWithResponse(ctx context.Context, id Reference, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*GetEffectsResponse, error)
 
 	// GetEffectsWithResponse Show the transitions, the long-run shares and the states' means along a grid of one covariate
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/effects (the `GetEffects` operationId).
-	GetEffectsWithResponse(ctx context.Context, id ID, body GetEffectsJSONRequestBody, reqEditors ...RequestEditorFn) (*GetEffectsResponse, error)
+	GetEffectsWithResponse(ctx context.Context, id Reference, body GetEffectsJSONRequestBody, reqEditors ...RequestEditorFn) (*GetEffectsResponse, error)
 
 	// FilterWithBodyWithResponse Track the state from the rows so far
 	//
@@ -5061,7 +5110,7 @@ type ClientWithResponsesInterface interface {
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/filter (the `Filter` operationId).
-	FilterWithBodyWithResponse(ctx context.Context, id ID, params *FilterParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*FilterResponse, error)
+	FilterWithBodyWithResponse(ctx context.Context, id Reference, params *FilterParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*FilterResponse, error)
 
 	// FilterWithResponse Track the state from the rows so far
 	//
@@ -5070,7 +5119,7 @@ type ClientWithResponsesInterface interface {
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/filter (the `Filter` operationId).
-	FilterWithResponse(ctx context.Context, id ID, params *FilterParams, body FilterJSONRequestBody, reqEditors ...RequestEditorFn) (*FilterResponse, error)
+	FilterWithResponse(ctx context.Context, id Reference, params *FilterParams, body FilterJSONRequestBody, reqEditors ...RequestEditorFn) (*FilterResponse, error)
 
 	// ForecastWithBodyWithResponse Predict states and observations after the last row
 	//
@@ -5079,7 +5128,7 @@ type ClientWithResponsesInterface interface {
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/forecast (the `Forecast` operationId).
-	ForecastWithBodyWithResponse(ctx context.Context, id ID, params *ForecastParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ForecastResponse, error)
+	ForecastWithBodyWithResponse(ctx context.Context, id Reference, params *ForecastParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ForecastResponse, error)
 
 	// ForecastWithResponse Predict states and observations after the last row
 	//
@@ -5088,42 +5137,42 @@ type ClientWithResponsesInterface interface {
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/forecast (the `Forecast` operationId).
-	ForecastWithResponse(ctx context.Context, id ID, params *ForecastParams, body ForecastJSONRequestBody, reqEditors ...RequestEditorFn) (*ForecastResponse, error)
+	ForecastWithResponse(ctx context.Context, id Reference, params *ForecastParams, body ForecastJSONRequestBody, reqEditors ...RequestEditorFn) (*ForecastResponse, error)
 
 	// GetMarginalsWithResponse Give each state's mean and standard deviation in each column, whatever the family
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with GET /models/{id}/marginals (the `GetMarginals` operationId).
-	GetMarginalsWithResponse(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*GetMarginalsResponse, error)
+	GetMarginalsWithResponse(ctx context.Context, id Reference, reqEditors ...RequestEditorFn) (*GetMarginalsResponse, error)
 
 	// SampleWithBodyWithResponse Draw sequences from a model
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/sample (the `Sample` operationId).
-	SampleWithBodyWithResponse(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SampleResponse, error)
+	SampleWithBodyWithResponse(ctx context.Context, id Reference, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SampleResponse, error)
 
 	// SampleWithResponse Draw sequences from a model
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/sample (the `Sample` operationId).
-	SampleWithResponse(ctx context.Context, id ID, body SampleJSONRequestBody, reqEditors ...RequestEditorFn) (*SampleResponse, error)
+	SampleWithResponse(ctx context.Context, id Reference, body SampleJSONRequestBody, reqEditors ...RequestEditorFn) (*SampleResponse, error)
 
 	// ScoreWithBodyWithResponse Compute the log-likelihood of sequences
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/score (the `Score` operationId).
-	ScoreWithBodyWithResponse(ctx context.Context, id ID, params *ScoreParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ScoreResponse, error)
+	ScoreWithBodyWithResponse(ctx context.Context, id Reference, params *ScoreParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ScoreResponse, error)
 
 	// ScoreWithResponse Compute the log-likelihood of sequences
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/score (the `Score` operationId).
-	ScoreWithResponse(ctx context.Context, id ID, params *ScoreParams, body ScoreJSONRequestBody, reqEditors ...RequestEditorFn) (*ScoreResponse, error)
+	ScoreWithResponse(ctx context.Context, id Reference, params *ScoreParams, body ScoreJSONRequestBody, reqEditors ...RequestEditorFn) (*ScoreResponse, error)
 
 	// GetUncertaintyWithBodyWithResponse Give standard errors and intervals, from the observed information
 	//
@@ -5132,7 +5181,7 @@ type ClientWithResponsesInterface interface {
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/uncertainty (the `GetUncertainty` operationId).
-	GetUncertaintyWithBodyWithResponse(ctx context.Context, id ID, params *GetUncertaintyParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*GetUncertaintyResponse, error)
+	GetUncertaintyWithBodyWithResponse(ctx context.Context, id Reference, params *GetUncertaintyParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*GetUncertaintyResponse, error)
 
 	// GetUncertaintyWithResponse Give standard errors and intervals, from the observed information
 	//
@@ -5141,7 +5190,7 @@ type ClientWithResponsesInterface interface {
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/uncertainty (the `GetUncertainty` operationId).
-	GetUncertaintyWithResponse(ctx context.Context, id ID, params *GetUncertaintyParams, body GetUncertaintyJSONRequestBody, reqEditors ...RequestEditorFn) (*GetUncertaintyResponse, error)
+	GetUncertaintyWithResponse(ctx context.Context, id Reference, params *GetUncertaintyParams, body GetUncertaintyJSONRequestBody, reqEditors ...RequestEditorFn) (*GetUncertaintyResponse, error)
 
 	// UpdateWithBodyWithResponse Make a new model from this one and a batch of new data
 	//
@@ -5150,7 +5199,7 @@ type ClientWithResponsesInterface interface {
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/update (the `Update` operationId).
-	UpdateWithBodyWithResponse(ctx context.Context, id ID, params *UpdateParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*UpdateResponse, error)
+	UpdateWithBodyWithResponse(ctx context.Context, id Reference, params *UpdateParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*UpdateResponse, error)
 
 	// UpdateWithResponse Make a new model from this one and a batch of new data
 	//
@@ -5159,7 +5208,7 @@ type ClientWithResponsesInterface interface {
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/update (the `Update` operationId).
-	UpdateWithResponse(ctx context.Context, id ID, params *UpdateParams, body UpdateJSONRequestBody, reqEditors ...RequestEditorFn) (*UpdateResponse, error)
+	UpdateWithResponse(ctx context.Context, id Reference, params *UpdateParams, body UpdateJSONRequestBody, reqEditors ...RequestEditorFn) (*UpdateResponse, error)
 
 	// SpecificationWithResponse This document
 	//
@@ -6638,7 +6687,7 @@ func (c *ClientWithResponses) ImportModelWithResponse(ctx context.Context, body 
 // Returns a wrapper object for the known response body format(s).
 //
 // Corresponds with DELETE /models/{id} (the `DeleteModel` operationId).
-func (c *ClientWithResponses) DeleteModelWithResponse(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*DeleteModelResponse, error) {
+func (c *ClientWithResponses) DeleteModelWithResponse(ctx context.Context, id Reference, reqEditors ...RequestEditorFn) (*DeleteModelResponse, error) {
 	rsp, err := c.DeleteModel(ctx, id, reqEditors...)
 	if err != nil {
 		return nil, err
@@ -6651,7 +6700,7 @@ func (c *ClientWithResponses) DeleteModelWithResponse(ctx context.Context, id ID
 // Returns a wrapper object for the known response body format(s).
 //
 // Corresponds with GET /models/{id} (the `GetModel` operationId).
-func (c *ClientWithResponses) GetModelWithResponse(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*GetModelResponse, error) {
+func (c *ClientWithResponses) GetModelWithResponse(ctx context.Context, id Reference, reqEditors ...RequestEditorFn) (*GetModelResponse, error) {
 	rsp, err := c.GetModel(ctx, id, reqEditors...)
 	if err != nil {
 		return nil, err
@@ -6666,7 +6715,7 @@ func (c *ClientWithResponses) GetModelWithResponse(ctx context.Context, id ID, r
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/decode (the `Decode` operationId).
-func (c *ClientWithResponses) DecodeWithBodyWithResponse(ctx context.Context, id ID, params *DecodeParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DecodeResponse, error) {
+func (c *ClientWithResponses) DecodeWithBodyWithResponse(ctx context.Context, id Reference, params *DecodeParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DecodeResponse, error) {
 	rsp, err := c.DecodeWithBody(ctx, id, params, contentType, body, reqEditors...)
 	if err != nil {
 		return nil, err
@@ -6681,7 +6730,7 @@ func (c *ClientWithResponses) DecodeWithBodyWithResponse(ctx context.Context, id
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/decode (the `Decode` operationId).
-func (c *ClientWithResponses) DecodeWithResponse(ctx context.Context, id ID, params *DecodeParams, body DecodeJSONRequestBody, reqEditors ...RequestEditorFn) (*DecodeResponse, error) {
+func (c *ClientWithResponses) DecodeWithResponse(ctx context.Context, id Reference, params *DecodeParams, body DecodeJSONRequestBody, reqEditors ...RequestEditorFn) (*DecodeResponse, error) {
 	rsp, err := c.Decode(ctx, id, params, body, reqEditors...)
 	if err != nil {
 		return nil, err
@@ -6694,7 +6743,7 @@ func (c *ClientWithResponses) DecodeWithResponse(ctx context.Context, id ID, par
 // Returns a wrapper object for the known response body format(s).
 //
 // Corresponds with GET /models/{id}/densities (the `GetDensities` operationId).
-func (c *ClientWithResponses) GetDensitiesWithResponse(ctx context.Context, id ID, params *GetDensitiesParams, reqEditors ...RequestEditorFn) (*GetDensitiesResponse, error) {
+func (c *ClientWithResponses) GetDensitiesWithResponse(ctx context.Context, id Reference, params *GetDensitiesParams, reqEditors ...RequestEditorFn) (*GetDensitiesResponse, error) {
 	rsp, err := c.GetDensities(ctx, id, params, reqEditors...)
 	if err != nil {
 		return nil, err
@@ -6709,7 +6758,7 @@ func (c *ClientWithResponses) GetDensitiesWithResponse(ctx context.Context, id I
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
-func (c *ClientWithResponses) DiagnoseWithBodyWithResponse(ctx context.Context, id ID, params *DiagnoseParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DiagnoseResponse, error) {
+func (c *ClientWithResponses) DiagnoseWithBodyWithResponse(ctx context.Context, id Reference, params *DiagnoseParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DiagnoseResponse, error) {
 	rsp, err := c.DiagnoseWithBody(ctx, id, params, contentType, body, reqEditors...)
 	if err != nil {
 		return nil, err
@@ -6724,7 +6773,7 @@ func (c *ClientWithResponses) DiagnoseWithBodyWithResponse(ctx context.Context, 
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/diagnose (the `Diagnose` operationId).
-func (c *ClientWithResponses) DiagnoseWithResponse(ctx context.Context, id ID, params *DiagnoseParams, body DiagnoseJSONRequestBody, reqEditors ...RequestEditorFn) (*DiagnoseResponse, error) {
+func (c *ClientWithResponses) DiagnoseWithResponse(ctx context.Context, id Reference, params *DiagnoseParams, body DiagnoseJSONRequestBody, reqEditors ...RequestEditorFn) (*DiagnoseResponse, error) {
 	rsp, err := c.Diagnose(ctx, id, params, body, reqEditors...)
 	if err != nil {
 		return nil, err
@@ -6737,7 +6786,7 @@ func (c *ClientWithResponses) DiagnoseWithResponse(ctx context.Context, id ID, p
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/effects (the `GetEffects` operationId).
-func (c *ClientWithResponses) GetEffectsWithBodyWithResponse(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*GetEffectsResponse, error) {
+func (c *ClientWithResponses) GetEffectsWithBodyWithResponse(ctx context.Context, id Reference, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*GetEffectsResponse, error) {
 	rsp, err := c.GetEffectsWithBody(ctx, id, contentType, body, reqEditors...)
 	if err != nil {
 		return nil, err
@@ -6750,7 +6799,7 @@ func (c *ClientWithResponses) GetEffectsWithBodyWithResponse(ctx context.Context
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/effects (the `GetEffects` operationId).
-func (c *ClientWithResponses) GetEffectsWithResponse(ctx context.Context, id ID, body GetEffectsJSONRequestBody, reqEditors ...RequestEditorFn) (*GetEffectsResponse, error) {
+func (c *ClientWithResponses) GetEffectsWithResponse(ctx context.Context, id Reference, body GetEffectsJSONRequestBody, reqEditors ...RequestEditorFn) (*GetEffectsResponse, error) {
 	rsp, err := c.GetEffects(ctx, id, body, reqEditors...)
 	if err != nil {
 		return nil, err
@@ -6765,7 +6814,7 @@ func (c *ClientWithResponses) GetEffectsWithResponse(ctx context.Context, id ID,
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/filter (the `Filter` operationId).
-func (c *ClientWithResponses) FilterWithBodyWithResponse(ctx context.Context, id ID, params *FilterParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*FilterResponse, error) {
+func (c *ClientWithResponses) FilterWithBodyWithResponse(ctx context.Context, id Reference, params *FilterParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*FilterResponse, error) {
 	rsp, err := c.FilterWithBody(ctx, id, params, contentType, body, reqEditors...)
 	if err != nil {
 		return nil, err
@@ -6780,7 +6829,7 @@ func (c *ClientWithResponses) FilterWithBodyWithResponse(ctx context.Context, id
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/filter (the `Filter` operationId).
-func (c *ClientWithResponses) FilterWithResponse(ctx context.Context, id ID, params *FilterParams, body FilterJSONRequestBody, reqEditors ...RequestEditorFn) (*FilterResponse, error) {
+func (c *ClientWithResponses) FilterWithResponse(ctx context.Context, id Reference, params *FilterParams, body FilterJSONRequestBody, reqEditors ...RequestEditorFn) (*FilterResponse, error) {
 	rsp, err := c.Filter(ctx, id, params, body, reqEditors...)
 	if err != nil {
 		return nil, err
@@ -6795,7 +6844,7 @@ func (c *ClientWithResponses) FilterWithResponse(ctx context.Context, id ID, par
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/forecast (the `Forecast` operationId).
-func (c *ClientWithResponses) ForecastWithBodyWithResponse(ctx context.Context, id ID, params *ForecastParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ForecastResponse, error) {
+func (c *ClientWithResponses) ForecastWithBodyWithResponse(ctx context.Context, id Reference, params *ForecastParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ForecastResponse, error) {
 	rsp, err := c.ForecastWithBody(ctx, id, params, contentType, body, reqEditors...)
 	if err != nil {
 		return nil, err
@@ -6810,7 +6859,7 @@ func (c *ClientWithResponses) ForecastWithBodyWithResponse(ctx context.Context, 
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/forecast (the `Forecast` operationId).
-func (c *ClientWithResponses) ForecastWithResponse(ctx context.Context, id ID, params *ForecastParams, body ForecastJSONRequestBody, reqEditors ...RequestEditorFn) (*ForecastResponse, error) {
+func (c *ClientWithResponses) ForecastWithResponse(ctx context.Context, id Reference, params *ForecastParams, body ForecastJSONRequestBody, reqEditors ...RequestEditorFn) (*ForecastResponse, error) {
 	rsp, err := c.Forecast(ctx, id, params, body, reqEditors...)
 	if err != nil {
 		return nil, err
@@ -6823,7 +6872,7 @@ func (c *ClientWithResponses) ForecastWithResponse(ctx context.Context, id ID, p
 // Returns a wrapper object for the known response body format(s).
 //
 // Corresponds with GET /models/{id}/marginals (the `GetMarginals` operationId).
-func (c *ClientWithResponses) GetMarginalsWithResponse(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*GetMarginalsResponse, error) {
+func (c *ClientWithResponses) GetMarginalsWithResponse(ctx context.Context, id Reference, reqEditors ...RequestEditorFn) (*GetMarginalsResponse, error) {
 	rsp, err := c.GetMarginals(ctx, id, reqEditors...)
 	if err != nil {
 		return nil, err
@@ -6836,7 +6885,7 @@ func (c *ClientWithResponses) GetMarginalsWithResponse(ctx context.Context, id I
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/sample (the `Sample` operationId).
-func (c *ClientWithResponses) SampleWithBodyWithResponse(ctx context.Context, id ID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SampleResponse, error) {
+func (c *ClientWithResponses) SampleWithBodyWithResponse(ctx context.Context, id Reference, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SampleResponse, error) {
 	rsp, err := c.SampleWithBody(ctx, id, contentType, body, reqEditors...)
 	if err != nil {
 		return nil, err
@@ -6849,7 +6898,7 @@ func (c *ClientWithResponses) SampleWithBodyWithResponse(ctx context.Context, id
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/sample (the `Sample` operationId).
-func (c *ClientWithResponses) SampleWithResponse(ctx context.Context, id ID, body SampleJSONRequestBody, reqEditors ...RequestEditorFn) (*SampleResponse, error) {
+func (c *ClientWithResponses) SampleWithResponse(ctx context.Context, id Reference, body SampleJSONRequestBody, reqEditors ...RequestEditorFn) (*SampleResponse, error) {
 	rsp, err := c.Sample(ctx, id, body, reqEditors...)
 	if err != nil {
 		return nil, err
@@ -6862,7 +6911,7 @@ func (c *ClientWithResponses) SampleWithResponse(ctx context.Context, id ID, bod
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/score (the `Score` operationId).
-func (c *ClientWithResponses) ScoreWithBodyWithResponse(ctx context.Context, id ID, params *ScoreParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ScoreResponse, error) {
+func (c *ClientWithResponses) ScoreWithBodyWithResponse(ctx context.Context, id Reference, params *ScoreParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ScoreResponse, error) {
 	rsp, err := c.ScoreWithBody(ctx, id, params, contentType, body, reqEditors...)
 	if err != nil {
 		return nil, err
@@ -6875,7 +6924,7 @@ func (c *ClientWithResponses) ScoreWithBodyWithResponse(ctx context.Context, id 
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/score (the `Score` operationId).
-func (c *ClientWithResponses) ScoreWithResponse(ctx context.Context, id ID, params *ScoreParams, body ScoreJSONRequestBody, reqEditors ...RequestEditorFn) (*ScoreResponse, error) {
+func (c *ClientWithResponses) ScoreWithResponse(ctx context.Context, id Reference, params *ScoreParams, body ScoreJSONRequestBody, reqEditors ...RequestEditorFn) (*ScoreResponse, error) {
 	rsp, err := c.Score(ctx, id, params, body, reqEditors...)
 	if err != nil {
 		return nil, err
@@ -6890,7 +6939,7 @@ func (c *ClientWithResponses) ScoreWithResponse(ctx context.Context, id ID, para
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/uncertainty (the `GetUncertainty` operationId).
-func (c *ClientWithResponses) GetUncertaintyWithBodyWithResponse(ctx context.Context, id ID, params *GetUncertaintyParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*GetUncertaintyResponse, error) {
+func (c *ClientWithResponses) GetUncertaintyWithBodyWithResponse(ctx context.Context, id Reference, params *GetUncertaintyParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*GetUncertaintyResponse, error) {
 	rsp, err := c.GetUncertaintyWithBody(ctx, id, params, contentType, body, reqEditors...)
 	if err != nil {
 		return nil, err
@@ -6905,7 +6954,7 @@ func (c *ClientWithResponses) GetUncertaintyWithBodyWithResponse(ctx context.Con
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/uncertainty (the `GetUncertainty` operationId).
-func (c *ClientWithResponses) GetUncertaintyWithResponse(ctx context.Context, id ID, params *GetUncertaintyParams, body GetUncertaintyJSONRequestBody, reqEditors ...RequestEditorFn) (*GetUncertaintyResponse, error) {
+func (c *ClientWithResponses) GetUncertaintyWithResponse(ctx context.Context, id Reference, params *GetUncertaintyParams, body GetUncertaintyJSONRequestBody, reqEditors ...RequestEditorFn) (*GetUncertaintyResponse, error) {
 	rsp, err := c.GetUncertainty(ctx, id, params, body, reqEditors...)
 	if err != nil {
 		return nil, err
@@ -6920,7 +6969,7 @@ func (c *ClientWithResponses) GetUncertaintyWithResponse(ctx context.Context, id
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/update (the `Update` operationId).
-func (c *ClientWithResponses) UpdateWithBodyWithResponse(ctx context.Context, id ID, params *UpdateParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*UpdateResponse, error) {
+func (c *ClientWithResponses) UpdateWithBodyWithResponse(ctx context.Context, id Reference, params *UpdateParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*UpdateResponse, error) {
 	rsp, err := c.UpdateWithBody(ctx, id, params, contentType, body, reqEditors...)
 	if err != nil {
 		return nil, err
@@ -6935,7 +6984,7 @@ func (c *ClientWithResponses) UpdateWithBodyWithResponse(ctx context.Context, id
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /models/{id}/update (the `Update` operationId).
-func (c *ClientWithResponses) UpdateWithResponse(ctx context.Context, id ID, params *UpdateParams, body UpdateJSONRequestBody, reqEditors ...RequestEditorFn) (*UpdateResponse, error) {
+func (c *ClientWithResponses) UpdateWithResponse(ctx context.Context, id Reference, params *UpdateParams, body UpdateJSONRequestBody, reqEditors ...RequestEditorFn) (*UpdateResponse, error) {
 	rsp, err := c.Update(ctx, id, params, body, reqEditors...)
 	if err != nil {
 		return nil, err

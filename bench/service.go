@@ -89,7 +89,7 @@ func (s *service) fit(r request, wait float64) call {
 }
 
 // modelMethod is one of the client's calls on a stored model.
-type modelMethod[Params any] func(context.Context, api.ID, *Params, string, io.Reader, ...api.RequestEditorFn) (*http.Response, error)
+type modelMethod[Params any] func(context.Context, api.Reference, *Params, string, io.Reader, ...api.RequestEditorFn) (*http.Response, error)
 
 // on binds a method to a model and a request. All of their Params have the same one field.
 func on[Params ~struct {

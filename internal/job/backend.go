@@ -17,6 +17,7 @@ import (
 var (
 	ErrNoJob        = errors.New("no job has this id")
 	ErrNoModel      = errors.New("no model has this id")
+	ErrNoName       = errors.New("no model has this name")
 	ErrQueueFull    = errors.New("the job queue is full")
 	ErrUnavailable  = errors.New("the service is not taking jobs")
 	ErrModelsFull   = errors.New("there is no room for another model; delete some")
@@ -62,6 +63,7 @@ type Request struct {
 	// IdempotencyKey, unless it is empty, makes the same request return the same job for as long as that is kept.
 	IdempotencyKey string
 	Lifetime       time.Duration // of the model, from when it is made; 0 keeps it until it is deleted
+	Naming         Naming        // of the model
 	ShowsModel     bool          // see Job; it does not make the request another one
 	// Release, unless it is nil, is called exactly once, when the backend no longer holds the data:
 	// as the job ends, or before Submit returns if it makes no job.

@@ -39,6 +39,9 @@ type Job struct {
 	ModelExpires time.Time   `cbor:"ModelExpires"` // if its model has a lifetime
 	Err          error       `cbor:"Err"`          // if it failed; a *fault.Error where the input is to blame
 
+	Naming       Naming `cbor:"Naming,omitzero"`       // that its model is stored with
+	ModelVersion int    `cbor:"ModelVersion,omitzero"` // if it succeeded, and has a name
+
 	// What the caller asked to see. The result's path is kept only with the model, since the caps on storage count that.
 	ShowsPath  bool `cbor:"ShowsPath,omitzero"`
 	ShowsModel bool `cbor:"ShowsModel,omitzero"` // however large
@@ -64,6 +67,10 @@ type Model struct {
 	Warnings []fault.Warning `cbor:"Warnings"`
 	Result   *fit.Result     `cbor:"Result"` // the report of its fit, which outlives the job; nil unless it was fitted
 
+	// These can change, so a backend keeps them beside the record.
+	Naming  `cbor:"-"`
+	Version int `cbor:"-"` // among the models of its name, from 1; 0 if it has none
+
 	// Bytes is the memory that all of this takes, by budget.SizeOf. It is set in a model that a backend returns.
 	Bytes int `cbor:"-"`
 }
@@ -75,10 +82,15 @@ type ModelSummary struct {
 	Created, Expires    time.Time
 	Type                emission.Type
 	States              int
+	Naming
+	Version int
 }
 
 func (m *Model) Summary() ModelSummary {
-	return ModelSummary{m.ID, m.JobID, m.ParentID, m.Owner, m.Created, m.Expires, m.HMM.Emission.Type, m.HMM.States()}
+	return ModelSummary{
+		ID: m.ID, JobID: m.JobID, ParentID: m.ParentID, Owner: m.Owner, Created: m.Created, Expires: m.Expires,
+		Type: m.HMM.Emission.Type, States: m.HMM.States(), Naming: m.Naming, Version: m.Version,
+	}
 }
 
 func (m *ModelSummary) Expired(now time.Time) bool {

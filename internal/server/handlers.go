@@ -25,10 +25,19 @@ func withBody[Fields, Result any](useCase func(*service.Call, *Fields) (Result, 
 	}
 }
 
+// model finds the model that the path refers to. The reply says which it was, since a name's model changes.
+func (r *request) model() (job.Model, error) {
+	stored, err := r.call.Model(r.pathReference())
+	if err == nil {
+		r.writer.Header().Set("X-Model-Id", stored.ID.String())
+	}
+	return stored, err
+}
+
 // withModel serves a use case on the stored model that the path names.
 func withModel[Result any](useCase func(*service.Call, job.Model) (Result, error)) handler {
 	return func(r *request) (any, error) {
-		stored, err := r.call.Model(r.pathID())
+		stored, err := r.model()
 		if err != nil {
 			return nil, err
 		}
@@ -39,7 +48,7 @@ func withModel[Result any](useCase func(*service.Call, job.Model) (Result, error
 // withModelAndBody finds the model first, so that no body is read in vain.
 func withModelAndBody[Fields, Result any](useCase func(*service.Call, job.Model, *Fields) (Result, error)) handler {
 	return func(r *request) (any, error) {
-		stored, err := r.call.Model(r.pathID())
+		stored, err := r.model()
 		if err != nil {
 			return nil, err
 		}
@@ -87,7 +96,7 @@ func deleteModel(r *request) (any, error) { return noContent{}, r.call.DeleteMod
 func listFamilies(*request) (any, error) { return service.Families(), nil }
 
 func densities(r *request) (any, error) {
-	stored, err := r.call.Model(r.pathID())
+	stored, err := r.model()
 	var query api.GetDensitiesParams
 	if err := cmp.Or(err, r.bindQuery("column", &query.Column), r.bindQuery("from", &query.From), r.bindQuery("to", &query.To)); err != nil {
 		return nil, err

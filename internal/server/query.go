@@ -58,6 +58,15 @@ func (r *request) pathID() uuid.UUID {
 	return id
 }
 
+// pathReference gives a model's id or name.
+func (r *request) pathReference() string {
+	reference := chi.URLParam(r.Request, "id")
+	if r.URL.RawPath != "" { // the router then matches the path as it was sent
+		reference, _ = url.PathUnescape(reference) // net/http has refused a bad escape
+	}
+	return reference
+}
+
 // bindQuery reads an optional number. Target points to a pointer.
 func (r *request) bindQuery(name string, target any) error {
 	if runtime.BindRawQueryParameter("form", true, false, name, r.URL.RawQuery, target) != nil {

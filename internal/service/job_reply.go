@@ -22,10 +22,11 @@ func (c *Call) wireJob(j job.Job) (*Job, error) {
 		return reply, nil
 	}
 	reply.Result = wireResult(j.Result, j.ModelID, j.ModelExpires, j.ShowsModel)
+	reply.Result.Name, reply.Result.Version, reply.Result.Tags = wireNaming(j.Naming, j.ModelVersion)
 	if !j.ShowsPath {
 		return reply, nil
 	}
-	stored, err := c.Model(j.ModelID)
+	stored, err := c.Model(j.ModelID.String())
 	switch {
 	case errors.Is(err, job.ErrNoModel):
 		reply.Result.Warnings = append(reply.Result.Warnings, wireWarning(fault.Warnf("model_gone", "the states and segments were deleted with the model")))

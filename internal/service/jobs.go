@@ -52,7 +52,8 @@ func (c *Call) submit(asked *api.FitRequest, key string) (job.Job, error) {
 	lifetime, lifetimeErr := parseLifetime(asked.LifetimeSeconds)
 	transform, transformErr := parseTransform(asked.Transform, isSymbolic(request.Emission.Type))
 	dropUnknown, unknownErr := parseUnknownSymbols(asked.UnknownSymbols, false)
-	if err := cmp.Or(err, lifetimeErr, checkLimit("the length of Idempotency-Key", len(key), MaxKeyLength), transformErr, unknownErr); err != nil {
+	naming, namingErr := parseNaming(asked.Name, asked.Tags, job.Naming{})
+	if err := cmp.Or(err, lifetimeErr, namingErr, checkLimit("the length of Idempotency-Key", len(key), MaxKeyLength), transformErr, unknownErr); err != nil {
 		return job.Job{}, err
 	}
 	if request.States == 0 && request.StateRange == nil && !c.body.HasLabels() {
@@ -86,7 +87,7 @@ func (c *Call) submit(asked *api.FitRequest, key string) (job.Job, error) {
 	var submitted job.Job
 	err = c.withinTime(func(ctx context.Context) (err error) {
 		submitted, err = c.Backend.Submit(ctx, job.Request{
-			Fit: resolved, IdempotencyKey: key, Lifetime: lifetime, Release: c.memory.Move().Release,
+			Fit: resolved, IdempotencyKey: key, Lifetime: lifetime, Naming: naming, Release: c.memory.Move().Release,
 			ShowsModel: slices.Contains(asked.Include, api.FitIncludeModel),
 		})
 		return err

@@ -21,9 +21,11 @@ import (
 // ImportModel validates a model and stores it.
 func (c *Call) ImportModel(request *api.Model) (*api.StoredModel, error) {
 	lifetime, err := parseLifetime(request.LifetimeSeconds)
+	naming, namingErr := parseNaming(request.Name, request.Tags, job.Naming{})
 	startType := fit.StartType(valueOf(request.StartType))
 	if err := cmp.Or(
 		err,
+		namingErr,
 		fit.CheckStartType(startType),
 		checkEmissionType(request.EmissionType),
 		require("start", request.Start != nil || startType == fit.StationaryStart),
@@ -80,7 +82,7 @@ func (c *Call) ImportModel(request *api.Model) (*api.StoredModel, error) {
 	if err := cmp.Or(checkLimit("the number of columns", m.Emission.Columns, c.Limits.Columns), c.memory.Grow(encodingBytes(m))); err != nil {
 		return nil, err
 	}
-	return c.store(job.Model{HMM: m, Warnings: warnings}, lifetime)
+	return c.store(job.Model{HMM: m, Warnings: warnings, Naming: naming}, lifetime)
 }
 
 func (c *Call) store(m job.Model, lifetime time.Duration) (*api.StoredModel, error) {
@@ -94,9 +96,14 @@ func (c *Call) store(m job.Model, lifetime time.Duration) (*api.StoredModel, err
 	return wireStoredModel(m), nil
 }
 
-// Model finds a stored model, for the use cases that take one. Finding it first spares reading a body in vain.
+// Model finds a stored model by its id, or the newest of a name. Finding it first spares reading a body in vain.
+// If there is none, the error is job.ErrNoModel or job.ErrNoName.
 // The call reserves its memory, since it keeps the model alive even if that is deleted or leaves the cache.
-func (c *Call) Model(id uuid.UUID) (job.Model, error) {
+func (c *Call) Model(reference string) (job.Model, error) {
+	id, isID := job.ParseID(reference)
+	if !isID {
+		return job.Model{}, job.ErrNoName
+	}
 	var m job.Model
 	err := c.withinTime(func(ctx context.Context) (err error) { // it may have to be read back and built
 		m, err = c.Backend.Model(ctx, id)
@@ -152,7 +159,8 @@ func checkEmissionType(t api.EmissionType) error {
 // Update stores a new model, which is the parent after learning from further observations.
 func (c *Call) Update(parent job.Model, request *api.UpdateRequest) (*api.StoredModel, error) {
 	lifetime, err := parseLifetime(request.LifetimeSeconds)
-	if err := cmp.Or(err, c.memory.Grow(encodingBytes(parent.HMM))); err != nil {
+	naming, namingErr := parseNaming(request.Name, request.Tags, parent.Naming)
+	if err := cmp.Or(err, namingErr, c.memory.Grow(encodingBytes(parent.HMM))); err != nil {
 		return nil, err
 	}
 	r, err := c.readFor(parent.HMM, dataFields{request.Transform, request.Start, request.Continuation, request.Continuations, request.UnknownSymbols}, needs{})
@@ -163,7 +171,7 @@ func (c *Call) Update(parent job.Model, request *api.UpdateRequest) (*api.Stored
 		r.Warnings = append(r.Warnings, fault.Warnf("labels_unused", "an update does not use the labels in %.40q; to learn from them, fit again", r.Recipe.Labels))
 	}
 	var logLikelihood float64
-	child := job.Model{ParentID: parent.ID, Warnings: r.Warnings}
+	child := job.Model{ParentID: parent.ID, Warnings: r.Warnings, Naming: naming}
 	err = c.infer(r, computation{
 		bytes: inference.Footprint.Update,
 		heavy: true,

@@ -30,6 +30,7 @@ const (
 var sentinels = map[error]string{
 	job.ErrNoJob:        CodeNotFound,
 	job.ErrNoModel:      CodeNotFound,
+	job.ErrNoName:       CodeNotFound,
 	job.ErrQueueFull:    CodeQueueFull,
 	job.ErrUnavailable:  CodeUnavailable,
 	job.ErrDatabaseAway: CodeUnavailable,

@@ -90,7 +90,7 @@ func TestFitSaveAndDecodeAFile(t *testing.T) {
 	imported, err := begin(t, s).ImportModel(&parameters)
 	hmmtest.OK(t, err)
 	call := beginWithFile(t, s, path, api.FileOptions{}) // the model remembers its columns
-	stored, err := call.Model(imported.ID)
+	stored, err := call.Model(imported.ID.String())
 	hmmtest.OK(t, err)
 	reply, err := call.Decode(stored, &api.DecodeRequest{Format: new(api.FormatCsv)})
 	hmmtest.OK(t, err)
@@ -104,7 +104,7 @@ func TestFitSaveAndDecodeAFile(t *testing.T) {
 func TestReplyReportsAFailedWrite(t *testing.T) {
 	path, _ := writeFlows(t)
 	s := newService(t)
-	stored, err := begin(t, s).Model(fitFlows(t, s, path).ModelID)
+	stored, err := begin(t, s).Model(fitFlows(t, s, path).ModelID.String())
 	hmmtest.OK(t, err)
 	for _, format := range []api.Format{api.FormatJSON, api.FormatCsv} {
 		reply, err := beginWithFile(t, s, path, api.FileOptions{}).Decode(stored, &api.DecodeRequest{Format: &format})

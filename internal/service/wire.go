@@ -15,7 +15,7 @@ import (
 )
 
 func wireModelSummary(m job.ModelSummary) api.StoredModel {
-	return api.StoredModel{
+	summary := api.StoredModel{
 		ID:            m.ID,
 		CreatedAt:     m.Created.UTC(),
 		ExpiresAt:     wireTime(m.Expires),
@@ -24,6 +24,8 @@ func wireModelSummary(m job.ModelSummary) api.StoredModel {
 		JobID:         unlessZero(m.JobID),
 		ParentID:      unlessZero(m.ParentID),
 	}
+	summary.Name, summary.Version, summary.Tags = wireNaming(m.Naming, m.Version)
+	return summary
 }
 
 func wireStoredModel(m job.Model) *api.StoredModel {
@@ -31,6 +33,7 @@ func wireStoredModel(m job.Model) *api.StoredModel {
 	stored.Model, stored.Warnings = new(wireModel(m.HMM)), convertAll(m.Warnings, wireWarning)
 	if m.Result != nil {
 		stored.Result = wireResult(m.Result, m.ID, m.Expires, false)
+		stored.Result.Name, stored.Result.Version, stored.Result.Tags = stored.Name, stored.Version, stored.Tags
 	}
 	return &stored
 }

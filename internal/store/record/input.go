@@ -18,6 +18,7 @@ import (
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/fit"
+	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/series"
 )
@@ -101,7 +102,7 @@ func (r *chunkReader) Read(p []byte) (int, error) {
 
 // digest identifies a request. Options at their defaults do not count, so that it outlasts the addition of options.
 // A field that is added within the data, or within an option, needs the tag `cbor:",omitzero"` to the same end.
-func digest(w *pool.Worker, request fit.Request, lifetime time.Duration) ([]byte, error) {
+func digest(w *pool.Worker, request fit.Request, lifetime time.Duration, naming job.Naming) ([]byte, error) {
 	outline, standard := outlineOf(request), outlineOf(fit.Defaults())
 	outline.Options.MaxStates = standard.Options.MaxStates // the service's setting, and not the caller's
 	// The cells show what these did, and a request that names none of them has them filled in from its file.
@@ -113,8 +114,12 @@ func digest(w *pool.Worker, request fit.Request, lifetime time.Duration) ([]byte
 	options, err := fieldsOf(outline.Options)
 	defaults, defaultsErr := fieldsOf(standard.Options)
 	maps.DeleteFunc(options, func(name string, value cbor.RawMessage) bool { return bytes.Equal(value, defaults[name]) })
+	parts := []any{outline.Data, options, lifetime}
+	if !naming.IsZero() {
+		parts = append(parts, naming)
+	}
 	hash := sha256.New()
-	err = errors.Join(err, defaultsErr, encoding.NewEncoder(hash).Encode([]any{outline.Data, options, lifetime}), writeCells(yieldingWriter{hash, w}, &request))
+	err = errors.Join(err, defaultsErr, encoding.NewEncoder(hash).Encode(parts), writeCells(yieldingWriter{hash, w}, &request))
 	return hash.Sum(nil), err
 }
 

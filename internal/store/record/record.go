@@ -130,13 +130,13 @@ func EncodeModelSummary(s job.ModelSummary) ([]byte, error) {
 // NewJob returns the first state of the job that a request asks for.
 func NewJob(w *pool.Worker, owner string, request job.Request) (j Job, err error) {
 	j = Job{
-		Job:            job.Job{ID: job.NewID(), Owner: owner, Status: job.Queued, Created: time.Now(), ShowsModel: request.ShowsModel},
+		Job:            job.Job{ID: job.NewID(), Owner: owner, Status: job.Queued, Created: time.Now(), Naming: request.Naming, ShowsModel: request.ShowsModel},
 		IdempotencyKey: request.IdempotencyKey,
 		Lifetime:       request.Lifetime,
 		SizeClass:      job.SizeClass(request.Fit),
 	}
 	if request.IdempotencyKey != "" {
-		j.Digest, err = digest(w, request.Fit.Request(), request.Lifetime)
+		j.Digest, err = digest(w, request.Fit.Request(), request.Lifetime, request.Naming)
 	}
 	return j, err
 }
@@ -153,7 +153,7 @@ func NewModel(build Build, m job.Model, lifetime time.Duration) (job.Model, []by
 // End gives a job its last state, from the outcome of its fit. If it has succeeded, End returns its model as NewModel does.
 func (j *Job) End(build Build, result *fit.Result, err error) (m job.Model, encoded []byte) {
 	if err == nil {
-		m, encoded, err = NewModel(build, job.Model{Owner: j.Owner, JobID: j.ID, HMM: result.Model, Warnings: result.Warnings, Result: result}, j.Lifetime)
+		m, encoded, err = NewModel(build, job.Model{Owner: j.Owner, JobID: j.ID, HMM: result.Model, Warnings: result.Warnings, Result: result, Naming: j.Naming}, j.Lifetime)
 	}
 	switch {
 	case err == nil:

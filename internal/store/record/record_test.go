@@ -189,7 +189,7 @@ func TestInputKeepsWhatDescribesAPath(t *testing.T) {
 		t.Error("an input that was cut short was read")
 	}
 	got.Names = []string{"chr2"}
-	if bytes.Equal(must(digest(nil, sent, 0)), must(digest(nil, got, 0))) {
+	if bytes.Equal(must(digest(nil, sent, 0, job.Naming{})), must(digest(nil, got, 0, job.Naming{}))) {
 		t.Error("the digest ignores names that the reply has")
 	}
 }
