@@ -227,9 +227,9 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Scores"}
             text/csv:
-              schema: {type: string, description: "A line for each sequence or, with `include=log_densities`, for each row."}
+              schema: {type: string, description: "A line for each sequence or, with `include`, for each row."}
             application/x-npy:
-              schema: {type: string, format: binary, description: "With `include=log_densities`: a float64 for each row, NaN where it has none, and −∞ from an impossible row on."}
+              schema: {type: string, format: binary, description: "A float64 for each row, of what `include` names, or rows × 2 for both, the log-densities first. It is NaN where a row has none, and a log-density is −∞ from an impossible row on."}
         default: {$ref: "#/components/responses/Refusal"}
   /models/{id}/decode:
     parameters:
@@ -306,7 +306,7 @@ paths:
             text/csv:
               schema: {type: string, description: "A line for each row."}
             application/x-npy:
-              schema: {type: string, format: binary, description: "The filtered probabilities as float64, rows × states."}
+              schema: {type: string, format: binary, description: "The filtered probabilities as float64, rows × states. `include=tail_probabilities` adds those as a last column."}
         default: {$ref: "#/components/responses/Refusal"}
   /models/{id}/forecast:
     parameters:
@@ -1486,7 +1486,7 @@ components:
         format: {$ref: "#/components/schemas/Format"}
     ScoreInclude:
       type: string
-      enum: [log_densities]
+      enum: [log_densities, tail_probabilities]
     Scores:
       type: object
       additionalProperties: false
@@ -1509,6 +1509,80 @@ components:
           description: If included, of each row given those before it. Null for a missing row, for one that an autoregression leaves out, and from an impossible row on.
           type: array
           items: {type: [number, "null"], format: double}
+        tail_probabilities:
+          description: |
+            If included, the probability of a row at least as surprising as each, given those before it. Under the model, at most a fraction α of rows
+            fall below α. It is 0 for an impossible row or an unknown symbol. Null for a missing row, for one that an autoregression leaves out, and after an impossible row.
+          type: array
+          items: {type: [number, "null"], format: double}
+    CompareRequest:
+      type: object
+      additionalProperties: false
+      required: [models]
+      properties:
+        models: {type: array, minItems: 1, maxItems: 1000, items: {type: string}, description: "Ids or names. The models must have the same columns and the same transform."}
+        observations: {$ref: "#/components/schemas/Observations"}
+        sequences: {$ref: "#/components/schemas/Sequences"}
+        covariates: {$ref: "#/components/schemas/Covariates"}
+        transform: {$ref: "#/components/schemas/Transform"}
+        unknown_symbols:
+          $ref: "#/components/schemas/UnknownSymbols"
+          description: "By default a model finds a sequence impossible if it lacks a symbol that another has. With `missing`, which is the default if any model remembers it, such a cell is missing for all."
+        start: {$ref: "#/components/schemas/Start"}
+        format: {$ref: "#/components/schemas/Format"}
+    ModelComparison:
+      type: object
+      additionalProperties: false
+      required: [n_observations, left_out, models, sequences]
+      properties:
+        n_observations: {type: integer, description: "The rows that all the models can score, over which every log-likelihood is taken."}
+        left_out: {$ref: "#/components/schemas/RowsLeftOut"}
+        models: {type: array, items: {$ref: "#/components/schemas/ComparedModel"}, description: "In the order of the request."}
+        sequences: {type: array, items: {$ref: "#/components/schemas/SequenceClass"}}
+        warnings: {$ref: "#/components/schemas/FileWarnings"}
+    RowsLeftOut:
+      description: How many rows count for no model, by the reason.
+      type: object
+      additionalProperties: false
+      required: [missing, lags, impossible]
+      properties:
+        missing: {type: integer, description: "Every cell is missing."}
+        lags: {type: integer, description: "An autoregression cannot score the row, since it or one of its lags is not whole."}
+        impossible: {type: integer, description: "Every model finds the row's sequence impossible."}
+    ComparedModel:
+      type: object
+      additionalProperties: false
+      required: [id, start, log_likelihood, n_parameters, aic, bic, n_best, n_impossible]
+      properties:
+        id: {type: string, format: uuid}
+        name: {type: string}
+        start: {$ref: "#/components/schemas/StartUsed"}
+        log_likelihood: {type: [number, "null"], format: double, description: "The sum of the log-densities of those rows, each given all that came before it. Null if `n_impossible` is not 0."}
+        n_parameters: {type: integer}
+        aic: {type: [number, "null"], format: double}
+        bic: {type: [number, "null"], format: double}
+        ranks: {$ref: "#/components/schemas/ModelRanks"}
+        n_best: {type: integer, description: "The sequences whose `best` is this model."}
+        n_impossible: {type: integer, description: "The sequences that this model finds impossible and another does not."}
+    ModelRanks:
+      description: The model's place by each measure, from 1 for the best. Ties share a place. Absent if its log-likelihood is null.
+      type: object
+      additionalProperties: false
+      required: [log_likelihood, aic, bic]
+      properties:
+        log_likelihood: {type: integer}
+        aic: {type: integer}
+        bic: {type: integer}
+    SequenceClass:
+      type: object
+      additionalProperties: false
+      required: [n_observations, best, log_likelihoods, probabilities]
+      properties:
+        name: {$ref: "#/components/schemas/SequenceName"}
+        n_observations: {type: integer, description: "Its rows that all the models can score."}
+        best: {type: [integer, "null"], description: "The place in `models` of the likeliest, or of the first of equals. Null if the sequence has no such row, or if every model finds it impossible."}
+        log_likelihoods: {type: array, items: {type: [number, "null"], format: double}, description: "Under each model; null where the sequence is impossible."}
+        probabilities: {type: array, items: {type: [number, "null"], format: double}, description: "Of each model given the sequence, if all were equally likely before. Each is null if every model finds it impossible."}
     DecodeRequest:
       type: object
       additionalProperties: false
@@ -1667,6 +1741,7 @@ components:
         log_likelihood: {type: number, format: double, description: "Given any earlier chunks, so the chunks' add up to the whole's."}
         continuation: {$ref: "#/components/schemas/Continuation"}
         log_densities: {type: array, items: {type: [number, "null"], format: double}, description: "If included, as from `/score`."}
+        tail_probabilities: {type: array, items: {type: [number, "null"], format: double}, description: "If included, as from `/score`."}
     ForecastRequest:
       description: Give observations, a continuation, or both.
       type: object

@@ -386,13 +386,16 @@ func (e Residues) Valid() bool {
 
 // Defines values for ScoreInclude.
 const (
-	ScoreIncludeLogDensities ScoreInclude = "log_densities"
+	ScoreIncludeLogDensities      ScoreInclude = "log_densities"
+	ScoreIncludeTailProbabilities ScoreInclude = "tail_probabilities"
 )
 
 // Valid indicates whether the value is a known member of the ScoreInclude enum.
 func (e ScoreInclude) Valid() bool {
 	switch e {
 	case ScoreIncludeLogDensities:
+		return true
+	case ScoreIncludeTailProbabilities:
 		return true
 	default:
 		return false
@@ -708,6 +711,66 @@ type ColumnKind string
 
 // ColumnTypes Mixed only, and required there. The family of each column, which is neither `multinomial` nor `mixed`.
 type ColumnTypes = []EmissionType
+
+// CompareRequest defines model for CompareRequest.
+type CompareRequest struct {
+	// Covariates For each name, a list with an entry for each row or, with `sequences`, a list of those. The entries are all numbers, all text
+	// or all booleans. In a table, covariates are columns instead.
+	Covariates Covariates `json:"covariates,omitempty"`
+
+	// Format Of the reply; also a query parameter with any body. By default `csv` or `npy` if `Accept` prefers `text/csv` or `application/x-npy`, else `json`. `npy` is one NumPy array with the rows in the order that they were sent, and is not for forecasts. `bed` is for decoding FASTA or a binned track.
+	Format *Format `json:"format,omitempty"`
+
+	// Models Ids or names. The models must have the same columns and the same transform.
+	Models []string `json:"models"`
+
+	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
+	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
+	// or row, and is marginalised out. A multinomial row is whole or missing. A mixed row has numbers and symbols side by side.
+	Observations Observations `json:"observations,omitempty"`
+
+	// Sequences Independent sequences with the same columns. Give either this or `observations`.
+	Sequences Sequences `json:"sequences,omitempty"`
+
+	// Start Where sequences begin: `fitted` is the model's `start`, `blended` is (n·start + occupancy) / (n + 1) for n training
+	// sequences, `long_run` is the stationary distribution, and a list has a probability for each state. The default is
+	// `blended`; but for exactly the training data it is `fitted`, except in `/filter`. Not with a continuation.
+	Start *Start `json:"start,omitempty"`
+
+	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
+	// has the row before it. `movement` turns two columns of positions into the step to the next row and the turn before that step,
+	// in radians and positive to the left. `movement_lon_lat` does so for longitude and latitude, in kilometres, and so does
+	// `movement` if a table's headers name those. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
+	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
+	Transform *Transform `json:"transform,omitempty"`
+
+	// UnknownSymbols By default a model finds a sequence impossible if it lacks a symbol that another has. With `missing`, which is the default if any model remembers it, such a cell is missing for all.
+	UnknownSymbols *UnknownSymbols `json:"unknown_symbols,omitempty"`
+}
+
+// ComparedModel defines model for ComparedModel.
+type ComparedModel struct {
+	AIC *float64           `json:"aic"`
+	BIC *float64           `json:"bic"`
+	ID  openapi_types.UUID `json:"id"`
+
+	// LogLikelihood The sum of the log-densities of those rows, each given all that came before it. Null if `n_impossible` is not 0.
+	LogLikelihood *float64 `json:"log_likelihood"`
+
+	// NBest The sequences whose `best` is this model.
+	NBest int `json:"n_best"`
+
+	// NImpossible The sequences that this model finds impossible and another does not.
+	NImpossible int     `json:"n_impossible"`
+	NParameters int     `json:"n_parameters"`
+	Name        *string `json:"name,omitempty"`
+
+	// Ranks The model's place by each measure, from 1 for the best. Ties share a place. Absent if its log-likelihood is null.
+	Ranks *ModelRanks `json:"ranks,omitempty"`
+
+	// Start Where the sequences began. A start that is fixed or stationary, or has no evidence, is never blended.
+	Start StartUsed `json:"start"`
+}
 
 // Comparison Viterbi against posterior decoding.
 type Comparison struct {
@@ -1648,6 +1711,22 @@ type Model struct {
 	TransitionCovariates *TransitionCovariates `json:"transition_covariates,omitempty"`
 }
 
+// ModelComparison defines model for ModelComparison.
+type ModelComparison struct {
+	// LeftOut How many rows count for no model, by the reason.
+	LeftOut RowsLeftOut `json:"left_out"`
+
+	// Models In the order of the request.
+	Models []ComparedModel `json:"models"`
+
+	// NObservations The rows that all the models can score, over which every log-likelihood is taken.
+	NObservations int             `json:"n_observations"`
+	Sequences     []SequenceClass `json:"sequences"`
+
+	// Warnings What was assumed in reading the data. Absent if nothing was.
+	Warnings FileWarnings `json:"warnings,omitempty"`
+}
+
 // ModelInput How the model's data was read, and so how a file is read for it.
 type ModelInput struct {
 	BlankLines *string `json:"blank_lines,omitempty"`
@@ -1697,6 +1776,13 @@ type ModelList struct {
 
 	// NextCursor Absent on the last page.
 	NextCursor *string `json:"next_cursor,omitempty"`
+}
+
+// ModelRanks The model's place by each measure, from 1 for the best. Ties share a place. Absent if its log-likelihood is null.
+type ModelRanks struct {
+	AIC           int `json:"aic"`
+	BIC           int `json:"bic"`
+	LogLikelihood int `json:"log_likelihood"`
 }
 
 // NPY One sequence as `numpy.save` writes it, of shape T or T×D: floats of up to 64 bits, integers within ±2^53 or
@@ -1807,6 +1893,18 @@ type Restart struct {
 
 	// StopReason An `outpaced` restart was stopped because it could not catch up with the best.
 	StopReason StopReason `json:"stop_reason"`
+}
+
+// RowsLeftOut How many rows count for no model, by the reason.
+type RowsLeftOut struct {
+	// Impossible Every model finds the row's sequence impossible.
+	Impossible int `json:"impossible"`
+
+	// Lags An autoregression cannot score the row, since it or one of its lags is not whole.
+	Lags int `json:"lags"`
+
+	// Missing Every cell is missing.
+	Missing int `json:"missing"`
 }
 
 // Sample defines model for Sample.
@@ -1943,6 +2041,24 @@ type Selection struct {
 	Margin *float64 `json:"margin"`
 }
 
+// SequenceClass defines model for SequenceClass.
+type SequenceClass struct {
+	// Best The place in `models` of the likeliest, or of the first of equals. Null if the sequence has no such row, or if every model finds it impossible.
+	Best *int `json:"best"`
+
+	// LogLikelihoods Under each model; null where the sequence is impossible.
+	LogLikelihoods []*float64 `json:"log_likelihoods"`
+
+	// NObservations Its rows that all the models can score.
+	NObservations int `json:"n_observations"`
+
+	// Name The value of the `group` column, or the first word of a FASTA record's header.
+	Name *SequenceName `json:"name,omitempty"`
+
+	// Probabilities Of each model given the sequence, if all were equally likely before. Each is null if every model finds it impossible.
+	Probabilities []*float64 `json:"probabilities"`
+}
+
 // SequenceDecoding defines model for SequenceDecoding.
 type SequenceDecoding struct {
 	// ChangePoints If included, the changes in `states`, in the order of time.
@@ -1982,6 +2098,9 @@ type SequenceFiltering struct {
 
 	// Probabilities Of the state at each row given the rows up to it, rows × states.
 	Probabilities Matrix `json:"probabilities"`
+
+	// TailProbabilities If included, as from `/score`.
+	TailProbabilities []*float64 `json:"tail_probabilities,omitempty"`
 }
 
 // SequenceForecast defines model for SequenceForecast.
@@ -2035,6 +2154,10 @@ type SequenceScore struct {
 
 	// Name The value of the `group` column, or the first word of a FASTA record's header.
 	Name *SequenceName `json:"name,omitempty"`
+
+	// TailProbabilities If included, the probability of a row at least as surprising as each, given those before it. Under the model, at most a fraction α of rows
+	// fall below α. It is 0 for an impossible row or an unknown symbol. Null for a missing row, for one that an autoregression leaves out, and after an impossible row.
+	TailProbabilities []*float64 `json:"tail_probabilities,omitempty"`
 }
 
 // Sequences Independent sequences with the same columns. Give either this or `observations`.
