@@ -1150,10 +1150,19 @@ components:
       exclusiveMinimum: 0
       maximum: 3.0e+9
     InitialParams:
-      description: Where fitting starts, whole or in part. Zeros stay zero, and states that differ in their emissions or their fixed values keep their order.
+      description: |
+        Where fitting starts, whole or in part. Zeros stay zero, and states that differ in their emissions or their fixed values keep their order.
+        A model that the service returned is valid as it is. With its `emission_type`, it also supplies what the request leaves out of
+        the specification, the states' names and the options of a file.
       type: object
       additionalProperties: false
       properties:
+        reference: {type: string, description: "The id or name of a stored model, in place of all the other fields."}
+        emission_type: {$ref: "#/components/schemas/EmissionType"}
+        start_type: {$ref: "#/components/schemas/StartType"}
+        state_names: {$ref: "#/components/schemas/StateNames"}
+        input: {$ref: "#/components/schemas/ModelInput"}
+        evidence: {$ref: "#/components/schemas/Evidence", description: "Ignored."}
         start: {$ref: "#/components/schemas/Vector"}
         transition: {$ref: "#/components/schemas/Matrix"}
         emission: {$ref: "#/components/schemas/Emission"}
@@ -1161,17 +1170,18 @@ components:
         dwell: {$ref: "#/components/schemas/DwellTimes", description: "With `transition`, in a semi-Markov fit. Its sizes are kept."}
         transition_covariates: {$ref: "#/components/schemas/TransitionCovariates", description: "Only `slopes` is needed. With `terms` and `variables`, the fit keeps those typical values."}
     FitRequest:
-      description: Give `n_hidden_states`, `state_range` or both, unless `labels` or `state_names` set the number of states.
+      description: |
+        Give `emission_type`, and `n_hidden_states`, `state_range` or both. A model in `align_to` or `initial_params` can supply
+        them, and `labels` or `state_names` can set the number of states.
       type: object
       additionalProperties: false
-      required: [emission_type]
       properties:
         observations: {$ref: "#/components/schemas/Observations"}
         sequences: {$ref: "#/components/schemas/Sequences"}
         covariates: {$ref: "#/components/schemas/Covariates"}
         transform: {$ref: "#/components/schemas/Transform"}
         unknown_symbols: {$ref: "#/components/schemas/UnknownSymbols"}
-        emission_type: {$ref: "#/components/schemas/EmissionType"}
+        emission_type: {$ref: "#/components/schemas/EmissionType", x-go-type-skip-optional-pointer: true}
         n_hidden_states: {type: integer, minimum: 1, description: "With `state_range`, it joins the range."}
         state_range: {$ref: "#/components/schemas/StateRange"}
         criterion: {$ref: "#/components/schemas/Criterion"}
@@ -1212,7 +1222,19 @@ components:
           format: double
           minimum: 0
           default: 1.0e-6
-        initial_params: {$ref: "#/components/schemas/InitialParams"}
+        initial_params:
+          description: Parameters, a stored model's id or name, or a reply that holds a `model`.
+          anyOf:
+            - {$ref: "#/components/schemas/InitialParams"}
+            - {type: string}
+            - {type: object, required: [model], properties: {model: {$ref: "#/components/schemas/Model"}}}
+          x-go-type: InitialParams
+        align_to:
+          description: |
+            A stored model's id or name. It is one more start of the search, and the new states are numbered and named to match its own.
+            It sets the default number of states and, if `emission_type` is left out, the default specification.
+            It may be the request's own `name` before any model has that.
+          type: string
         fixed:
           description: Parts, rows or single entries that are held at their initial values. A full covariance is fixed whole, for each state, and not entry by entry.
           type: array
@@ -1326,11 +1348,31 @@ components:
         validation: {$ref: "#/components/schemas/Validation", description: "Absent if nothing was held out."}
         bootstrap: {$ref: "#/components/schemas/Bootstrap", description: "If the fit had `n_bootstrap`."}
         likelihood_ratio_test: {$ref: "#/components/schemas/LikelihoodRatioTest", description: "If the fit had `n_test_samples`."}
+        alignment: {$ref: "#/components/schemas/Alignment", description: "If the fit was aligned to a model."}
         fitted_to: {$ref: "#/components/schemas/FittedTo"}
         uncertainty: {$ref: "#/components/schemas/Uncertainty", description: "If the fit included it, unless the warning `no_uncertainty` says why not."}
         diagnostics: {$ref: "#/components/schemas/Diagnostics", description: "Of the returned model, on the data that it was fitted to."}
         sequences: {type: array, items: {$ref: "#/components/schemas/SequencePath"}, description: "If the fit included `states` or `segments`. Only in a job, and only while its model is stored."}
         warnings: {type: array, items: {$ref: "#/components/schemas/Warning"}}
+    Alignment:
+      description: How the states match those of the model of `align_to`.
+      type: object
+      additionalProperties: false
+      required: [previous_id, states, dropped_states]
+      properties:
+        previous_id: {type: string, description: "The id of that model, which may since have been deleted."}
+        states: {type: array, items: {$ref: "#/components/schemas/StateMatch"}, description: "One for each state of the new model."}
+        dropped_states: {type: array, items: {type: integer}, description: "The previous states that no state stands for."}
+    StateMatch:
+      description: A state beside the previous one that it stands for. Every field is null for a new state.
+      type: object
+      additionalProperties: false
+      required: [previous_state, similarity, overlap, affinity]
+      properties:
+        previous_state: {type: [integer, "null"]}
+        similarity: {type: [number, "null"], format: double, description: "`overlap` times `affinity`. Under 0.5, the fit warns with `state_changed`."}
+        overlap: {type: [number, "null"], format: double, description: "From 0 to 1, how far the two models give these states the same rows of the fit's data."}
+        affinity: {type: [number, "null"], format: double, description: "From 0 to 1, how alike their emissions are on the new state's rows."}
     Bootstrap:
       description: The spread of the estimates over refits to replicates, which are data drawn from the fitted model.
       type: object

@@ -618,6 +618,18 @@ func (e UnknownSymbols) Valid() bool {
 // Algorithm The most probable path, or the most probable state at each step. Ties go to the lowest state.
 type Algorithm string
 
+// Alignment How the states match those of the model of `align_to`.
+type Alignment struct {
+	// DroppedStates The previous states that no state stands for.
+	DroppedStates []int `json:"dropped_states"`
+
+	// PreviousID The id of that model, which may since have been deleted.
+	PreviousID string `json:"previous_id"`
+
+	// States One for each state of the new model.
+	States []StateMatch `json:"states"`
+}
+
 // Bootstrap The spread of the estimates over refits to replicates, which are data drawn from the fitted model.
 type Bootstrap struct {
 	// Confidence The probability with which each interval is meant to cover the truth.
@@ -1244,10 +1256,16 @@ type Filtering struct {
 // FitInclude `states` and `segments` are those of the Viterbi path through the fit's own data. `model` keeps a model of any size in the result. `uncertainty` adds standard errors and intervals.
 type FitInclude string
 
-// FitRequest Give `n_hidden_states`, `state_range` or both, unless `labels` or `state_names` set the number of states.
+// FitRequest Give `emission_type`, and `n_hidden_states`, `state_range` or both. A model in `align_to` or `initial_params` can supply
+// them, and `labels` or `state_names` can set the number of states.
 type FitRequest struct {
 	// Accelerate False gives textbook Baum-Welch updates, one an iteration.
 	Accelerate *bool `json:"accelerate,omitempty"`
+
+	// AlignTo A stored model's id or name. It is one more start of the search, and the new states are numbered and named to match its own.
+	// It sets the default number of states and, if `emission_type` is left out, the default specification.
+	// It may be the request's own `name` before any model has that.
+	AlignTo *string `json:"align_to,omitempty"`
 
 	// AROrder Gaussian and discrete: the earlier rows that each state regresses on, or the earlier symbols that each symbol depends on. The likelihood is conditional on each sequence's first so many.
 	AROrder *int `json:"ar_order,omitempty"`
@@ -1279,7 +1297,7 @@ type FitRequest struct {
 
 	// EmissionCovariates What each state's mean or location depends on.
 	EmissionCovariates Terms        `json:"emission_covariates,omitempty"`
-	EmissionType       EmissionType `json:"emission_type"`
+	EmissionType       EmissionType `json:"emission_type,omitempty"`
 
 	// ExtendRange Widen a `state_range` whose best count is at its edge.
 	ExtendRange *bool `json:"extend_range,omitempty"`
@@ -1290,7 +1308,7 @@ type FitRequest struct {
 	Fixed   []string     `json:"fixed,omitempty"`
 	Include []FitInclude `json:"include,omitempty"`
 
-	// InitialParams Where fitting starts, whole or in part. Zeros stay zero, and states that differ in their emissions or their fixed values keep their order.
+	// InitialParams Parameters, a stored model's id or name, or a reply that holds a `model`.
 	InitialParams *InitialParams `json:"initial_params,omitempty"`
 
 	// Labels The known state of each row: its number, its name, or `null`. With `observations` this is one list; with
@@ -1401,7 +1419,10 @@ type FitResult struct {
 
 	// AICc Null where it is undefined.
 	AICc *float64 `json:"aicc"`
-	BIC  float64  `json:"bic"`
+
+	// Alignment If the fit was aligned to a model.
+	Alignment *Alignment `json:"alignment,omitempty"`
+	BIC       float64    `json:"bic"`
 
 	// Bootstrap If the fit had `n_bootstrap`.
 	Bootstrap *Bootstrap `json:"bootstrap,omitempty"`
@@ -1576,6 +1597,8 @@ type Format string
 type Include string
 
 // InitialParams Where fitting starts, whole or in part. Zeros stay zero, and states that differ in their emissions or their fixed values keep their order.
+// A model that the service returned is valid as it is. With its `emission_type`, it also supplies what the request leaves out of
+// the specification, the states' names and the options of a file.
 type InitialParams struct {
 	// Dwell With `transition`, in a semi-Markov fit. Its sizes are kept.
 	Dwell *DwellTimes `json:"dwell,omitempty"`
@@ -1587,8 +1610,24 @@ type InitialParams struct {
 	// positive values, and by logit for shares and 0/1. The model's `emission` holds at the typical covariates. In `initial_params`,
 	// only `slopes` is needed; with `variables`, the fit keeps those typical values.
 	EmissionCovariates *EmissionCovariates `json:"emission_covariates,omitempty"`
-	Start              Vector              `json:"start,omitempty"`
-	Transition         Matrix              `json:"transition,omitempty"`
+	EmissionType       *EmissionType       `json:"emission_type,omitempty"`
+
+	// Evidence Ignored.
+	Evidence *Evidence `json:"evidence,omitempty"`
+
+	// Input How the model's data was read, and so how a file is read for it.
+	Input *ModelInput `json:"input,omitempty"`
+
+	// Reference The id or name of a stored model, in place of all the other fields.
+	Reference *string `json:"reference,omitempty"`
+	Start     Vector  `json:"start,omitempty"`
+
+	// StartType `estimated`, the default, makes the start vector a parameter. `stationary` makes it the stationary distribution of the transitions.
+	StartType *StartType `json:"start_type,omitempty"`
+
+	// StateNames A name for each state. States may share one, and their segments then merge.
+	StateNames StateNames `json:"state_names,omitempty"`
+	Transition Matrix     `json:"transition,omitempty"`
 
 	// TransitionCovariates Only `slopes` is needed. With `terms` and `variables`, the fit keeps those typical values.
 	TransitionCovariates *TransitionCovariates `json:"transition_covariates,omitempty"`
@@ -2193,6 +2232,19 @@ type StateDiagnostics struct {
 
 	// Stationary Its share in the long run.
 	Stationary *float64 `json:"stationary"`
+}
+
+// StateMatch A state beside the previous one that it stands for. Every field is null for a new state.
+type StateMatch struct {
+	// Affinity From 0 to 1, how alike their emissions are on the new state's rows.
+	Affinity *float64 `json:"affinity"`
+
+	// Overlap From 0 to 1, how far the two models give these states the same rows of the fit's data.
+	Overlap       *float64 `json:"overlap"`
+	PreviousState *int     `json:"previous_state"`
+
+	// Similarity `overlap` times `affinity`. Under 0.5, the fit warns with `state_changed`.
+	Similarity *float64 `json:"similarity"`
 }
 
 // StateNames A name for each state. States may share one, and their segments then merge.

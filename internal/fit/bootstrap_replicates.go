@@ -71,7 +71,7 @@ func (p *problem) newGenerator(w *pool.Worker, states int, source fittedModel) (
 func (r *Resolved) forRefits(states int) *Resolved {
 	refits, given, defaults := *r, &r.request.Options, Defaults().Options
 	refits.counts = []int{states}
-	refits.request.HeldOut, refits.request.OrderBy, refits.request.OrderColumn = nil, "", ""
+	refits.request.HeldOut, refits.request.AlignTo, refits.request.OrderBy, refits.request.OrderColumn = nil, nil, "", ""
 	refits.request.Options = Options{
 		MaxIterations: max(given.MaxIterations, defaults.MaxIterations), Tolerance: defaults.Tolerance, Accelerate: given.Accelerate, Seed: given.Seed,
 	}

@@ -13,6 +13,9 @@ func (r *Resolved) Cost() float64 {
 		pass += inference.DataCost(r.layout, r.request.Responses, r.maxPhases(states)) + inference.LogitCost(r.request.Responses.Len(), states, r.logit.Len(), true)
 	}
 	passes := float64(max(r.restarts, defaultRestarts)) * float64(max(r.request.MaxIterations, 1))
+	if r.request.AlignTo != nil {
+		passes += previousStarts * float64(r.request.MaxIterations)
+	}
 	for stage, count := range r.request.replicateCounts() {
 		passes += float64(count * replicatePasses(stage, r.restarts))
 	}
@@ -23,6 +26,9 @@ func (r *Resolved) Cost() float64 {
 func (r *Resolved) PlanningCost() float64 {
 	const passes = 4 // as the update is repeated, and more often with gaps
 	cost := float64(r.counts[0]*(r.counts[0]+r.layout.Size())) + r.logit.Cost(r.request.Responses.Len())
+	if r.request.AlignTo != nil {
+		cost += r.request.AlignTo.Params.BuildingCost()
+	}
 	for _, part := range r.request.Parts() {
 		// Each update also factors any covariance matrix.
 		cost += passes * (inference.DataCost(r.layout, part.Responses, 1) + float64(r.layout.Columns*inference.DensityCost(r.layout)))

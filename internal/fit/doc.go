@@ -12,9 +12,11 @@
 //  5. It tries to escape from the best optima (local_search.go, split_merge.go), and goes back to
 //     step 2 until enough runs agree.
 //  6. For a semi-Markov model, it searches the sizes of the dwell times (dwell_sizes.go).
+//  7. It runs EM from any previous model that the fit is aligned to (alignment.go).
 //
 // A criterion chooses among the searches (selection.go). The winner is checked on the held-out rows
-// (validation.go), refitted to all the data if that was asked for, and diagnosed (result.go).
+// (validation.go), refitted to all the data if that was asked for, matched to any previous
+// model (alignment_matching.go), and diagnosed (result.go).
 //
 // The result depends on the request alone, and not on the number of workers
 // or on whether rounds were delegated to other replicas (task.go).

@@ -29,6 +29,9 @@ func (r *Resolved) Memory(workers int, delegated bool) int {
 	if r.request.KeepUncertainty {
 		bytes += uncertainty.ReportBytes(f.WithPhases(r.maxPhases(f.States)), f.Values())
 	}
+	if r.request.AlignTo != nil {
+		bytes += r.alignmentMemory(f)
+	}
 	if r.request.validates() {
 		bytes += r.validationMemory(f)
 	}

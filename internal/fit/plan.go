@@ -14,8 +14,9 @@ import (
 type Plan struct {
 	*Resolved
 	training *problem
-	holdout  *holdout // nil without validation
-	all      *problem // nil without a refit
+	holdout  *holdout     // nil without validation
+	all      *problem     // nil without a refit
+	previous *model.Model // nil without AlignTo
 	warnings []fault.Warning
 
 	draft bool // its pooled states have not been fitted, so it serves only to check the request
@@ -46,6 +47,10 @@ func (p *Plan) finalise(w *pool.Worker) (*Plan, error) {
 
 func prepare(w *pool.Worker, r *Resolved, draft bool) (_ *Plan, err error) {
 	p, request := &Plan{Resolved: r, draft: draft}, &r.request
+	p.previous, err = r.buildPrevious(w)
+	if err != nil {
+		return nil, err
+	}
 	if request.validates() {
 		err = p.holdOut(w)
 	} else {
@@ -129,12 +134,16 @@ func (p *Plan) RunWith(w *pool.Worker, progress *Progress, delegate Delegate) (*
 		}
 	}
 	progress.enter(Diagnosing)
+	alignment, alignmentWarnings, err := final.alignToPrevious(w)
+	if err != nil {
+		return nil, err
+	}
 	result, err := final.result(w)
 	if err != nil {
 		return nil, err
 	}
-	result.Selection, result.Validation = selection, validation
-	result.Warnings = slices.Concat(p.request.Warnings, p.warnings, selectionWarnings, validationWarnings, result.Warnings)
+	result.Selection, result.Validation, result.Alignment = selection, validation, alignment
+	result.Warnings = slices.Concat(p.request.Warnings, p.warnings, selectionWarnings, validationWarnings, alignmentWarnings, result.Warnings)
 	if err := final.resample(w, result, progress); err != nil {
 		return nil, err
 	}

@@ -18,6 +18,7 @@ type problem struct {
 	chunks          *inference.Chunks // with the labels
 	estimator       *emission.Estimator
 	searchEstimator *emission.Estimator // the same, or with a floor at the rounding of each column
+	previous        *model.Model        // to align to, or nil
 	lazy            *lazyParts
 	observations    int
 	refit           bool                 // it is all the data, held-out rows too
@@ -33,7 +34,7 @@ type lazyParts struct {
 
 func (plan *Plan) newProblem(w *pool.Worker, data *series.Dataset) (*problem, error) {
 	r := plan.Resolved
-	p := &problem{Resolved: r, lazy: new(lazyParts), data: data, nameRow: data.Responses.Row}
+	p := &problem{Resolved: r, previous: plan.previous, lazy: new(lazyParts), data: data, nameRow: data.Responses.Row}
 	if data.Responses.Observed() == 0 {
 		return nil, errAllMissing
 	}

@@ -16,6 +16,10 @@ type Request struct {
 	series.Dataset
 	Spec
 	Options
+
+	// Asked is nil unless the request refers to stored models. It is then the caller's own words, which identify
+	// the request in place of Spec and Options, since those depend on what a name meant at the time. It is not stored.
+	Asked []byte
 }
 
 // Defaults returns a request that names nothing.

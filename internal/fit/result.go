@@ -33,6 +33,7 @@ type Result struct {
 
 	Path *Path `cbor:"Path,omitzero"` // nil unless it was asked for
 
+	Alignment   *Alignment           `cbor:"Alignment,omitzero"`   // likewise
 	Bootstrap   *Bootstrap           `cbor:"Bootstrap,omitzero"`   // likewise
 	Test        *LikelihoodRatioTest `cbor:"Test,omitzero"`        // likewise
 	Conditions  *Conditions          `cbor:"Conditions,omitzero"`  // nil in a record that did not keep them

@@ -73,6 +73,9 @@ func (s *search) find(w *pool.Worker) error {
 	if err := s.refine(w); err != nil {
 		return err
 	}
+	if err := s.tryPrevious(w); err != nil {
+		return err
+	}
 	return s.conclude(w)
 }
 

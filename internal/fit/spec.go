@@ -35,6 +35,8 @@ type Spec struct {
 	Initial model.Params `cbor:"Initial"` // any of its parts
 	Fixed   []string     `cbor:"Fixed"`   // names of parts of Initial that are held
 
+	AlignTo *Previous `cbor:"AlignTo,omitzero"` // a further start, whose states' numbers and names the result keeps
+
 	StateNames  []string           `cbor:"StateNames"`
 	OrderBy     emission.Statistic `cbor:"OrderBy"`     // the mean, if empty
 	OrderColumn string             `cbor:"OrderColumn"` // a position among the responses, or a name in their recipe; the first, if empty

@@ -101,7 +101,7 @@ func (s *search) order(m *model.Model) []int {
 // more in something that ranks them the other way, as calm and turbulent markets do. It takes the rows in each state.
 func (s *search) checkNames(rows []float64) error {
 	r, e := &s.request, &s.model.Emission
-	if r.StateNames == nil || r.choosesOrder() {
+	if r.StateNames == nil || r.choosesOrder() || r.AlignTo != nil {
 		return nil
 	}
 	contrast, keys := e.Contrasts(s.chunks.Rows, rows), e.SortKeys()

@@ -12,7 +12,7 @@ import (
 
 // TaskFormat names the queue of tasks. Change it whenever their bytes or their meaning change, so that
 // in a rolling update each version works only its own.
-const TaskFormat = "tasks_6"
+const TaskFormat = "tasks_7"
 
 // Outputs are kept by the hash of their task, so equal tasks must have equal bytes in every replica.
 // Tasks and outputs are CBOR with explicit, sorted keys and exact floats.

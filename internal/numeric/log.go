@@ -49,3 +49,17 @@ func Logs(old, probabilities []float64) []float64 {
 	}
 	return logs
 }
+
+// Softmax turns log-weights into probabilities, in place. If all are −Inf, it gives zeros.
+func Softmax(logs []float64) []float64 {
+	peak := slices.Max(logs)
+	if math.IsInf(peak, -1) {
+		clear(logs)
+		return logs
+	}
+	for k, log := range logs {
+		logs[k] = math.Exp(log - peak)
+	}
+	Normalise(logs, 0)
+	return logs
+}

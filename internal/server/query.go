@@ -16,6 +16,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/oapi-codegen/runtime"
 
+	"github.com/hmmd/hmmd/api"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/service"
@@ -138,6 +139,9 @@ func fieldType(request reflect.Type, name string) (reflect.Type, bool) {
 
 func queryValue(text string, field reflect.Type) (value any, ok bool) {
 	kind := field.Kind()
+	if field == reflect.TypeFor[api.InitialParams]() && !strings.HasPrefix(text, "{") {
+		return text, true // a reference
+	}
 	if kind != reflect.Slice && kind != reflect.Struct && kind != reflect.Interface {
 		return queryScalar(text, kind), true
 	}

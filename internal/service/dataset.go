@@ -12,7 +12,6 @@ import (
 	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/input"
 	"github.com/hmmd/hmmd/internal/input/sheet"
-	"github.com/hmmd/hmmd/internal/model"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/series"
 	"github.com/hmmd/hmmd/internal/timeline"
@@ -82,9 +81,9 @@ func (s *schema) unifySymbols(data *series.Data) {
 }
 
 // readTraining reads all that a fit takes from the body, and transforms it.
-func (c *Call) readTraining(request *fit.Request, transform series.Transform, asked terms) (data series.Dataset, err error) {
+func (c *Call) readTraining(request *fit.Request, transform series.Transform, recipe *series.Recipe, asked terms) (data series.Dataset, err error) {
 	spec := &request.Spec
-	s := schema{Spec: spec.Emission, transform: transform, keepTimes: request.KeepSegments, keepLabels: true, stateNames: spec.StateNames}
+	s := schema{Spec: spec.Emission, transform: transform, recipe: recipe, keepTimes: request.KeepSegments, keepLabels: true, stateNames: spec.StateNames}
 	s.Columns = len(s.ColumnTypes)
 	if s.Symbols == nil {
 		s.Symbols = allSymbols(spec.Initial.Emission.Spec)
@@ -163,12 +162,11 @@ func parseTransform(asked *api.Transform, symbolic bool) (series.Transform, erro
 
 // transformFor chooses the transform of a call on a model. A file is taken to hold raw values, and gets the model's own.
 // Numbers in JSON or .npy may be transformed already, so the request must say.
-func (c *Call) transformFor(m *model.Model, asked *api.Transform) (series.Transform, error) {
-	own := m.Recipe.Transform
+func (c *Call) transformFor(own series.Transform, symbolic bool, asked *api.Transform) (series.Transform, error) {
 	switch {
 	case own == series.MovementLonLat && valueOf(asked) == api.TransformMovement: // as the fit was asked for
 	case asked != nil || own == "":
-		return parseTransform(asked, isSymbolic(m.Emission.Type))
+		return parseTransform(asked, symbolic)
 	case c.body.File == nil && c.body.HasData():
 		return "", fault.Errorf(fault.InvalidField, "transform is required, since the model was fitted with one: "+
 			"send %q if these values are raw, or \"none\" if they are transformed already", own)

@@ -48,7 +48,7 @@ func (c *Call) readFor(m *model.Model, fields dataFields, needed needs) (*modelR
 	if err != nil {
 		return nil, err
 	}
-	transform, err := c.transformFor(m, fields.transform)
+	transform, err := c.transformFor(m.Recipe.Transform, isSymbolic(m.Emission.Type), fields.transform)
 	if err != nil {
 		return nil, err
 	}

@@ -48,7 +48,13 @@ func (c *Call) Fit(request *api.FitRequest, idempotencyKey string, wait time.Dur
 }
 
 func (c *Call) submit(asked *api.FitRequest, key string) (job.Job, error) {
+	asked, referred, err := c.followReferences(asked)
+	if err != nil {
+		return job.Job{}, err
+	}
 	request, err := c.Limits.parseFit(asked)
+	request.Asked = referred.asked
+	c.alignTo(&request, referred.previous)
 	lifetime, lifetimeErr := parseLifetime(asked.LifetimeSeconds)
 	transform, transformErr := parseTransform(asked.Transform, isSymbolic(request.Emission.Type))
 	dropUnknown, unknownErr := parseUnknownSymbols(asked.UnknownSymbols, false)
@@ -59,7 +65,7 @@ func (c *Call) submit(asked *api.FitRequest, key string) (job.Job, error) {
 	if request.States == 0 && request.StateRange == nil && !c.body.HasLabels() {
 		return job.Job{}, fault.Errorf(fault.InvalidField, "n_hidden_states (or state_range) is required, unless there are labels")
 	}
-	request.Dataset, err = c.readTraining(&request, transform, terms{asked.TransitionCovariates, asked.EmissionCovariates})
+	request.Dataset, err = c.readTraining(&request, transform, referred.recipe, terms{asked.TransitionCovariates, asked.EmissionCovariates})
 	if err != nil {
 		return job.Job{}, err
 	}

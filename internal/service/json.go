@@ -15,19 +15,42 @@ import (
 	"github.com/hmmd/hmmd/internal/input"
 )
 
-// strict refuses unknown fields, and a null among numbers, which would otherwise be read as 0.
-var strict = json.JoinOptions(
-	json.RejectUnknownMembers(true),
-	json.WithUnmarshalers(json.UnmarshalFromFunc(func(decoder *jsontext.Decoder, _ *float64) error {
-		if decoder.PeekKind() != 'n' {
-			return errors.ErrUnsupported // on to the usual decoding
-		}
-		if err := decoder.SkipValue(); err != nil {
-			return err
-		}
-		return &api.ValueError{Reason: "must be a number"}
-	})),
-)
+var strict = json.JoinOptions(json.RejectUnknownMembers(true), json.WithUnmarshalers(json.JoinUnmarshalers(noNullNumbers, initialParamsForms)))
+
+// noNullNumbers refuses a null among numbers, which would otherwise be read as 0.
+var noNullNumbers = json.UnmarshalFromFunc(func(decoder *jsontext.Decoder, _ *float64) error {
+	if decoder.PeekKind() != 'n' {
+		return errors.ErrUnsupported // on to the usual decoding
+	}
+	if err := decoder.SkipValue(); err != nil {
+		return err
+	}
+	return &api.ValueError{Reason: "must be a number"}
+})
+
+// initialParamsForms also takes for initial_params a reference as a string, and a reply whose member "model" is the parameters.
+var initialParamsForms = json.UnmarshalFromFunc(func(decoder *jsontext.Decoder, p *api.InitialParams) error {
+	if decoder.PeekKind() == '"' {
+		return json.UnmarshalDecode(decoder, &p.Reference)
+	}
+	text, err := decoder.ReadValue()
+	if err != nil {
+		return err
+	}
+	var reply struct {
+		Model jsontext.Value `json:"model"`
+	}
+	pointer := decoder.StackPointer()
+	if json.Unmarshal(text, &reply) == nil && reply.Model != nil {
+		text, pointer = reply.Model, pointer.AppendToken("model")
+	}
+	err = json.Unmarshal(text, p, json.RejectUnknownMembers(true), json.WithUnmarshalers(noNullNumbers))
+	if cause, ok := errors.AsType[*json.SemanticError](err); ok {
+		cause.JSONPointer = pointer + cause.JSONPointer
+		return explain(cause)
+	}
+	return err
+})
 
 // Unmarshal decodes JSON into an api type. It refuses unknown fields, and its errors name the field at fault.
 func Unmarshal(text []byte, value any) error {
@@ -46,6 +69,9 @@ var allowInvalidUTF8 = jsontext.AllowInvalidUTF8(true)
 
 // explain rewords an error of the JSON library for the caller.
 func explain(err error) error {
+	if cause, ok := errors.AsType[*fault.Error](err); ok {
+		return cause
+	}
 	if cause, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		return fault.Errorf(input.Malformed, "%.200s: invalid JSON: %v", fieldName(cause.JSONPointer), cause.Err)
 	}

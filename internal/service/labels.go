@@ -22,14 +22,15 @@ func (c *Call) readTrainingLabels(data *series.Data, spec *fit.Spec) ([]int32, e
 		return nil, err
 	}
 	spec.States = cmp.Or(spec.States, len(spec.Initial.Start), len(spec.Initial.Transition))
-	takeAsNumbers(labels, spec.States, spec.StateNames)
+	previous := valueOf(spec.AlignTo).Params
+	takeAsNumbers(labels, cmp.Or(spec.States, previous.States()), slices.Concat(spec.StateNames, previous.StateNames))
 	highest := int(slices.Max(labels.Rows))
 	if spec.StateNames == nil && labels.Names != nil && highest < 0 {
-		if err := nameStates(spec, labels.Names); err != nil {
+		if err := nameStates(spec, labels.Names, previous.StateNames); err != nil {
 			return nil, err
 		}
 	}
-	spec.States = cmp.Or(spec.States, max(highest+1, 0))
+	spec.States = cmp.Or(spec.States, max(highest+1, previous.States()))
 	if spec.States == 0 {
 		return nil, fault.Errorf(fault.InvalidField, "labels: no row has one, so n_hidden_states is required")
 	}
@@ -64,8 +65,14 @@ func translate(rows, byName []int32) {
 }
 
 // nameStates makes a state of each label, in sorted order. Any further states come after those.
-func nameStates(spec *fit.Spec, labels []string) error {
-	spec.States, spec.StateNames = cmp.Or(spec.States, len(labels)), series.SortSymbols(labels)
+// The states of a previous model come first, if there is room for them all.
+func nameStates(spec *fit.Spec, labels, previous []string) error {
+	labels = series.SortSymbols(labels)
+	added := slices.DeleteFunc(slices.Clone(labels), func(label string) bool { return slices.Contains(previous, label) })
+	if spec.States == 0 || spec.States >= len(previous)+len(added) {
+		labels = slices.Concat(previous, added)
+	}
+	spec.States, spec.StateNames = cmp.Or(spec.States, len(labels)), labels
 	if spec.States < len(labels) {
 		return fault.Errorf(fault.InvalidField, "labels has %d different values, beginning %.40q, but there are only %d states; leave n_hidden_states out",
 			len(labels), spec.StateNames[:min(len(labels), maxQuoted)], spec.States)

@@ -135,6 +135,7 @@ func wireResult(r *fit.Result, modelID uuid.UUID, expires time.Time, showsModel 
 		Selection:            wireSelection(r.Selection),
 		Bootstrap:            wireBootstrap(r.Bootstrap),
 		LikelihoodRatioTest:  wireTest(r.Test, r.States),
+		Alignment:            wireAlignment(r.Alignment),
 		Uncertainty:          wireUncertainty(r.Uncertainty),
 		FittedTo:             api.FittedToAll,
 		Warnings:             convertAll(r.Warnings, wireWarning),
@@ -153,6 +154,18 @@ func wireResult(r *fit.Result, modelID uuid.UUID, expires time.Time, showsModel 
 		}
 	}
 	return result
+}
+
+func wireAlignment(a *fit.Alignment) *api.Alignment {
+	if a == nil {
+		return nil
+	}
+	return &api.Alignment{PreviousID: a.PreviousID, DroppedStates: a.Dropped, States: convertAll(a.Matches, func(m fit.Match) api.StateMatch {
+		if m.Previous == fit.Unmatched {
+			return api.StateMatch{}
+		}
+		return api.StateMatch{PreviousState: &m.Previous, Similarity: new(m.Similarity()), Overlap: &m.Overlap, Affinity: &m.Affinity}
+	})}
 }
 
 func wireRestart(r fit.Restart) api.Restart {

@@ -103,6 +103,12 @@ func (r *chunkReader) Read(p []byte) (int, error) {
 // digest identifies a request. Options at their defaults do not count, so that it outlasts the addition of options.
 // A field that is added within the data, or within an option, needs the tag `cbor:",omitzero"` to the same end.
 func digest(w *pool.Worker, request fit.Request, lifetime time.Duration, naming job.Naming) ([]byte, error) {
+	if request.Asked != nil { // which stands for all that the fit may have taken from other models
+		asked := fit.Defaults()
+		asked.Dataset, asked.KeepStates, asked.KeepSegments, asked.Asked = request.Dataset, request.KeepStates, request.KeepSegments, request.Asked
+		asked.Recipe, asked.Warnings = series.Recipe{}, nil
+		request = asked
+	}
 	outline, standard := outlineOf(request), outlineOf(fit.Defaults())
 	outline.Options.MaxStates = standard.Options.MaxStates // the service's setting, and not the caller's
 	// The cells show what these did, and a request that names none of them has them filled in from its file.
@@ -117,6 +123,9 @@ func digest(w *pool.Worker, request fit.Request, lifetime time.Duration, naming 
 	parts := []any{outline.Data, options, lifetime}
 	if !naming.IsZero() {
 		parts = append(parts, naming)
+	}
+	if request.Asked != nil {
+		parts = append(parts, request.Asked)
 	}
 	hash := sha256.New()
 	err = errors.Join(err, defaultsErr, encoding.NewEncoder(hash).Encode(parts), writeCells(yieldingWriter{hash, w}, &request))
