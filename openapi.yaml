@@ -167,6 +167,8 @@ paths:
       parameters:
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
+        - {name: name, in: query, description: "Only the versions of this name, from the highest.", schema: {type: string}}
+        - {name: tag, in: query, description: "Only the models that have this tag.", schema: {type: string}}
       responses:
         "200":
           description: One page.
@@ -188,13 +190,42 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/StoredModel"}
         default: {$ref: "#/components/responses/Refusal"}
+    patch:
+      operationId: renameModel
+      tags: [models]
+      summary: Change one model's name or tags
+      description: With another name, the model becomes the newest version of that. Other versions of its old name stay as they are.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/RenameRequest"}
+      responses:
+        "200":
+          description: The model as a list shows it.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/StoredModel"}
+        default: {$ref: "#/components/responses/Refusal"}
     delete:
       operationId: deleteModel
       tags: [models]
       summary: Delete a model
+      description: By name, it deletes the newest version, and the name then means the one before.
       responses:
         "204":
           description: The model is gone.
+        default: {$ref: "#/components/responses/Refusal"}
+  /models/{id}/versions:
+    delete:
+      operationId: deleteVersions
+      tags: [models]
+      summary: Delete all the versions of a name
+      parameters:
+        - {name: id, in: path, required: true, description: "The name, percent-encoded.", schema: {type: string}}
+      responses:
+        "204":
+          description: The models are gone.
         default: {$ref: "#/components/responses/Refusal"}
   /models/{id}/score:
     parameters:
@@ -428,7 +459,9 @@ paths:
       operationId: update
       tags: [models]
       summary: Make a new model from this one and a batch of new data
-      description: One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
+      description: |
+        One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
+        The new model keeps its name only if it is that name's newest version; otherwise the call fails with 409 `model_superseded`.
       parameters:
         - $ref: "#/components/parameters/Fields"
       requestBody:
@@ -1487,8 +1520,30 @@ components:
         result: {$ref: "#/components/schemas/FitResult", description: "The report of its fit, which outlives the job. Absent in a list, and if it was imported or updated."}
         emission_type: {$ref: "#/components/schemas/EmissionType"}
         n_hidden_states: {type: integer}
+        description: {$ref: "#/components/schemas/ModelDescription"}
         model: {$ref: "#/components/schemas/Model", description: Absent in a list.}
         warnings: {type: array, items: {$ref: "#/components/schemas/Warning"}}
+    ModelDescription:
+      description: What tells a model apart in a list. Absent if an earlier version of the service stored the model.
+      type: object
+      additionalProperties: false
+      required: [n_columns, transform, ar_order, n_components, has_dwell, has_transition_covariates, has_emission_covariates]
+      properties:
+        n_columns: {type: integer}
+        columns: {type: array, items: {type: string}, description: "The first eight of `input.columns`, if the model has those."}
+        transform: {$ref: "#/components/schemas/Transform"}
+        ar_order: {type: integer}
+        n_components: {type: integer}
+        has_dwell: {type: boolean, description: "Whether it is a semi-Markov model."}
+        has_transition_covariates: {type: boolean}
+        has_emission_covariates: {type: boolean}
+    RenameRequest:
+      description: A field that is left out stays as it is, and an empty one is removed.
+      type: object
+      additionalProperties: false
+      properties:
+        name: {$ref: "#/components/schemas/Name"}
+        tags: {$ref: "#/components/schemas/Tags"}
     ModelList:
       type: object
       additionalProperties: false

@@ -1766,6 +1766,28 @@ type ModelComparison struct {
 	Warnings FileWarnings `json:"warnings,omitempty"`
 }
 
+// ModelDescription What tells a model apart in a list. Absent if an earlier version of the service stored the model.
+type ModelDescription struct {
+	AROrder int `json:"ar_order"`
+
+	// Columns The first eight of `input.columns`, if the model has those.
+	Columns []string `json:"columns,omitempty"`
+
+	// HasDwell Whether it is a semi-Markov model.
+	HasDwell                bool `json:"has_dwell"`
+	HasEmissionCovariates   bool `json:"has_emission_covariates"`
+	HasTransitionCovariates bool `json:"has_transition_covariates"`
+	NColumns                int  `json:"n_columns"`
+	NComponents             int  `json:"n_components"`
+
+	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
+	// has the row before it. `movement` turns two columns of positions into the step to the next row and the turn before that step,
+	// in radians and positive to the left. `movement_lon_lat` does so for longitude and latitude, in kilometres, and so does
+	// `movement` if a table's headers name those. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
+	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
+	Transform Transform `json:"transform"`
+}
+
 // ModelInput How the model's data was read, and so how a file is read for it.
 type ModelInput struct {
 	BlankLines *string `json:"blank_lines,omitempty"`
@@ -1897,6 +1919,16 @@ type Pseudocounts struct {
 // Quantities A number or null for each parameter, under the same keys and in the same shapes as in the model. Beside those,
 // `mean_stays` and `long_run` have each state's mean stay and long-run share, at the typical values of any covariates.
 type Quantities = map[string]any
+
+// RenameRequest A field that is left out stays as it is, and an empty one is removed.
+type RenameRequest struct {
+	// Name What a model is called within its key: up to 200 bytes of UTF-8 with no control characters, not shaped like a UUID,
+	// and not `.` or `..`. Letter case matters. A model that is stored under a name becomes its newest version.
+	Name *Name `json:"name,omitempty"`
+
+	// Tags Free-form texts by which to list models, each of up to 200 bytes with no control characters.
+	Tags Tags `json:"tags,omitzero"`
+}
 
 // Residuals A column's pseudo-residuals, which are independent and standard normal if the model is right.
 type Residuals struct {
@@ -2255,8 +2287,11 @@ type StopReason string
 
 // StoredModel defines model for StoredModel.
 type StoredModel struct {
-	CreatedAt    time.Time    `json:"created_at"`
-	EmissionType EmissionType `json:"emission_type"`
+	CreatedAt time.Time `json:"created_at"`
+
+	// Description What tells a model apart in a list. Absent if an earlier version of the service stored the model.
+	Description  *ModelDescription `json:"description,omitempty"`
+	EmissionType EmissionType      `json:"emission_type"`
 
 	// ExpiresAt Absent if it has no lifetime.
 	ExpiresAt *time.Time         `json:"expires_at,omitempty"`
@@ -2644,6 +2679,12 @@ type ListModelsParams struct {
 
 	// Cursor The `next_cursor` of the page before.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+
+	// Name Only the versions of this name, from the highest.
+	Name *string `form:"name,omitempty" json:"name,omitempty"`
+
+	// Tag Only the models that have this tag.
+	Tag *string `form:"tag,omitempty" json:"tag,omitempty"`
 }
 
 // DecodeParams defines parameters for Decode.
@@ -2719,6 +2760,9 @@ type FitJSONRequestBody = FitRequest
 
 // ImportModelJSONRequestBody defines body for ImportModel for application/json ContentType.
 type ImportModelJSONRequestBody = Model
+
+// RenameModelJSONRequestBody defines body for RenameModel for application/json ContentType.
+type RenameModelJSONRequestBody = RenameRequest
 
 // DecodeJSONRequestBody defines body for Decode for application/json ContentType.
 type DecodeJSONRequestBody = DecodeRequest
@@ -2899,6 +2943,8 @@ type ClientInterface interface {
 
 	// DeleteModel Delete a model
 	//
+	// By name, it deletes the newest version, and the name then means the one before.
+	//
 	// Corresponds with DELETE /models/{id} (the `DeleteModel` operationId).
 	DeleteModel(ctx context.Context, id Reference, reqEditors ...RequestEditorFn) (*http.Response, error)
 
@@ -2906,6 +2952,24 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /models/{id} (the `GetModel` operationId).
 	GetModel(ctx context.Context, id Reference, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RenameModelWithBody Change one model's name or tags
+	//
+	// With another name, the model becomes the newest version of that. Other versions of its old name stay as they are.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PATCH /models/{id} (the `RenameModel` operationId).
+	RenameModelWithBody(ctx context.Context, id Reference, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RenameModel Change one model's name or tags
+	//
+	// With another name, the model becomes the newest version of that. Other versions of its old name stay as they are.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PATCH /models/{id} (the `RenameModel` operationId).
+	RenameModel(ctx context.Context, id Reference, body RenameModelJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// DecodeWithBody Find the hidden states of sequences
 	//
@@ -3052,6 +3116,7 @@ type ClientInterface interface {
 	// UpdateWithBody Make a new model from this one and a batch of new data
 	//
 	// One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
+	// The new model keeps its name only if it is that name's newest version; otherwise the call fails with 409 `model_superseded`.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -3061,11 +3126,17 @@ type ClientInterface interface {
 	// Update Make a new model from this one and a batch of new data
 	//
 	// One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
+	// The new model keeps its name only if it is that name's newest version; otherwise the call fails with 409 `model_superseded`.
 	//
 	// Takes a body of the `application/json` content type.
 	//
 	// Corresponds with POST /models/{id}/update (the `Update` operationId).
 	Update(ctx context.Context, id Reference, params *UpdateParams, body UpdateJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DeleteVersions Delete all the versions of a name
+	//
+	// Corresponds with DELETE /models/{id}/versions (the `DeleteVersions` operationId).
+	DeleteVersions(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// Specification This document
 	//
@@ -3285,6 +3356,8 @@ func (c *Client) ImportModel(ctx context.Context, body ImportModelJSONRequestBod
 
 // DeleteModel Delete a model
 //
+// By name, it deletes the newest version, and the name then means the one before.
+//
 // Corresponds with DELETE /models/{id} (the `DeleteModel` operationId).
 func (c *Client) DeleteModel(ctx context.Context, id Reference, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewDeleteModelRequest(c.Server, id)
@@ -3303,6 +3376,44 @@ func (c *Client) DeleteModel(ctx context.Context, id Reference, reqEditors ...Re
 // Corresponds with GET /models/{id} (the `GetModel` operationId).
 func (c *Client) GetModel(ctx context.Context, id Reference, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetModelRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RenameModelWithBody Change one model's name or tags
+//
+// With another name, the model becomes the newest version of that. Other versions of its old name stay as they are.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PATCH /models/{id} (the `RenameModel` operationId).
+func (c *Client) RenameModelWithBody(ctx context.Context, id Reference, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRenameModelRequestWithBody(c.Server, id, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RenameModel Change one model's name or tags
+//
+// With another name, the model becomes the newest version of that. Other versions of its old name stay as they are.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PATCH /models/{id} (the `RenameModel` operationId).
+func (c *Client) RenameModel(ctx context.Context, id Reference, body RenameModelJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRenameModelRequest(c.Server, id, body)
 	if err != nil {
 		return nil, err
 	}
@@ -3638,6 +3749,7 @@ func (c *Client) GetUncertainty(ctx context.Context, id Reference, params *GetUn
 // UpdateWithBody Make a new model from this one and a batch of new data
 //
 // One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
+// The new model keeps its name only if it is that name's newest version; otherwise the call fails with 409 `model_superseded`.
 //
 // Takes any type of body and a specified content type.
 //
@@ -3657,12 +3769,28 @@ func (c *Client) UpdateWithBody(ctx context.Context, id Reference, params *Updat
 // Update Make a new model from this one and a batch of new data
 //
 // One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
+// The new model keeps its name only if it is that name's newest version; otherwise the call fails with 409 `model_superseded`.
 //
 // Takes a body of the `application/json` content type.
 //
 // Corresponds with POST /models/{id}/update (the `Update` operationId).
 func (c *Client) Update(ctx context.Context, id Reference, params *UpdateParams, body UpdateJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewUpdateRequest(c.Server, id, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DeleteVersions Delete all the versions of a name
+//
+// Corresponds with DELETE /models/{id}/versions (the `DeleteVersions` operationId).
+func (c *Client) DeleteVersions(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDeleteVersionsRequest(c.Server, id)
 	if err != nil {
 		return nil, err
 	}
@@ -4140,6 +4268,30 @@ func NewListModelsRequest(server string, params *ListModelsParams) (*http.Reques
 
 		}
 
+		if params.Name != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "name", *params.Name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Tag != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "tag", *params.Tag, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if encoded := queryValues.Encode(); encoded != "" {
 			rawQueryFragments = append(rawQueryFragments, encoded)
 		}
@@ -4258,6 +4410,53 @@ func NewGetModelRequest(server string, id Reference) (*http.Request, error) {
 	if err != nil {
 		return nil, err
 	}
+
+	return req, nil
+}
+
+// NewRenameModelRequest calls the generic RenameModel builder with application/json body
+func NewRenameModelRequest(server string, id Reference, body RenameModelJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewRenameModelRequestWithBody(server, id, "application/json", bodyReader)
+}
+
+// NewRenameModelRequestWithBody constructs an http.Request for the RenameModel method, with any body, and a specified content type
+func NewRenameModelRequestWithBody(server string, id Reference, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/models/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPatch, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }
@@ -4965,6 +5164,40 @@ func NewUpdateRequestWithBody(server string, id Reference, params *UpdateParams,
 	return req, nil
 }
 
+// NewDeleteVersionsRequest constructs an http.Request for the DeleteVersions method
+func NewDeleteVersionsRequest(server string, id string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/models/" + pathParam0 + "/versions"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewSpecificationRequest constructs an http.Request for the Specification method
 func NewSpecificationRequest(server string) (*http.Request, error) {
 	var err error
@@ -5209,6 +5442,8 @@ type ClientWithResponsesInterface interface {
 
 	// DeleteModelWithResponse Delete a model
 	//
+	// By name, it deletes the newest version, and the name then means the one before.
+	//
 	// Returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with DELETE /models/{id} (the `DeleteModel` operationId).
@@ -5220,6 +5455,24 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /models/{id} (the `GetModel` operationId).
 	GetModelWithResponse(ctx context.Context, id Reference, reqEditors ...RequestEditorFn) (*GetModelResponse, error)
+
+	// RenameModelWithBodyWithResponse Change one model's name or tags
+	//
+	// With another name, the model becomes the newest version of that. Other versions of its old name stay as they are.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PATCH /models/{id} (the `RenameModel` operationId).
+	RenameModelWithBodyWithResponse(ctx context.Context, id Reference, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RenameModelResponse, error)
+
+	// RenameModelWithResponse Change one model's name or tags
+	//
+	// With another name, the model becomes the newest version of that. Other versions of its old name stay as they are.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PATCH /models/{id} (the `RenameModel` operationId).
+	RenameModelWithResponse(ctx context.Context, id Reference, body RenameModelJSONRequestBody, reqEditors ...RequestEditorFn) (*RenameModelResponse, error)
 
 	// DecodeWithBodyWithResponse Find the hidden states of sequences
 	//
@@ -5370,6 +5623,7 @@ type ClientWithResponsesInterface interface {
 	// UpdateWithBodyWithResponse Make a new model from this one and a batch of new data
 	//
 	// One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
+	// The new model keeps its name only if it is that name's newest version; otherwise the call fails with 409 `model_superseded`.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5379,11 +5633,19 @@ type ClientWithResponsesInterface interface {
 	// UpdateWithResponse Make a new model from this one and a batch of new data
 	//
 	// One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
+	// The new model keeps its name only if it is that name's newest version; otherwise the call fails with 409 `model_superseded`.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /models/{id}/update (the `Update` operationId).
 	UpdateWithResponse(ctx context.Context, id Reference, params *UpdateParams, body UpdateJSONRequestBody, reqEditors ...RequestEditorFn) (*UpdateResponse, error)
+
+	// DeleteVersionsWithResponse Delete all the versions of a name
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /models/{id}/versions (the `DeleteVersions` operationId).
+	DeleteVersionsWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*DeleteVersionsResponse, error)
 
 	// SpecificationWithResponse This document
 	//
@@ -5992,6 +6254,54 @@ func (r GetModelResponse) ContentType() string {
 	return ""
 }
 
+type RenameModelResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *StoredModel
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refusal
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r RenameModelResponse) GetJSON200() *StoredModel {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r RenameModelResponse) GetApplicationProblemJSONDefault() *Refusal {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r RenameModelResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RenameModelResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RenameModelResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RenameModelResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 // DecodeResponse200Headers the declared response headers of an HTTP 200 response for Decode
 type DecodeResponse200Headers struct {
 	XAccuracy *float64
@@ -6556,6 +6866,47 @@ func (r UpdateResponse) ContentType() string {
 	return ""
 }
 
+type DeleteVersionsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refusal
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r DeleteVersionsResponse) GetApplicationProblemJSONDefault() *Refusal {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r DeleteVersionsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r DeleteVersionsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DeleteVersionsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DeleteVersionsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type SpecificationResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -6859,6 +7210,8 @@ func (c *ClientWithResponses) ImportModelWithResponse(ctx context.Context, body 
 
 // DeleteModelWithResponse Delete a model
 //
+// By name, it deletes the newest version, and the name then means the one before.
+//
 // Returns a wrapper object for the known response body format(s).
 //
 // Corresponds with DELETE /models/{id} (the `DeleteModel` operationId).
@@ -6881,6 +7234,36 @@ func (c *ClientWithResponses) GetModelWithResponse(ctx context.Context, id Refer
 		return nil, err
 	}
 	return ParseGetModelResponse(rsp)
+}
+
+// RenameModelWithBodyWithResponse Change one model's name or tags
+//
+// With another name, the model becomes the newest version of that. Other versions of its old name stay as they are.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PATCH /models/{id} (the `RenameModel` operationId).
+func (c *ClientWithResponses) RenameModelWithBodyWithResponse(ctx context.Context, id Reference, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RenameModelResponse, error) {
+	rsp, err := c.RenameModelWithBody(ctx, id, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRenameModelResponse(rsp)
+}
+
+// RenameModelWithResponse Change one model's name or tags
+//
+// With another name, the model becomes the newest version of that. Other versions of its old name stay as they are.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PATCH /models/{id} (the `RenameModel` operationId).
+func (c *ClientWithResponses) RenameModelWithResponse(ctx context.Context, id Reference, body RenameModelJSONRequestBody, reqEditors ...RequestEditorFn) (*RenameModelResponse, error) {
+	rsp, err := c.RenameModel(ctx, id, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRenameModelResponse(rsp)
 }
 
 // DecodeWithBodyWithResponse Find the hidden states of sequences
@@ -7140,6 +7523,7 @@ func (c *ClientWithResponses) GetUncertaintyWithResponse(ctx context.Context, id
 // UpdateWithBodyWithResponse Make a new model from this one and a batch of new data
 //
 // One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
+// The new model keeps its name only if it is that name's newest version; otherwise the call fails with 409 `model_superseded`.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -7155,6 +7539,7 @@ func (c *ClientWithResponses) UpdateWithBodyWithResponse(ctx context.Context, id
 // UpdateWithResponse Make a new model from this one and a batch of new data
 //
 // One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
+// The new model keeps its name only if it is that name's newest version; otherwise the call fails with 409 `model_superseded`.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -7165,6 +7550,19 @@ func (c *ClientWithResponses) UpdateWithResponse(ctx context.Context, id Referen
 		return nil, err
 	}
 	return ParseUpdateResponse(rsp)
+}
+
+// DeleteVersionsWithResponse Delete all the versions of a name
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /models/{id}/versions (the `DeleteVersions` operationId).
+func (c *ClientWithResponses) DeleteVersionsWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*DeleteVersionsResponse, error) {
+	rsp, err := c.DeleteVersions(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDeleteVersionsResponse(rsp)
 }
 
 // SpecificationWithResponse This document
@@ -7605,6 +8003,39 @@ func ParseGetModelResponse(rsp *http.Response) (*GetModelResponse, error) {
 	}
 
 	response := &GetModelResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest StoredModel
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refusal
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseRenameModelResponse parses an HTTP response from a RenameModelWithResponse call
+func ParseRenameModelResponse(rsp *http.Response) (*RenameModelResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RenameModelResponse{
 		Body:         bodyBytes,
 		HTTPResponse: rsp,
 	}
@@ -8071,6 +8502,35 @@ func ParseUpdateResponse(rsp *http.Response) (*UpdateResponse, error) {
 			headers.Location = value
 		}
 		response.Headers201 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseDeleteVersionsResponse parses an HTTP response from a DeleteVersionsWithResponse call
+func ParseDeleteVersionsResponse(rsp *http.Response) (*DeleteVersionsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DeleteVersionsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refusal
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
 	}
 
 	return response, nil

@@ -33,11 +33,12 @@ type storageFlags struct {
 	KeepJobs     time.Duration `default:"24h" help:"Time for which an ended job is remembered; 0 is no limit."`
 	MaxKeptJobs  int           `default:"10000" help:"Ended jobs remembered; 0 is no limit. Their models are never dropped."`
 	MaxModels    int           `default:"100000" help:"Models held, beyond which new ones are refused; 0 is no limit."`
+	MaxVersions  int           `default:"20" help:"Versions kept of each name, beyond which the oldest is deleted; 0 is no limit."`
 	MaxModelsMiB int           `name:"max-models-mib" help:"Stored size of all models, likewise; by default 1/32 of --memory."`
 }
 
 func (s *storageFlags) validate() error {
-	if s.Grace <= 0 || min(s.MaxJobTime, s.KeepJobs) < 0 || min(s.MaxKeptJobs, s.MaxModels, s.MaxModelsMiB) < 0 {
+	if s.Grace <= 0 || min(s.MaxJobTime, s.KeepJobs) < 0 || min(s.MaxKeptJobs, s.MaxModels, s.MaxVersions, s.MaxModelsMiB) < 0 {
 		return errors.New("--grace must be above 0, and no limit on jobs or models can be negative")
 	}
 	if s.ImportModels != "" && s.DatabaseURL == "" {
@@ -71,6 +72,7 @@ func openBackend(ctx context.Context, f *flags, workers *pool.Pool, memory *budg
 		Owners:     len(f.Access.keys),
 		Models:     f.Storage.MaxModels,
 		ModelBytes: cmp.Or(f.Storage.MaxModelsMiB<<20, int(f.Memory)/modelMemoryDivisor),
+		Versions:   f.Storage.MaxVersions,
 		Kept:       f.Storage.MaxKeptJobs,
 		KeptFor:    f.Storage.KeepJobs,
 		RunTime:    f.Storage.MaxJobTime,

@@ -18,6 +18,7 @@ var (
 	ErrNoJob        = errors.New("no job has this id")
 	ErrNoModel      = errors.New("no model has this id")
 	ErrNoName       = errors.New("no model has this name")
+	ErrSuperseded   = errors.New("the model is no longer the newest of its name")
 	ErrQueueFull    = errors.New("the job queue is full")
 	ErrUnavailable  = errors.New("the service is not taking jobs")
 	ErrModelsFull   = errors.New("there is no room for another model; delete some")
@@ -45,11 +46,17 @@ type Backend interface {
 	// Cancel returns a job once it has stopped. A job that had ended is unchanged.
 	Cancel(ctx context.Context, id uuid.UUID) (Job, error)
 
-	// AddModel keeps a model for a lifetime, or until it is deleted if that is 0. It sets the id, owner and times.
+	// AddModel keeps a model for a lifetime, or until it is deleted if that is 0. It sets the id, owner, times and version.
+	// Here and at the end of a job, a named model becomes the newest version and deletes those beyond the cap, in one step.
 	AddModel(ctx context.Context, model Model, lifetime time.Duration) (Model, error)
 	Model(ctx context.Context, id uuid.UUID) (Model, error)
+	// Models is never stale, on any replica, and reads no models but those of a page's name or tag. Names resolve through it.
 	Models(ctx context.Context, page Page) ([]ModelSummary, error)
+	// RenameModel changes a model's name or tags. With another name, it becomes the newest version of that.
+	RenameModel(ctx context.Context, id uuid.UUID, change Renaming) (ModelSummary, error)
 	DeleteModel(ctx context.Context, id uuid.UUID) error
+	// DeleteVersions deletes all the models of a name in one step, or fails with ErrNoName.
+	DeleteVersions(ctx context.Context, name string) error
 
 	// Ready returns ErrUnavailable or ErrDatabaseAway while Submit would.
 	Ready(ctx context.Context) error
@@ -74,6 +81,10 @@ type Request struct {
 type Page struct {
 	Before uuid.UUID // only older records; uuid.Nil starts at the newest
 	Limit  int
+
+	// The rest select among models, unless they are zero. A name's list runs from the highest version down.
+	Name, Tag     string
+	BeforeVersion int // with a name, in place of Before
 }
 
 type Counts struct {
@@ -104,6 +115,7 @@ type Config struct {
 
 	// For each of these, 0 is no limit.
 	Models, ModelBytes int           // at either, new models are refused
+	Versions           int           // of one name; a further one deletes the oldest
 	Kept               int           // ended jobs that are remembered; the oldest is forgotten first, but not its model
 	KeptFor            time.Duration // how long an ended job is remembered
 	RunTime            time.Duration // after which a running job fails
@@ -131,8 +143,12 @@ type Usage struct{ Models, Bytes int }
 
 // HasRoom reports whether an owner may add a model. The total includes the models of owners whose keys are gone.
 func (c *Config) HasRoom(own, total Usage, bytes int) bool {
-	return Within(own.Models+1, c.Share(c.Models)) && Within(own.Bytes+bytes, c.Share(c.ModelBytes)) &&
-		Within(total.Models+1, c.Models) && Within(total.Bytes+bytes, c.ModelBytes)
+	return Within(own.Models+1, c.Share(c.Models)) && Within(total.Models+1, c.Models) && c.HasRoomToGrow(own, total, bytes)
+}
+
+// HasRoomToGrow is HasRoom for a model that takes the place of others, and so adds only a difference in bytes.
+func (c *Config) HasRoomToGrow(own, total Usage, bytes int) bool {
+	return Within(own.Bytes+bytes, c.Share(c.ModelBytes)) && Within(total.Bytes+bytes, c.ModelBytes)
 }
 
 // Run computes a job on the pool, within the limit on its time. If it is stopped, the error is the cause.

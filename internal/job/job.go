@@ -67,9 +67,14 @@ type Model struct {
 	Warnings []fault.Warning `cbor:"Warnings"`
 	Result   *fit.Result     `cbor:"Result"` // the report of its fit, which outlives the job; nil unless it was fitted
 
+	Description *Description `cbor:"Description,omitzero"` // nil in a record that is older than this field
+
 	// These can change, so a backend keeps them beside the record.
 	Naming  `cbor:"-"`
 	Version int `cbor:"-"` // among the models of its name, from 1; 0 if it has none
+
+	// Supersedes, unless it is uuid.Nil, has AddModel fail with ErrSuperseded unless that is the newest version of the name.
+	Supersedes uuid.UUID `cbor:"-"`
 
 	// Bytes is the memory that all of this takes, by budget.SizeOf. It is set in a model that a backend returns.
 	Bytes int `cbor:"-"`
@@ -82,6 +87,7 @@ type ModelSummary struct {
 	Created, Expires    time.Time
 	Type                emission.Type
 	States              int
+	Description         *Description // as in Model
 	Naming
 	Version int
 }
@@ -89,7 +95,7 @@ type ModelSummary struct {
 func (m *Model) Summary() ModelSummary {
 	return ModelSummary{
 		ID: m.ID, JobID: m.JobID, ParentID: m.ParentID, Owner: m.Owner, Created: m.Created, Expires: m.Expires,
-		Type: m.HMM.Emission.Type, States: m.HMM.States(), Naming: m.Naming, Version: m.Version,
+		Type: m.HMM.Emission.Type, States: m.HMM.States(), Description: m.Description, Naming: m.Naming, Version: m.Version,
 	}
 }
 

@@ -91,7 +91,23 @@ func getJob(r *request) (any, error) {
 
 func cancelJob(r *request) (any, error) { return r.call.CancelJob(r.pathID()) }
 
-func deleteModel(r *request) (any, error) { return noContent{}, r.call.DeleteModel(r.pathID()) }
+func deleteModel(r *request) (any, error) { return noContent{}, r.call.DeleteModel(r.pathReference()) }
+
+func deleteVersions(r *request) (any, error) {
+	return noContent{}, r.call.DeleteVersions(r.pathReference())
+}
+
+func renameModel(r *request) (any, error) {
+	return withBody(func(call *service.Call, fields *api.RenameRequest) (*api.StoredModel, error) {
+		return call.RenameModel(r.pathReference(), fields)
+	})(r)
+}
+
+func update(r *request) (any, error) {
+	return withModelAndBody(func(call *service.Call, parent job.Model, fields *api.UpdateRequest) (*api.StoredModel, error) {
+		return call.Update(r.pathReference(), parent, fields)
+	})(r)
+}
 
 func listFamilies(*request) (any, error) { return service.Families(), nil }
 

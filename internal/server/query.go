@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"encoding/csv"
 	"net/http"
 	"net/url"
@@ -96,11 +97,24 @@ func (r *request) queryPage() (page job.Page, err error) {
 			return page, fault.Errorf(fault.InvalidField, "limit must be an integer")
 		}
 	}
-	if cursor := query.Get("cursor"); cursor != "" {
+	page.Name, page.Tag = query.Get("name"), query.Get("tag")
+	if query.Has("name") {
+		err = job.CheckName(page.Name)
+	}
+	if query.Has("tag") {
+		err = cmp.Or(err, job.CheckTag(page.Tag))
+	}
+	cursor := query.Get("cursor")
+	if err != nil || cursor == "" {
+		return page, err
+	}
+	if page.Name == "" {
 		page.Before, err = uuid.Parse(cursor)
-		if err != nil {
-			return page, fault.Errorf(fault.InvalidField, "cursor must be the next_cursor of an earlier page")
-		}
+	} else {
+		page.BeforeVersion, err = strconv.Atoi(cursor)
+	}
+	if err != nil || page.BeforeVersion < 0 {
+		return page, fault.Errorf(fault.InvalidField, "cursor must be the next_cursor of an earlier page")
 	}
 	return page, nil
 }

@@ -162,6 +162,7 @@ var statuses = map[string]int{
 	codeMediaType:           http.StatusUnsupportedMediaType,
 	service.CodeQueueFull:   http.StatusTooManyRequests,
 	service.CodeModelsFull:  http.StatusConflict,
+	service.CodeSuperseded:  http.StatusConflict,
 	service.CodeStorage:     http.StatusInsufficientStorage,
 	job.Crashed:             http.StatusInternalServerError,
 	service.CodeCallerLeft:  499, // nginx's convention; only the log and the metrics see it

@@ -50,9 +50,11 @@ func New(config Config) http.Handler {
 	keyed.Delete("/jobs/{id}", s.serve(cancelJob))
 
 	keyed.Post("/models", s.serve(withBody((*service.Call).ImportModel)))
-	keyed.Get("/models", s.serve(withPage((*service.Call).ListModels), "limit", "cursor"))
+	keyed.Get("/models", s.serve(withPage((*service.Call).ListModels), "limit", "cursor", "name", "tag"))
 	keyed.Get("/models/{id}", s.serve(withModel((*service.Call).ExportModel)))
+	keyed.Patch("/models/{id}", s.serve(renameModel))
 	keyed.Delete("/models/{id}", s.serve(deleteModel))
+	keyed.Delete("/models/{id}/versions", s.serve(deleteVersions))
 	keyed.Get("/models/{id}/marginals", s.serve(withModel((*service.Call).Marginals)))
 	keyed.Get("/models/{id}/densities", s.serve(densities, "column", "from", "to"))
 	keyed.Post("/models/{id}/effects", s.serve(withModelAndBody((*service.Call).Effects)))
@@ -63,7 +65,7 @@ func New(config Config) http.Handler {
 	keyed.Post("/models/{id}/sample", s.serve(withModelAndBody((*service.Call).Sample)))
 	keyed.Post("/models/{id}/uncertainty", s.serve(withModelAndBody((*service.Call).Uncertainty)))
 	keyed.Post("/models/{id}/diagnose", s.serve(withModelAndBody((*service.Call).Diagnose)))
-	keyed.Post("/models/{id}/update", s.serve(withModelAndBody((*service.Call).Update)))
+	keyed.Post("/models/{id}/update", s.serve(update))
 
 	keyed.Post("/tables", s.serve(describeFile))
 
@@ -147,8 +149,8 @@ func notFound(http.ResponseWriter, *http.Request) error {
 
 func methodNotAllowed(router chi.Routes) endpoint {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodDelete} {
-			if router.Match(chi.NewRouteContext(), method, r.URL.Path) {
+		for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPatch, http.MethodDelete} {
+			if router.Match(chi.NewRouteContext(), method, r.URL.EscapedPath()) {
 				w.Header().Add("Allow", method)
 				if method == http.MethodGet {
 					w.Header().Add("Allow", http.MethodHead)

@@ -123,7 +123,7 @@ func (c *Call) withResult(j job.Job, err error) (*Job, error) {
 
 // ListJobs returns a page of jobs, without their results.
 func (c *Call) ListJobs(page job.Page) (*api.JobList, error) {
-	jobs, next, err := listPage(c.ctx, page, c.Backend.Jobs, func(j job.Job) uuid.UUID { return j.ID })
+	jobs, next, err := listPage(c.ctx, page, c.Backend.Jobs, func(j job.Job) string { return j.ID.String() })
 	if err != nil {
 		return nil, err
 	}
@@ -133,15 +133,17 @@ func (c *Call) ListJobs(page job.Page) (*api.JobList, error) {
 const maxPageSize = 1000
 
 // listPage fetches a page of records, and the cursor of the next page if there is one.
-func listPage[T any](ctx context.Context, page job.Page, fetch func(context.Context, job.Page) ([]T, error), id func(T) uuid.UUID) ([]T, *string, error) {
+func listPage[T any](ctx context.Context, page job.Page, fetch func(context.Context, job.Page) ([]T, error), cursor func(T) string) ([]T, *string, error) {
 	if err := checkCount("limit", page.Limit, maxPageSize); err != nil {
 		return nil, nil, err
 	}
-	records, err := fetch(ctx, job.Page{Before: page.Before, Limit: page.Limit + 1})
+	longer := page
+	longer.Limit++
+	records, err := fetch(ctx, longer)
 	if err != nil || len(records) <= page.Limit {
 		return records, nil, err
 	}
-	return records[:page.Limit], new(id(records[page.Limit-1]).String()), nil
+	return records[:page.Limit], new(cursor(records[page.Limit-1])), nil
 }
 
 // FollowJob reports no more often than ProgressInterval, and no less often than MaxSilence.

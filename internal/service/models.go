@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"strconv"
 	"time"
 
 	"github.com/google/uuid"
@@ -11,7 +12,6 @@ import (
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/fit"
-	"github.com/hmmd/hmmd/internal/inference"
 	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/model"
 	"github.com/hmmd/hmmd/internal/pool"
@@ -100,14 +100,14 @@ func (c *Call) store(m job.Model, lifetime time.Duration) (*api.StoredModel, err
 // If there is none, the error is job.ErrNoModel or job.ErrNoName.
 // The call reserves its memory, since it keeps the model alive even if that is deleted or leaves the cache.
 func (c *Call) Model(reference string) (job.Model, error) {
-	id, isID := job.ParseID(reference)
-	if !isID {
-		return job.Model{}, job.ErrNoName
-	}
 	var m job.Model
 	err := c.withinTime(func(ctx context.Context) (err error) { // it may have to be read back and built
-		m, err = c.Backend.Model(ctx, id)
-		return err
+		if id, isID := job.ParseID(reference); isID {
+			m, err = c.Backend.Model(ctx, id)
+		} else {
+			m, err = job.NamedModel(ctx, c.Backend, reference)
+		}
+		return withName(err, reference)
 	})
 	if err != nil {
 		return m, err
@@ -123,12 +123,19 @@ func (c *Call) ExportModel(stored job.Model) (*api.StoredModel, error) {
 	return wireStoredModel(stored), nil
 }
 
-// DeleteModel removes a model for good.
-func (c *Call) DeleteModel(id uuid.UUID) error { return c.Backend.DeleteModel(c.ctx, id) }
+// DeleteModel removes one model for good.
+func (c *Call) DeleteModel(reference string) error {
+	return c.withID(reference, func(id uuid.UUID) error { return c.Backend.DeleteModel(c.ctx, id) })
+}
 
-// ListModels returns a page of models, without their parameters.
+// ListModels returns a page of models, without their parameters. In a name's list, the cursor is a version.
 func (c *Call) ListModels(page job.Page) (*api.ModelList, error) {
-	models, next, err := listPage(c.ctx, page, c.Backend.Models, func(m job.ModelSummary) uuid.UUID { return m.ID })
+	models, next, err := listPage(c.ctx, page, c.Backend.Models, func(m job.ModelSummary) string {
+		if page.Name != "" {
+			return strconv.Itoa(m.Version)
+		}
+		return m.ID.String()
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -154,40 +161,4 @@ func checkEmissionType(t api.EmissionType) error {
 		return fault.Errorf(fault.InvalidField, "emission_type %.80q is unknown; /openapi.yaml lists the families", t)
 	}
 	return require("emission_type", t != "")
-}
-
-// Update stores a new model, which is the parent after learning from further observations.
-func (c *Call) Update(parent job.Model, request *api.UpdateRequest) (*api.StoredModel, error) {
-	lifetime, err := parseLifetime(request.LifetimeSeconds)
-	naming, namingErr := parseNaming(request.Name, request.Tags, parent.Naming)
-	if err := cmp.Or(err, namingErr, c.memory.Grow(encodingBytes(parent.HMM))); err != nil {
-		return nil, err
-	}
-	r, err := c.readFor(parent.HMM, dataFields{request.Transform, request.Start, request.Continuation, request.Continuations, request.UnknownSymbols}, needs{})
-	if err != nil {
-		return nil, err
-	}
-	if r.Recipe.Labels != "" {
-		r.Warnings = append(r.Warnings, fault.Warnf("labels_unused", "an update does not use the labels in %.40q; to learn from them, fit again", r.Recipe.Labels))
-	}
-	var logLikelihood float64
-	child := job.Model{ParentID: parent.ID, Warnings: r.Warnings, Naming: naming}
-	err = c.infer(r, computation{
-		bytes: inference.Footprint.Update,
-		heavy: true,
-		run: func(bound *inference.Inference, worker *pool.Worker) (err error) {
-			child.HMM, logLikelihood, err = bound.Update(worker, valueOf(request.Forgetting))
-			return err
-		},
-	})
-	if err != nil {
-		return nil, err
-	}
-	child.HMM.Recipe = parent.HMM.Recipe
-	stored, err := c.store(child, lifetime)
-	if err != nil {
-		return nil, err
-	}
-	stored.ParentLogLikelihood, stored.Start = &logLikelihood, new(wireStart(r.used))
-	return stored, nil
 }

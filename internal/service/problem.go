@@ -19,6 +19,7 @@ const (
 	CodeCancelled    = "job_cancelled"
 	CodeQueueFull    = "queue_full"
 	CodeModelsFull   = "models_full"
+	CodeSuperseded   = "model_superseded"
 	CodeKeyReused    = "idempotency_key_reused"
 	CodeStorage      = "storage_failed"
 	CodeCallerLeft   = "caller_left"
@@ -60,6 +61,9 @@ func Problem(err error) *api.Problem {
 		if errors.Is(err, sentinel) {
 			problem.Code, problem.Detail = code, sentinel.Error()
 		}
+	}
+	if name, ok := errors.AsType[unknownName](err); ok {
+		problem.Detail = name.Error()
 	}
 	if cause, ok := errors.AsType[jobError](err); ok {
 		problem.JobID = &cause.id

@@ -23,6 +23,7 @@ func wireModelSummary(m job.ModelSummary) api.StoredModel {
 		NHiddenStates: m.States,
 		JobID:         unlessZero(m.JobID),
 		ParentID:      unlessZero(m.ParentID),
+		Description:   wireDescription(m.Description),
 	}
 	summary.Name, summary.Version, summary.Tags = wireNaming(m.Naming, m.Version)
 	return summary

@@ -19,6 +19,7 @@ import (
 func RunDurable(t *testing.T, prepare func(*testing.T) (restart func() job.Backend)) {
 	for name, test := range map[string]func(suite, func() job.Backend){
 		"records survive":              suite.recordsSurvive,
+		"names survive":                suite.namesSurvive,
 		"a resumed job fits the same":  suite.resumedJobFitsTheSame,
 		"models score the same":        suite.modelsScoreTheSame,
 		"uncertainty survives":         suite.uncertaintySurvives,

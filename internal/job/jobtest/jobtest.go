@@ -22,13 +22,13 @@ const waitLimit = time.Minute
 
 // Limits are those that a test sets on its backend. Each is none if it is 0.
 type Limits struct {
-	Owners, Models, ModelBytes int
-	RunTime                    time.Duration
+	Owners, Models, ModelBytes, Versions int
+	RunTime                              time.Duration
 }
 
 // Config has the limits, one worker, and room for a few jobs to wait.
 func (l Limits) Config() job.Config {
-	return job.Config{Pool: pool.New(1), Started: 2, Waiting: 4, Owners: l.Owners, Models: l.Models, ModelBytes: l.ModelBytes, RunTime: l.RunTime}
+	return job.Config{Pool: pool.New(1), Started: 2, Waiting: 4, Owners: l.Owners, Models: l.Models, ModelBytes: l.ModelBytes, Versions: l.Versions, RunTime: l.RunTime}
 }
 
 // Run tests the backends that open returns: each empty, and with the Config of its limits.
@@ -56,6 +56,12 @@ func Run(t *testing.T, open func(*testing.T, Limits) job.Backend) {
 		"owners share the queue":                 {suite.sharedQueue, Limits{Owners: 2}},
 		"the cap on models refuses":              {suite.modelCap, Limits{Owners: 2, Models: 4}},
 		"the cap on bytes refuses":               {suite.byteCap, Limits{ModelBytes: 1500}},
+		"a name means its newest version":        {run: suite.versions},
+		"a key tells names apart":                {run: suite.keyedNames},
+		"renaming":                               {suite.renaming, Limits{Versions: 3}},
+		"a name at its cap needs no room":        {suite.refitInAFullStore, Limits{Models: 3, Versions: 2}},
+		"a name switches in one step":            {suite.switching, Limits{Versions: 1}},
+		"only the newest is superseded":          {suite.superseding, Limits{Versions: 2}},
 		"a job's time is limited":                {suite.runTime, Limits{RunTime: time.Millisecond}},
 	} {
 		t.Run(name, func(t *testing.T) { test.run(suite{T: t, backend: open(t, test.limits)}) })

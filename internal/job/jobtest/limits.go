@@ -11,7 +11,6 @@ import (
 	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/hmmtest"
 	"github.com/hmmd/hmmd/internal/job"
-	"github.com/hmmd/hmmd/internal/model"
 	"github.com/hmmd/hmmd/internal/series"
 )
 
@@ -21,9 +20,7 @@ func keyed(request job.Request) job.Request {
 }
 
 func (s suite) addModel(lifetime time.Duration) (job.Model, error) {
-	m, _, err := model.New(hmmtest.Seeded(1).Model(hmmtest.Scalar, 2, 0))
-	s.expect(err, nil)
-	return s.backend.AddModel(s.Context(), job.Model{HMM: m}, lifetime)
+	return s.backend.AddModel(s.Context(), NamedModel(""), lifetime)
 }
 
 func (s suite) expectListed(jobs, models int) {

@@ -94,7 +94,7 @@ func (b *Backend) admit(t *task, w *work) (*task, error) {
 		return nil, job.ErrKeyReused
 	case b.closed:
 		return nil, job.ErrUnavailable
-	case !b.hasRoom(t.owner, 1, 1):
+	case !b.hasRoom(t.owner, t.state.Naming.Name, 1, 1):
 		return nil, job.ErrModelsFull
 	case !b.queue.add(t):
 		return nil, job.ErrQueueFull

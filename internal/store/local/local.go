@@ -37,6 +37,11 @@ type Backend struct {
 	models table[*heldModel]
 	jobs   table[*task]
 
+	named modelIndex
+	// names is held while a model is stored with a name, renamed or deleted, from the choice of what to change
+	// until that is visible. It is taken after a task's writing, and before the mutex.
+	names sync.Mutex
+
 	cache     *budget.Cache[uuid.UUID, *job.Model] // of models that are in the file
 	reader    *record.Reader
 	reading   singleflight.Group
@@ -72,6 +77,7 @@ func newBackend(config Config) *Backend {
 	b := &Backend{
 		config: config,
 		queue:  queue{slots: config.Started, capacity: config.Waiting, perOwner: config.Share(config.Waiting)},
+		named:  modelIndex{tables: map[indexKey]*table[*heldModel]{}},
 		keys:   map[idempotencyKey]*task{},
 		usage:  map[string]job.Usage{},
 		held:   map[string]held{},

@@ -2,6 +2,8 @@ package local
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -19,28 +21,70 @@ type heldModel struct {
 	storedBytes, bytes int
 }
 
-func newHeldModel(summary job.ModelSummary, storedBytes int) *heldModel {
+func newHeldModel(summary job.ModelSummary, whole *job.Model, storedBytes int) *heldModel {
 	m := &heldModel{ModelSummary: summary, storedBytes: storedBytes}
 	m.bytes = rowBytes + budget.SizeOf(m)
+	for range m.entries {
+		m.bytes += rowBytes
+	}
+	if whole != nil {
+		m.whole = whole
+		m.bytes += whole.Bytes
+	}
 	return m
+}
+
+// newModel is a model on its way into the store.
+type newModel struct {
+	job.Model
+	encoded []byte
 }
 
 // toHold returns what stays in memory of a new model.
-func (b *Backend) toHold(made *job.Model, encoded []byte) *heldModel {
-	m := newHeldModel(made.Summary(), len(encoded))
+func (b *Backend) toHold(m *newModel) *heldModel {
 	if b.file == nil {
-		m.whole = made
-		m.bytes += made.Bytes
+		return newHeldModel(m.Summary(), new(m.Model), len(m.encoded))
 	}
-	return m
+	return newHeldModel(m.Summary(), nil, len(m.encoded))
 }
 
-// show makes a new model visible. It is likely to be used soon.
-func (b *Backend) show(m *heldModel, made *job.Model) {
-	if m.whole == nil {
-		b.cache.Add(m.ID, made, made.Bytes)
+// storeModels numbers some models, of which no two share a name, and stores them whatever the caps on room. The same commit
+// deletes the versions that they displace, and makes the changes of alongside, which is called once the versions are set.
+// Then the models become visible, and done is called, under one hold of the mutex.
+func (b *Backend) storeModels(models []*newModel, alongside func() []boltfile.Change, done func()) error {
+	if slices.ContainsFunc(models, func(m *newModel) bool { return !m.Naming.IsZero() }) {
+		b.names.Lock()
+		defer b.names.Unlock()
 	}
-	b.models.add(m.ID, m)
+	var added, displaced []*heldModel
+	var changes []boltfile.Change
+	for _, m := range models {
+		if m.Supersedes != uuid.Nil {
+			if newest := b.versions(m.Owner, m.Name, 1); len(newest) == 0 || newest[0].ID != m.Supersedes {
+				return job.ErrSuperseded
+			}
+		}
+		m.Version = b.nextVersion(m.Owner, m.Name)
+		held := b.toHold(m)
+		added, displaced = append(added, held), append(displaced, b.displaced(m.Owner, m.Name)...)
+		changes = append(changes, boltfile.Put(modelsBucket, m.ID[:], m.encoded), putNaming(held))
+	}
+	if err := b.commit(slices.Concat(changes, deletions(displaced), alongside())...); err != nil {
+		return err
+	}
+	b.mutex.Lock()
+	done()
+	for i, held := range added {
+		if held.whole == nil {
+			b.cache.Add(held.ID, new(models[i].Model), models[i].Bytes) // it is likely to be used soon
+		}
+		b.count(held, 1)
+		b.models.add(held.ID, held)
+	}
+	b.named.replace(displaced, added...)
+	b.mutex.Unlock()
+	b.forget(displaced)
+	return nil
 }
 
 // use, like count, totalUsage and hasRoom, needs the mutex.
@@ -61,14 +105,22 @@ func (b *Backend) totalUsage() (total job.Usage) {
 	return total
 }
 
-func (b *Backend) hasRoom(owner string, storedBytes, bytes int) bool {
-	return b.config.HasRoom(b.usage[owner], b.totalUsage(), storedBytes) && b.modelFits(owner, bytes)
+// hasRoom allows for the old versions of its name that a model would take the place of.
+func (b *Backend) hasRoom(owner, name string, storedBytes, bytes int) bool {
+	displaced := b.displaced(owner, name)
+	if len(displaced) == 0 {
+		return b.config.HasRoom(b.usage[owner], b.totalUsage(), storedBytes) && b.modelFits(owner, bytes)
+	}
+	for _, m := range displaced {
+		storedBytes, bytes = storedBytes-m.storedBytes, bytes-m.bytes
+	}
+	return b.config.HasRoomToGrow(b.usage[owner], b.totalUsage(), storedBytes) && b.modelFits(owner, bytes)
 }
 
 func (b *Backend) reserve(m *heldModel) bool {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	fits := b.hasRoom(m.Owner, m.storedBytes, m.bytes)
+	fits := b.hasRoom(m.Owner, m.Name, m.storedBytes, m.bytes)
 	if fits {
 		b.count(m, 1)
 	}
@@ -87,16 +139,16 @@ func (b *Backend) AddModel(ctx context.Context, given job.Model, lifetime time.D
 	if err != nil {
 		return job.Model{}, err
 	}
-	m := b.toHold(&made, encoded)
-	if !b.reserve(m) {
+	m := &newModel{made, encoded}
+	reserved := b.toHold(m)
+	if !b.reserve(reserved) {
 		return job.Model{}, job.ErrModelsFull
 	}
-	if err := b.commit(boltfile.Put(modelsBucket, m.ID[:], encoded)); err != nil {
-		b.refund(m)
+	if err := b.storeModels([]*newModel{m}, func() []boltfile.Change { return nil }, func() { b.count(reserved, -1) }); err != nil {
+		b.refund(reserved)
 		return job.Model{}, err
 	}
-	b.show(m, &made)
-	return made, nil
+	return m.Model, nil
 }
 
 func (b *Backend) findModel(ctx context.Context, id uuid.UUID) (*heldModel, error) {
@@ -107,38 +159,82 @@ func (b *Backend) findModel(ctx context.Context, id uuid.UUID) (*heldModel, erro
 	return m, nil
 }
 
-func (b *Backend) Model(ctx context.Context, id uuid.UUID) (job.Model, error) {
-	switch m, err := b.findModel(ctx, id); {
-	case err != nil:
-		return job.Model{}, err
-	case m.whole != nil:
-		return *m.whole, nil
-	default:
-		return b.readModel(ctx, id)
+func (b *Backend) Model(ctx context.Context, id uuid.UUID) (m job.Model, _ error) {
+	held, err := b.findModel(ctx, id)
+	if err != nil {
+		return m, err
 	}
+	if held.whole != nil {
+		m = *held.whole
+	} else {
+		m, err = b.readModel(ctx, id)
+	}
+	if errors.Is(err, job.ErrNoModel) {
+		b.awaitNames() // it has left the file, and must not be listed once this call says so
+	}
+	m.Naming, m.Version = held.Naming, held.Version
+	return m, err
+}
+
+// awaitNames returns once any deletion that is under way is visible.
+func (b *Backend) awaitNames() {
+	b.names.Lock()
+	defer b.names.Unlock()
 }
 
 func (b *Backend) Models(ctx context.Context, page job.Page) (models []job.ModelSummary, _ error) {
 	owner := job.Owner(ctx)
-	for _, m := range b.models.page(page, func(m *heldModel) bool { return m.VisibleTo(owner) }) {
+	wanted := func(m *heldModel) bool {
+		return m.VisibleTo(owner) && (page.Tag == "" || slices.Contains(m.Tags, page.Tag))
+	}
+	var found []*heldModel
+	if page.Name == "" && page.Tag == "" {
+		found = b.models.page(page, wanted)
+	} else {
+		found = b.named.page(owner, page, wanted)
+	}
+	for _, m := range found {
 		models = append(models, m.ModelSummary)
 	}
 	return models, nil
 }
 
 func (b *Backend) DeleteModel(ctx context.Context, id uuid.UUID) error {
-	if _, err := b.findModel(ctx, id); err != nil {
+	b.names.Lock()
+	defer b.names.Unlock()
+	m, err := b.findModel(ctx, id)
+	if err != nil {
 		return err
 	}
-	return b.deleteModels(id)
+	return b.deleteModels([]*heldModel{m})
 }
 
-func (b *Backend) deleteModels(ids ...uuid.UUID) error {
-	deleted, err := b.deleteRecords(modelsBucket, ids)
-	for _, m := range b.models.remove(deleted) {
+// deleteModels needs the lock on names, under which the models were found.
+func (b *Backend) deleteModels(models []*heldModel) error {
+	if err := b.commit(deletions(models)...); err != nil {
+		return err
+	}
+	b.named.replace(models)
+	b.forget(models)
+	return nil
+}
+
+func deletions(models []*heldModel) (changes []boltfile.Change) {
+	for _, m := range models {
+		changes = append(changes, boltfile.Delete(modelsBucket, m.ID[:]), boltfile.Delete(namesBucket, m.ID[:]))
+	}
+	return changes
+}
+
+// forget drops from memory some models that have left the file and the index.
+func (b *Backend) forget(models []*heldModel) {
+	var ids []uuid.UUID
+	for _, m := range models {
+		ids = append(ids, m.ID)
+	}
+	for _, m := range b.models.remove(ids) {
 		b.cache.Remove(m.ID)
 		b.refund(m)
 		b.chargeResult(m)
 	}
-	return err
 }

@@ -38,7 +38,7 @@ func Open(folder string, config Config) (*Backend, error) {
 }
 
 func (b *Backend) load() error {
-	if err := b.file.Each(modelsBucket, b.orPassOver(b.loadModel)); err != nil {
+	if err := b.loadModels(); err != nil {
 		return err
 	}
 	if err := b.file.Each(jobsBucket, b.orPassOver(b.loadJob)); err != nil {
@@ -69,15 +69,25 @@ func (b *Backend) orPassOver(load func(id, encoded []byte) error) func(id, encod
 	}
 }
 
-func (b *Backend) loadModel(id, encoded []byte) error {
-	summary, err := record.DecodeModelSummary(encoded)
-	if err != nil || !bytes.Equal(id, summary.ID[:]) {
-		return cmp.Or(err, job.ErrUnreadable)
+func (b *Backend) loadModels() error {
+	namingOf, err := loadNamings(b.file)
+	if err != nil {
+		return err
 	}
-	m := newHeldModel(summary, len(encoded))
-	b.models.add(m.ID, m)
-	b.count(m, 1)
-	return nil
+	return b.file.Each(modelsBucket, b.orPassOver(func(id, encoded []byte) error {
+		summary, err := record.DecodeModelSummary(encoded)
+		if err == nil {
+			summary.Naming, summary.Version, err = namingOf(summary.ID)
+		}
+		if err != nil || !bytes.Equal(id, summary.ID[:]) {
+			return cmp.Or(err, job.ErrUnreadable)
+		}
+		m := newHeldModel(summary, nil, len(encoded))
+		b.models.add(m.ID, m)
+		b.named.replace(nil, m)
+		b.count(m, 1)
+		return nil
+	}))
 }
 
 func (b *Backend) loadJob(id, encoded []byte) error {
@@ -168,8 +178,15 @@ func EachModel(folder string, visit func(job.Model) error) error {
 		return fmt.Errorf("cannot open %s: %w", path, err)
 	}
 	defer file.Close()
+	namingOf, err := loadNamings(file)
+	if err != nil {
+		return err
+	}
 	return file.Each(modelsBucket, func(id, encoded []byte) error {
 		m, err := record.DecodeModel(encoded)
+		if err == nil {
+			m.Naming, m.Version, err = namingOf(m.ID)
+		}
 		if err != nil {
 			return inRecord(id, err)
 		}

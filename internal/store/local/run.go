@@ -65,18 +65,15 @@ func (b *Backend) run(ctx context.Context, t *task, w *work) (result *fit.Result
 
 // ending is the last state of a job, with its model if it succeeded.
 type ending struct {
-	state   record.Job
-	made    *job.Model
-	model   *heldModel
-	changes []boltfile.Change
+	state  record.Job
+	models []*newModel
 }
 
-func (b *Backend) newEnding(state record.Job, result *fit.Result, err error) ending {
+func (b *Backend) newEnding(state record.Job, result *fit.Result, err error) *ending {
 	made, encoded := state.End(record.BuildOn(context.Background(), b.config.Pool), result, err) // a fit that is done is kept
-	e := ending{state: state, changes: []boltfile.Change{boltfile.Delete(inputsBucket, state.ID[:]), putJob(state)}}
+	e := &ending{state: state}
 	if state.Status == job.Succeeded {
-		e.made, e.model = &made, b.toHold(&made, encoded)
-		e.changes = append(e.changes, boltfile.Put(modelsBucket, made.ID[:], encoded))
+		e.models = []*newModel{{made, encoded}}
 	}
 	return e
 }
@@ -106,25 +103,25 @@ func (b *Backend) finish(t *task, result *fit.Result, err error) {
 	}
 }
 
-func (b *Backend) end(t *task, e ending) error {
+func (b *Backend) end(t *task, e *ending) error {
 	t.writing.Lock()
 	defer t.writing.Unlock()
 	if t.lost.Load() {
 		return job.ErrStorage
 	}
-	if err := b.commit(e.changes...); err != nil {
+	err := b.storeModels(e.models, func() []boltfile.Change {
+		if len(e.models) > 0 {
+			e.state.ModelVersion = e.models[0].Version
+		}
+		return []boltfile.Change{boltfile.Delete(inputsBucket, e.state.ID[:]), putJob(e.state)}
+	}, func() {
+		t.state = e.state
+		t.stored.Store(true)
+		b.keep(e.state, t.done) // before its model can be deleted, which charges it
+		b.use(t.owner, -1, 0)
+	})
+	if err != nil {
 		t.lost.Store(!t.stored.Load())
-		return err
 	}
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	t.state = e.state
-	t.stored.Store(true)
-	b.keep(e.state, t.done) // before its model can be deleted, which charges it
-	b.use(t.owner, -1, 0)
-	if e.state.Status == job.Succeeded {
-		b.count(e.model, 1)
-		b.show(e.model, e.made)
-	}
-	return nil
+	return err
 }

@@ -17,6 +17,7 @@ const FileName = "hmmd.db"
 // Each is keyed by id.
 const (
 	modelsBucket boltfile.Bucket = "models"
+	namesBucket  boltfile.Bucket = "names" // of the models that have a name or tags
 	jobsBucket   boltfile.Bucket = "jobs"
 	inputsBucket boltfile.Bucket = "inputs" // of unfinished jobs
 )
@@ -46,10 +47,11 @@ func putJob(state record.Job) boltfile.Change {
 	return boltfile.Put(jobsBucket, state.ID[:], encoded)
 }
 
+const deletionsPerCommit = 64 // which bounds the pages that one commit holds
+
 // deleteRecords returns the ids that it did delete, which are all of them unless there is an error.
 func (b *Backend) deleteRecords(bucket boltfile.Bucket, ids []uuid.UUID) (deleted []uuid.UUID, _ error) {
-	const perCommit = 64 // which bounds the pages that one commit holds
-	for batch := range slices.Chunk(ids, perCommit) {
+	for batch := range slices.Chunk(ids, deletionsPerCommit) {
 		var changes []boltfile.Change
 		for _, id := range batch {
 			changes = append(changes, boltfile.Delete(bucket, id[:]))

@@ -25,12 +25,25 @@ func (b *Backend) sweepRegularly() {
 
 // sweep removes what has expired. What it cannot remove now is left to the next sweep.
 func (b *Backend) sweep(now time.Time) {
-	var expired []uuid.UUID
-	for _, m := range b.models.all(func(m *heldModel) bool { return m.Expired(now) }) {
-		expired = append(expired, m.ID)
+	for batch := range slices.Chunk(b.models.all(func(m *heldModel) bool { return m.Expired(now) }), deletionsPerCommit) {
+		if b.deleteExpired(batch) != nil {
+			break
+		}
 	}
-	_ = b.deleteModels(expired...)
 	b.sweepJobs(now)
+}
+
+// deleteExpired looks the models up again, since they may have been renamed or deleted after they were listed.
+func (b *Backend) deleteExpired(listed []*heldModel) error {
+	b.names.Lock()
+	defer b.names.Unlock()
+	var current []*heldModel
+	for _, m := range listed {
+		if m, found := b.models.get(m.ID); found {
+			current = append(current, m)
+		}
+	}
+	return b.deleteModels(current)
 }
 
 func (b *Backend) sweepJobs(now time.Time) {

@@ -10,7 +10,7 @@ import (
 	"github.com/hmmd/hmmd/internal/job"
 )
 
-// maxStaleness is the longest that the cache serves a model after its deletion, whatever happens to the connection.
+// maxStaleness is the longest that the cache serves a model after its deletion or renaming, whatever happens to the connection.
 const maxStaleness = 900 * time.Millisecond
 
 // cache holds the models that were used last. It serves them only while notifications of deletions are known to arrive.

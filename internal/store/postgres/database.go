@@ -37,6 +37,9 @@ const (
 	sweepLock
 )
 
+// namesLock is the first half of a key in two parts, whose second stands for an owner.
+const namesLock = 0x686d6d64
+
 // Database is a pool of connections to a database whose schema is up to date.
 type Database struct {
 	pool    *pgxpool.Pool

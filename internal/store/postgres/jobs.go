@@ -49,7 +49,7 @@ func (b *Backend) withResult(ctx context.Context, j job.Job) (job.Job, error) {
 	if j.Status != job.Succeeded {
 		return j, nil
 	}
-	whole, err := readRecord(ctx, b, "jobs", j.ID, record.DecodeJobWithin)
+	whole, err := readRecord(ctx, b, "jobs", j.ID, record.DecodeJobWithin, "")
 	return whole.Job, orMissing(err, job.ErrNoJob)
 }
 
@@ -106,7 +106,7 @@ func (b *Backend) Jobs(ctx context.Context, page job.Page) ([]job.Job, error) {
 // Cancel implements job.Backend. Other replicas stop their work on the job as they hear of it.
 // A newer version's job is cancelled too, and loses the fields that only its fit needed.
 func (b *Backend) Cancel(ctx context.Context, id uuid.UUID) (job.Job, error) {
-	state, err := b.end(ctx, id, "owner = $2", job.Owner(ctx), func(stored record.Job) (ending, error) {
+	state, err := b.end(ctx, id, "owner = $2", job.Owner(ctx), func(stored record.Job) ending {
 		return b.newEnding(stored, nil, context.Canceled)
 	})
 	if err != nil {

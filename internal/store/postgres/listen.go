@@ -20,6 +20,7 @@ const (
 	jobEnded     = "ended "
 	taskEnded    = "task "
 	modelDeleted = "deleted " // sent by a trigger
+	modelRenamed = "renamed " // likewise
 )
 
 const notifySQL = "SELECT pg_notify('hmmd', $1)"
@@ -112,7 +113,7 @@ func (b *Backend) hear(notification string) {
 	_, subject, _ := strings.Cut(notification, " ")
 	id, _ := uuid.Parse(subject) // not every subject is one
 	switch strings.TrimSuffix(notification, subject) {
-	case modelDeleted:
+	case modelDeleted, modelRenamed:
 		b.models.remove(id)
 	case jobEnded:
 		b.plans.drop(id)

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/google/uuid"
@@ -12,7 +13,10 @@ import (
 )
 
 // readRecord fetches and decodes the whole of a job or a model of the caller's, within the budget.
-func readRecord[T any](ctx context.Context, b *Backend, table string, id uuid.UUID, decode func([]byte, *budget.Reservation) (record.Unbuilt[T], error)) (T, error) {
+// Beside it, it reads any further columns, listed each after a comma, into some targets.
+func readRecord[T any](ctx context.Context, b *Backend, table string, id uuid.UUID, decode func([]byte, *budget.Reservation) (record.Unbuilt[T], error),
+	columns string, into ...any,
+) (T, error) {
 	var size int // 0 until it is known
 	return record.Read(ctx, b.reader, func(maxBytes int, memory *budget.Reservation) (record.Unbuilt[T], error) {
 		if size > maxBytes {
@@ -23,8 +27,8 @@ func readRecord[T any](ctx context.Context, b *Backend, table string, id uuid.UU
 			return nil, err
 		}
 		var encoded []byte
-		err := b.scan(ctx, "SELECT length(record), CASE WHEN length(record) <= $2::bigint THEN record END FROM "+table+" WHERE id = $1 AND owner = $3",
-			[]any{id, maxBytes, job.Owner(ctx)}, &size, &encoded)
+		err := b.scan(ctx, "SELECT length(record), CASE WHEN length(record) <= $2::bigint THEN record END"+columns+" FROM "+table+" WHERE id = $1 AND owner = $3",
+			[]any{id, maxBytes, job.Owner(ctx)}, append([]any{&size, &encoded}, into...)...)
 		if err != nil {
 			return nil, err
 		}
@@ -36,24 +40,25 @@ func readRecord[T any](ctx context.Context, b *Backend, table string, id uuid.UU
 	})
 }
 
-// list returns a page of summaries. It reads on past any that are damaged, since a short page would end the list.
-// The query must order by id, newest first, and take an upper bound on the id, a limit, and then args.
-func list[Row, T any](ctx context.Context, b *Backend, page job.Page, decode func(Row) (uuid.UUID, T, error), sql string, args ...any) (all []T, _ error) {
-	before := page.Before
-	if before == uuid.Nil {
-		before = uuid.Max
-	}
-	for len(all) < page.Limit {
-		wanted := page.Limit - len(all)
+// list returns a page of summaries in the order of their ids. The query must order by id, newest first, and take
+// an upper bound on the id, a limit, and then args.
+func list[Row, T any](ctx context.Context, b *Backend, page job.Page, decode func(Row) (uuid.UUID, T, error), sql string, args ...any) ([]T, error) {
+	return listBefore(ctx, b, cmp.Or(page.Before, uuid.Max), page.Limit, decode, sql, args...)
+}
+
+// listBefore is list in the order of any key. It reads on past summaries that are damaged, since a short page would end the list.
+func listBefore[Key, Row, T any](ctx context.Context, b *Backend, before Key, limit int, decode func(Row) (Key, T, error), sql string, args ...any) (all []T, _ error) {
+	for len(all) < limit {
+		wanted := limit - len(all)
 		rows, err := collect(ctx, b.Database, pgx.RowToStructByPos[Row], sql, append([]any{before, wanted}, args...)...)
 		if err != nil {
 			return nil, err
 		}
 		for _, row := range rows {
-			id, summary, err := decode(row)
-			before = id
+			key, summary, err := decode(row)
+			before = key
 			if err != nil {
-				b.config.Log.Warn("a list leaves out a damaged record", "id", id, "error", err)
+				b.config.Log.Warn("a list leaves out a damaged record", "id", key, "error", err)
 				continue
 			}
 			all = append(all, summary)

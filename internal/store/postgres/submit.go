@@ -86,11 +86,15 @@ func (b *Backend) admit(ctx context.Context, tx pgx.Tx, s *submission) error {
 			return err
 		}
 	}
+	hasRoom, err := b.hasRoom(ctx, tx, use, state.Owner, state.Naming.Name, 1)
+	if err != nil {
+		return err
+	}
 	var lease any
 	switch {
 	case b.isClosed():
 		return job.ErrUnavailable
-	case !b.config.HasRoom(use.own, use.total, 1):
+	case !hasRoom:
 		return job.ErrModelsFull
 	case s.driver != nil && use.queuedInClass == 0:
 		lease = s.driver.lease

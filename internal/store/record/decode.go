@@ -110,6 +110,13 @@ func DecodeModelSummary(encoded []byte) (job.ModelSummary, error) {
 	err := summaryDecoding.Unmarshal(encoded, &stored)
 	return job.ModelSummary{
 		ID: stored.ID, JobID: stored.JobID, ParentID: stored.ParentID, Owner: stored.Owner, Created: stored.Created, Expires: stored.Expires,
-		Type: stored.HMM.Emission.Type, States: len(stored.HMM.Start),
+		Type: stored.HMM.Emission.Type, States: len(stored.HMM.Start), Description: stored.Description,
 	}, unreadable(err)
+}
+
+// DecodeNaming undoes EncodeNaming.
+func DecodeNaming(encoded []byte) (_ job.Naming, version int, _ error) {
+	var stored storedNaming
+	err := summaryDecoding.Unmarshal(encoded, &stored)
+	return stored.Naming, stored.Version, unreadable(err)
 }

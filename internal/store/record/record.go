@@ -122,9 +122,20 @@ func (s *storedModel) build(build Build) (m job.Model, err error) {
 
 // EncodeModelSummary returns a record that has only what DecodeModelSummary reads.
 func EncodeModelSummary(s job.ModelSummary) ([]byte, error) {
-	stored := storedModel{Model: job.Model{ID: s.ID, JobID: s.JobID, ParentID: s.ParentID, Owner: s.Owner, Created: s.Created, Expires: s.Expires}}
+	stored := storedModel{Model: job.Model{ID: s.ID, JobID: s.JobID, ParentID: s.ParentID, Owner: s.Owner, Created: s.Created, Expires: s.Expires, Description: s.Description}}
 	stored.HMM.Start, stored.HMM.Emission.Type = make([]float64, s.States), s.Type
 	return encoding.Marshal(stored)
+}
+
+// storedNaming is what a backend without columns keeps beside a model's record.
+type storedNaming struct {
+	job.Naming
+	Version int `cbor:"Version,omitzero"`
+}
+
+// EncodeNaming returns the stored form of a model's name, tags and version.
+func EncodeNaming(naming job.Naming, version int) ([]byte, error) {
+	return encoding.Marshal(storedNaming{naming, version})
 }
 
 // NewJob returns the first state of the job that a request asks for.
@@ -141,9 +152,9 @@ func NewJob(w *pool.Worker, owner string, request job.Request) (j Job, err error
 	return j, err
 }
 
-// NewModel gives a model its id and times, and returns it with its stored form.
+// NewModel gives a model its id, times and description, and returns it with its stored form.
 func NewModel(build Build, m job.Model, lifetime time.Duration) (job.Model, []byte, error) {
-	m.ID, m.Created = job.NewID(), time.Now()
+	m.ID, m.Created, m.Description = job.NewID(), time.Now(), job.Describe(m.HMM)
 	if lifetime > 0 {
 		m.Expires = m.Created.Add(lifetime)
 	}

@@ -89,6 +89,9 @@ func (f *filler) fill(path string, v reflect.Value) {
 func (f *filler) fillStruct(path string, v reflect.Value) {
 	for _, field := range reflect.VisibleFields(v.Type()) {
 		key, _, _ := strings.Cut(field.Tag.Get("cbor"), ",")
+		if depth := len(field.Index); depth > 1 && v.Type().FieldByIndex(field.Index[:depth-1]).Tag.Get("cbor") == "-" {
+			continue // promoted from a struct that is not stored
+		}
 		switch {
 		case field.Anonymous, key == "-":
 		case !field.IsExported() || key == "":
