@@ -109,6 +109,12 @@ func TestAPIPage(t *testing.T) {
 	}
 }
 
+func TestNamesPage(t *testing.T) {
+	if replies := runCommands(t, "docs/names.md"); len(replies) < 7 {
+		t.Errorf("found only %d commands", len(replies))
+	}
+}
+
 func TestTutorialPrintsWhatItShows(t *testing.T) { checkPrintsWhatItShows(t, "docs/tutorial.md") }
 
 func TestLabelsPagePrintsWhatItShows(t *testing.T) { checkPrintsWhatItShows(t, "docs/labels.md") }

@@ -110,11 +110,14 @@ func TestModelsMoveFromAFolderToTheDatabase(t *testing.T) {
 	folder, database, keys := t.TempDir(), "--database-url="+pgtest.Database(t), "--api-keys=a:aaaaaaaaaaaaaaaa,b:bbbbbbbbbbbbbbbb"
 	as := func(key string) []string { return []string{"Authorization", "Bearer " + strings.Repeat(key, 16)} }
 	single := launchInstance(t, "--data-dir="+folder, keys)
-	path := "/models/" + single.expect(single.ask("/fit", tinyFit, as("a")...), 200, "").Result.ModelID.String()
+	const path = "/models/pump"
+	for range 2 {
+		single.expect(single.ask("/fit", append([]byte(`{"name": "pump", "tags": ["tag"], `), tinyFit[1:]...), as("a")...), 200, "")
+	}
 	want := single.ask(path, nil, as("a")...).text
 	single.kill()
 
-	for _, report := range []string{"copied: 1; there already: 0", "copied: 0; there already: 1"} {
+	for _, report := range []string{"copied: 2; there already: 0", "copied: 0; there already: 2"} {
 		if output, err := program(t, database, "--import-models="+folder).CombinedOutput(); err != nil || !bytes.Contains(output, []byte(report)) {
 			t.Fatalf("%v: %s", err, output)
 		}
@@ -123,7 +126,7 @@ func TestModelsMoveFromAFolderToTheDatabase(t *testing.T) {
 		t.Error("an empty folder was imported")
 	}
 	replica := launchInstance(t, database, keys)
-	if got := replica.ask(path, nil, as("a")...).text; got != want {
+	if got := replica.ask(path, nil, as("a")...).text; got != want || !strings.Contains(got, `"version":2`) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	replica.expect(replica.ask(path, nil, as("b")...), 404, "not_found")

@@ -84,7 +84,7 @@ func (s *testServer) serve(request *http.Request) *httptest.ResponseRecorder {
 	reply := httptest.NewRecorder()
 	maps.Copy(request.Header, s.headers)
 	s.router.ServeHTTP(reply, request)
-	pattern := s.router.Find(chi.NewRouteContext(), request.Method, request.URL.Path)
+	pattern := s.router.Find(chi.NewRouteContext(), request.Method, request.URL.EscapedPath())
 	if pattern == "" {
 		return reply
 	}
