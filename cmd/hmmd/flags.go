@@ -26,7 +26,7 @@ type flags struct {
 	Workers  int        `default:"0" help:"Cores to compute on; 0 is all that the process may use."`
 	Kernel   string     `placeholder:"NAME" help:"Vector kernel: avx512, avx2, neon or go; by default the fastest that the processor has."`
 	LogLevel slog.Level `default:"info" help:"One of debug, info, warn and error."`
-	Attached bool       `help:"Serve the program that started this one: print the address, and stop when standard input closes."`
+	Attached bool       `env:"-" help:"Serve the program that started this one: print the address, and stop when standard input closes."`
 
 	Storage storageFlags `embed:"" group:"Jobs and storage"`
 	Access  accessFlags  `embed:"" group:"Access"`

@@ -42,7 +42,7 @@ func TestEveryFlagIsDocumentedAndAVariable(t *testing.T) {
 	documented := mentions(namedFlag, strings.Join(slices.Collect(maps.Values(shipped(t))), "\n"))
 	for _, flag := range newParser(new(flags)).Model.Flags {
 		want := []string{"HMMD_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))}
-		if slices.Contains([]string{"help", "version", "health-check", "import-models"}, flag.Name) {
+		if slices.Contains([]string{"help", "version", "health-check", "import-models", "attached"}, flag.Name) {
 			want = nil // a stray variable must not keep the service from starting
 		}
 		if !slices.Equal(flag.Envs, want) || !slices.Contains(documented, flag.Name) {
