@@ -48,6 +48,8 @@ paths:
             schema: {$ref: "#/components/schemas/FASTA"}
           application/x-npy:
             schema: {$ref: "#/components/schemas/NPY"}
+          multipart/form-data:
+            schema: {$ref: "#/components/schemas/ArrayForm"}
       responses:
         "200":
           description: The job succeeded within the wait.
@@ -249,6 +251,8 @@ paths:
             schema: {$ref: "#/components/schemas/FASTA"}
           application/x-npy:
             schema: {$ref: "#/components/schemas/NPY"}
+          multipart/form-data:
+            schema: {$ref: "#/components/schemas/ArrayForm"}
       responses:
         "200":
           description: The total, and each sequence's share.
@@ -285,11 +289,16 @@ paths:
             schema: {$ref: "#/components/schemas/FASTA"}
           application/x-npy:
             schema: {$ref: "#/components/schemas/NPY"}
+          multipart/form-data:
+            schema: {$ref: "#/components/schemas/ArrayForm"}
       responses:
         "200":
           description: A path for each sequence.
           headers:
             X-Warning: {$ref: "#/components/headers/Warning"}
+            X-Log-Probability:
+              description: With an array of Viterbi states, the sum of the sequences' `log_probability`.
+              schema: {type: number, format: double}
             X-Accuracy:
               description: With CSV or BED, the accuracy on any labelled rows.
               schema: {type: number, format: double}
@@ -326,6 +335,8 @@ paths:
             schema: {$ref: "#/components/schemas/FASTA"}
           application/x-npy:
             schema: {$ref: "#/components/schemas/NPY"}
+          multipart/form-data:
+            schema: {$ref: "#/components/schemas/ArrayForm"}
       responses:
         "200":
           description: Each sequence's filtered probabilities, and its continuation.
@@ -362,6 +373,8 @@ paths:
             schema: {$ref: "#/components/schemas/FASTA"}
           application/x-npy:
             schema: {$ref: "#/components/schemas/NPY"}
+          multipart/form-data:
+            schema: {$ref: "#/components/schemas/ArrayForm"}
       responses:
         "200":
           description: The steps ahead of each sequence.
@@ -391,6 +404,8 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Sample"}
+            application/x-npy:
+              schema: {type: string, format: binary, description: "Float64, rows × (columns + 1): each row's cells and then its state. A symbol is its position in the model's `symbols`."}
         default: {$ref: "#/components/responses/Refusal"}
   /models/{id}/diagnose:
     parameters:
@@ -415,6 +430,8 @@ paths:
             schema: {$ref: "#/components/schemas/FASTA"}
           application/x-npy:
             schema: {$ref: "#/components/schemas/NPY"}
+          multipart/form-data:
+            schema: {$ref: "#/components/schemas/ArrayForm"}
       responses:
         "200":
           description: The checks and their warnings.
@@ -445,6 +462,8 @@ paths:
             schema: {$ref: "#/components/schemas/FASTA"}
           application/x-npy:
             schema: {$ref: "#/components/schemas/NPY"}
+          multipart/form-data:
+            schema: {$ref: "#/components/schemas/ArrayForm"}
       responses:
         "200":
           description: The standard errors and the intervals.
@@ -477,6 +496,8 @@ paths:
             schema: {$ref: "#/components/schemas/FASTA"}
           application/x-npy:
             schema: {$ref: "#/components/schemas/NPY"}
+          multipart/form-data:
+            schema: {$ref: "#/components/schemas/ArrayForm"}
       responses:
         "201":
           description: The new model as stored.
@@ -692,6 +713,24 @@ components:
         are the symbols.
       type: string
       format: binary
+    ArrayForm:
+      description: An array with fields of any size beside it. The parts come in this order.
+      type: object
+      additionalProperties: false
+      required: [observations]
+      properties:
+        layout: {$ref: "#/components/schemas/ArrayLayout"}
+        request: {type: object, description: "The call's JSON request, without observations."}
+        observations: {$ref: "#/components/schemas/NPY"}
+    ArrayLayout:
+      description: What the `.npy` format cannot say of an array.
+      type: object
+      additionalProperties: false
+      properties:
+        lengths: {type: array, items: {type: integer, minimum: 1}, description: "Of the sequences, which lie end to end. By default there is one."}
+        names: {type: array, items: {$ref: "#/components/schemas/SequenceName"}, description: "Of the sequences."}
+        columns: {type: array, items: {type: string}, description: "Their names, which a fitted model remembers. Later they must be the model's, in its order."}
+        symbols: {type: array, items: {type: array, items: {type: string}}, description: "For each column, the texts whose positions its cells are, or an empty list if the cells are the values."}
     CSV:
       description: A table with commas, semicolons, tabs, bars or spaces between its cells, or one line of values. See `FileOptions`.
       type: string
@@ -1900,6 +1939,7 @@ components:
         covariates: {$ref: "#/components/schemas/Covariates", description: "An entry for each row. Times, and covariates that have a `step`, may be left out, and then begin at their `min`."}
         trials: {type: integer, minimum: 1, description: "Multinomial only, and required there: the total of each row."}
         seed: {type: integer, format: int64, default: 0, description: "The same request gives the same sample."}
+        format: {$ref: "#/components/schemas/Format"}
         start: {$ref: "#/components/schemas/Start"}
     Sample:
       type: object

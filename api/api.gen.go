@@ -630,6 +630,35 @@ type Alignment struct {
 	States []StateMatch `json:"states"`
 }
 
+// ArrayForm An array with fields of any size beside it. The parts come in this order.
+type ArrayForm struct {
+	// Layout What the `.npy` format cannot say of an array.
+	Layout *ArrayLayout `json:"layout,omitempty"`
+
+	// Observations One sequence as `numpy.save` writes it, of shape T or T×D: floats of up to 64 bits, integers within ±2^53 or
+	// booleans, in either byte order and in C or Fortran order. NaN is missing. In a discrete column the integers
+	// are the symbols.
+	Observations NPY `json:"observations"`
+
+	// Request The call's JSON request, without observations.
+	Request map[string]any `json:"request,omitempty"`
+}
+
+// ArrayLayout What the `.npy` format cannot say of an array.
+type ArrayLayout struct {
+	// Columns Their names, which a fitted model remembers. Later they must be the model's, in its order.
+	Columns []string `json:"columns,omitempty"`
+
+	// Lengths Of the sequences, which lie end to end. By default there is one.
+	Lengths []int `json:"lengths,omitempty"`
+
+	// Names Of the sequences.
+	Names []SequenceName `json:"names,omitempty"`
+
+	// Symbols For each column, the texts whose positions its cells are, or an empty list if the cells are the values.
+	Symbols [][]string `json:"symbols,omitempty"`
+}
+
 // Bootstrap The spread of the estimates over refits to replicates, which are data drawn from the fitted model.
 type Bootstrap struct {
 	// Confidence The probability with which each interval is meant to cover the truth.
@@ -1991,6 +2020,9 @@ type SampleRequest struct {
 	// Covariates An entry for each row. Times, and covariates that have a `step`, may be left out, and then begin at their `min`.
 	Covariates Covariates `json:"covariates,omitempty"`
 
+	// Format Of the reply; also a query parameter with any body. By default `csv` or `npy` if `Accept` prefers `text/csv` or `application/x-npy`, else `json`. `npy` is one NumPy array with the rows in the order that they were sent, and is not for forecasts. `bed` is for decoding FASTA or a binned track.
+	Format *Format `json:"format,omitempty"`
+
 	// Length The rows of one sequence.
 	Length *int `json:"length,omitempty"`
 
@@ -2758,6 +2790,9 @@ type DescribeTableParams struct {
 // FitJSONRequestBody defines body for Fit for application/json ContentType.
 type FitJSONRequestBody = FitRequest
 
+// FitMultipartRequestBody defines body for Fit for multipart/form-data ContentType.
+type FitMultipartRequestBody = ArrayForm
+
 // ImportModelJSONRequestBody defines body for ImportModel for application/json ContentType.
 type ImportModelJSONRequestBody = Model
 
@@ -2767,8 +2802,14 @@ type RenameModelJSONRequestBody = RenameRequest
 // DecodeJSONRequestBody defines body for Decode for application/json ContentType.
 type DecodeJSONRequestBody = DecodeRequest
 
+// DecodeMultipartRequestBody defines body for Decode for multipart/form-data ContentType.
+type DecodeMultipartRequestBody = ArrayForm
+
 // DiagnoseJSONRequestBody defines body for Diagnose for application/json ContentType.
 type DiagnoseJSONRequestBody = DiagnoseRequest
+
+// DiagnoseMultipartRequestBody defines body for Diagnose for multipart/form-data ContentType.
+type DiagnoseMultipartRequestBody = ArrayForm
 
 // GetEffectsJSONRequestBody defines body for GetEffects for application/json ContentType.
 type GetEffectsJSONRequestBody = EffectsRequest
@@ -2776,8 +2817,14 @@ type GetEffectsJSONRequestBody = EffectsRequest
 // FilterJSONRequestBody defines body for Filter for application/json ContentType.
 type FilterJSONRequestBody = FilterRequest
 
+// FilterMultipartRequestBody defines body for Filter for multipart/form-data ContentType.
+type FilterMultipartRequestBody = ArrayForm
+
 // ForecastJSONRequestBody defines body for Forecast for application/json ContentType.
 type ForecastJSONRequestBody = ForecastRequest
+
+// ForecastMultipartRequestBody defines body for Forecast for multipart/form-data ContentType.
+type ForecastMultipartRequestBody = ArrayForm
 
 // SampleJSONRequestBody defines body for Sample for application/json ContentType.
 type SampleJSONRequestBody = SampleRequest
@@ -2785,11 +2832,20 @@ type SampleJSONRequestBody = SampleRequest
 // ScoreJSONRequestBody defines body for Score for application/json ContentType.
 type ScoreJSONRequestBody = ScoreRequest
 
+// ScoreMultipartRequestBody defines body for Score for multipart/form-data ContentType.
+type ScoreMultipartRequestBody = ArrayForm
+
 // GetUncertaintyJSONRequestBody defines body for GetUncertainty for application/json ContentType.
 type GetUncertaintyJSONRequestBody = UncertaintyRequest
 
+// GetUncertaintyMultipartRequestBody defines body for GetUncertainty for multipart/form-data ContentType.
+type GetUncertaintyMultipartRequestBody = ArrayForm
+
 // UpdateJSONRequestBody defines body for Update for application/json ContentType.
 type UpdateJSONRequestBody = UpdateRequest
+
+// UpdateMultipartRequestBody defines body for Update for multipart/form-data ContentType.
+type UpdateMultipartRequestBody = ArrayForm
 
 // RequestEditorFn is the function signature for the RequestEditor callback function
 type RequestEditorFn func(ctx context.Context, req *http.Request) error
@@ -6304,8 +6360,9 @@ func (r RenameModelResponse) ContentType() string {
 
 // DecodeResponse200Headers the declared response headers of an HTTP 200 response for Decode
 type DecodeResponse200Headers struct {
-	XAccuracy *float64
-	XWarning  *string
+	XAccuracy       *float64
+	XLogProbability *float64
+	XWarning        *string
 }
 
 type DecodeResponse struct {
@@ -8103,6 +8160,13 @@ func ParseDecodeResponse(rsp *http.Response) (*DecodeResponse, error) {
 			}
 			headers.XAccuracy = &value
 		}
+		if values := rsp.Header.Values("X-Log-Probability"); len(values) > 0 {
+			var value float64
+			if err := runtime.BindStyledParameterWithOptions("simple", "X-Log-Probability", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "number", Format: "double"}); err != nil {
+				return nil, err
+			}
+			headers.XLogProbability = &value
+		}
 		if values := rsp.Header.Values("X-Warning"); len(values) > 0 {
 			var value string
 			if err := runtime.BindStyledParameterWithOptions("simple", "X-Warning", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
@@ -8373,6 +8437,9 @@ func ParseSampleResponse(rsp *http.Response) (*SampleResponse, error) {
 			return nil, err
 		}
 		response.ApplicationProblemJSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (application/x-npy) unsupported
 
 	}
 

@@ -94,12 +94,16 @@ func (f *Found) LastTime(sequence int) timeline.Moment {
 	return f.LastTimes[sequence]
 }
 
-// Found is empty until Read has read a file.
+// Found has the names in an array's layout, and is otherwise empty until Read has read a file.
 func (b *Body) Found() *Found {
-	if b.File == nil {
-		return &Found{}
+	if b.File != nil {
+		return b.File.Found
 	}
-	return b.File.Found
+	var found Found
+	if b.Array != nil {
+		found.Names, found.Recipe.Columns = b.Array.Names, b.Array.Columns
+	}
+	return &found
 }
 
 func (b *Body) readFile(t *table) (*series.Data, error) {

@@ -34,7 +34,7 @@ func (b *Body) ReadLabels(data *series.Data, limits Limits) (*Labels, error) {
 	r.limit, r.memory, r.rows = limits.Symbols, b.Memory, slices.Repeat([]int32{series.Unlabelled}, data.Len())
 	err := r.onPool(len(b.labels), func() error {
 		switch {
-		case b.data.many != nil || len(data.Ends) > 1 && (b.File == nil || !isFlat(b.labels, data.FileLen())):
+		case b.data.many != nil || len(data.Ends) > 1 && (b.File == nil && b.Array == nil || !isFlat(b.labels, data.FileLen())):
 			return r.sequences()
 		case data.Order != nil:
 			return r.list("", data.FileLen(), func(i int) int { return int(data.Order.Places[i]) })

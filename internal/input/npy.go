@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"math"
@@ -13,6 +14,7 @@ import (
 // Array is a body in NumPy's .npy format, of shape T or T×D.
 type Array struct {
 	io.Reader
+	Layout
 	Size     int64 // in bytes; negative if it is not known
 	MaxBytes int64 // what the size may be, if it is not known
 }
@@ -25,7 +27,11 @@ func (a *Array) read(t *table) error {
 	if err != nil {
 		return err
 	}
-	if err := t.checkCells(h.rows, h.width); err != nil {
+	if err := cmp.Or(t.checkCells(h.rows, h.width), t.checkSequences(len(a.Lengths))); err != nil {
+		return err
+	}
+	ends, err := a.ends(h.rows)
+	if err := cmp.Or(err, a.check(len(ends), h.width)); err != nil {
 		return err
 	}
 	size := int64(h.size) + int64(h.rows*h.width)*int64(h.item.size)
@@ -47,11 +53,15 @@ func (a *Array) read(t *table) error {
 	if err := t.readCells(io.MultiReader(bytes.NewReader(head), a), h); err != nil {
 		return err
 	}
-	if _, err := io.ReadFull(a, make([]byte, 1)); !errors.Is(err, io.EOF) {
+	_, err = io.ReadFull(a, make([]byte, 1))
+	if err == nil {
 		return fault.Errorf(Malformed, "the body goes on after the .npy array")
 	}
-	t.rows, t.ends = h.rows, []int{h.rows}
-	return nil
+	if !errors.Is(err, io.EOF) {
+		return explainReadError(err, "the body")
+	}
+	t.rows, t.ends = h.rows, ends
+	return a.nameSymbols(t)
 }
 
 func (t *table) readCells(file io.Reader, h header) error {

@@ -24,6 +24,7 @@ const (
 	mediaTSV   = "text/tab-separated-values"
 	mediaFASTA = "text/x-fasta"
 	mediaNPY   = "application/x-npy"
+	mediaForm  = "multipart/form-data"
 	mediaCurl  = "application/x-www-form-urlencoded" // curl's default
 )
 
@@ -54,6 +55,8 @@ func (r *request) read(fields any) error {
 	case media == mediaCurl:
 		text, err = r.call.Load(content, size)
 		err = cmp.Or(err, r.checkUntypedBody(text))
+	case media == mediaForm && takesObservations(schema):
+		text, err = r.readForm(content)
 	case bodyIsFile(r.Request) && takesObservations(schema):
 		text, err = r.readFile(content, size, schema)
 	default:
@@ -94,7 +97,7 @@ func (r *request) readFile(content io.Reader, size int64, schema reflect.Type) (
 		query.Del(name)
 	}
 	if mediaType(r.Request) == mediaNPY {
-		r.call.UseArray(content, size, r.config.MaxBodyBytes)
+		r.call.UseArray(content, size, r.config.MaxBodyBytes, api.ArrayLayout{})
 	} else if err := r.loadFile(query, content, size); err != nil {
 		return nil, err
 	}

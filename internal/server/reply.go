@@ -82,6 +82,9 @@ func stream(w http.ResponseWriter, result *service.Reply) {
 	if result.Accuracy != nil {
 		w.Header().Set("X-Accuracy", strconv.FormatFloat(*result.Accuracy, 'g', -1, 64))
 	}
+	if result.LogProbability != nil {
+		w.Header().Set("X-Log-Probability", strconv.FormatFloat(*result.LogProbability, 'g', -1, 64))
+	}
 	w.Header().Set("Content-Type", contentTypes[result.Format])
 	if result.Size > 0 {
 		w.Header().Set("Content-Length", strconv.Itoa(result.Size)) // so that the caller can read it in one piece

@@ -3,10 +3,13 @@ package service
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"strings"
 	"unsafe"
 
 	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/fault"
+	"github.com/hmmd/hmmd/internal/series"
 )
 
 // arrayReply is an .npy file with a row for each row that was sent, in that order. Values has the rows of the data,
@@ -14,7 +17,7 @@ import (
 func arrayReply(r *modelRequest, values []float64, width ...int) *Reply {
 	raw := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 8*len(values))
 	rowBytes := len(raw) / r.Responses.Len()
-	return npyReply(r, "f8", width, rowBytes, func(out *stream) {
+	return npyReply(r.Warnings, r.Responses.FileLen(), "f8", width, rowBytes, func(out *stream) {
 		if r.Responses.Order == nil {
 			out.write(raw)
 			return
@@ -29,7 +32,7 @@ func arrayReply(r *modelRequest, values []float64, width ...int) *Reply {
 // pathArrayReply is arrayReply for states. They are signed, so that a difference of two does not wrap around.
 func pathArrayReply(r *modelRequest, path []uint16) *Reply {
 	order := r.Responses.Order
-	return npyReply(r, "i4", nil, 4, func(out *stream) {
+	return npyReply(r.Warnings, r.Responses.FileLen(), "i4", nil, 4, func(out *stream) {
 		for row := range r.Responses.FileLen() {
 			if order != nil {
 				row = int(order.Places[row])
@@ -40,10 +43,23 @@ func pathArrayReply(r *modelRequest, path []uint16) *Reply {
 	})
 }
 
-func npyReply(r *modelRequest, itemType string, rowShape []int, rowBytes int, writeRows func(*stream)) *Reply {
-	rows := r.Responses.FileLen()
+// sampleArrayReply has each row's cells and then its state. A symbol is its position in the model's alphabet.
+func sampleArrayReply(data *series.Data, states []uint16) *Reply {
+	width := len(data.Columns) + 1
+	return npyReply(nil, len(states), "f8", []int{width}, 8*width, func(out *stream) {
+		for row, state := range states {
+			for _, column := range data.Columns {
+				out.buffer = binary.NativeEndian.AppendUint64(out.buffer, math.Float64bits(column.Values[row]))
+			}
+			out.buffer = binary.NativeEndian.AppendUint64(out.buffer, math.Float64bits(float64(state)))
+			out.flushIfFull()
+		}
+	})
+}
+
+func npyReply(warnings []fault.Warning, rows int, itemType string, rowShape []int, rowBytes int, writeRows func(*stream)) *Reply {
 	header := npyHeader(itemType, rows, rowShape)
-	return &Reply{Format: api.FormatNpy, Warnings: convertAll(r.Warnings, wireWarning), Size: len(header) + rows*rowBytes, write: func(out *stream) {
+	return &Reply{Format: api.FormatNpy, Warnings: convertAll(warnings, wireWarning), Size: len(header) + rows*rowBytes, write: func(out *stream) {
 		out.buffer = append(out.buffer, header...)
 		writeRows(out)
 	}}

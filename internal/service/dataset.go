@@ -50,6 +50,11 @@ func (c *Call) read(s schema) (*input.Found, error) {
 		file.KeepTimes, file.Survey, file.SkipValues = s.keepTimes, s.survey, s.skipValues
 		file.KeepLabels, file.StateNames = s.keepLabels, s.stateNames
 	}
+	if array := c.body.Array; array != nil {
+		if err := cmp.Or(array.CheckColumns(s.recipe), sheet.CheckPlanar(s.transform, array.Columns)); err != nil {
+			return c.body.Found(), err
+		}
+	}
 	if types := typesOf(s.ColumnTypes); slices.ContainsFunc(types, isSymbolic) {
 		c.body.Mixed = convertAll(types, isSymbolic)
 	}

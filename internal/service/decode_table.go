@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hmmd/hmmd/api"
 	"github.com/hmmd/hmmd/internal/inference"
 	"github.com/hmmd/hmmd/internal/series"
@@ -17,6 +19,9 @@ func (d *decoding) fileReply(r *modelRequest) (reply *Reply) {
 		reply = arrayReply(r, d.Probabilities, r.model.States())
 	case d.format == api.FormatNpy:
 		reply = pathArrayReply(r, d.States)
+		if d.algorithm == api.AlgorithmViterbi {
+			reply.LogProbability = new(floats.Sum(d.LogProbabilities))
+		}
 	case d.format == api.FormatBed:
 		reply = d.bed(r)
 	case d.includes(api.IncludeSegments):

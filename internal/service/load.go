@@ -26,8 +26,11 @@ func (c *Call) ParseRequest(text []byte, request any) error {
 
 // UseArray takes the call's observations from an .npy file, which the use case will read.
 // If size is negative, maxSize bounds what the file's header may claim.
-func (c *Call) UseArray(r io.Reader, size, maxSize int64) {
-	c.body.Array = &input.Array{Reader: r, Size: size, MaxBytes: maxSize}
+func (c *Call) UseArray(r io.Reader, size, maxSize int64, layout api.ArrayLayout) {
+	c.body.Array = &input.Array{
+		Reader: r, Size: size, MaxBytes: maxSize,
+		Layout: input.Layout{Lengths: layout.Lengths, Names: layout.Names, Columns: layout.Columns, Symbols: layout.Symbols},
+	}
 }
 
 type FileFormat int

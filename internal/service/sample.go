@@ -18,11 +18,12 @@ import (
 	"github.com/hmmd/hmmd/internal/timeline"
 )
 
-// Sample draws sequences from a model. The reply is an api.Sample.
+// Sample draws sequences from a model. The reply is an api.Sample, or an array.
 func (c *Call) Sample(stored job.Model, request *api.SampleRequest) (*Reply, error) {
 	m := stored.HMM
+	format, formatErr := parseFormat(request.Format, api.FormatNpy)
 	lengths, err := c.sampleLengths(m, request)
-	if err != nil {
+	if err := cmp.Or(formatErr, err); err != nil {
 		return nil, err
 	}
 	asked, err := parseStart(m, dataFields{start: request.Start})
@@ -46,6 +47,9 @@ func (c *Call) Sample(stored job.Model, request *api.SampleRequest) (*Reply, err
 	})
 	if err != nil {
 		return nil, err
+	}
+	if format == api.FormatNpy {
+		return sampleArrayReply(data, states), nil
 	}
 	if start.FollowsCovariates(m) {
 		start.Probabilities = nil

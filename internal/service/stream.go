@@ -18,10 +18,11 @@ import (
 
 // Reply is a result that grows with the data. It is written through a small buffer, and never held as text.
 type Reply struct {
-	Format   api.Format
-	Warnings []api.Warning // those that the format has no room for
-	Accuracy *float64      // likewise, of a decoding with labels
-	Size     int           // in bytes; 0 if it is not known in advance
+	Format         api.Format
+	Warnings       []api.Warning // those that the format has no room for
+	Accuracy       *float64      // likewise, of a decoding with labels
+	LogProbability *float64      // likewise, of an array that is the Viterbi path
+	Size           int           // in bytes; 0 if it is not known in advance
 
 	write func(*stream)
 	call  *Call // whose pool prints the rows, or nil

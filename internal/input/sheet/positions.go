@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/series"
 )
 
@@ -18,6 +19,15 @@ var positionNames = []struct {
 
 func wordIn(words string) *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(?:^|[\W_])(?:` + words + `)(?:$|[\W_])`)
+}
+
+// CheckPlanar refuses to take columns for positions in a plane, in order, if their names say that they are degrees.
+func CheckPlanar(transform series.Transform, columns []string) error {
+	degrees := positionNames[0]
+	if transform == series.Movement && slices.ContainsFunc(columns, degrees.east.MatchString) && slices.ContainsFunc(columns, degrees.north.MatchString) {
+		return fault.Errorf(fault.InvalidField, "the columns %.40q are degrees; send the longitude and then the latitude, with transform=%s", columns, degrees.transform)
+	}
+	return nil
 }
 
 // choosePositions serves a movement transform. It finds the coordinates by their headers, among the columns that were named or else
