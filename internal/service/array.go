@@ -29,6 +29,28 @@ func arrayReply(r *modelRequest, values []float64, width ...int) *Reply {
 	})
 }
 
+// joinedArrayReply is arrayReply for several matrices side by side.
+func joinedArrayReply(r *modelRequest, matrices [][]float64) *Reply {
+	rows, order, width := r.Responses.Len(), r.Responses.Order, 0
+	for _, matrix := range matrices {
+		width += len(matrix) / rows
+	}
+	return npyReply(r.Warnings, r.Responses.FileLen(), "f8", []int{width}, 8*width, func(out *stream) {
+		for row := range r.Responses.FileLen() {
+			if order != nil {
+				row = int(order.Places[row])
+			}
+			for _, matrix := range matrices {
+				own := len(matrix) / rows
+				for _, x := range matrix[row*own:][:own] {
+					out.buffer = binary.NativeEndian.AppendUint64(out.buffer, math.Float64bits(x))
+				}
+			}
+			out.flushIfFull()
+		}
+	})
+}
+
 // pathArrayReply is arrayReply for states. They are signed, so that a difference of two does not wrap around.
 func pathArrayReply(r *modelRequest, path []uint16) *Reply {
 	order := r.Responses.Order

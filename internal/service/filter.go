@@ -19,48 +19,43 @@ import (
 // Score computes the log-likelihood of each sequence. The reply is an api.Scores, a table or an array.
 func (c *Call) Score(stored job.Model, request *api.ScoreRequest) (*Reply, error) {
 	format, err := parseFormat(request.Format, api.FormatCsv, api.FormatNpy)
-	if err := cmp.Or(err, checkInclude(request.Include, api.ScoreIncludeLogDensities)); err != nil {
+	scores, includeErr := parseRowScores(request.Include)
+	if err := cmp.Or(err, includeErr); err != nil {
 		return nil, err
 	}
-	densities := slices.Contains(request.Include, api.ScoreIncludeLogDensities)
-	if format == api.FormatNpy && !densities {
-		return nil, fault.Errorf(fault.InvalidField, "format=npy has a number for each row, so it needs include=log_densities")
+	if format == api.FormatNpy && scores.count() == 0 {
+		return nil, fault.Errorf(fault.InvalidField, "format=npy has a number for each row, so it needs include=log_densities or include=tail_probabilities")
 	}
 	r, err := c.readFor(stored.HMM, dataFields{request.Transform, request.Start, request.Continuation, request.Continuations, request.UnknownSymbols},
-		needs{times: format == api.FormatCsv && densities})
+		needs{times: format == api.FormatCsv && scores.count() > 0})
 	if err != nil {
 		return nil, err
 	}
-	var scores inference.Filtered
-	work := computation{bytes: inference.Footprint.Score, run: func(bound *inference.Inference, worker *pool.Worker) (err error) {
-		if densities {
-			scores, err = bound.Filter(worker, false)
-		} else {
+	if scores.count() > 0 {
+		err = c.scoreRows(r, scores, r.printed(format, scores.count()))
+	} else {
+		err = c.infer(r, computation{bytes: inference.Footprint.Score, run: func(bound *inference.Inference, worker *pool.Worker) (err error) {
 			scores.LogLikelihoods, err = bound.Score(worker)
-		}
-		return err
-	}}
-	if densities {
-		work.bytes = func(f inference.Footprint) int { return f.Filter(false) }
-		work.printed = r.printed(format, 1)
+			return err
+		}})
 	}
-	if err := c.infer(r, work); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	switch format {
 	case api.FormatNpy:
-		return arrayReply(r, scores.LogDensities), nil
+		return scores.arrayReply(r), nil
 	case api.FormatCsv:
-		return c.printedOnPool(scoreTable(r, &scores)), nil
+		return c.printedOnPool(scoreTable(r, scores)), nil
 	}
-	return c.printedOnPool(jsonReply(r.Dataset, r.used, func(out *stream) { writeScores(out, r.Responses, &scores) })), nil
+	return c.printedOnPool(jsonReply(r.Dataset, r.used, func(out *stream) { writeScores(out, r.Responses, scores) })), nil
 }
 
-// scoreTable has a line for each row if there are log-densities, and otherwise for each sequence.
-func scoreTable(r *modelRequest, scores *inference.Filtered) *Reply {
-	if scores.LogDensities != nil {
+// scoreTable has a line for each row if any of their scores are included, and otherwise for each sequence.
+func scoreTable(r *modelRequest, scores *rowScores) *Reply {
+	if scores.count() > 0 {
 		t := rowTable(r.Dataset)
-		addLogDensities(t, scores)
+		scores.addColumns(t)
 		return t.reply(r.Warnings, r.Responses.AllFileRows())
 	}
 	var t table[int]
@@ -71,11 +66,7 @@ func scoreTable(r *modelRequest, scores *inference.Filtered) *Reply {
 	return t.reply(r.Warnings, upTo(len(r.Responses.Ends)))
 }
 
-func addLogDensities(t *table[series.FileRow], filtered *inference.Filtered) {
-	t.addNumber("log_density", func(at series.FileRow) float64 { return filtered.LogDensities[at.Row] })
-}
-
-func writeScores(out *stream, data *series.Data, scores *inference.Filtered) {
+func writeScores(out *stream, data *series.Data, scores *rowScores) {
 	write := func(out *stream, score float64) {
 		out.text(`"log_likelihood":`)
 		out.number(score)
@@ -84,27 +75,20 @@ func writeScores(out *stream, data *series.Data, scores *inference.Filtered) {
 	}
 	write(out, floats.Sum(scores.LogLikelihoods))
 	out.text(",")
-	out.sequencesOfRows(data, 1, func(out *stream, sequence int) {
+	out.sequencesOfRows(data, max(1, scores.count()), func(out *stream, sequence int) {
 		write(out, scores.LogLikelihoods[sequence])
-		if scores.LogDensities != nil {
-			writeLogDensities(out, data, scores, sequence)
-		}
+		scores.writeMembers(out, data, sequence)
 	})
-}
-
-func writeLogDensities(out *stream, data *series.Data, filtered *inference.Filtered, sequence int) {
-	out.text(`,"log_densities":`)
-	out.numberRows(data.FileRows(sequence), 1, func(out *stream, row int) { out.number(filtered.LogDensities[row]) })
 }
 
 // Filter computes each row's state probabilities from the rows up to it. The reply is an api.Filtering, a table or an array.
 func (c *Call) Filter(stored job.Model, request *api.FilterRequest) (*Reply, error) {
 	format, err := parseFormat(request.Format, api.FormatCsv, api.FormatNpy)
-	if err := cmp.Or(err, checkInclude(request.Include, api.ScoreIncludeLogDensities)); err != nil {
+	scores, includeErr := parseRowScores(request.Include)
+	if err := cmp.Or(err, includeErr); err != nil {
 		return nil, err
 	}
-	densities := slices.Contains(request.Include, api.ScoreIncludeLogDensities)
-	if format == api.FormatNpy && densities {
+	if format == api.FormatNpy && scores.withDensities {
 		return nil, fault.Errorf(fault.InvalidField, "include has log_densities, but format=npy holds only the probabilities; /score gives the log-densities")
 	}
 	r, err := c.readFor(stored.HMM, dataFields{request.Transform, request.Start, request.Continuation, request.Continuations, request.UnknownSymbols},
@@ -117,48 +101,30 @@ func (c *Call) Filter(stored job.Model, request *api.FilterRequest) (*Reply, err
 	}
 	// A row's result must not depend on later rows, as it would if the training data were recognised.
 	r.start = r.start.asNewData()
-	filtered, err := c.runFilter(r, true, r.printed(format, r.model.States()+1))
-	if err != nil {
+	scores.withProbabilities, scores.mustBePossible = true, true
+	if err := c.scoreRows(r, scores, r.printed(format, r.model.States()+max(1, scores.count()))); err != nil {
 		return nil, err
 	}
 	switch format {
 	case api.FormatNpy:
-		return arrayReply(r, filtered.Probabilities, r.model.States()), nil
+		return scores.arrayReply(r), nil
 	case api.FormatCsv:
-		return c.printedOnPool(filterTable(r, &filtered, densities)), nil
+		return c.printedOnPool(filterTable(r, scores)), nil
 	}
-	return c.printedOnPool(jsonReply(r.Dataset, r.used, func(out *stream) { writeFiltering(out, r, &filtered, densities) })), nil
+	return c.printedOnPool(jsonReply(r.Dataset, r.used, func(out *stream) { writeFiltering(out, r, scores) })), nil
 }
 
-func filterTable(r *modelRequest, filtered *inference.Filtered, densities bool) *Reply {
+func filterTable(r *modelRequest, filtered *rowScores) *Reply {
 	t, probabilities := rowTable(r.Dataset), rowOf(filtered.Probabilities, r.model.States())
 	t.addState(r.model, func(at series.FileRow) int { return floats.MaxIdx(probabilities(at)) })
 	t.addProbabilities(r.model, probabilities)
-	if densities {
-		addLogDensities(t, filtered)
-	}
+	filtered.addColumns(t)
 	return t.reply(r.Warnings, r.Responses.AllFileRows())
 }
 
-// runFilter refuses a sequence of probability zero, since its state probabilities are undefined.
-func (c *Call) runFilter(r *modelRequest, keepProbabilities bool, printed int) (filtered inference.Filtered, err error) {
-	err = c.infer(r, computation{
-		bytes:   func(f inference.Footprint) int { return f.Filter(keepProbabilities) },
-		printed: printed,
-		run: func(bound *inference.Inference, worker *pool.Worker) (err error) {
-			filtered, err = bound.Filter(worker, keepProbabilities)
-			if err != nil {
-				return err
-			}
-			return bound.Impossible(filtered)
-		},
-	})
-	return filtered, err
-}
-
-func writeFiltering(out *stream, r *modelRequest, filtered *inference.Filtered, densities bool) {
+func writeFiltering(out *stream, r *modelRequest, filtered *rowScores) {
 	fingerprint, variables := r.model.Fingerprint(), r.model.Variables()
-	out.sequencesOfRows(r.Responses, r.model.States()+1, func(out *stream, sequence int) {
+	out.sequencesOfRows(r.Responses, r.model.States()+max(1, filtered.count()), func(out *stream, sequence int) {
 		out.text(`"log_likelihood":`)
 		out.number(filtered.LogLikelihoods[sequence])
 		out.text(`,"continuation":"`)
@@ -170,8 +136,6 @@ func writeFiltering(out *stream, r *modelRequest, filtered *inference.Filtered, 
 		out.buffer = appendContinuation(out.buffer, fingerprint, state)
 		out.text(`","probabilities":`)
 		out.rows(filtered.Probabilities, r.model.States(), r.Responses.FileRows(sequence))
-		if densities {
-			writeLogDensities(out, r.Responses, filtered, sequence)
-		}
+		filtered.writeMembers(out, r.Responses, sequence)
 	})
 }

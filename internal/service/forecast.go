@@ -140,7 +140,8 @@ func (c *Call) forecastOrigins(stored job.Model, request *api.ForecastRequest, f
 	if err := checkLimit("n_draws: the count of steps over all sequences and draws", draws*request.Horizon*len(r.Responses.Ends), maxForecastSteps); err != nil {
 		return origins{}, err
 	}
-	filtered, err := c.runFilter(r, false, 0)
+	filtered := rowScores{mustBePossible: true}
+	err := c.scoreRows(r, &filtered, 0)
 	from := origins{states: filtered.Ends, start: r.used, future: r.future}
 	if err == nil && draws > 0 {
 		from.draws, from.drawnStates, err = c.filterDraws(stored, r, draws, valueOf(request.Seed))

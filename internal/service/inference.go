@@ -32,6 +32,7 @@ type modelRequest struct {
 	start    startRequest
 	used     inference.Start // what start came to, once infer has run
 	lastRows [][]float64     // of each sequence, as they were sent, if the transform looks back
+	unknown  []bool          // nil, or marks the rows in which an unknown symbol was read as missing
 	lastTime func(sequence int) timeline.Moment
 }
 
@@ -84,7 +85,7 @@ func (c *Call) readFor(m *model.Model, fields dataFields, needed needs) (*modelR
 	c.recycle = true
 	covariate.FillHoles(r.Responses, variables)
 	if dropUnknown {
-		dropUnknownSymbols(r.Dataset, m.Emission.Spec)
+		r.unknown = dropUnknownSymbols(r.Dataset, m.Emission.Spec)
 	}
 	if transform.UsesPreviousRow() {
 		if err := cmp.Or(start.checkRows(transform), c.memory.Grow(lastRowsBytes(len(r.Responses.Ends), width))); err != nil {

@@ -21,7 +21,8 @@ func parseUnknownSymbols(asked *api.UnknownSymbols, missing bool) (bool, error) 
 }
 
 // dropUnknownSymbols makes a cell missing if its column has an alphabet that lacks it, and warns of how many there were.
-func dropUnknownSymbols(data *series.Dataset, spec emission.Spec) {
+// It marks their rows, apart from any that are held out, or returns nil if there are none.
+func dropUnknownSymbols(data *series.Dataset, spec emission.Spec) (marks []bool) {
 	alphabets := [][]string{spec.Symbols}
 	if spec.ColumnTypes != nil {
 		alphabets = convertAll(spec.ColumnTypes, func(column emission.ColumnType) []string { return column.Symbols })
@@ -42,12 +43,19 @@ func dropUnknownSymbols(data *series.Dataset, spec emission.Spec) {
 				}
 				column.Values[row] = math.NaN()
 				count++
+				if part == data {
+					if marks == nil {
+						marks = make([]bool, len(column.Values))
+					}
+					marks[row] = true
+				}
 			}
 		}
 	}
 	if count > 0 {
 		data.Warnings = append(data.Warnings, fault.Warnf("unknown_symbols", "cells with unknown symbols, such as %.40q, were read as missing: %d", example, count))
 	}
+	return marks
 }
 
 // knownSymbols marks those that are in an alphabet.
