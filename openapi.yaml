@@ -574,6 +574,40 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/FamilyList"}
         default: {$ref: "#/components/responses/Refusal"}
+  /compare:
+    post:
+      operationId: compare
+      tags: [models]
+      summary: Rank models, and classify sequences
+      description: |
+        Every model is scored on the same cells, which are those that all can score. Models whose columns or transforms differ are
+        refused as `incomparable_models`, and so is a density beside a probability.
+      parameters:
+        - $ref: "#/components/parameters/Fields"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/CompareRequest"}
+          text/csv:
+            schema: {$ref: "#/components/schemas/CSV"}
+          text/tab-separated-values:
+            schema: {$ref: "#/components/schemas/CSV"}
+          text/x-fasta:
+            schema: {$ref: "#/components/schemas/FASTA"}
+          application/x-npy:
+            schema: {$ref: "#/components/schemas/NPY"}
+      responses:
+        "200":
+          description: The models' scores and ranks, and each sequence's likeliest model.
+          headers:
+            X-Warning: {$ref: "#/components/headers/Warning"}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ModelComparison"}
+            text/csv:
+              schema: {type: string, description: "A line for each sequence, with its likeliest model."}
+        default: {$ref: "#/components/responses/Refusal"}
   /tables:
     post:
       operationId: describeTable

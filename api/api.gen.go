@@ -2676,6 +2676,13 @@ type Reference = any
 // Refusal An RFC 9457 problem.
 type Refusal = Problem
 
+// CompareParams defines parameters for Compare.
+type CompareParams struct {
+	// Fields Only with a CSV, FASTA or `.npy` body: the other fields of the JSON request and those of `FileOptions`,
+	// each a query parameter of its own name. A list is one CSV record, and an object is JSON text.
+	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
+}
+
 // FitParams defines parameters for Fit.
 type FitParams struct {
 	// Wait Seconds to wait for the job to end. Keep it well under the timeout of any proxy, which is often 30.
@@ -2786,6 +2793,9 @@ type DescribeTableParams struct {
 	// each a query parameter of its own name. A list is one CSV record, and an object is JSON text.
 	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
 }
+
+// CompareJSONRequestBody defines body for Compare for application/json ContentType.
+type CompareJSONRequestBody = CompareRequest
 
 // FitJSONRequestBody defines body for Fit for application/json ContentType.
 type FitJSONRequestBody = FitRequest
@@ -2920,6 +2930,26 @@ func WithRequestEditorFn(fn RequestEditorFn) ClientOption {
 
 // The interface specification for the client above.
 type ClientInterface interface {
+
+	// CompareWithBody Rank models, and classify sequences
+	//
+	// Every model is scored on the same cells, which are those that all can score. Models whose columns or transforms differ are
+	// refused as `incomparable_models`, and so is a density beside a probability.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /compare (the `Compare` operationId).
+	CompareWithBody(ctx context.Context, params *CompareParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// Compare Rank models, and classify sequences
+	//
+	// Every model is scored on the same cells, which are those that all can score. Models whose columns or transforms differ are
+	// refused as `incomparable_models`, and so is a density beside a probability.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /compare (the `Compare` operationId).
+	Compare(ctx context.Context, params *CompareParams, body CompareJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListFamilies List the emission families, with the options and parameters of each
 	//
@@ -3212,6 +3242,46 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /tables (the `DescribeTable` operationId).
 	DescribeTableWithBody(ctx context.Context, params *DescribeTableParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+}
+
+// CompareWithBody Rank models, and classify sequences
+//
+// Every model is scored on the same cells, which are those that all can score. Models whose columns or transforms differ are
+// refused as `incomparable_models`, and so is a density beside a probability.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /compare (the `Compare` operationId).
+func (c *Client) CompareWithBody(ctx context.Context, params *CompareParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCompareRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// Compare Rank models, and classify sequences
+//
+// Every model is scored on the same cells, which are those that all can score. Models whose columns or transforms differ are
+// refused as `incomparable_models`, and so is a density beside a probability.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /compare (the `Compare` operationId).
+func (c *Client) Compare(ctx context.Context, params *CompareParams, body CompareJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCompareRequest(c.Server, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
 }
 
 // ListFamilies List the emission families, with the options and parameters of each
@@ -3904,6 +3974,69 @@ func (c *Client) DescribeTableWithBody(ctx context.Context, params *DescribeTabl
 		return nil, err
 	}
 	return c.Client.Do(req)
+}
+
+// NewCompareRequest calls the generic Compare builder with application/json body
+func NewCompareRequest(server string, params *CompareParams, body CompareJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCompareRequestWithBody(server, params, "application/json", bodyReader)
+}
+
+// NewCompareRequestWithBody constructs an http.Request for the Compare method, with any body, and a specified content type
+func NewCompareRequestWithBody(server string, params *CompareParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/compare"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "fields", params.Fields, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "object", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
 }
 
 // NewListFamiliesRequest constructs an http.Request for the ListFamilies method
@@ -5404,6 +5537,26 @@ func WithBaseURL(baseURL string) ClientOption {
 // ClientWithResponsesInterface is the interface specification for the client with responses above.
 type ClientWithResponsesInterface interface {
 
+	// CompareWithBodyWithResponse Rank models, and classify sequences
+	//
+	// Every model is scored on the same cells, which are those that all can score. Models whose columns or transforms differ are
+	// refused as `incomparable_models`, and so is a density beside a probability.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /compare (the `Compare` operationId).
+	CompareWithBodyWithResponse(ctx context.Context, params *CompareParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CompareResponse, error)
+
+	// CompareWithResponse Rank models, and classify sequences
+	//
+	// Every model is scored on the same cells, which are those that all can score. Models whose columns or transforms differ are
+	// refused as `incomparable_models`, and so is a density beside a probability.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /compare (the `Compare` operationId).
+	CompareWithResponse(ctx context.Context, params *CompareParams, body CompareJSONRequestBody, reqEditors ...RequestEditorFn) (*CompareResponse, error)
+
 	// ListFamiliesWithResponse List the emission families, with the options and parameters of each
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -5725,6 +5878,61 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /tables (the `DescribeTable` operationId).
 	DescribeTableWithBodyWithResponse(ctx context.Context, params *DescribeTableParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DescribeTableResponse, error)
+}
+
+// CompareResponse200Headers the declared response headers of an HTTP 200 response for Compare
+type CompareResponse200Headers struct {
+	XWarning *string
+}
+
+type CompareResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ModelComparison
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refusal
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *CompareResponse200Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r CompareResponse) GetJSON200() *ModelComparison {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r CompareResponse) GetApplicationProblemJSONDefault() *Refusal {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CompareResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CompareResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CompareResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CompareResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
 }
 
 type ListFamiliesResponse struct {
@@ -7101,6 +7309,38 @@ func (r DescribeTableResponse) ContentType() string {
 	return ""
 }
 
+// CompareWithBodyWithResponse Rank models, and classify sequences
+//
+// Every model is scored on the same cells, which are those that all can score. Models whose columns or transforms differ are
+// refused as `incomparable_models`, and so is a density beside a probability.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /compare (the `Compare` operationId).
+func (c *ClientWithResponses) CompareWithBodyWithResponse(ctx context.Context, params *CompareParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CompareResponse, error) {
+	rsp, err := c.CompareWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCompareResponse(rsp)
+}
+
+// CompareWithResponse Rank models, and classify sequences
+//
+// Every model is scored on the same cells, which are those that all can score. Models whose columns or transforms differ are
+// refused as `incomparable_models`, and so is a density beside a probability.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /compare (the `Compare` operationId).
+func (c *ClientWithResponses) CompareWithResponse(ctx context.Context, params *CompareParams, body CompareJSONRequestBody, reqEditors ...RequestEditorFn) (*CompareResponse, error) {
+	rsp, err := c.Compare(ctx, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCompareResponse(rsp)
+}
+
 // ListFamiliesWithResponse List the emission families, with the options and parameters of each
 //
 // Returns a wrapper object for the known response body format(s).
@@ -7661,6 +7901,55 @@ func (c *ClientWithResponses) DescribeTableWithBodyWithResponse(ctx context.Cont
 		return nil, err
 	}
 	return ParseDescribeTableResponse(rsp)
+}
+
+// ParseCompareResponse parses an HTTP response from a CompareWithResponse call
+func ParseCompareResponse(rsp *http.Response) (*CompareResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CompareResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ModelComparison
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refusal
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (text/csv) unsupported
+
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers CompareResponse200Headers
+		if values := rsp.Header.Values("X-Warning"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "X-Warning", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.XWarning = &value
+		}
+		response.Headers200 = &headers
+	}
+
+	return response, nil
 }
 
 // ParseListFamiliesResponse parses an HTTP response from a ListFamiliesWithResponse call

@@ -216,8 +216,13 @@ type Criteria struct {
 }
 
 func (s *search) criteria(logLikelihood float64) Criteria {
-	p, n, deviance := float64(s.space.Free), float64(s.observations), -2*logLikelihood
-	c := Criteria{s.space.States(), s.space.Free, logLikelihood, deviance + 2*p, deviance + p*math.Log(n), math.NaN()}
+	return NewCriteria(s.space.States(), s.space.Free, s.observations, logLikelihood)
+}
+
+// NewCriteria gives those of a model with some states and free parameters, on some observed rows.
+func NewCriteria(states, parameters, observations int, logLikelihood float64) Criteria {
+	p, n, deviance := float64(parameters), float64(observations), -2*logLikelihood
+	c := Criteria{states, parameters, logLikelihood, deviance + 2*p, deviance + p*math.Log(n), math.NaN()}
 	if n > p+1 {
 		c.AICc = c.AIC + 2*p*(p+1)/(n-p-1)
 	}

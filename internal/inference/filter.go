@@ -59,6 +59,28 @@ func (in *Inference) Filter(w *pool.Worker, keepProbabilities bool) (Filtered, e
 	return *out, err
 }
 
+// ScoreRows is Score for some of the observed rows, each given all the rows before it. An impossible sequence is −Inf
+// whichever row makes it so.
+func (in *Inference) ScoreRows(w *pool.Worker, counted []bool) ([]float64, error) {
+	filtered, err := in.Filter(w, false)
+	if err != nil {
+		return nil, err
+	}
+	for sequence, span := range in.Data.Spans() {
+		if math.IsInf(filtered.LogLikelihoods[sequence], -1) {
+			continue
+		}
+		sum := 0.0
+		for row := span.From; row < span.To; row++ {
+			if counted[row] {
+				sum += filtered.LogDensities[row]
+			}
+		}
+		filtered.LogLikelihoods[sequence] = sum
+	}
+	return filtered.LogLikelihoods, nil
+}
+
 // FilterStateSize is the length of what a filter needs in order to go on with later rows: the
 // log-probabilities of the states, or of their phases, and then the rows that an autoregression looks back on.
 func FilterStateSize(m *model.Model) int {

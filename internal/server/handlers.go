@@ -144,6 +144,14 @@ func withFormats[Fields any](useCase func(*service.Call, job.Model, *Fields) (*s
 	}
 }
 
+func compare(r *request) (any, error) {
+	return withBody(func(call *service.Call, fields *api.CompareRequest) (*service.Reply, error) {
+		r.writer.Header().Add("Vary", "Accept")
+		fields.Format = r.negotiateFormat(fields.Format, []api.Format{api.FormatCsv})
+		return call.Compare(fields)
+	})(r)
+}
+
 // negotiateFormat prefers the query, then the body's field, then the Accept header. It returns nil for the default.
 func (r *request) negotiateFormat(field *api.Format, offered []api.Format) *api.Format {
 	if format := r.URL.Query().Get("format"); format != "" {

@@ -257,6 +257,8 @@ func TestEstimatesCoverThePeak(t *testing.T) {
 		{"import", "", "/models", discrete},
 		{"import of zeros", "", "/models", modelOf("poisson", 100, `"rates": `+listOf(100, rows(100*n, upTo(2))))},
 		{"score", gaussian, "/score", "{" + long + "}"},
+		{"tail probabilities", gaussian, "/score", "{" + some(100_000, number) + `, "include": ["tail_probabilities"]}`},
+		{"compare", gaussian, "/compare", "{" + long + `, "models": ["MODEL", "MODEL", "MODEL"]}`},
 		{"score symbols", discrete, "/score", "{" + some(10_000, upTo(symbols)) + "}"},
 		{"decode", gaussian, "/decode", "{" + long + `, "include": ["comparison"]}`},
 		{"drawn paths", gaussian, "/decode", "{" + some(20_000, number) + `, "include": ["paths"], "n_paths": 200}`},
@@ -301,6 +303,8 @@ func TestEstimatesCoverThePeak(t *testing.T) {
 			s, target := newTestServer(t, roomy(memory)), c.path+"?wait=3600"
 			if c.model == withErrors {
 				target = "/models/" + call[api.Job](s, "POST /fit", withErrors, 200).Result.ModelID.String() + c.path
+			} else if c.path == "/compare" {
+				target, c.body = c.path, strings.ReplaceAll(c.body, "MODEL", strings.TrimPrefix(s.store(c.model), "/models/"))
 			} else if c.model != "" {
 				target = s.store(c.model) + c.path
 			} else if c.path != "/fit" {

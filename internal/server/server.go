@@ -67,6 +67,7 @@ func New(config Config) http.Handler {
 	keyed.Post("/models/{id}/diagnose", s.serve(withModelAndBody((*service.Call).Diagnose)))
 	keyed.Post("/models/{id}/update", s.serve(update))
 
+	keyed.Post("/compare", s.serve(compare, "format"))
 	keyed.Post("/tables", s.serve(describeFile))
 
 	keyed.Method(http.MethodGet, "/metrics", s.Metrics.Handler()) // keyed, since they describe the last fit

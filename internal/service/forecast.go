@@ -141,7 +141,7 @@ func (c *Call) forecastOrigins(stored job.Model, request *api.ForecastRequest, f
 		return origins{}, err
 	}
 	filtered := rowScores{mustBePossible: true}
-	err := c.scoreRows(r, &filtered, 0)
+	err = c.scoreRows(r, &filtered, 0)
 	from := origins{states: filtered.Ends, start: r.used, future: r.future}
 	if err == nil && draws > 0 {
 		from.draws, from.drawnStates, err = c.filterDraws(stored, r, draws, valueOf(request.Seed))

@@ -15,6 +15,7 @@ import (
 const (
 	CodeUnknownField = "unknown_field"
 	CodeContinuation = "invalid_continuation"
+	CodeIncomparable = "incomparable_models"
 	CodeNotFound     = "not_found"
 	CodeCancelled    = "job_cancelled"
 	CodeQueueFull    = "queue_full"
