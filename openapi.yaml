@@ -1299,6 +1299,7 @@ components:
         lifetime_seconds: {$ref: "#/components/schemas/Lifetime"}
         name: {$ref: "#/components/schemas/Name"}
         tags: {$ref: "#/components/schemas/Tags"}
+        per_group: {type: boolean, default: false, description: "Fit a model to each group of a table, or to each of `sequences`, up to 2,000. The job then has `groups` in place of `result`. A model is named after its group, or `NAME.GROUP` if there is a `name`."}
         refit: {type: boolean, default: false, description: "After validation, fit the chosen count again to all the data."}
         n_bootstrap: {type: integer, minimum: 1, maximum: 100000, description: "Refit so many replicates that are drawn from the fitted model, for the intervals in `bootstrap`. 1,000 is usual."}
         n_test_samples: {type: integer, minimum: 1, maximum: 100000, description: "Test the number of states against one more, on so many replicates, for `likelihood_ratio_test`. 199 is usual. Not with `initial_params` or `labels`."}
@@ -1340,6 +1341,7 @@ components:
             A stored model's id or name. It is one more start of the search, and the new states are numbered and named to match its own.
             It sets the default number of states and, if `emission_type` is left out, the default specification.
             It may be the request's own `name` before any model has that.
+            With `per_group`, each group is aligned to its own `ALIGN_TO.GROUP`, if that exists.
           type: string
         fixed:
           description: Parts, rows or single entries that are held at their initial values. A full covariance is fixed whole, for each state, and not entry by entry.
@@ -1381,7 +1383,35 @@ components:
         finished_at: {type: string, format: date-time}
         progress: {$ref: "#/components/schemas/Progress"}
         result: {$ref: "#/components/schemas/FitResult"}
+        groups: {type: array, items: {$ref: "#/components/schemas/GroupResult"}, x-go-type-skip-optional-pointer: true, x-omitzero: true, description: "In place of `result` in a fit with `per_group`, in the order of their first rows. A job that failed with `groups_failed` has them too."}
         error: {$ref: "#/components/schemas/Problem"}
+    GroupResult:
+      description: One group of a fit with `per_group`. It has either `result` or `error`.
+      type: object
+      additionalProperties: false
+      required: [group]
+      properties:
+        group: {type: string, description: "The value in the column of groups, or the number of the sequence from 0."}
+        model_id: {type: string, format: uuid}
+        name: {type: string, description: Of the model.}
+        version: {type: integer, description: Of the model.}
+        result: {$ref: "#/components/schemas/ShortResult"}
+        error: {$ref: "#/components/schemas/Problem"}
+    ShortResult:
+      description: The main fields of a `FitResult`. `GET /models/{id}` has the whole of it.
+      type: object
+      additionalProperties: false
+      required: [n_hidden_states, log_likelihood, n_parameters, n_observations, aic, bic, converged, warnings]
+      properties:
+        n_hidden_states: {type: integer}
+        log_likelihood: {type: number, format: double}
+        n_parameters: {type: integer}
+        n_observations: {type: integer}
+        aic: {type: number, format: double}
+        bic: {type: number, format: double}
+        converged: {type: boolean}
+        aligned_to: {type: string, description: "The id of the model that `align_to` found for the group. Absent if it found none."}
+        warnings: {type: array, items: {$ref: "#/components/schemas/Warning"}}
     JobStatus:
       type: string
       enum: [queued, running, succeeded, failed, cancelled]
@@ -1406,6 +1436,8 @@ components:
         restarts_total: {type: integer, description: "Of all the numbers of states to be tried, so it grows if the range is extended."}
         replicates_done: {type: integer, x-go-type-skip-optional-pointer: true, x-omitzero: true, description: "Of the bootstrap and the test together. Absent until one is."}
         replicates_total: {type: integer, x-go-type-skip-optional-pointer: true, x-omitzero: true, description: "The test's fit of the data itself counts as one. Absent if there are none."}
+        groups_done: {type: integer, description: "With `per_group`: those that are fitted or have failed. The other counts are then sums over the groups that have begun."}
+        groups_total: {type: integer, description: "With `per_group`."}
         best_log_likelihood: {type: [number, "null"], format: double, description: "Of all the training data, with any number of states. Null until one is known."}
     Stage:
       description: What a fit is doing. While several numbers of states are being tried, it is the stage of the largest.

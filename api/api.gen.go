@@ -1294,6 +1294,7 @@ type FitRequest struct {
 	// AlignTo A stored model's id or name. It is one more start of the search, and the new states are numbered and named to match its own.
 	// It sets the default number of states and, if `emission_type` is left out, the default specification.
 	// It may be the request's own `name` before any model has that.
+	// With `per_group`, each group is aligned to its own `ALIGN_TO.GROUP`, if that exists.
 	AlignTo *string `json:"align_to,omitempty"`
 
 	// AROrder Gaussian and discrete: the earlier rows that each state regresses on, or the earlier symbols that each symbol depends on. The likelihood is conditional on each sequence's first so many.
@@ -1379,6 +1380,9 @@ type FitRequest struct {
 
 	// OrderByColumn The column that `order_by` looks at: its position among the fitted columns, from 0, or its name in a file. By default the first.
 	OrderByColumn any `json:"order_by_column,omitempty"`
+
+	// PerGroup Fit a model to each group of a table, or to each of `sequences`, up to 2,000. The job then has `groups` in place of `result`. A model is named after its group, or `NAME.GROUP` if there is a `name`.
+	PerGroup *bool `json:"per_group,omitempty"`
 
 	// Pseudocounts Added to each expected count of a part.
 	Pseudocounts *Pseudocounts `json:"pseudocounts,omitempty"`
@@ -1622,6 +1626,25 @@ type ForecastStep struct {
 // Format Of the reply; also a query parameter with any body. By default `csv` or `npy` if `Accept` prefers `text/csv` or `application/x-npy`, else `json`. `npy` is one NumPy array with the rows in the order that they were sent, and is not for forecasts. `bed` is for decoding FASTA or a binned track.
 type Format string
 
+// GroupResult One group of a fit with `per_group`. It has either `result` or `error`.
+type GroupResult struct {
+	// Error An RFC 9457 problem.
+	Error *Problem `json:"error,omitempty"`
+
+	// Group The value in the column of groups, or the number of the sequence from 0.
+	Group   string              `json:"group"`
+	ModelID *openapi_types.UUID `json:"model_id,omitempty"`
+
+	// Name Of the model.
+	Name *string `json:"name,omitempty"`
+
+	// Result The main fields of a `FitResult`. `GET /models/{id}` has the whole of it.
+	Result *ShortResult `json:"result,omitempty"`
+
+	// Version Of the model.
+	Version *int `json:"version,omitempty"`
+}
+
 // Include defines model for Include.
 type Include string
 
@@ -1667,13 +1690,16 @@ type Job struct {
 	CreatedAt time.Time `json:"created_at"`
 
 	// Error An RFC 9457 problem.
-	Error      *Problem           `json:"error,omitempty"`
-	FinishedAt *time.Time         `json:"finished_at,omitempty"`
-	ID         openapi_types.UUID `json:"id"`
-	Progress   Progress           `json:"progress"`
-	Result     *FitResult         `json:"result,omitempty"`
-	StartedAt  *time.Time         `json:"started_at,omitempty"`
-	Status     JobStatus          `json:"status"`
+	Error      *Problem   `json:"error,omitempty"`
+	FinishedAt *time.Time `json:"finished_at,omitempty"`
+
+	// Groups In place of `result` in a fit with `per_group`, in the order of their first rows. A job that failed with `groups_failed` has them too.
+	Groups    []GroupResult      `json:"groups,omitempty,omitzero"`
+	ID        openapi_types.UUID `json:"id"`
+	Progress  Progress           `json:"progress"`
+	Result    *FitResult         `json:"result,omitempty"`
+	StartedAt *time.Time         `json:"started_at,omitempty"`
+	Status    JobStatus          `json:"status"`
 }
 
 // JobList defines model for JobList.
@@ -1911,6 +1937,12 @@ type Progress struct {
 
 	// ElapsedSeconds Since the job started, or until it ended.
 	ElapsedSeconds float64 `json:"elapsed_seconds"`
+
+	// GroupsDone With `per_group`: those that are fitted or have failed. The other counts are then sums over the groups that have begun.
+	GroupsDone *int `json:"groups_done,omitempty"`
+
+	// GroupsTotal With `per_group`.
+	GroupsTotal *int `json:"groups_total,omitempty"`
 
 	// Iterations So far, over all restarts.
 	Iterations int `json:"iterations"`
@@ -2265,6 +2297,21 @@ type SequenceScore struct {
 
 // Sequences Independent sequences with the same columns. Give either this or `observations`.
 type Sequences = []Observations
+
+// ShortResult The main fields of a `FitResult`. `GET /models/{id}` has the whole of it.
+type ShortResult struct {
+	AIC float64 `json:"aic"`
+
+	// AlignedTo The id of the model that `align_to` found for the group. Absent if it found none.
+	AlignedTo     *string   `json:"aligned_to,omitempty"`
+	BIC           float64   `json:"bic"`
+	Converged     bool      `json:"converged"`
+	LogLikelihood float64   `json:"log_likelihood"`
+	NHiddenStates int       `json:"n_hidden_states"`
+	NObservations int       `json:"n_observations"`
+	NParameters   int       `json:"n_parameters"`
+	Warnings      []Warning `json:"warnings"`
+}
 
 // Stage What a fit is doing. While several numbers of states are being tried, it is the stage of the largest.
 type Stage string

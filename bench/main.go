@@ -39,6 +39,7 @@ var sections = []section{
 	{"small", "Small calls", small},
 	{"memory", "Peak memory", memory},
 	{"replicas", "Replicas", replicas},
+	{"groups", "A model for each group", groups},
 	{"bootstrap", "The bootstrap and its test", bootstrap},
 	{"coverage", "Coverage of intervals", coverage},
 	{"percentiles", "The bootstrap's intervals", percentiles},

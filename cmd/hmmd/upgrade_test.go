@@ -229,10 +229,10 @@ func TestReleasedRecordsKeepTheirBytes(t *testing.T) {
 				return record.EncodeModel(m)
 			},
 			"inputs": func(stored []byte) ([]byte, error) { // each is short enough for one chunk
-				input, err := record.ReadInput(bytes.NewReader(stored))
+				fits, err := record.ReadFits(func(number int) ([]byte, error) { return [][]byte{stored, nil}[min(number, 1)], nil })
 				hmmtest.OK(t, err)
 				var again bytes.Buffer
-				err = record.WriteInput(&again, input)
+				err = record.WriteFits(&again, fits)
 				return again.Bytes(), err
 			},
 		} {

@@ -62,6 +62,24 @@ func (r *Resolved) Memory(workers int, delegated bool) int {
 	return bytes + max(searching, r.replicateMemory(workers, delegated))
 }
 
+// Values bounds the numbers that the fitted model is written with.
+func (r *Resolved) Values() int { return r.largestModel().Values() }
+
+func (r *Resolved) largestModel() inference.Footprint {
+	return inference.NewFootprint(r.layout, r.possibleCounts()[0], r.request.Responses, 1).WithLogit(r.logit.Len())
+}
+
+// ResultMemory estimates, from above, what a result without a path takes from the end of its fit until it is stored.
+func (r *Resolved) ResultMemory() int {
+	const copies = 5 // as it was fitted, encoded and read back, and in a backend's buffers
+	f := r.largestModel()
+	bytes := 4096 + f.Model() + 512*f.States + 8*r.request.MaxIterations + 256*cmp.Or(r.restarts, defaultRestarts) + 8*r.request.TestReplicates
+	if r.request.KeepUncertainty || r.request.BootstrapReplicates > 0 {
+		bytes += 8 * f.Model()
+	}
+	return copies * bytes
+}
+
 // replicateMemory covers a replicate and its fit on each worker, and the outcomes of all of them.
 func (r *Resolved) replicateMemory(workers int, delegated bool) int {
 	refits, tests, states := r.request.BootstrapReplicates, r.request.TestReplicates, r.possibleCounts()[0]

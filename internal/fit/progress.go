@@ -36,6 +36,8 @@ type Snapshot struct {
 	// Of the bootstrap and the test together.
 	ReplicatesDone  int `cbor:"ReplicatesDone,omitzero"`
 	ReplicatesTotal int `cbor:"ReplicatesTotal,omitzero"`
+
+	GroupsDone int `cbor:"GroupsDone,omitzero"` // in the sum over a job's groups
 }
 
 // Progress is written by a fit, and may be read while it runs.

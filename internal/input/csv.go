@@ -33,8 +33,15 @@ type csvReader struct {
 	labelReserve int // bytes that are reserved for labels to come
 }
 
+func (f *File) openSheet(text []byte) (*sheet.Sheet, error) {
+	if f.whole != nil {
+		return f.whole.Of(f.part), nil
+	}
+	return sheet.Open(text, f.Options)
+}
+
 func (f *File) readCSV(text []byte, t *table) (*series.Data, error) {
-	s, err := sheet.Open(text, f.Options)
+	s, err := f.openSheet(text)
 	if err != nil {
 		return nil, err
 	}
@@ -126,17 +133,11 @@ func (r *csvReader) row(cells []string) error {
 	if err := r.beginRow(); err != nil {
 		return err
 	}
-	if s.Group >= 0 {
-		if cells[s.Group] == "" {
-			return r.fault(s.Group, "is empty, so group gives the row no sequence")
-		}
-		if err := r.grouping.add(s.Symbol(cells[s.Group]), r.table); err != nil {
-			return err
-		}
-	} else if r.BlankLines != "" {
-		if err := r.grouping.addUnnamed(r.source.Parted, r.table); err != nil {
-			return err
-		}
+	if s.Group >= 0 && cells[s.Group] == "" {
+		return r.fault(s.Group, "is empty, so group gives the row no sequence")
+	}
+	if err := r.addToGroup(cells); err != nil {
+		return err
 	}
 	if r.times != nil {
 		s.AddTime(r.times, &s.Time, cells)
@@ -161,6 +162,17 @@ func (r *csvReader) row(cells []string) error {
 	}
 	if r.Found.Times != nil {
 		return r.addLabel(cells[s.Index])
+	}
+	return nil
+}
+
+// addToGroup gives a row its sequence, if a column or empty lines part the rows.
+func (r *csvReader) addToGroup(cells []string) error {
+	switch s := r.sheet; {
+	case s.Group >= 0:
+		return r.grouping.add(s.Symbol(cells[s.Group]), r.table)
+	case r.BlankLines != "":
+		return r.grouping.addUnnamed(r.source.Parted, r.table)
 	}
 	return nil
 }

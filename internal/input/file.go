@@ -37,6 +37,10 @@ type File struct {
 	// A model's step and order of dates give way to a file that plainly has others.
 	rememberedStep bool
 	usualDateOrder string
+
+	// A group's rows are a part of a table that is open already, in place of Text.
+	whole *sheet.Sheet
+	part  sheet.Part
 }
 
 // DefaultTo takes from a model's recipe whatever the request has left out.
@@ -106,17 +110,26 @@ func (b *Body) Found() *Found {
 	return &found
 }
 
-func (b *Body) readFile(t *table) (*series.Data, error) {
+// decodeFile gives the file's text, and tells the file what the table expects of it.
+func (b *Body) decodeFile(t *table) ([]byte, error) {
 	f := b.File
 	f.Covariates, f.Booleans = b.Covariates, slices.Contains(b.Flags, true)
-	text, err := sheet.Decode(f.Text, f.Encoding, b.Memory)
-	if err != nil {
-		return nil, err
-	}
 	if t.symbolic {
 		f.Cells = sheet.Symbols
 	} else if t.mixed != nil {
 		f.Cells, f.Width = sheet.Both, len(t.mixed)
+	}
+	if f.whole != nil {
+		return f.part.Text, nil
+	}
+	return sheet.Decode(f.Text, f.Encoding, b.Memory)
+}
+
+func (b *Body) readFile(t *table) (*series.Data, error) {
+	f := b.File
+	text, err := b.decodeFile(t)
+	if err != nil {
+		return nil, err
 	}
 	if f.FASTA {
 		var data *series.Data

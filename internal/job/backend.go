@@ -3,7 +3,6 @@ package job
 import (
 	"context"
 	"errors"
-	"math"
 	"time"
 
 	"github.com/google/uuid"
@@ -39,9 +38,9 @@ type Backend interface {
 	// do not give its id out before then.
 	Submit(ctx context.Context, request Request) (Job, error)
 	// Job returns a job once it has ended, or as it stands after wait. When a job is seen
-	// to have succeeded, its model is already stored.
+	// to have succeeded, its models are already stored.
 	Job(ctx context.Context, id uuid.UUID, wait time.Duration) (Job, error)
-	// Jobs leaves out the results. Like Models, it lists a record that Job refuses with ErrUnreadable, if it can tell enough of it.
+	// Jobs leaves out the results and the groups. Like Models, it lists a record that Job refuses with ErrUnreadable, if it can tell enough of it.
 	Jobs(ctx context.Context, page Page) ([]Job, error)
 	// Cancel returns a job once it has stopped. A job that had ended is unchanged.
 	Cancel(ctx context.Context, id uuid.UUID) (Job, error)
@@ -64,9 +63,10 @@ type Backend interface {
 	Counts() Counts
 }
 
-// Request asks for a fit.
+// Request asks for a fit, or for one to each of some groups.
 type Request struct {
-	Fit *fit.Resolved
+	Fit    *fit.Resolved // or else
+	Groups Fits          // whose models take their groups' names, and are all stored at once
 	// IdempotencyKey, unless it is empty, makes the same request return the same job for as long as that is kept.
 	IdempotencyKey string
 	Lifetime       time.Duration // of the model, from when it is made; 0 keeps it until it is deleted
@@ -75,6 +75,28 @@ type Request struct {
 	// Release, unless it is nil, is called exactly once, when the backend no longer holds the data:
 	// as the job ends, or before Submit returns if it makes no job.
 	Release func()
+}
+
+// Fits lists those of either kind of request.
+func (r Request) Fits() Fits {
+	if r.Groups != nil {
+		return r.Groups
+	}
+	return Fits{{Resolved: r.Fit}}
+}
+
+// Names lists those of the models that the request makes.
+func (r Request) Names() (names []string) {
+	for _, f := range r.Fits() {
+		name := r.Naming.Name
+		if f.Group != nil {
+			name = f.Group.Name
+		}
+		if name != "" && f.Resolved != nil {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // Page selects part of a list, which runs from the newest record to the oldest.
@@ -137,18 +159,15 @@ func (c *Config) Share(limit int) int { return min(limit, max(limit/max(c.Owners
 // Within reports whether a use keeps to a limit, which is none if it is 0.
 func Within(use, limit int) bool { return limit == 0 || use <= limit }
 
-// Usage is what counts against the caps. An unfinished job counts as one model of no size,
-// so that a job that was accepted always has room for its model.
+// Usage is what counts against the caps. An unfinished job counts as the models that it may make, of no size,
+// so that a job that was accepted always has room for them.
 type Usage struct{ Models, Bytes int }
 
-// HasRoom reports whether an owner may add a model. The total includes the models of owners whose keys are gone.
-func (c *Config) HasRoom(own, total Usage, bytes int) bool {
-	return Within(own.Models+1, c.Share(c.Models)) && Within(total.Models+1, c.Models) && c.HasRoomToGrow(own, total, bytes)
-}
-
-// HasRoomToGrow is HasRoom for a model that takes the place of others, and so adds only a difference in bytes.
-func (c *Config) HasRoomToGrow(own, total Usage, bytes int) bool {
-	return Within(own.Bytes+bytes, c.Share(c.ModelBytes)) && Within(total.Bytes+bytes, c.ModelBytes)
+// HasRoom reports whether an owner's usage may grow by so much. Models that take the places of others add no models, and
+// only a difference in bytes. The total includes the models of owners whose keys are gone.
+func (c *Config) HasRoom(own, total, more Usage) bool {
+	return (more.Models <= 0 || Within(own.Models+more.Models, c.Share(c.Models)) && Within(total.Models+more.Models, c.Models)) &&
+		Within(own.Bytes+more.Bytes, c.Share(c.ModelBytes)) && Within(total.Bytes+more.Bytes, c.ModelBytes)
 }
 
 // Run computes a job on the pool, within the limit on its time. If it is stopped, the error is the cause.
@@ -164,6 +183,3 @@ func (c *Config) Run(ctx context.Context, compute func(context.Context, *pool.Wo
 	}
 	return err
 }
-
-// SizeClass groups fits whose worst-case costs are within a factor of 32.
-func SizeClass(r *fit.Resolved) int { return int(math.Log2(r.Cost()) / 5) }

@@ -2,6 +2,7 @@
 package job
 
 import (
+	"errors"
 	"time"
 
 	"github.com/google/uuid"
@@ -24,7 +25,7 @@ const (
 	Cancelled Status = "cancelled"
 )
 
-// Job is a snapshot of one fit.
+// Job is a snapshot of one fit, or of the fits to some groups.
 type Job struct {
 	ID       uuid.UUID    `cbor:"ID"`
 	Owner    string       `cbor:"Owner"`
@@ -42,6 +43,10 @@ type Job struct {
 	Naming       Naming `cbor:"Naming,omitzero"`       // that its model is stored with
 	ModelVersion int    `cbor:"ModelVersion,omitzero"` // if it succeeded, and has a name
 
+	// A job of groups has these in place of a result and a model.
+	GroupCount int           `cbor:"GroupCount,omitzero"`
+	Groups     []GroupResult `cbor:"Groups,omitzero"` // if it succeeded, or failed with GroupsFailed
+
 	// What the caller asked to see. The result's path is kept only with the model, since the caps on storage count that.
 	ShowsPath  bool `cbor:"ShowsPath,omitzero"`
 	ShowsModel bool `cbor:"ShowsModel,omitzero"` // however large
@@ -50,10 +55,23 @@ type Job struct {
 // Ended reports whether the job has its last status.
 func (j *Job) Ended() bool { return j.Status != Queued && j.Status != Running }
 
+// Models is the most that the job makes.
+func (j *Job) Models() int { return max(j.GroupCount, 1) }
+
+// HasResults reports whether the whole job has a Result or Groups, which a summary leaves out.
+func (j *Job) HasResults() bool {
+	refusal, refused := errors.AsType[*fault.Error](j.Err)
+	return j.Status == Succeeded || refused && refusal.Code == GroupsFailed
+}
+
+// DropResults makes the job a summary.
+func (j *Job) DropResults() { j.Result, j.Groups = nil, nil }
+
 // Codes of the *fault.Error with which a backend fails a job.
 const (
-	TimedOut = "job_timed_out"
-	Crashed  = "job_crashed" // the process died each time that it ran the job, or a task of it kept failing
+	TimedOut     = "job_timed_out"
+	GroupsFailed = "groups_failed" // all of them
+	Crashed      = "job_crashed"   // the process died each time that it ran the job, or a task of it kept failing
 )
 
 type Model struct {

@@ -86,10 +86,12 @@ func (m *Metrics) ObserveJob(j job.Job) {
 	m.jobs.WithLabelValues(string(j.Status)).Inc()
 	m.iterations.Add(float64(j.Progress.Iterations))
 	m.ObserveFallbacks(j.Progress.LogSpaceFallbacks)
+	if j.Status == job.Succeeded {
+		m.fitTime.Observe(j.Finished.Sub(j.Started).Seconds())
+	}
 	if j.Result == nil {
 		return
 	}
-	m.fitTime.Observe(j.Finished.Sub(j.Started).Seconds())
 	m.lastLogLikelihood.Set(j.Result.LogLikelihood)
 	m.logLikelihoodPerObservation.Observe(j.Result.LogLikelihood / float64(j.Result.Observations))
 	for _, restart := range j.Result.Restarts {

@@ -41,6 +41,9 @@ func reply(w http.ResponseWriter, r *http.Request, result any) error {
 			return nil
 		}
 		addStatus(result.Error)
+		for _, group := range result.Groups {
+			addStatus(group.Error)
+		}
 		if r.Method == http.MethodPost && result.Status != api.JobStatusSucceeded {
 			status = http.StatusAccepted
 			w.Header().Set("Location", "/jobs/"+result.ID.String())

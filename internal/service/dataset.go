@@ -9,7 +9,6 @@ import (
 	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
-	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/input"
 	"github.com/hmmd/hmmd/internal/input/sheet"
 	"github.com/hmmd/hmmd/internal/pool"
@@ -38,8 +37,8 @@ type schema struct {
 func isSymbolic(family emission.Type) bool { return family.Family().Support.Symbolic }
 func isBinary(family emission.Type) bool   { return family.Family().Support.Binary }
 
-// read parses the observations. Nothing else tells the reader what to expect.
-func (c *Call) read(s schema) (*input.Found, error) {
+// expect tells the body how it is to be read. Nothing else does.
+func (c *Call) expect(s schema) {
 	c.body.Covariates = s.covariates
 	if file := c.body.File; file != nil {
 		if s.recipe != nil {
@@ -50,17 +49,22 @@ func (c *Call) read(s schema) (*input.Found, error) {
 		file.KeepTimes, file.Survey, file.SkipValues = s.keepTimes, s.survey, s.skipValues
 		file.KeepLabels, file.StateNames = s.keepLabels, s.stateNames
 	}
-	if array := c.body.Array; array != nil {
-		if err := cmp.Or(array.CheckColumns(s.recipe), sheet.CheckPlanar(s.transform, array.Columns)); err != nil {
-			return c.body.Found(), err
-		}
-	}
 	if types := typesOf(s.ColumnTypes); slices.ContainsFunc(types, isSymbolic) {
 		c.body.Mixed = convertAll(types, isSymbolic)
 	}
 	c.body.Flags = []bool{isBinary(s.Type)}
 	if s.Type == emission.Mixed {
 		c.body.Flags = convertAll(typesOf(s.ColumnTypes), isBinary)
+	}
+}
+
+// read parses the observations.
+func (c *Call) read(s schema) (*input.Found, error) {
+	c.expect(s)
+	if array := c.body.Array; array != nil {
+		if err := cmp.Or(array.CheckColumns(s.recipe), sheet.CheckPlanar(s.transform, array.Columns)); err != nil {
+			return c.body.Found(), err
+		}
 	}
 	data, err := c.body.Read(isSymbolic(s.Type), c.Limits.Limits)
 	found := c.body.Found()
@@ -85,15 +89,21 @@ func (s *schema) unifySymbols(data *series.Data) {
 	}
 }
 
-// readTraining reads all that a fit takes from the body, and transforms it.
-func (c *Call) readTraining(request *fit.Request, transform series.Transform, recipe *series.Recipe, asked terms) (data series.Dataset, err error) {
-	spec := &request.Spec
-	s := schema{Spec: spec.Emission, transform: transform, recipe: recipe, keepTimes: request.KeepSegments, keepLabels: true, stateNames: spec.StateNames}
+func (f *fitForm) schema() (s schema, err error) {
+	spec := &f.request.Spec
+	s = schema{Spec: spec.Emission, transform: f.transform, recipe: f.recipe, keepTimes: f.request.KeepSegments, keepLabels: true, stateNames: spec.StateNames}
 	s.Columns = len(s.ColumnTypes)
 	if s.Symbols == nil {
 		s.Symbols = allSymbols(spec.Initial.Emission.Spec)
 	}
-	s.covariates, err = asked.columns()
+	s.covariates, err = f.terms.columns()
+	return s, err
+}
+
+// readTraining reads all that a fit takes from the body, and transforms it. It completes the form's specification.
+func (c *Call) readTraining(form *fitForm) (data series.Dataset, err error) {
+	spec := &form.request.Spec
+	s, err := form.schema()
 	if err != nil {
 		return data, err
 	}
@@ -101,8 +111,8 @@ func (c *Call) readTraining(request *fit.Request, transform series.Transform, re
 	if err != nil {
 		return data, err
 	}
-	data, transform = found.Dataset, found.Recipe.Transform
-	if err := c.describeCovariates(spec, asked, &data); err != nil {
+	data, transform := found.Dataset, found.Recipe.Transform
+	if err := c.describeCovariates(spec, form.terms, &data); err != nil {
 		return data, err
 	}
 	held, err := c.body.ReadValidation(isSymbolic(s.Type), c.Limits.Limits)

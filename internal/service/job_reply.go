@@ -18,6 +18,7 @@ type Job struct {
 
 func (c *Call) wireJob(j job.Job) (*Job, error) {
 	reply := &Job{Job: wireJobSummary(j)}
+	reply.Groups = wireGroups(j.Groups)
 	if j.Result == nil {
 		return reply, nil
 	}

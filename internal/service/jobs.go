@@ -16,6 +16,7 @@ import (
 	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/pool"
+	"github.com/hmmd/hmmd/internal/series"
 )
 
 const MaxKeyLength = 255
@@ -38,7 +39,7 @@ func (c *Call) Fit(request *api.FitRequest, idempotencyKey string, wait time.Dur
 	switch j.Status {
 	case job.Succeeded:
 		// The job took the call's reservation. The reply's cannot be refused, since a retry would fit the model again.
-		c.memory = c.Memory.Hold(resultBytes(j.Result, j.ShowsModel))
+		c.memory = c.Memory.Hold(resultBytes(j.Result, j.ShowsModel) + groupsBytes(j.Groups))
 	case job.Failed:
 		return nil, jobError{j.Err, j.ID}
 	case job.Cancelled:
@@ -48,6 +49,9 @@ func (c *Call) Fit(request *api.FitRequest, idempotencyKey string, wait time.Dur
 }
 
 func (c *Call) submit(asked *api.FitRequest, key string) (job.Job, error) {
+	if err := checkPerGroup(asked); err != nil {
+		return job.Job{}, err
+	}
 	asked, referred, err := c.followReferences(asked)
 	if err != nil {
 		return job.Job{}, err
@@ -62,43 +66,60 @@ func (c *Call) submit(asked *api.FitRequest, key string) (job.Job, error) {
 	if err := cmp.Or(err, lifetimeErr, namingErr, checkLimit("the length of Idempotency-Key", len(key), MaxKeyLength), transformErr, unknownErr); err != nil {
 		return job.Job{}, err
 	}
-	if request.States == 0 && request.StateRange == nil && !c.body.HasLabels() {
-		return job.Job{}, fault.Errorf(fault.InvalidField, "n_hidden_states (or state_range) is required, unless there are labels")
+	form := fitForm{request, transform, referred.recipe, terms{asked.TransitionCovariates, asked.EmissionCovariates}, dropUnknown}
+	order := job.Request{IdempotencyKey: key, Lifetime: lifetime, Naming: naming, ShowsModel: slices.Contains(asked.Include, api.FitIncludeModel)}
+	if valueOf(asked.PerGroup) {
+		order.Groups, err = c.resolveGroups(asked, form)
+	} else {
+		order.Fit, err = c.resolveFit(form)
 	}
-	request.Dataset, err = c.readTraining(&request, transform, referred.recipe, terms{asked.TransitionCovariates, asked.EmissionCovariates})
 	if err != nil {
 		return job.Job{}, err
 	}
-	c.body.Release()
-	var resolved *fit.Resolved
-	var bytes int
-	err = c.computeAtCost(float64(request.Bytes()), func(*pool.Worker) (err error) {
-		if dropUnknown {
-			request.Recipe.UnknownAsMissing = true
-			dropUnknownSymbols(&request.Dataset, request.Emission)
-			dropUnknownSymbols(&request.Dataset, request.Initial.Emission.Spec)
-		}
-		resolved, err = fit.Resolve(request)
-		if err == nil {
-			bytes = resolved.Memory(c.Pool.Size(), false)
-		}
-		return err
-	})
+	fits := order.Fits()
+	err = c.computeAtCost(float64(fits.DataBytes()), func(*pool.Worker) error { return c.memory.Grow(fits.Memory(c.Pool.Size(), false)) })
 	if err != nil {
-		return job.Job{}, err
-	}
-	if err := c.memory.Grow(bytes); err != nil {
 		return job.Job{}, err
 	}
 	var submitted job.Job
 	err = c.withinTime(func(ctx context.Context) (err error) {
-		submitted, err = c.Backend.Submit(ctx, job.Request{
-			Fit: resolved, IdempotencyKey: key, Lifetime: lifetime, Naming: naming, Release: c.memory.Move().Release,
-			ShowsModel: slices.Contains(asked.Include, api.FitIncludeModel),
-		})
+		order.Release = c.memory.Move().Release
+		submitted, err = c.Backend.Submit(ctx, order)
 		return err
 	})
 	return submitted, err
+}
+
+// fitForm is a fit whose fields have been parsed, and whose data is still to be read.
+type fitForm struct {
+	request     fit.Request
+	transform   series.Transform
+	recipe      *series.Recipe // see references
+	terms       terms
+	dropUnknown bool // symbols
+}
+
+// resolveFit completes a form with the call's body, which it then releases.
+func (c *Call) resolveFit(form fitForm) (resolved *fit.Resolved, err error) {
+	request := &form.request
+	if request.States == 0 && request.StateRange == nil && !c.body.HasLabels() {
+		return nil, fault.Errorf(fault.InvalidField, "n_hidden_states (or state_range) is required, unless there are labels")
+	}
+	request.Dataset, err = c.readTraining(&form)
+	if err != nil {
+		return nil, err
+	}
+	c.body.Release()
+	err = c.computeAtCost(float64(request.Bytes()), func(*pool.Worker) (err error) {
+		if form.dropUnknown {
+			request.Recipe.UnknownAsMissing = true
+			dropUnknownSymbols(&request.Dataset, request.Emission)
+			dropUnknownSymbols(&request.Dataset, request.Initial.Emission.Spec)
+		}
+		resolved, err = fit.Resolve(*request)
+		return err
+	})
+	return resolved, err
 }
 
 // Job returns a job once it has ended, or as it stands after wait.
@@ -113,7 +134,7 @@ func (c *Call) CancelJob(id uuid.UUID) (*Job, error) {
 
 func (c *Call) withResult(j job.Job, err error) (*Job, error) {
 	if err == nil {
-		err = c.memory.Grow(resultBytes(j.Result, j.ShowsModel))
+		err = c.memory.Grow(resultBytes(j.Result, j.ShowsModel) + groupsBytes(j.Groups))
 	}
 	if err != nil {
 		return nil, err

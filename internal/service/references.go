@@ -31,7 +31,7 @@ func (c *Call) followReferences(asked *api.FitRequest) (_ *api.FitRequest, r ref
 		return nil, r, err
 	}
 	var template *api.InitialParams
-	if reference := request.AlignTo; reference != nil {
+	if reference := request.AlignTo; reference != nil && !valueOf(request.PerGroup) { // each group finds its own
 		r.previous, err = c.findPrevious(*reference, *reference == valueOf(request.Name))
 		if err != nil {
 			return nil, r, err

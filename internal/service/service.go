@@ -36,6 +36,7 @@ type Call struct {
 	*Service
 	ctx    context.Context
 	memory *budget.Reservation
+	worker *pool.Worker // if the call is a part of one that is on the pool already
 
 	body         input.Body
 	recycle      bool // nothing uses the dataset after the call, so its buffer can be used again
@@ -60,6 +61,9 @@ func (c *Call) Close() {
 
 // Compute runs work on the pool, until the call is cancelled or reaches its time limit.
 func (c *Call) Compute(work func(*pool.Worker) error) error {
+	if c.worker != nil {
+		return work(c.worker)
+	}
 	return c.withinTime(func(ctx context.Context) error { return c.Pool.Run(ctx, work) })
 }
 

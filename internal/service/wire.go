@@ -66,6 +66,9 @@ func wireProgress(j job.Job) api.Progress {
 		ReplicatesTotal:   j.Progress.ReplicatesTotal,
 		BestLogLikelihood: finite(j.Progress.BestLogLikelihood),
 	}
+	if j.GroupCount > 0 {
+		p.GroupsDone, p.GroupsTotal = &j.Progress.GroupsDone, &j.GroupCount
+	}
 	if !j.Started.IsZero() {
 		p.ElapsedSeconds = max(0, cmp.Or(j.Finished, time.Now()).Sub(j.Started).Seconds())
 	}

@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 
@@ -122,8 +123,8 @@ func (t *headerSearch) fits(r record) bool {
 
 func (t *headerSearch) namesTheColumns(r record) bool {
 	wanted := t.options.Columns
-	if len(wanted) == 0 && t.options.Labels != "" {
-		wanted = []string{t.options.Labels}
+	if other := cmp.Or(t.options.Labels, t.options.Group); len(wanted) == 0 && other != "" {
+		wanted = []string{other}
 	}
 	return (t.Header == nil || *t.Header) && len(wanted) > 0 && len(r.cells) >= t.used &&
 		!slices.ContainsFunc(wanted, func(name string) bool { return isNumber(name) || len(matches(r.cells, name)) == 0 })

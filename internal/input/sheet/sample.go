@@ -53,6 +53,9 @@ func (s *Sheet) lineOf(line int) int {
 	if s.oneLine {
 		return s.firstLine
 	}
+	if s.lines != nil {
+		return int(s.lines[line-1])
+	}
 	return s.firstLine + line - 1
 }
 

@@ -76,9 +76,10 @@ type Sheet struct {
 
 	text       []byte // from the first row to the last
 	firstLine  int
-	oneLine    bool // the text was one line, and now has a cell on each
-	bareQuotes bool // its quotes are text, and have been hidden
-	narrowest  int  // the cells that a row must have
+	lines      []int32 // see Part; nil in a whole table
+	oneLine    bool    // the text was one line, and now has a cell on each
+	bareQuotes bool    // its quotes are text, and have been hidden
+	narrowest  int     // the cells that a row must have
 }
 
 const (

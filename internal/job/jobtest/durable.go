@@ -21,6 +21,7 @@ func RunDurable(t *testing.T, prepare func(*testing.T) (restart func() job.Backe
 		"records survive":              suite.recordsSurvive,
 		"names survive":                suite.namesSurvive,
 		"a resumed job fits the same":  suite.resumedJobFitsTheSame,
+		"groups resume":                suite.groupsResume,
 		"models score the same":        suite.modelsScoreTheSame,
 		"uncertainty survives":         suite.uncertaintySurvives,
 		"clean stops never fail a job": suite.cleanStops,

@@ -52,6 +52,11 @@ func Run(t *testing.T, open func(*testing.T, Limits) job.Backend) {
 		"a key finds its job during a drain":     {run: suite.draining},
 		"data is released once":                  {run: suite.releasing},
 		"a model goes with its lifetime":         {run: suite.lifetimes},
+		"groups are fitted apart":                {run: suite.groupsAreFittedApart},
+		"groups may all fail":                    {run: suite.groupsMayAllFail},
+		"cancelled groups leave no model":        {run: suite.cancelledGroupsLeaveNoModel},
+		"a key tells groups apart":               {run: suite.keyedGroups},
+		"groups count against the cap":           {suite.groupsCountAgainstTheCap, Limits{Models: 4}},
 		"owners see only their own":              {suite.isolation, Limits{Owners: 2}},
 		"owners share the queue":                 {suite.sharedQueue, Limits{Owners: 2}},
 		"the cap on models refuses":              {suite.modelCap, Limits{Owners: 2, Models: 4}},
@@ -178,7 +183,7 @@ func (s suite) largestAdvances() {
 	const rows = 20_000
 	smaller := Changed(Request(rows), func(r *fit.Request) { r.Tolerance, r.MaxIterations, r.Restarts = 0, 10_000, 200 })
 	largest := Changed(Request(rows), func(r *fit.Request) { r.MaxIterations, r.Restarts = 100_000, 30 }) // but it soon converges
-	if job.SizeClass(smaller.Fit) >= job.SizeClass(largest.Fit) {
+	if smaller.Fits().SizeClass() >= largest.Fits().SizeClass() {
 		s.Fatal("the jobs are of one class, which tests nothing")
 	}
 	rivals := []job.Job{s.submit(smaller, 0), s.submit(smaller, 0)}

@@ -12,7 +12,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/hmmd/hmmd/internal/budget"
-	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/store/record"
 )
@@ -22,7 +21,7 @@ type task struct {
 	owner    string // as in state, but readable without the mutex
 	state    record.Job
 	bytes    int // that it holds once it has ended; the mutex guards it
-	progress fit.Progress
+	progress job.Progress
 	cancel   context.CancelFunc
 	started  chan struct{}
 	stuck    chan struct{} // closed if its ending could not be written at the first try
@@ -31,8 +30,8 @@ type task struct {
 	stored atomic.Bool // it is in the file, and so its id may be given out
 	lost   atomic.Bool // it could not be stored, and its id was never given out
 
-	writing sync.Mutex    // orders the writes of this job, and guards input
-	input   *fit.Resolved // of a new job, until it stops
+	writing sync.Mutex // orders the writes of this job, and guards input
+	input   job.Fits   // of a new job, until it stops
 }
 
 func newTask(state record.Job) *task {
@@ -43,6 +42,9 @@ func newTask(state record.Job) *task {
 // for the job has the old task, and so gets any result without reading it back. It needs the mutex.
 func (b *Backend) keep(state record.Job, done chan struct{}) {
 	t := &task{owner: state.Owner, state: state, cancel: func() {}, done: done}
+	if b.file != nil {
+		t.state.Groups = nil
+	}
 	t.state.Result = nil
 	t.bytes = rowBytes + budget.SizeOf(t)
 	if b.file == nil && state.Result != nil {
@@ -73,8 +75,8 @@ func (b *Backend) Submit(ctx context.Context, request job.Request) (_ job.Job, e
 		return job.Job{}, err
 	}
 	t := newTask(state)
-	t.input = request.Fit
-	admitted, err := b.admit(t, &work{plan, release})
+	t.input = request.Fits()
+	admitted, err := b.admit(t, &work{plan, release}, request.Names())
 	if err != nil {
 		return job.Job{}, err
 	}
@@ -82,8 +84,9 @@ func (b *Backend) Submit(ctx context.Context, request job.Request) (_ job.Job, e
 	return b.snapshot(admitted).Job, nil
 }
 
-// admit launches t, or else returns the earlier task that it repeats.
-func (b *Backend) admit(t *task, w *work) (*task, error) {
+// admit launches t, whose models will have some names, or else returns the earlier task that it repeats.
+func (b *Backend) admit(t *task, w *work, names []string) (*task, error) {
+	needs := t.input.Needs()
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	earlier := b.keys[t.key()]
@@ -94,7 +97,7 @@ func (b *Backend) admit(t *task, w *work) (*task, error) {
 		return nil, job.ErrKeyReused
 	case b.closed:
 		return nil, job.ErrUnavailable
-	case !b.hasRoom(t.owner, t.state.Naming.Name, 1, 1):
+	case !b.hasRoom(t.owner, needs, needs.Bytes, names...):
 		return nil, job.ErrModelsFull
 	case !b.queue.add(t):
 		return nil, job.ErrQueueFull
@@ -174,7 +177,7 @@ func (b *Backend) Jobs(ctx context.Context, page job.Page) (jobs []job.Job, err 
 	for _, t := range b.jobs.page(page, func(t *task) bool { return t.owner == owner && !t.lost.Load() }) {
 		err = errors.Join(err, b.store(t))
 		listed := b.snapshot(t).Job
-		listed.Result = nil
+		listed.DropResults()
 		jobs = append(jobs, listed)
 	}
 	if err != nil {

@@ -60,7 +60,7 @@ func (b *Backend) chargeResult(m *heldModel) {
 	}
 	bytes := budget.SizeOf(m.whole.Result) - budget.SizeOf(m.whole.Result.Path)
 	b.mutex.Lock()
-	if kept, _ := b.jobs.get(m.JobID); kept == t {
+	if kept, _ := b.jobs.get(m.JobID); kept == t && t.state.Result != nil {
 		t.bytes += bytes
 		b.hold(t.owner, held{jobs: bytes})
 	}
@@ -86,10 +86,10 @@ func (b *Backend) readModel(ctx context.Context, id uuid.UUID) (job.Model, error
 	return read.(job.Model), err
 }
 
-// withResult returns a job as it stands. If it has succeeded, its result may be only in the file.
+// withResult returns a job as it stands. Once it has ended, its results may be only in the file.
 func (b *Backend) withResult(ctx context.Context, t *task) (job.Job, error) {
 	state := b.snapshot(t)
-	if state.Status != job.Succeeded || state.Result != nil {
+	if !state.HasResults() || state.Result != nil || state.Groups != nil {
 		return state.Job, nil
 	}
 	state, err := readRecord(ctx, b, jobsBucket, state.ID, record.DecodeJobWithin, job.ErrNoJob)

@@ -34,25 +34,19 @@ func newHeldModel(summary job.ModelSummary, whole *job.Model, storedBytes int) *
 	return m
 }
 
-// newModel is a model on its way into the store.
-type newModel struct {
-	job.Model
-	encoded []byte
-}
-
 // toHold returns what stays in memory of a new model.
-func (b *Backend) toHold(m *newModel) *heldModel {
+func (b *Backend) toHold(m *record.Made) *heldModel {
 	if b.file == nil {
-		return newHeldModel(m.Summary(), new(m.Model), len(m.encoded))
+		return newHeldModel(m.Summary(), new(m.Model), len(m.Encoded))
 	}
-	return newHeldModel(m.Summary(), nil, len(m.encoded))
+	return newHeldModel(m.Summary(), nil, len(m.Encoded))
 }
 
 // storeModels numbers some models, of which no two share a name, and stores them whatever the caps on room. The same commit
 // deletes the versions that they displace, and makes the changes of alongside, which is called once the versions are set.
 // Then the models become visible, and done is called, under one hold of the mutex.
-func (b *Backend) storeModels(models []*newModel, alongside func() []boltfile.Change, done func()) error {
-	if slices.ContainsFunc(models, func(m *newModel) bool { return !m.Naming.IsZero() }) {
+func (b *Backend) storeModels(models []*record.Made, alongside func() []boltfile.Change, done func()) error {
+	if slices.ContainsFunc(models, func(m *record.Made) bool { return !m.Naming.IsZero() }) {
 		b.names.Lock()
 		defer b.names.Unlock()
 	}
@@ -67,7 +61,7 @@ func (b *Backend) storeModels(models []*newModel, alongside func() []boltfile.Ch
 		m.Version = b.nextVersion(m.Owner, m.Name)
 		held := b.toHold(m)
 		added, displaced = append(added, held), append(displaced, b.displaced(m.Owner, m.Name)...)
-		changes = append(changes, boltfile.Put(modelsBucket, m.ID[:], m.encoded), putNaming(held))
+		changes = append(changes, boltfile.Put(modelsBucket, m.ID[:], m.Encoded), putNaming(held))
 	}
 	if err := b.commit(slices.Concat(changes, deletions(displaced), alongside())...); err != nil {
 		return err
@@ -105,22 +99,21 @@ func (b *Backend) totalUsage() (total job.Usage) {
 	return total
 }
 
-// hasRoom allows for the old versions of its name that a model would take the place of.
-func (b *Backend) hasRoom(owner, name string, storedBytes, bytes int) bool {
-	displaced := b.displaced(owner, name)
-	if len(displaced) == 0 {
-		return b.config.HasRoom(b.usage[owner], b.totalUsage(), storedBytes) && b.modelFits(owner, bytes)
+// hasRoom reports whether an owner may add some models, which take some memory. It allows for the old versions of
+// their names that they would take the place of.
+func (b *Backend) hasRoom(owner string, more job.Usage, bytes int, names ...string) bool {
+	for _, name := range names {
+		for _, m := range b.displaced(owner, name) {
+			more, bytes = job.Usage{Models: more.Models - 1, Bytes: more.Bytes - m.storedBytes}, bytes-m.bytes
+		}
 	}
-	for _, m := range displaced {
-		storedBytes, bytes = storedBytes-m.storedBytes, bytes-m.bytes
-	}
-	return b.config.HasRoomToGrow(b.usage[owner], b.totalUsage(), storedBytes) && b.modelFits(owner, bytes)
+	return b.config.HasRoom(b.usage[owner], b.totalUsage(), more) && b.modelFits(owner, bytes)
 }
 
 func (b *Backend) reserve(m *heldModel) bool {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	fits := b.hasRoom(m.Owner, m.Name, m.storedBytes, m.bytes)
+	fits := b.hasRoom(m.Owner, job.Usage{Models: 1, Bytes: m.storedBytes}, m.bytes, m.Name)
 	if fits {
 		b.count(m, 1)
 	}
@@ -139,12 +132,12 @@ func (b *Backend) AddModel(ctx context.Context, given job.Model, lifetime time.D
 	if err != nil {
 		return job.Model{}, err
 	}
-	m := &newModel{made, encoded}
+	m := &record.Made{Model: made, Encoded: encoded}
 	reserved := b.toHold(m)
 	if !b.reserve(reserved) {
 		return job.Model{}, job.ErrModelsFull
 	}
-	if err := b.storeModels([]*newModel{m}, func() []boltfile.Change { return nil }, func() { b.count(reserved, -1) }); err != nil {
+	if err := b.storeModels([]*record.Made{m}, func() []boltfile.Change { return nil }, func() { b.count(reserved, -1) }); err != nil {
 		b.refund(reserved)
 		return job.Model{}, err
 	}

@@ -59,7 +59,7 @@ func TestSuspectsRunFirstAndAlone(t *testing.T) {
 
 func TestSizeClassReckonsWithTheRange(t *testing.T) {
 	wide := jobtest.Changed(jobtest.Small(), func(r *fit.Request) { r.StateRange = []int{1, 2, 30} })
-	if job.SizeClass(wide.Fit) <= job.SizeClass(jobtest.Small().Fit) {
+	if wide.Fits().SizeClass() <= jobtest.Small().Fits().SizeClass() {
 		t.Error("a wide range is classed with its smallest count")
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/hmmd/hmmd/internal/fault"
-	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/store/boltfile"
@@ -138,7 +137,7 @@ func (b *Backend) reload(worker *pool.Worker, t *task, w *work) error {
 		return fault.Errorf(job.Crashed, "the service died each of the %d times that it resumed this job, which may need more memory than there is", state.Tries)
 	}
 	b.setTries(t, state.Tries+1)
-	resolved, err := record.ResolveInput(func(number int) ([]byte, error) {
+	fits, err := record.ReadFits(func(number int) ([]byte, error) {
 		worker.Poll()
 		return b.file.ReadChunk(inputsBucket, state.ID[:], number)
 	})
@@ -146,10 +145,9 @@ func (b *Backend) reload(worker *pool.Worker, t *task, w *work) error {
 		return err
 	}
 	if b.config.Reserve != nil {
-		input := resolved.Request()
-		w.release = b.config.Reserve(input.Bytes() + resolved.Memory(b.config.Pool.Size(), false))
+		w.release = b.config.Reserve(fits.DataBytes() + fits.Memory(b.config.Pool.Size(), false))
 	}
-	w.plan, err = fit.NewPlan(worker, resolved)
+	w.plan, err = job.NewPlan(worker, fits)
 	return err
 }
 

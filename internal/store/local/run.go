@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/store/boltfile"
@@ -16,27 +15,27 @@ const retryInterval = time.Second
 
 // work is the memory that a job holds. That of a resumed job is empty until the job starts.
 type work struct {
-	plan    *fit.Plan
+	plan    *job.Plan
 	release func()
 }
 
 // launch takes a task that is in the queue to its end. It needs the mutex.
 func (b *Backend) launch(t *task, w *work) {
-	b.use(t.owner, 1, 0)
+	b.use(t.owner, t.state.Models(), 0)
 	ctx, cancel := context.WithCancel(b.life)
 	t.cancel = cancel
 	b.running.Go(func() {
 		defer close(t.done)
 		defer cancel()
 		tries := b.snapshot(t).Tries
-		result, err := b.run(ctx, t, w)
+		outcomes, err := b.run(ctx, t, w)
 		b.mutex.Lock()
 		b.queue.remove(t)
 		b.mutex.Unlock()
 		if errors.Is(err, errInterrupted) && b.file != nil {
 			b.setAside(t, tries)
 		} else {
-			b.finish(t, result, err)
+			b.finish(t, outcomes, err)
 		}
 		t.writing.Lock()
 		t.input, w.plan = nil, nil
@@ -45,7 +44,7 @@ func (b *Backend) launch(t *task, w *work) {
 	})
 }
 
-func (b *Backend) run(ctx context.Context, t *task, w *work) (result *fit.Result, err error) {
+func (b *Backend) run(ctx context.Context, t *task, w *work) (outcomes []job.Outcome, err error) {
 	select {
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
@@ -57,37 +56,33 @@ func (b *Backend) run(ctx context.Context, t *task, w *work) (result *fit.Result
 				return err
 			}
 		}
-		result, err = w.plan.Run(worker, &t.progress)
+		outcomes, err = w.plan.Run(worker, b.config.Pool.Size(), &t.progress, nil)
 		return err
 	})
-	return result, err
+	return outcomes, err
 }
 
-// ending is the last state of a job, with its model if it succeeded.
+// ending is the last state of a job, with its models if it succeeded.
 type ending struct {
 	state  record.Job
-	models []*newModel
+	models []*record.Made
 }
 
-func (b *Backend) newEnding(state record.Job, result *fit.Result, err error) *ending {
-	made, encoded := state.End(record.BuildOn(context.Background(), b.config.Pool), result, err) // a fit that is done is kept
-	e := &ending{state: state}
-	if state.Status == job.Succeeded {
-		e.models = []*newModel{{made, encoded}}
-	}
-	return e
+func (b *Backend) newEnding(state record.Job, outcomes []job.Outcome, err error) *ending {
+	models := state.End(record.BuildOn(context.Background(), b.config.Pool), outcomes, err) // a fit that is done is kept
+	return &ending{state, models}
 }
 
 // finish ends a job. If a caller has its id, it keeps its status until the ending can be written.
-func (b *Backend) finish(t *task, result *fit.Result, err error) {
-	e := b.newEnding(b.snapshot(t), result, err)
+func (b *Backend) finish(t *task, outcomes []job.Outcome, err error) {
+	e := b.newEnding(b.snapshot(t), outcomes, err)
 	for first := true; b.end(t, e) != nil; first = false {
 		if first {
 			close(t.stuck)
 		}
 		if t.lost.Load() {
 			b.mutex.Lock()
-			b.use(t.owner, -1, 0)
+			b.use(t.owner, -t.state.Models(), 0)
 			b.mutex.Unlock()
 			return
 		}
@@ -110,15 +105,13 @@ func (b *Backend) end(t *task, e *ending) error {
 		return job.ErrStorage
 	}
 	err := b.storeModels(e.models, func() []boltfile.Change {
-		if len(e.models) > 0 {
-			e.state.ModelVersion = e.models[0].Version
-		}
+		e.state.TakeVersions(e.models)
 		return []boltfile.Change{boltfile.Delete(inputsBucket, e.state.ID[:]), putJob(e.state)}
 	}, func() {
 		t.state = e.state
 		t.stored.Store(true)
 		b.keep(e.state, t.done) // before its model can be deleted, which charges it
-		b.use(t.owner, -1, 0)
+		b.use(t.owner, -t.state.Models(), 0)
 	})
 	if err != nil {
 		t.lost.Store(!t.stored.Load())

@@ -80,7 +80,7 @@ func (b *Backend) store(t *task) error {
 	}
 	state := b.snapshot(t)
 	input := b.file.NewWriter(inputsBucket, state.ID[:])
-	err := record.WriteInput(input, t.input.Request())
+	err := record.WriteFits(input, t.input)
 	if err == nil {
 		err = input.Commit(putJob(state))
 	}

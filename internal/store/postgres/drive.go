@@ -21,7 +21,7 @@ type driver struct {
 	memory    int // that the job needs in all
 	suspect   bool
 	plan      *heldPlan
-	progress  fit.Progress
+	progress  job.Progress
 	done      chan struct{} // closed once it has freed its slot
 }
 
@@ -48,7 +48,7 @@ func (b *Backend) drive(d *driver, state record.Job) {
 		return b.exec(ctx, "UPDATE jobs SET renewed = now(), record = $3 WHERE id = $1 AND driver = $2", state.ID, d.lease, encoded)
 	})()
 
-	result, failure := b.fit(d, state)
+	outcomes, failure := b.fit(d, state)
 	if errors.Is(failure, job.ErrUnreadable) {
 		b.passOver(state.ID, failure)
 		d.plan.stop(failure)
@@ -58,26 +58,26 @@ func (b *Backend) drive(d *driver, state record.Job) {
 		// If this cannot be written, the lease lapses.
 		_, _ = b.exec(context.WithoutCancel(b.life), "UPDATE jobs SET driver = NULL WHERE id = $1 AND driver = $2 RETURNING pg_notify('hmmd', $3)", state.ID, d.lease, jobQueued)
 	default:
-		err := b.finish(d, state, result, failure)
+		err := b.finish(d, state, outcomes, failure)
 		if err != nil && d.plan.ctx.Err() == nil && !errors.Is(err, job.ErrNoJob) {
 			b.config.Log.Error("cannot end a job", "job_id", state.ID, "error", err)
 		}
 	}
 }
 
-func (b *Backend) fit(d *driver, state record.Job) (result *fit.Result, err error) {
+func (b *Backend) fit(d *driver, state record.Job) (outcomes []job.Outcome, err error) {
 	if state.Tries >= job.MaxTries {
 		return nil, fault.Errorf(job.Crashed, "a replica died each of the %d times that it ran this job, which may need more memory than there is", state.Tries)
 	}
 	ctx, fail := context.WithCancelCause(d.plan.ctx)
 	defer fail(nil)
 	err = b.config.Run(ctx, func(ctx context.Context, w *pool.Worker) (err error) {
-		var plan *fit.Plan
+		var plan *job.Plan
 		w.Idle(func() { plan, err = d.plan.load(b.Database, b.config.Pool) })
 		if err != nil {
 			return err
 		}
-		result, err = plan.RunWith(w, &d.progress, func(tasks [][]byte, states int) ([][]byte, error) {
+		outcomes, err = plan.Run(w, b.config.Pool.Size(), &d.progress, func(tasks [][]byte, states int) ([][]byte, error) {
 			outputs, err := b.delegate(ctx, d, tasks, states)
 			if errors.Is(err, errNotOurs) {
 				d.plan.stop(err)
@@ -88,7 +88,7 @@ func (b *Backend) fit(d *driver, state record.Job) (result *fit.Result, err erro
 		})
 		return err
 	})
-	return result, err
+	return outcomes, err
 }
 
 // keepRenewing renews a lease until stop is called, and calls lost if a renewal finds no row.

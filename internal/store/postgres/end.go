@@ -7,7 +7,6 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/store/record"
 )
@@ -15,25 +14,21 @@ import (
 // ending is the last state of a job, ready to be written.
 type ending struct {
 	state  record.Job
-	models []*newModel // none unless it succeeded
+	models []*record.Made // none unless it succeeded
 }
 
-func (b *Backend) newEnding(state record.Job, result *fit.Result, failure error) ending {
+func (b *Backend) newEnding(state record.Job, outcomes []job.Outcome, failure error) ending {
 	if d := b.driverOf(state.ID); d != nil {
 		state.Progress = d.progressSince(state.Progress)
 	}
-	m, encodedModel := state.End(record.BuildOn(context.Background(), b.config.Pool), result, failure) // a fit that is done is kept
-	e := ending{state: state}
-	if state.Status == job.Succeeded {
-		e.models = []*newModel{{m, encodedModel}}
-	}
-	return e
+	models := state.End(record.BuildOn(context.Background(), b.config.Pool), outcomes, failure) // a fit that is done is kept
+	return ending{state, models}
 }
 
-// finish writes the outcome of a driver's fit, through any outage. It builds the model first, since that
+// finish writes the outcome of a driver's fit, through any outage. It builds the models first, since that
 // can take longer than a transaction may, and every retry would then time out in the same way.
-func (b *Backend) finish(d *driver, state record.Job, result *fit.Result, failure error) error {
-	e := b.newEnding(state, result, failure)
+func (b *Backend) finish(d *driver, state record.Job, outcomes []job.Outcome, failure error) error {
+	e := b.newEnding(state, outcomes, failure)
 	return retry(d.plan.ctx, func() error {
 		_, err := b.end(context.WithoutCancel(b.life), state.ID, "driver = $2", d.lease, func(record.Job) ending { return e })
 		return err
@@ -54,9 +49,7 @@ func (b *Backend) end(ctx context.Context, id uuid.UUID, condition string, value
 			return err
 		}
 		state = e.state
-		if len(e.models) > 0 {
-			state.ModelVersion = e.models[0].Version
-		}
+		state.TakeVersions(e.models)
 		encoded, err := record.EncodeJob(state)
 		summary, summaryErr := encodeJobSummary(state)
 		if err := cmp.Or(err, summaryErr); err != nil {

@@ -29,7 +29,9 @@ func TestModelOfAJobIsBuiltOnThePoolAndOutsideItsTransaction(t *testing.T) {
 
 	finished := make(chan error, 1)
 	hmmtest.OK(t, config.Pool.Run(t.Context(), func(*pool.Worker) error { // which takes the only slot
-		go func() { finished <- b.finish(d, record.Job{Job: j}, &fit.Result{Model: large}, nil) }()
+		go func() {
+			finished <- b.finish(d, record.Job{Job: j}, []job.Outcome{{Result: &fit.Result{Model: large}}}, nil)
+		}()
 		time.Sleep(300 * time.Millisecond)
 		_, err := b.exec(t.Context(), "SELECT FROM jobs FOR UPDATE NOWAIT")
 		if len(finished) > 0 {

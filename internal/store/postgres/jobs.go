@@ -46,7 +46,7 @@ func scanJob(row pgx.Row) (record.Job, error) {
 
 // withResult completes a job that was read as a summary.
 func (b *Backend) withResult(ctx context.Context, j job.Job) (job.Job, error) {
-	if j.Status != job.Succeeded {
+	if !j.HasResults() {
 		return j, nil
 	}
 	whole, err := readRecord(ctx, b, "jobs", j.ID, record.DecodeJobWithin, "")

@@ -24,12 +24,6 @@ const (
 	selectSummarySQL = "SELECT id, coalesce(summary, record)" + namingColumns + " FROM models"
 )
 
-// newModel is a model on its way into the database.
-type newModel struct {
-	job.Model
-	encoded []byte
-}
-
 func modelRow(m job.Model, encoded []byte) ([]any, error) {
 	summary, err := record.EncodeModelSummary(m.Summary())
 	return []any{m.ID, m.Owner, zeronull.Timestamptz(m.Expires), encoded, summary, m.Name, m.Version, m.Tags}, err
@@ -37,13 +31,13 @@ func modelRow(m job.Model, encoded []byte) ([]any, error) {
 
 // storeModels numbers some models of one owner, of which no two share a name, and stores them whatever the caps on room.
 // It deletes the versions that they displace.
-func (b *Backend) storeModels(ctx context.Context, tx pgx.Tx, models ...*newModel) error {
-	if err := b.number(ctx, tx, slices.DeleteFunc(slices.Clone(models), func(m *newModel) bool { return m.Name == "" })); err != nil {
+func (b *Backend) storeModels(ctx context.Context, tx pgx.Tx, models ...*record.Made) error {
+	if err := b.number(ctx, tx, slices.DeleteFunc(slices.Clone(models), func(m *record.Made) bool { return m.Name == "" })); err != nil {
 		return err
 	}
 	var writes pgx.Batch
 	for _, m := range models {
-		row, err := modelRow(m.Model, m.encoded)
+		row, err := modelRow(m.Model, m.Encoded)
 		if err != nil {
 			return err
 		}
@@ -52,7 +46,7 @@ func (b *Backend) storeModels(ctx context.Context, tx pgx.Tx, models ...*newMode
 	return tx.SendBatch(ctx, &writes).Close()
 }
 
-func (b *Backend) number(ctx context.Context, tx pgx.Tx, named []*newModel) error {
+func (b *Backend) number(ctx context.Context, tx pgx.Tx, named []*record.Made) error {
 	if len(named) == 0 {
 		return nil
 	}
@@ -79,13 +73,13 @@ func (b *Backend) AddModel(ctx context.Context, given job.Model, lifetime time.D
 	if err != nil {
 		return job.Model{}, err
 	}
-	m := &newModel{made, encoded}
+	m := &record.Made{Model: made, Encoded: encoded}
 	err = b.transact(ctx, func(ctx context.Context, tx pgx.Tx) error {
 		use, err := lockLoad(ctx, tx, m.Owner, 0)
 		if err != nil {
 			return err
 		}
-		if hasRoom, err := b.hasRoom(ctx, tx, use, m.Owner, m.Name, len(encoded)); err != nil || !hasRoom {
+		if hasRoom, err := b.hasRoom(ctx, tx, use, m.Owner, job.Usage{Models: 1, Bytes: len(encoded)}, m.Name); err != nil || !hasRoom {
 			return cmp.Or(err, job.ErrModelsFull)
 		}
 		return b.storeModels(ctx, tx, m)

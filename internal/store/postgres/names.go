@@ -60,15 +60,15 @@ func (b *Backend) uncache(deleted pgx.Rows) error {
 	return err
 }
 
-// hasRoom reports whether a load leaves room for a model, which may take the place of old versions of its name.
-func (b *Backend) hasRoom(ctx context.Context, tx pgx.Tx, use load, owner, name string, bytes int) (bool, error) {
-	if fits := b.config.HasRoom(use.own, use.total, bytes); fits || name == "" || b.config.Versions == 0 {
+// hasRoom reports whether a load leaves room for some models, which may take the place of old versions of their names.
+func (b *Backend) hasRoom(ctx context.Context, tx pgx.Tx, use load, owner string, more job.Usage, names ...string) (bool, error) {
+	if fits := b.config.HasRoom(use.own, use.total, more); fits || b.config.Versions == 0 {
 		return fits, nil
 	}
-	var freed int
-	err := tx.QueryRow(ctx, "SELECT coalesce(sum(length(record)), 0) FROM models WHERE id = ANY (ARRAY("+displacedSQL+"))",
-		owner, []string{name}, time.Now(), b.config.Versions).Scan(&freed)
-	return freed > 0 && b.config.HasRoomToGrow(use.own, use.total, bytes-freed), err
+	var freed job.Usage
+	err := tx.QueryRow(ctx, "SELECT count(*), coalesce(sum(length(record)), 0) FROM models WHERE id = ANY (ARRAY("+displacedSQL+"))",
+		owner, names, time.Now(), b.config.Versions).Scan(&freed.Models, &freed.Bytes)
+	return b.config.HasRoom(use.own, use.total, job.Usage{Models: more.Models - freed.Models, Bytes: more.Bytes - freed.Bytes}), err
 }
 
 func (b *Backend) RenameModel(ctx context.Context, id uuid.UUID, change job.Renaming) (summary job.ModelSummary, _ error) {

@@ -9,7 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/hmmd/hmmd/internal/budget"
-	"github.com/hmmd/hmmd/internal/fit"
+	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/pool"
 	"github.com/hmmd/hmmd/internal/store/record"
 )
@@ -38,7 +38,7 @@ type heldPlan struct {
 	released chan struct{}
 
 	loading sync.Mutex
-	plan    *fit.Plan
+	plan    *job.Plan
 }
 
 // hold returns a job's entry, until unhold, or nil if there is no memory for a new one.
@@ -101,18 +101,18 @@ func (p *plans) dropIdle() {
 }
 
 // provide gives a new job's entry the plan that its request made, and what to call once that is no longer held.
-func (h *heldPlan) provide(plan *fit.Plan, release func()) {
+func (h *heldPlan) provide(plan *job.Plan, release func()) {
 	h.plan, h.releases = plan, append(h.releases, release)
 }
 
 // load reads the job's data, through any outage, unless it is here already. Its caller must hold no slot of the pool.
-func (h *heldPlan) load(database *Database, workers *pool.Pool) (_ *fit.Plan, err error) {
+func (h *heldPlan) load(database *Database, workers *pool.Pool) (_ *job.Plan, err error) {
 	h.loading.Lock()
 	defer h.loading.Unlock()
 	if h.plan != nil {
 		return h.plan, nil
 	}
-	resolved, err := record.ResolveInput(func(number int) (chunk []byte, err error) {
+	fits, err := record.ReadFits(func(number int) (chunk []byte, err error) {
 		err = retry(h.ctx, func() error {
 			return database.scan(h.ctx, "SELECT chunk FROM inputs WHERE job = $1 AND number = $2", []any{h.job, number}, &chunk)
 		})
@@ -121,9 +121,9 @@ func (h *heldPlan) load(database *Database, workers *pool.Pool) (_ *fit.Plan, er
 	if err != nil {
 		return nil, err
 	}
-	var plan *fit.Plan
+	var plan *job.Plan
 	err = workers.Run(h.ctx, func(w *pool.Worker) (err error) {
-		plan, err = fit.NewPlan(w, resolved)
+		plan, err = job.NewPlan(w, fits)
 		return err
 	})
 	if err == nil {

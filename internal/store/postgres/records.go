@@ -71,7 +71,7 @@ func listBefore[Key, Row, T any](ctx context.Context, b *Backend, before Key, li
 }
 
 func encodeJobSummary(state record.Job) ([]byte, error) {
-	state.Result = nil
+	state.DropResults()
 	return record.EncodeJob(state)
 }
 

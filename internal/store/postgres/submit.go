@@ -26,17 +26,16 @@ func (b *Backend) Submit(ctx context.Context, request job.Request) (job.Job, err
 	if b.isClosed() && request.IdempotencyKey == "" { // a repeat still gets its job
 		return job.Job{}, job.ErrUnavailable
 	}
-	input, workers := request.Fit.Request(), b.config.Pool.Size()
-	s := submission{state: state, input: &inputWriter{ctx: ctx, database: b.Database, job: state.ID}}
-	working := request.Fit.Memory(workers, true)
-	s.memory = input.Bytes() + working
-	if err := record.WriteInput(s.input, input); err != nil {
+	fits, workers := request.Fits(), b.config.Pool.Size()
+	s := submission{state: state, needs: fits.Needs(), names: request.Names(), input: &inputWriter{ctx: ctx, database: b.Database, job: state.ID}}
+	s.memory = fits.DataBytes() + fits.Memory(workers, true)
+	if err := record.WriteFits(s.input, fits); err != nil {
 		s.input.discard()
 		return job.Job{}, err
 	}
 
 	// To drive the job here saves reading it back. The request has reserved what one node would need.
-	s.driver = b.takeSlot(state, s.memory, input.Bytes()+request.Fit.Memory(workers, false))
+	s.driver = b.takeSlot(state, s.memory, fits.DataBytes()+fits.Memory(workers, false))
 	err = b.transact(ctx, func(ctx context.Context, tx pgx.Tx) error { return b.admit(ctx, tx, &s) })
 	made := err == nil && s.state.ID == state.ID
 	if made && s.state.Status == job.Running {
@@ -62,6 +61,8 @@ func (b *Backend) Submit(ctx context.Context, request job.Request) (job.Job, err
 type submission struct {
 	state  record.Job
 	input  *inputWriter
+	needs  job.Usage
+	names  []string // of its models
 	memory int
 	driver *driver // nil if this replica has no room for it
 }
@@ -86,7 +87,7 @@ func (b *Backend) admit(ctx context.Context, tx pgx.Tx, s *submission) error {
 			return err
 		}
 	}
-	hasRoom, err := b.hasRoom(ctx, tx, use, state.Owner, state.Naming.Name, 1)
+	hasRoom, err := b.hasRoom(ctx, tx, use, state.Owner, s.needs, s.names...)
 	if err != nil {
 		return err
 	}
@@ -107,8 +108,8 @@ func (b *Backend) admit(ctx context.Context, tx pgx.Tx, s *submission) error {
 		return err
 	}
 	var writes pgx.Batch
-	writes.Queue("INSERT INTO jobs (id, owner, idempotency_key, size_class, memory, driver, record) VALUES ($1, $2, $3, $4, $5, $6, $7)",
-		state.ID, state.Owner, key, state.SizeClass, s.memory, lease, encoded)
+	writes.Queue("INSERT INTO jobs (id, owner, idempotency_key, size_class, memory, driver, record, models) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+		state.ID, state.Owner, key, state.SizeClass, s.memory, lease, encoded, state.Models())
 	writes.Queue(insertChunkSQL, s.input.row()...)
 	if lease == nil {
 		writes.Queue(notifySQL, jobQueued)
@@ -132,7 +133,7 @@ func lockLoad(ctx context.Context, tx pgx.Tx, owner string, sizeClass int) (l lo
 			count(queued_class), count(queued_class) FILTER (WHERE owner = $1), count(*) FILTER (WHERE queued_class = $2)
 		FROM (
 			SELECT owner, models, bytes, NULL AS queued_class FROM usage
-			UNION ALL SELECT owner, 1, 0, CASE WHEN driver IS NULL THEN size_class END FROM jobs WHERE finished IS NULL
+			UNION ALL SELECT owner, models, 0, CASE WHEN driver IS NULL THEN size_class END FROM jobs WHERE finished IS NULL
 		) AS load`, owner, sizeClass,
 	).QueryRow(func(row pgx.Row) error {
 		return row.Scan(&l.own.Models, &l.own.Bytes, &l.total.Models, &l.total.Bytes, &l.queued, &l.ownQueued, &l.queuedInClass)

@@ -89,7 +89,7 @@ func (b *Backend) runTask(ctx context.Context, task *river.Job[taskArgs]) (outpu
 		return nil, err
 	}
 	err = b.config.Pool.Run(ctx, func(w *pool.Worker) (err error) {
-		output, err = plan.RunTask(w, input)
+		output, err = plan.Whole.RunTask(w, input)
 		return err
 	})
 	return output, err

@@ -82,12 +82,13 @@ type skipped struct{}
 
 func (*skipped) UnmarshalCBOR([]byte) error { return nil }
 
-// DecodeJobSummary reads a job without its result, in little memory. It passes over fields that it does not know,
+// DecodeJobSummary reads a job without its results, in little memory. It passes over fields that it does not know,
 // so what it returns must not be written back.
 func DecodeJobSummary(encoded []byte) (Job, error) {
 	var stored struct {
 		Job
 		Result skipped      `cbor:"Result"`
+		Groups skipped      `cbor:"Groups"`
 		Err    *fault.Error `cbor:"Err"`
 	}
 	err := summaryDecoding.Unmarshal(encoded, &stored)

@@ -74,8 +74,8 @@ func TestNewModelIsTheOneThatIsReadBack(t *testing.T) {
 		fitted, err := modelOf(t, hmmtest.Seeded(seed).Model(hmmtest.Scalar.SemiMarkov(), 3, 0)).Reordered(nil, []int{2, 0, 1})
 		hmmtest.OK(t, err)
 		var j Job
-		made, encoded := j.End(BuildHere, &fit.Result{Model: fitted}, nil)
-		for _, read := range []*model.Model{j.Result.Model, must(DecodeModel(encoded)).HMM, must(DecodeJob(must(EncodeJob(j)))).Result.Model} {
+		made := j.End(BuildHere, []job.Outcome{{Result: &fit.Result{Model: fitted}}}, nil)[0]
+		for _, read := range []*model.Model{j.Result.Model, must(DecodeModel(made.Encoded)).HMM, must(DecodeJob(must(EncodeJob(j)))).Result.Model} {
 			if diff := cmp.Diff(made.HMM, read, exactly); diff != "" || !slices.Equal(made.HMM.Values(), read.Values()) {
 				t.Fatalf("seed %d: %v became %v: %s", seed, made.HMM.Values(), read.Values(), diff)
 			}
@@ -92,8 +92,8 @@ func withUnknownField(encoded []byte) []byte {
 
 func TestSummariesOutlastUnknownFields(t *testing.T) {
 	j := Job{Job: job.Job{ID: job.NewID(), Owner: "owner"}, IdempotencyKey: "key", Lifetime: time.Hour}
-	m, encodedModel := j.End(BuildHere, &fit.Result{Model: modelOf(t, hmmtest.Seeded(1).Model(hmmtest.Mixed, 3, 0))}, nil)
-	encodedModel, encodedJob := withUnknownField(encodedModel), withUnknownField(must(EncodeJob(j)))
+	m := j.End(BuildHere, []job.Outcome{{Result: &fit.Result{Model: modelOf(t, hmmtest.Seeded(1).Model(hmmtest.Mixed, 3, 0))}}}, nil)[0]
+	encodedModel, encodedJob := withUnknownField(m.Encoded), withUnknownField(must(EncodeJob(j)))
 	j.Result = nil
 	if diff := cmp.Diff([]any{m.Summary(), j}, []any{must(DecodeModelSummary(encodedModel)), must(DecodeJobSummary(encodedJob))}); diff != "" {
 		t.Error(diff)

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -25,36 +24,50 @@ import (
 
 const cellsAtOnce = 8192
 
-// WriteInput stores what a job needs in order to run. It is a stream, so that it is never in memory twice:
+// writeInput stores what a fit needs in order to run. It is a stream, so that it is never in memory twice:
 // one record that lacks the cells, and then each column's cells as little-endian floats. If the result is to have
 // a path, the lists that describe it follow.
-func WriteInput(w io.Writer, request fit.Request) error {
+func writeInput(w io.Writer, request fit.Request) error {
 	if err := encoding.NewEncoder(w).Encode(outlineOf(request)); err != nil {
 		return err
 	}
 	return writeCells(w, &request)
 }
 
-// ReadInput undoes WriteInput. An option that is newer than the record takes its default.
-func ReadInput(r io.Reader) (fit.Request, error) {
-	stored, decoder := outlineOf(fit.Defaults()), decoding.NewDecoder(fullReader{r})
-	err := decoder.Decode(&stored)
+// inputReader undoes writeInput, for one input after another.
+type inputReader struct{ rest io.Reader }
+
+// decode reads some items of CBOR, and puts back what the decoder took beyond them.
+func (in *inputReader) decode(read func(*cbor.Decoder) error) error {
+	decoder := decoding.NewDecoder(fullReader{in.rest})
+	err := read(decoder)
+	in.rest = io.MultiReader(decoder.Buffered(), in.rest)
+	return err
+}
+
+// outline gives its default to an option that is newer than the record.
+func (in *inputReader) outline() (inputOutline, error) {
+	stored := outlineOf(fit.Defaults())
+	err := in.decode(func(decoder *cbor.Decoder) error { return decoder.Decode(&stored) })
 	if _, newer := errors.AsType[*cbor.UnknownFieldError](err); newer {
-		return fit.Request{}, unreadable(err)
-	} else if err != nil {
-		return fit.Request{}, err
+		err = unreadable(err)
 	}
-	r = io.MultiReader(decoder.Buffered(), r)
-	request := stored.request()
+	return stored, err
+}
+
+// request reads what follows an outline.
+func (in *inputReader) request(outline inputOutline) (fit.Request, error) {
+	request := outline.request()
 	for _, part := range request.Parts() {
 		for _, column := range part.Responses.AllColumns() {
 			column.Values = make([]float64, part.Responses.Len())
 		}
 	}
-	err = eachBlock(&request.Dataset, func(cells []float64) error { return binary.Read(r, binary.LittleEndian, cells) })
+	err := eachBlock(&request.Dataset, func(cells []float64) error { return binary.Read(in.rest, binary.LittleEndian, cells) })
 	if err == nil && request.KeepsPath() {
-		decoder = decoding.NewDecoder(fullReader{r})
-		err = cmp.Or(readList(decoder, &request.Names), readList(decoder, &request.Times), readList(decoder, &request.Bins))
+		err = in.decode(func(decoder *cbor.Decoder) error {
+			return cmp.Or(readList(decoder, &request.Names), readList(decoder, &request.Times), readList(decoder, &request.Bins))
+		})
 	}
 	return request, err
 }
@@ -70,15 +83,6 @@ func (r fullReader) Read(p []byte) (count int, err error) {
 		count += more
 	}
 	return count, err
-}
-
-// ResolveInput reads an input that is stored in chunks, and resolves it. Fetch gives no bytes after the last chunk.
-func ResolveInput(fetch func(number int) ([]byte, error)) (*fit.Resolved, error) {
-	request, err := ReadInput(&chunkReader{fetch: fetch})
-	if err != nil {
-		return nil, fmt.Errorf("reading the job's input: %w", err)
-	}
-	return fit.Resolve(request)
 }
 
 type chunkReader struct {
@@ -186,6 +190,8 @@ func eachBlock(data *series.Dataset, do func(cells []float64) error) error {
 type inputOutline struct {
 	Data    *series.Data  `cbor:"Data"`
 	Options storedOptions `cbor:"Options"`
+
+	Groups []job.Group `cbor:"Groups,omitzero"` // alone, in an outline that comes before those of the groups
 }
 
 // storedOptions is one flat map of all but the responses.
@@ -222,7 +228,7 @@ func outlineOf(r fit.Request) inputOutline {
 	if r.HeldOut != nil {
 		o.HeldOut = withoutCells(r.HeldOut.Responses)
 	}
-	return inputOutline{withoutCells(r.Responses), o}
+	return inputOutline{Data: withoutCells(r.Responses), Options: o}
 }
 
 // request undoes outlineOf.

@@ -4,22 +4,22 @@ import (
 	"context"
 	"io"
 
-	"github.com/hmmd/hmmd/internal/fit"
 	"github.com/hmmd/hmmd/internal/job"
 	"github.com/hmmd/hmmd/internal/pool"
 )
 
 // PlanJob does the computing that comes before a job is admitted: it checks the data, and digests the request.
 // Unless that is little, it does so on the pool, and stops when ctx ends.
-func PlanJob(ctx context.Context, workers *pool.Pool, request job.Request) (plan *fit.Plan, state Job, err error) {
+func PlanJob(ctx context.Context, workers *pool.Pool, request job.Request) (plan *job.Plan, state Job, err error) {
+	fits := request.Fits()
 	compute := func(w *pool.Worker) (err error) {
-		plan, err = fit.NewPlan(w, request.Fit)
+		plan, err = job.NewPlan(w, fits)
 		if err == nil {
 			state, err = NewJob(w, job.Owner(ctx), request)
 		}
 		return err
 	}
-	if pool.Inline(request.Fit.PlanningCost()) {
+	if pool.Inline(fits.PlanningCost()) {
 		err = compute(nil)
 	} else {
 		err = workers.Run(ctx, compute)

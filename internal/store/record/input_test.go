@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"io"
 	"slices"
 	"testing"
 	"testing/iotest"
@@ -16,10 +17,19 @@ func TestManyLabelsAreReadInLinearTime(t *testing.T) {
 	request := fit.Defaults()
 	request.Responses, request.Labels = hmmtest.Table(make([]float64, rows)), slices.Repeat([]int32{0, 1}, rows/2)
 	var stored bytes.Buffer
-	hmmtest.OK(t, WriteInput(&stored, request))
-	read, err := ReadInput(iotest.OneByteReader(&stored))
+	hmmtest.OK(t, writeInput(&stored, request))
+	read, err := readInput(iotest.OneByteReader(&stored))
 	hmmtest.OK(t, err)
 	if !slices.Equal(read.Labels, request.Labels) {
 		t.Error("the labels have changed")
 	}
+}
+
+func readInput(r io.Reader) (fit.Request, error) {
+	in := inputReader{r}
+	outline, err := in.outline()
+	if err != nil {
+		return fit.Request{}, err
+	}
+	return in.request(outline)
 }

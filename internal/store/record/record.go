@@ -6,7 +6,6 @@
 package record
 
 import (
-	"context"
 	"errors"
 	"math"
 	"time"
@@ -140,14 +139,16 @@ func EncodeNaming(naming job.Naming, version int) ([]byte, error) {
 
 // NewJob returns the first state of the job that a request asks for.
 func NewJob(w *pool.Worker, owner string, request job.Request) (j Job, err error) {
+	fits := request.Fits()
 	j = Job{
 		Job:            job.Job{ID: job.NewID(), Owner: owner, Status: job.Queued, Created: time.Now(), Naming: request.Naming, ShowsModel: request.ShowsModel},
 		IdempotencyKey: request.IdempotencyKey,
 		Lifetime:       request.Lifetime,
-		SizeClass:      job.SizeClass(request.Fit),
+		SizeClass:      fits.SizeClass(),
 	}
+	j.GroupCount = fits.Groups()
 	if request.IdempotencyKey != "" {
-		j.Digest, err = digest(w, request.Fit.Request(), request.Lifetime, request.Naming)
+		j.Digest, err = digestFits(w, request)
 	}
 	return j, err
 }
@@ -159,22 +160,4 @@ func NewModel(build Build, m job.Model, lifetime time.Duration) (job.Model, []by
 		m.Expires = m.Created.Add(lifetime)
 	}
 	return encodeModel(build, m)
-}
-
-// End gives a job its last state, from the outcome of its fit. If it has succeeded, End returns its model as NewModel does.
-func (j *Job) End(build Build, result *fit.Result, err error) (m job.Model, encoded []byte) {
-	if err == nil {
-		m, encoded, err = NewModel(build, job.Model{Owner: j.Owner, JobID: j.ID, HMM: result.Model, Warnings: result.Warnings, Result: result, Naming: j.Naming}, j.Lifetime)
-	}
-	switch {
-	case err == nil:
-		j.Status, j.Result, j.ModelID, j.ModelExpires = job.Succeeded, new(*m.Result), m.ID, m.Expires
-		j.Result.Path, j.ShowsPath = nil, result.Path != nil
-	case errors.Is(err, context.Canceled):
-		j.Status = job.Cancelled
-	default:
-		j.Status, j.Err = job.Failed, err
-	}
-	j.Finished = time.Now()
-	return m, encoded
 }

@@ -165,12 +165,12 @@ func TestInputComesBackWholeOrNotAtAll(t *testing.T) {
 	sent.Responses, sent.HeldOut = source.Patchy(model, 3, 2*cellsAtOnce), &series.Dataset{Responses: hmmtest.Table(oddFloats)}
 	sent.Initial, sent.Accelerate = model, false
 	var stream bytes.Buffer
-	hmmtest.OK(t, WriteInput(&stream, sent))
-	got, err := ReadInput(bytes.NewReader(stream.Bytes()))
+	hmmtest.OK(t, writeInput(&stream, sent))
+	got, err := readInput(bytes.NewReader(stream.Bytes()))
 	if diff := cmp.Diff(sent, got, exactly); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
-	if _, err := ReadInput(bytes.NewReader(stream.Bytes()[:stream.Len()-8*len(oddFloats)])); err == nil {
+	if _, err := readInput(bytes.NewReader(stream.Bytes()[:stream.Len()-8*len(oddFloats)])); err == nil {
 		t.Error("an input that lacks a column was read")
 	}
 }
@@ -183,12 +183,12 @@ func TestInputKeepsWhatDescribesAPath(t *testing.T) {
 		sent.Times, sent.Bins = append(sent.Times, strconv.Itoa(row)), append(sent.Bins, series.Bin{Start: row, End: row + 1})
 	}
 	var stream bytes.Buffer
-	hmmtest.OK(t, WriteInput(&stream, sent))
-	got, err := ReadInput(bytes.NewReader(stream.Bytes()))
+	hmmtest.OK(t, writeInput(&stream, sent))
+	got, err := readInput(bytes.NewReader(stream.Bytes()))
 	if diff := cmp.Diff(sent, got, exactly); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
-	if _, err := ReadInput(bytes.NewReader(stream.Bytes()[:stream.Len()-1])); err == nil {
+	if _, err := readInput(bytes.NewReader(stream.Bytes()[:stream.Len()-1])); err == nil {
 		t.Error("an input that was cut short was read")
 	}
 	got.Names = []string{"chr2"}
@@ -203,6 +203,7 @@ func TestEveryPartOfARequestHasAStoredForm(t *testing.T) {
 	f := filler{T: t, Rand: rand.New(rand.NewPCG(1, 2))}
 	f.fill("input", reflect.ValueOf(&stored).Elem())
 	stored.Data, stored.Options.HeldOut = withoutCells(stored.Data), withoutCells(stored.Options.HeldOut)
+	stored.Groups = nil // which have an outline of their own
 	request := stored.request()
 	if diff := cmp.Diff(must(encoding.Marshal(stored)), must(encoding.Marshal(outlineOf(request)))); diff != "" {
 		t.Error(diff)
@@ -221,7 +222,7 @@ func TestEveryPartOfARequestHasAStoredForm(t *testing.T) {
 func TestMissingOptionIsItsDefaultAndUnknownOneIsRefused(t *testing.T) {
 	read := func(option string) (fit.Request, error) {
 		fields := map[string]any{"Data": map[string]any{"Ends": []int{1}}, "Options": map[string]int{option: 2}}
-		return ReadInput(bytes.NewReader(must(encoding.Marshal(fields))))
+		return readInput(bytes.NewReader(must(encoding.Marshal(fields))))
 	}
 	if got, err := read("States"); err != nil || got.States != 2 || !got.Accelerate {
 		t.Errorf("read %+v (%v)", got, err)
