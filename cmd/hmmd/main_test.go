@@ -133,6 +133,8 @@ func TestUncertaintyPagePrintsWhatItShows(t *testing.T) {
 
 func TestTracksPagePrintsWhatItShows(t *testing.T) { checkPrintsWhatItShows(t, "docs/tracks.md") }
 
+func TestRecipesPrintWhatTheyShow(t *testing.T) { checkPrintsWhatItShows(t, "docs/recipes.md") }
+
 func TestExampleClients(t *testing.T) {
 	need(t, "go", "python3")
 	address := start(t)

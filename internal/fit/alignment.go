@@ -243,9 +243,11 @@ func (r *Resolved) alignmentMemory(f inference.Footprint) int {
 	previous := &r.request.AlignTo.Params
 	f.States = max(r.possibleCounts()[0], previous.States())
 	f.Rows = min(f.Rows, max(comparedRows, initSampleRows(f.States)+128))
-	variables := 8 * f.Rows * (f.Columns + 2*r.request.AlignTo.covariates())
-	return 2*previous.BuildingBytes() + (2+previousStarts*modelsPerRun)*f.Model() + variables +
-		2*(f.Chunks()+f.Expect()+2*8*f.Rows*f.States) + 5*8*f.States*f.States
+	phases := max(r.maxPhases(f.States), previous.Phases())
+	decoding := f.WithPhases(phases).Score() + 8*f.Rows*(phases+2*f.States) // with the posteriors and the densities
+	legible := 8 * f.Rows * (f.Columns + 2*r.request.AlignTo.covariates())
+	pairs := 5 * 8 * f.States * f.States
+	return 2*previous.BuildingBytes() + (2+previousStarts*modelsPerRun)*f.Model() + 2*decoding + legible + pairs
 }
 
 // covariates counts the variables that the model needs.

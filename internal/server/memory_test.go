@@ -151,6 +151,7 @@ func TestEstimatesCoverThePeak(t *testing.T) {
 	fit := func(family string, states int, members string) string {
 		return fmt.Sprintf(`{"emission_type": %q, "n_hidden_states": %d, "max_iterations": %d, %s}`, family, states, 4, members)
 	}
+	named := func(model string) string { return strings.Replace(model, "{", `{"name": "old", `, 1) }
 	// With enough iterations, a fit goes on to its local search.
 	patiently := func(body string) string {
 		return strings.Replace(body, `"max_iterations": 4`, `"max_iterations": 20`, 1)
@@ -250,6 +251,10 @@ func TestEstimatesCoverThePeak(t *testing.T) {
 		{"partly labelled alphabet", "", "/fit", fit("discrete", 8, some(20_000, upTo(20_000))+`, "n_restarts": 2, "labels": `+listOf(20_000*n, func(i int) string { return []string{"null", upTo(8)(i)}[i%2] }))},
 		{"search of an alphabet", "", "/fit", patiently(fit("discrete", 4, some(2000, upTo(1000))+`, "labels": `+listOf(2000*n, func(i int) string { return []string{"null", upTo(4)(i)}[i%2] })))},
 		{"dwell times of an alphabet", "", "/fit", fit("discrete", 3, some(600, upTo(1000))+`, "dwell": "negative_binomial", "n_restarts": 1`)},
+		{"alignment", named(gaussian), "/fit", fit("gaussian", 16, some(20_000, number)+`, "n_restarts": 1, "align_to": "old"`)},
+		{"alignment to a larger model", named(discrete), "/fit", fit("discrete", 2, some(20_000, upTo(9))+`, "n_restarts": 1, "align_to": "old"`)},
+		{"alignment to phases", named(regular), "/fit", fit("poisson", 2, some(20_000, upTo(9))+`, "n_restarts": 1, "align_to": "old"`)},
+		{"initial model", named(discrete), "/fit", fit("discrete", 16, some(2000, upTo(9))+`, "initial_params": "old"`)},
 		{"import of phases", "", "/models", manyPhases},
 		{"decode phases", regular, "/decode", "{" + some(2000, upTo(9)) + `, "include": ["comparison"]}`},
 		{"update phases", regular, "/update", "{" + some(2000, upTo(9)) + "}"},
@@ -308,6 +313,8 @@ func TestEstimatesCoverThePeak(t *testing.T) {
 				target = "/models/" + call[api.Job](s, "POST /fit", withErrors, 200).Result.ModelID.String() + c.path
 			} else if c.path == "/compare" {
 				target, c.body = c.path, strings.ReplaceAll(c.body, "MODEL", strings.TrimPrefix(s.store(c.model), "/models/"))
+			} else if c.model != "" && c.path == "/fit" {
+				s.store(c.model)
 			} else if c.model != "" {
 				target = s.store(c.model) + c.path
 			} else if c.path != "/fit" {

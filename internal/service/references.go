@@ -86,7 +86,7 @@ func (c *Call) findPrevious(reference string, isOwnName bool) (job.Model, error)
 	case isOwnName && errors.Is(err, job.ErrNoName):
 		return job.Model{}, nil
 	case err != nil:
-		return job.Model{}, inField("align_to", reference, err)
+		return job.Model{}, inField("align_to", err)
 	}
 	return stored, c.memory.Grow(encodingBytes(stored.HMM))
 }
@@ -103,9 +103,9 @@ func (c *Call) alignTo(request *fit.Request, previous job.Model) {
 }
 
 // inField says which field refers to a model that does not exist.
-func inField(field, reference string, err error) error {
+func inField(field string, err error) error {
 	if errors.Is(err, job.ErrNoModel) || errors.Is(err, job.ErrNoName) {
-		return fault.Errorf(CodeNotFound, "%s is %.80q, and %v", field, reference, err)
+		return fault.Errorf(CodeNotFound, "%s: %v", field, err)
 	}
 	return err
 }
@@ -120,7 +120,7 @@ func (c *Call) fetchInitialParams(asked *api.InitialParams) (*api.InitialParams,
 	}
 	stored, err := c.Model(*asked.Reference)
 	if err != nil {
-		return nil, inField("initial_params", *asked.Reference, err)
+		return nil, inField("initial_params", err)
 	}
 	if err := c.memory.Grow(encodingBytes(stored.HMM)); err != nil {
 		return nil, err
