@@ -404,6 +404,8 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Sample"}
+            text/csv:
+              schema: {type: string, description: "A line for each row, with its cells and its state."}
             application/x-npy:
               schema: {type: string, format: binary, description: "Float64, rows × (columns + 1): each row's cells and then its state. A symbol is its position in the model's `symbols`."}
         default: {$ref: "#/components/responses/Refusal"}
@@ -851,7 +853,19 @@ components:
         emission_type: {$ref: "#/components/schemas/EmissionType", description: "`discrete` reads symbols, and any other numbers. By default, symbols only if no chosen column holds numbers."}
         column_types: {$ref: "#/components/schemas/ColumnTypes"}
         transform: {$ref: "#/components/schemas/Transform"}
+        transition_covariates: {$ref: "#/components/schemas/Terms", description: "As in a fit. Their columns are not data."}
+        emission_covariates: {$ref: "#/components/schemas/Terms", description: "Likewise."}
         include: {type: array, items: {$ref: "#/components/schemas/TableInclude"}}
+    Suggestion:
+      description: The fields of a fit that suit the chosen columns, after any transform. Absent if no column holds data.
+      type: object
+      additionalProperties: false
+      required: [emission_type]
+      properties:
+        emission_type: {$ref: "#/components/schemas/EmissionType"}
+        column_types: {$ref: "#/components/schemas/ColumnTypes"}
+        columns: {type: array, items: {type: string}, description: "Of a table: those that the request named or else the usual ones, less any that are constant or number blocks of rows."}
+        index: {type: string, description: "The column of dates or times that can label the rows, if there is one."}
     TableInclude:
       type: string
       enum: [values]
@@ -879,6 +893,7 @@ components:
         chosen: {type: array, items: {type: integer}, description: "The positions of the columns that are read as data, in that order."}
         time: {$ref: "#/components/schemas/TableTime"}
         symbolic: {type: boolean, description: "Whether they are read as symbols."}
+        suggested: {$ref: "#/components/schemas/Suggestion"}
         sequences: {type: array, items: {$ref: "#/components/schemas/TableSequence"}}
         warnings: {$ref: "#/components/schemas/FileWarnings"}
     TableColumn:

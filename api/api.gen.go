@@ -2419,6 +2419,19 @@ type Stretch struct {
 	ViterbiState int `json:"viterbi_state"`
 }
 
+// Suggestion The fields of a fit that suit the chosen columns, after any transform. Absent if no column holds data.
+type Suggestion struct {
+	// ColumnTypes Mixed only, and required there. The family of each column, which is neither `multinomial` nor `mixed`.
+	ColumnTypes ColumnTypes `json:"column_types,omitempty"`
+
+	// Columns Of a table: those that the request named or else the usual ones, less any that are constant or number blocks of rows.
+	Columns      []string     `json:"columns,omitempty"`
+	EmissionType EmissionType `json:"emission_type"`
+
+	// Index The column of dates or times that can label the rows, if there is one.
+	Index *string `json:"index,omitempty"`
+}
+
 // Table Without `include=values`, a cell that is not a number is counted and not refused, so that columns can be chosen first.
 type Table struct {
 	// Chosen The positions of the columns that are read as data, in that order.
@@ -2431,6 +2444,9 @@ type Table struct {
 	Dialect   *FileOptions    `json:"dialect,omitempty"`
 	NRows     int             `json:"n_rows"`
 	Sequences []TableSequence `json:"sequences"`
+
+	// Suggested The fields of a fit that suit the chosen columns, after any transform. Absent if no column holds data.
+	Suggested *Suggestion `json:"suggested,omitempty"`
 
 	// Symbolic Whether they are read as symbols.
 	Symbolic bool `json:"symbolic"`
@@ -2466,6 +2482,9 @@ type TableRequest struct {
 	// ColumnTypes Mixed only, and required there. The family of each column, which is neither `multinomial` nor `mixed`.
 	ColumnTypes ColumnTypes `json:"column_types,omitempty"`
 
+	// EmissionCovariates Likewise.
+	EmissionCovariates Terms `json:"emission_covariates,omitempty"`
+
 	// EmissionType `discrete` reads symbols, and any other numbers. By default, symbols only if no chosen column holds numbers.
 	EmissionType *EmissionType  `json:"emission_type,omitempty"`
 	Include      []TableInclude `json:"include,omitempty"`
@@ -2476,6 +2495,9 @@ type TableRequest struct {
 	// `movement` if a table's headers name those. A model remembers the transform of its fit, and applies it to CSV bodies. With JSON or
 	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
 	Transform *Transform `json:"transform,omitempty"`
+
+	// TransitionCovariates As in a fit. Their columns are not data.
+	TransitionCovariates Terms `json:"transition_covariates,omitempty"`
 }
 
 // TableSequence defines model for TableSequence.
@@ -8775,7 +8797,7 @@ func ParseSampleResponse(rsp *http.Response) (*SampleResponse, error) {
 		response.ApplicationProblemJSONDefault = &dest
 
 	case rsp.StatusCode == 200:
-		// Content-type (application/x-npy) unsupported
+		// Content-type (text/csv) unsupported
 
 	}
 

@@ -38,7 +38,7 @@ func (a *accessFlags) parse() (err error) {
 // redactArgument keeps the parser's error from quoting a stray argument, which may be a secret key after a space in a list.
 func redactArgument(err error) error {
 	if err != nil && strings.HasPrefix(err.Error(), "unexpected argument") {
-		return errors.New("there is an argument that belongs to no flag; a list has commas and no spaces")
+		return errors.New("there is an argument that belongs to no flag; a command comes first (see --help), and a list has commas and no spaces")
 	}
 	return err
 }

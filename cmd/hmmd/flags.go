@@ -14,6 +14,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/hmmd/hmmd/internal/budget"
+	"github.com/hmmd/hmmd/internal/command"
 	"github.com/hmmd/hmmd/internal/input"
 	"github.com/hmmd/hmmd/internal/service"
 )
@@ -31,9 +33,9 @@ type flags struct {
 	Storage storageFlags `embed:"" group:"Jobs and storage"`
 	Access  accessFlags  `embed:"" group:"Access"`
 
-	Memory        byteSize      `group:"Limits" placeholder:"SIZE" help:"Memory to stay within, such as 2GiB; by default the container's limit, or the machine's memory."`
-	ClientTimeout time.Duration `group:"Limits" default:"30s" help:"Time that a client may take without making progress."`
-	MaxCallTime   time.Duration `group:"Limits" default:"5m" help:"Time to compute a call on a stored model."`
+	Memory        budget.ProcessLimit `group:"Limits" placeholder:"SIZE" help:"Memory to stay within, such as 2GiB; by default the container's limit, or the machine's memory."`
+	ClientTimeout time.Duration       `group:"Limits" default:"30s" help:"Time that a client may take without making progress."`
+	MaxCallTime   time.Duration       `group:"Limits" default:"5m" help:"Time to compute a call on a stored model."`
 
 	MaxBodyMiB    int `group:"Limits" name:"max-body-mib" default:"512" help:"Size of a request's body, in MiB."`
 	MaxCells      int `group:"Limits" default:"100000000" help:"Rows times columns in a request, or numbers in a reply."`
@@ -52,7 +54,9 @@ type flags struct {
 func newParser(f *flags) *kong.Kong {
 	return kong.Must(f,
 		kong.Name("hmmd"),
-		kong.Description("An HTTP service that fits hidden Markov models, checks them and puts them to use."),
+		kong.Description("Fits hidden Markov models, checks them and puts them to use. Its commands are:\n\n"+command.List()+
+			"\tserve     Run the HTTP service, with the flags below. This is the default.\n\n"+
+			"Start with: hmmd fit FILE. Each command has its own --help."),
 		kong.DefaultEnvars("HMMD"),
 		kong.Vars{"version": "hmmd " + version()},
 	)
@@ -73,7 +77,7 @@ func (f *flags) Validate(parsed *kong.Context) error {
 	if min(f.ClientTimeout, f.MaxCallTime) <= 0 {
 		return errors.New("--client-timeout and --max-call-time must be above 0")
 	}
-	f.Memory = f.Memory.orAvailable()
+	f.Memory = f.Memory.OrAvailable()
 	return errors.Join(f.Storage.validate(), f.Access.parse())
 }
 

@@ -1,4 +1,4 @@
-// Command hmmd is an HTTP service that fits hidden Markov models.
+// Command hmmd fits hidden Markov models, as an HTTP service or from the command line.
 package main
 
 import (
@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/hmmd/hmmd/internal/budget"
+	"github.com/hmmd/hmmd/internal/command"
 	"github.com/hmmd/hmmd/internal/kernel"
 	"github.com/hmmd/hmmd/internal/metrics"
 	"github.com/hmmd/hmmd/internal/pool"
@@ -23,14 +24,29 @@ import (
 )
 
 func main() {
+	args := os.Args[1:]
+	if len(args) > 0 && command.Exists(args[0]) {
+		os.Exit(command.Main(args))
+	}
+	if len(args) > 0 && args[0] == "serve" {
+		args = args[1:]
+	}
+	runService(args)
+}
+
+// runService does what the flags of serving say.
+func runService(args []string) {
 	var f flags
 	parser := newParser(&f)
-	_, err := parser.Parse(os.Args[1:])
+	_, err := parser.Parse(args)
 	if f.HealthCheck { // whatever Validate said: the check needs no keys
 		parser.FatalIfErrorf(checkHealth(f.Listen, f.Access.TLSCert != ""))
 		return
 	}
-	parser.FatalIfErrorf(redactArgument(err))
+	if err != nil {
+		parser.Errorf("%v", redactArgument(err))
+		os.Exit(command.ExitUsage)
+	}
 	if f.Storage.ImportModels != "" {
 		parser.FatalIfErrorf(f.Storage.importModels(context.Background(), os.Stdout))
 		return
@@ -39,7 +55,7 @@ func main() {
 	if f.Kernel != "" {
 		parser.FatalIfErrorf(kernel.Use(f.Kernel))
 	}
-	defer runtime.KeepAlive(tuneCollector(f.Memory))
+	defer runtime.KeepAlive(budget.TuneCollector(f.Memory))
 
 	// One thread beyond the workers keeps HTTP responsive while they are all busy.
 	f.Workers = cmp.Or(f.Workers, runtime.GOMAXPROCS(0))
@@ -58,7 +74,7 @@ func main() {
 
 // serve answers requests until ctx ends; then it drains.
 func serve(ctx context.Context, listener net.Listener, f *flags, log *slog.Logger) error {
-	workers, instruments, memory := pool.New(f.Workers), metrics.New(), budget.New(f.Memory.forRequests())
+	workers, instruments, memory := pool.New(f.Workers), metrics.New(), budget.New(f.Memory.ForRequests())
 	backend, err := openBackend(ctx, f, workers, memory, instruments, log)
 	if err != nil {
 		return err

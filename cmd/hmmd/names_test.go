@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/hmmd/hmmd/internal/command"
 )
 
 // shipped returns the text of the README, the docs, the Dockerfile and the deployments, by path.
@@ -52,7 +54,7 @@ func TestEveryFlagIsDocumentedAndAVariable(t *testing.T) {
 }
 
 func TestEveryFlagAndVariableThatIsNamedExists(t *testing.T) {
-	var known []string
+	known := command.Flags()
 	for _, flag := range newParser(new(flags)).Model.Flags {
 		known = append(append(known, flag.Name), flag.Envs...)
 	}

@@ -2,7 +2,6 @@ package input
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"strings"
 
@@ -151,30 +150,6 @@ func (b *Body) readFile(t *table) (*series.Data, error) {
 func (t *table) keep(text string) (string, error) {
 	const overhead = 64 // for its place in a list and a map
 	return strings.Clone(text), t.memory.Grow(len(text) + overhead)
-}
-
-// ColumnSummary describes a column over all its rows.
-type ColumnSummary struct {
-	sheet.Column
-	Missing, Unreadable int
-	NotCounts           int // numbers that are negative or not integers
-}
-
-func (c *ColumnSummary) add(cell string, s *sheet.Sheet, position int) {
-	if kind := s.Columns[position].Kind; kind != sheet.Number && kind != sheet.Empty {
-		if s.Missing(cell) {
-			c.Missing++
-		}
-		return
-	}
-	switch x, ok := s.Number(cell, position); {
-	case !ok:
-		c.Unreadable++
-	case math.IsNaN(x):
-		c.Missing++
-	case x < 0 || x != math.Trunc(x):
-		c.NotCounts++
-	}
 }
 
 func warnOfSimilarSymbols(symbols []string, readAs string) []fault.Warning {

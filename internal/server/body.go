@@ -7,7 +7,6 @@ import (
 	"io"
 	"mime"
 	"net/http"
-	"net/url"
 	"reflect"
 	"slices"
 	"strings"
@@ -81,7 +80,7 @@ func (r *request) checkUntypedBody(text []byte) error {
 		switch {
 		case slices.Contains(r.parameters, name):
 		case bytes.HasPrefix(bytes.TrimLeft(text, "\uFEFF \t\r\n"), []byte("{")):
-			return unknownParameter(name)
+			return service.UnknownParameter(name)
 		default:
 			return fault.Errorf(codeMediaType, "the body is not JSON, and its type is curl's default or none; %s; "+
 				"with curl, send a file by --data-binary", mediaAdvice)
@@ -92,50 +91,31 @@ func (r *request) checkUntypedBody(text []byte) error {
 
 // readFile gives the call a body that is only observations, and returns the fields in the query as JSON.
 func (r *request) readFile(content io.Reader, size int64, schema reflect.Type) ([]byte, error) {
-	query := r.URL.Query()
-	for _, name := range r.parameters {
-		query.Del(name)
+	fields := service.TextFields{}
+	for name, values := range r.URL.Query() {
+		if !slices.Contains(r.parameters, name) {
+			fields[name] = values[0]
+		}
 	}
-	if mediaType(r.Request) == mediaNPY {
+	format, isText := fileFormats[mediaType(r.Request)]
+	if !isText {
 		r.call.UseArray(content, size, r.config.MaxBodyBytes, api.ArrayLayout{})
-	} else if err := r.loadFile(query, content, size); err != nil {
+		return fields.JSON(schema)
+	}
+	if _, given := fields["encoding"]; !given {
+		_, parameters, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+		fields["encoding"] = parameters["charset"]
+	}
+	fields, err := r.call.LoadFileWith(format, content, size, fields)
+	if err != nil {
 		return nil, err
 	}
-	return queryAsJSON(query, schema)
+	return fields.JSON(schema)
 }
 
 func takesObservations(request reflect.Type) bool {
-	_, found := fieldType(request, "observations")
+	_, found := request.FieldByName("Observations")
 	return found || request == reflect.TypeFor[api.TableRequest]()
 }
 
 var fileFormats = map[string]service.FileFormat{mediaCSV: service.Table, mediaTSV: service.Table, mediaFASTA: service.FASTA}
-
-// loadFile loads a CSV or FASTA body. It takes the file's options out of the query.
-func (r *request) loadFile(query url.Values, content io.Reader, size int64) error {
-	media, fields, own := mediaType(r.Request), reflect.TypeFor[api.FileOptions](), url.Values{}
-	for name, values := range query {
-		if _, known := fieldType(fields, name); !known || name == "labels" && (media == mediaFASTA || isList(values[0])) {
-			continue
-		}
-		if name != "missing" && name != "encoding" && (media == mediaFASTA) != (name == "residues") {
-			return fault.Errorf(service.CodeUnknownField, "the query parameter %s is not for %s", name, media)
-		}
-		own[name] = values
-		query.Del(name)
-	}
-	text, err := queryAsJSON(own, fields)
-	if err != nil {
-		return err
-	}
-	var options api.FileOptions
-	if err := service.Unmarshal(text, &options); err != nil {
-		return err
-	}
-	_, parameters, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
-	options.Encoding = cmp.Or(options.Encoding, new(parameters["charset"]))
-	return r.call.LoadFile(fileFormats[media], content, size, &options)
-}
-
-// isList tells labels that are given one by one from the name of their column, which has no comma.
-func isList(text string) bool { return strings.HasPrefix(text, "[") || strings.Contains(text, ",") }

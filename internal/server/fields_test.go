@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/service"
 )
 
 // array is an .npy file with an integer for each digit.
@@ -43,7 +43,7 @@ func TestQueryAsJSON(t *testing.T) {
 		`labels=0,,calm,null`:           `[0,null,"calm",null]`,
 	} {
 		name, text, _ := strings.Cut(parameter, "=")
-		got, err := queryAsJSON(url.Values{name: {text}}, reflect.TypeFor[api.FitRequest]())
+		got, err := service.TextFields{name: text}.JSON(reflect.TypeFor[api.FitRequest]())
 		if string(got) != fmt.Sprintf(`{%q:%s}`, name, want) {
 			t.Errorf("%s gives %s, %v", parameter, got, err)
 		}

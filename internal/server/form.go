@@ -56,7 +56,7 @@ func (r *request) checkNoFieldsInQuery() error {
 		query.Del(name)
 	}
 	for name := range query {
-		return unknownParameter(name)
+		return service.UnknownParameter(name)
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package server
 import (
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"reflect"
 	"strings"
 	"testing"
@@ -22,7 +21,7 @@ func FuzzQueryValuesStayInTheirField(f *testing.F) {
 	f.Add("state_range", `{"min":1,"max":3}`)
 	f.Add("initial_params", `{"emission":{"means":[[1],[2]],"symbols":["a",1]}}`)
 	f.Fuzz(func(t *testing.T, name, value string) {
-		text, err := queryAsJSON(url.Values{name: {value}}, reflect.TypeFor[api.FitRequest]())
+		text, err := service.TextFields{name: value}.JSON(reflect.TypeFor[api.FitRequest]())
 		if err == nil {
 			var members map[string]any
 			if json.Unmarshal(text, &members) == nil && len(members) != 1 {

@@ -62,7 +62,7 @@ func New(config Config) http.Handler {
 	keyed.Post("/models/{id}/decode", s.serve(withFormats((*service.Call).Decode, api.FormatCsv, api.FormatNpy), "format"))
 	keyed.Post("/models/{id}/filter", s.serve(withFormats((*service.Call).Filter, api.FormatCsv, api.FormatNpy), "format"))
 	keyed.Post("/models/{id}/forecast", s.serve(withFormats((*service.Call).Forecast, api.FormatCsv), "format"))
-	keyed.Post("/models/{id}/sample", s.serve(withFormats((*service.Call).Sample, api.FormatNpy), "format"))
+	keyed.Post("/models/{id}/sample", s.serve(withFormats((*service.Call).Sample, api.FormatCsv, api.FormatNpy), "format"))
 	keyed.Post("/models/{id}/uncertainty", s.serve(withModelAndBody((*service.Call).Uncertainty)))
 	keyed.Post("/models/{id}/diagnose", s.serve(withModelAndBody((*service.Call).Diagnose)))
 	keyed.Post("/models/{id}/update", s.serve(update))

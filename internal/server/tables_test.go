@@ -162,7 +162,7 @@ func TestRefusalsOfFilesSayWhereAndWhatSettlesThem(t *testing.T) {
 		{"transform=log", "x\n5\n0\n", `row 1 (line 3), column 0 ("x")|missing`},
 		{"transform=diff", "a\nb\na\n", "symbols"},
 		{"delimiter=colon", "5", "semicolon"},
-		{"residues=protein", "5", "not for text/csv"},
+		{"residues=protein", "5", "not for a table"},
 		{"colums=a", "5", "colums"},
 		{"", ">a\nAC\nA7\n", "line 3 (sequence 0, row 3)"},
 		{"", ">a\n>b\nAC\n", "line 1|no letters"},
@@ -184,8 +184,9 @@ func TestTableIsDescribedBeforeColumnsAreChosen(t *testing.T) {
 	got := decoded[api.Table](s, s.upload("/tables", "Site 4\n\nDate;id;x;n;sky;\n1.5.2024;8;0,5;3;sun;\n2.5.2024;3;oops;;sun;\n3.5.2024;9;2;0;NA;\n"), http.StatusOK)
 	got.Warnings = nil
 	if diff := cmp.Diff(api.Table{
-		Dialect: &api.FileOptions{Delimiter: new("semicolon"), Decimal: new("comma"), Header: new(true), Skip: new(2)},
-		NRows:   3, Chosen: []int{2, 3}, Sequences: []api.TableSequence{{NRows: 3}},
+		Suggested: &api.Suggestion{EmissionType: "mixed", ColumnTypes: api.ColumnTypes{"gaussian", "poisson"}, Columns: []string{"x", "n"}, Index: new("Date")},
+		Dialect:   &api.FileOptions{Delimiter: new("semicolon"), Decimal: new("comma"), Header: new(true), Skip: new(2)},
+		NRows:     3, Chosen: []int{2, 3}, Sequences: []api.TableSequence{{NRows: 3}},
 		Time: &api.TableTime{Columns: []int{0}, DateOrder: new("dmy"), TimeStep: new("1d")},
 		Columns: []api.TableColumn{
 			{Name: "Date", Kind: "date"}, {Name: "id", Kind: "id"}, {Name: "x", Kind: "number", NUnreadable: 1, Default: true},

@@ -14,6 +14,8 @@ import (
 type Job struct {
 	api.Job
 	WithPath *Reply // the whole job; nil unless it has succeeded, and its request included states or segments
+
+	ResultWithPath *Reply // likewise, but only its result
 }
 
 func (c *Call) wireJob(j job.Job) (*Job, error) {
@@ -34,18 +36,16 @@ func (c *Call) wireJob(j job.Job) (*Job, error) {
 	case err != nil:
 		return nil, jobError{err, j.ID}
 	default:
-		reply.WithPath = pathReply(reply.Job, stored.Result.Path, stored.HMM.Names)
+		reply.WithPath, reply.ResultWithPath = pathReplies(reply.Job, stored.Result.Path, stored.HMM.Names)
 	}
 	return reply, nil
 }
 
-// pathReply writes the job, and then its result, each left open for one more member.
-func pathReply(j api.Job, path *fit.Path, stateNames []string) *Reply {
+// pathReplies writes the job, and then its result, each left open for one more member.
+func pathReplies(j api.Job, path *fit.Path, stateNames []string) (wholeJob, onlyResult *Reply) {
 	result := j.Result
 	j.Result = nil
-	return &Reply{Format: api.FormatJSON, write: func(out *stream) {
-		out.value(j)
-		out.buffer = append(bytes.TrimSuffix(out.buffer, []byte("}")), `,"result":`...)
+	writeResult := func(out *stream) {
 		out.value(result)
 		out.buffer = append(bytes.TrimSuffix(out.buffer, []byte("}")), ',')
 		out.names = path.Names
@@ -61,6 +61,15 @@ func pathReply(j api.Job, path *fit.Path, stateNames []string) *Reply {
 				writeSegments(out, path.Segments(sequence), stateNames)
 			}
 		})
+	}
+	wholeJob = &Reply{Format: api.FormatJSON, write: func(out *stream) {
+		out.value(j)
+		out.buffer = append(bytes.TrimSuffix(out.buffer, []byte("}")), `,"result":`...)
+		writeResult(out)
 		out.text("}}\n")
+	}}
+	return wholeJob, &Reply{Format: api.FormatJSON, write: func(out *stream) {
+		writeResult(out)
+		out.text("}\n")
 	}}
 }

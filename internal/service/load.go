@@ -24,6 +24,9 @@ func (c *Call) ParseRequest(text []byte, request any) error {
 	return Unmarshal(fields, request)
 }
 
+// HasLabels reports whether the observations that were loaded come with known states.
+func (c *Call) HasLabels() bool { return c.body.HasLabels() }
+
 // UseArray takes the call's observations from an .npy file, which the use case will read.
 // If size is negative, maxSize bounds what the file's header may claim.
 func (c *Call) UseArray(r io.Reader, size, maxSize int64, layout api.ArrayLayout) {

@@ -18,10 +18,10 @@ import (
 	"github.com/hmmd/hmmd/internal/timeline"
 )
 
-// Sample draws sequences from a model. The reply is an api.Sample, or an array.
+// Sample draws sequences from a model. The reply is an api.Sample, a table or an array.
 func (c *Call) Sample(stored job.Model, request *api.SampleRequest) (*Reply, error) {
 	m := stored.HMM
-	format, formatErr := parseFormat(request.Format, api.FormatNpy)
+	format, formatErr := parseFormat(request.Format, api.FormatCsv, api.FormatNpy)
 	lengths, err := c.sampleLengths(m, request)
 	if err := cmp.Or(formatErr, err); err != nil {
 		return nil, err
@@ -47,6 +47,9 @@ func (c *Call) Sample(stored job.Model, request *api.SampleRequest) (*Reply, err
 	})
 	if err != nil {
 		return nil, err
+	}
+	if format == api.FormatCsv {
+		return sampleTable(m, data, states), nil
 	}
 	if format == api.FormatNpy {
 		return sampleArrayReply(data, states), nil
@@ -110,4 +113,18 @@ func writeSample(out *stream, data *series.Data, symbols [][]jsontext.Value, sta
 		out.text(`,"states":`)
 		out.states(states[from:to])
 	})
+}
+
+// sampleTable has a line for each row, under the headings by which the model reads a file.
+func sampleTable(m *model.Model, data *series.Data, states []uint16) *Reply {
+	t := rowTable(&series.Dataset{Responses: data})
+	for d, column := range data.Columns {
+		if column.Symbols == nil {
+			t.addNumber(columnName(m, d), func(at series.FileRow) float64 { return column.Values[at.Row] })
+		} else {
+			t.addText(columnName(m, d), func(at series.FileRow) string { return column.Symbols[int(column.Values[at.Row])] })
+		}
+	}
+	t.addState(m, func(at series.FileRow) int { return int(states[at.Row]) })
+	return t.reply(nil, data.AllFileRows())
 }

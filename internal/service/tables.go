@@ -15,32 +15,60 @@ import (
 
 // DescribeFile says what the file that was loaded holds, and how a fit would read it. The reply is an api.Table.
 func (c *Call) DescribeFile(request *api.TableRequest) (*Reply, error) {
+	if err := require("a table or a FASTA file", c.body.File != nil); err != nil {
+		return nil, err
+	}
+	found, suggested, err := c.survey(request)
+	if err != nil {
+		return nil, err
+	}
+	return jsonReply(&found.Dataset, inference.Start{}, func(out *stream) {
+		if suggested != nil {
+			out.member("suggested", suggested)
+		}
+		writeTable(out, found, slices.Contains(request.Include, api.TableIncludeValues))
+	}), nil
+}
+
+// Suggest gives what DescribeFile suggests, for observations in any format. That is nil if no column holds data.
+func (c *Call) Suggest(request *api.TableRequest) (*api.Suggestion, error) {
+	_, suggested, err := c.survey(request)
+	return suggested, err
+}
+
+// survey reads the observations, and describes each of their columns.
+func (c *Call) survey(request *api.TableRequest) (*input.Found, *api.Suggestion, error) {
 	values := slices.Contains(request.Include, api.TableIncludeValues)
 	s := schema{cells: sheet.Either, survey: true, keepTimes: values, skipValues: !values}
 	s.ColumnTypes = parseColumnTypes(request.ColumnTypes)
-	err := require("a table or a FASTA file", c.body.File != nil)
+	var err error
+	s.covariates, err = terms{request.TransitionCovariates, request.EmissionCovariates}.columns()
 	if family := request.EmissionType; family != nil {
 		s.Type, s.cells = emission.Type(*family), sheet.Numbers
 		err = cmp.Or(err, checkEmissionType(*family))
 	}
 	c.recycle = true
 	if err := cmp.Or(err, emission.CheckColumnTypes(s.Type, typesOf(s.ColumnTypes)), checkInclude(request.Include, api.TableIncludeValues)); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	s.transform, err = parseTransform(request.Transform, false)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	found, err := c.read(s)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
+	}
+	named := c.body.File != nil && len(c.body.File.Columns) > 0
+	if c.body.File == nil {
+		found.Summarise()
 	}
 	c.body.Release()
 	_, err = parseTransform(request.Transform, found.Symbolic)
 	if err := cmp.Or(err, c.applyTransform(found.Recipe.Transform, found.Responses, nil), c.memory.Grow(surveyBytes(len(found.Columns)))); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return jsonReply(&found.Dataset, inference.Start{}, func(out *stream) { writeTable(out, found, values) }), nil
+	return found, suggest(found, named), nil
 }
 
 func writeTable(out *stream, found *input.Found, values bool) {

@@ -7,7 +7,16 @@ import { currentKey } from "./key.js";
 import { listModels, markOpenModel } from "./models.js";
 import { curl } from "./query.js";
 import { readyView, reportView } from "./report.js";
-import { chooseFile, chooseStates, chosenUpload, fitFields, hasTable, surveyFile, uploadFor } from "./setup.js";
+import {
+  chooseFile,
+  chooseStates,
+  chosenUpload,
+  fitFields,
+  hasTable,
+  suggestionMade,
+  surveyFile,
+  uploadFor,
+} from "./setup.js";
 import { run, showProblem } from "./task.js";
 
 /** @param {string} path @param {Upload} upload */
@@ -62,9 +71,10 @@ const apply = (file, chosen = false) =>
 
 /** @param {Task} task */
 async function fit(task) {
+  const { update } = task.show("Fitting");
+  await suggestionMade();
   const upload = chosenUpload();
   const request = { ...upload, query: { ...upload.query, ...fitFields() } };
-  const { update } = task.show("Fitting");
   /** @type {Job} */
   const { id } = await post("fit", request, { wait: "0", include: "model" }, task.signal);
   const { result, error } = await follow(id, update, task.signal).catch(async (cause) => {

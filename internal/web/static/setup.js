@@ -5,7 +5,7 @@ import { byId, el } from "./dom.js";
 import { FAMILIES } from "./families.js";
 import { counted, number } from "./format.js";
 import { record } from "./query.js";
-import { offerVariants, variantFields } from "./variants.js";
+import { offerVariants, suggestColumnType, variantFields } from "./variants.js";
 
 const FASTA = "text/x-fasta";
 const form = byId("setup", HTMLFormElement);
@@ -16,6 +16,10 @@ const reading = byId("reading", HTMLDetailsElement);
 let source;
 /** What the service found in the file, if it could read it. @type {Table | undefined} */
 let table;
+/** Whether the user has picked a family, which no suggestion then replaces. */
+let familyPicked = false;
+/** The latest request for a suggestion. */
+let suggesting = { control: new AbortController(), done: Promise.resolve() };
 
 /** @param {string} name */
 const field = (name) => /** @type {HTMLInputElement | HTMLSelectElement} */ (form.elements.namedItem(name));
@@ -37,6 +41,7 @@ export async function chooseFile(file) {
   source = { file, type: (await file.slice(0, 256).text()).trimStart().startsWith(">") ? FASTA : "text/csv" };
   for (const name of [...Object.keys(valuesIn(reading)), "transform", "index", "group"]) field(name).value = "";
   byId("file-name", HTMLElement).textContent = file.name;
+  familyPicked = false;
   reading.hidden = source.type === FASTA;
   showTable(undefined);
 }
@@ -61,12 +66,14 @@ function showTable(found) {
   const kept = names(found) === names(table) && checkedColumns().map(({ name }) => name);
   table = found;
   const columns = table?.columns ?? [];
+  const checked = kept || (table?.suggested?.columns ?? table?.chosen.map((at) => columns[at].name) ?? []);
+  suggesting.control.abort();
   columnList.replaceChildren(
-    ...columns.map(({ name, kind, n_missing }, at) =>
+    ...columns.map(({ name, kind, n_missing }) =>
       el(
         "label",
         { title: name },
-        el("input", { type: "checkbox", checked: kept ? kept.includes(name) : table?.chosen.includes(at) }),
+        el("input", { type: "checkbox", checked: checked.includes(name) }),
         el("span", {}, name),
         el("small", {}, n_missing ? `${kind}, ${number(n_missing)} missing` : kind),
       ),
@@ -75,8 +82,7 @@ function showTable(found) {
   if (!kept) {
     for (const name of ["index", "group"])
       field(name).replaceChildren(new Option("None", ""), ...columns.map(({ name }) => new Option(name, name)));
-    field("index").value = columns.find(({ kind }) => kind === "date")?.name ?? "";
-    field("emission_type").value = table?.symbolic ? "discrete" : "gaussian";
+    field("index").value = table?.suggested?.index ?? "";
   }
   const fasta = source?.type === FASTA;
   byId("file-facts", HTMLElement).textContent = !table
@@ -87,10 +93,36 @@ function showTable(found) {
   byId("table-fields", HTMLElement).hidden = !table || fasta;
   byId("fit", HTMLButtonElement).disabled = !table;
   validate();
-  followFamily();
+  if (kept) suggestAgain();
+  else followSuggestion(table?.suggested);
 }
 
 const followFamily = () => offerVariants(field("emission_type").value, checkedColumns());
+
+/** @param {Table["suggested"]} suggested for the checked columns */
+function followSuggestion(suggested) {
+  if (suggested && !familyPicked) field("emission_type").value = suggested.emission_type;
+  checkedColumns().forEach((column, at) =>
+    suggestColumnType(column, suggested?.column_types?.[at] ?? suggested?.emission_type),
+  );
+  followFamily();
+}
+
+/** Asks what suits the columns as they are now chosen and transformed. */
+function suggestAgain() {
+  suggesting.control.abort();
+  followFamily();
+  if (!table || !checkedColumns().length) return;
+  const control = new AbortController();
+  const done = post("tables", chosenUpload(), {}, control.signal).then(
+    (/** @type {Table} */ found) => followSuggestion(found.suggested),
+    () => {}, // a fit meets the same refusal, and shows it
+  );
+  suggesting = { control, done };
+}
+
+/** Resolves once the form has the latest suggestion. */
+export const suggestionMade = () => suggesting.done;
 
 function validate() {
   columnList
@@ -152,10 +184,8 @@ field("emission_type").append(
   ...Object.entries(FAMILIES).map(([value, { title, suits }]) => new Option(`${title}: ${suits}`, value)),
 );
 form.oninput = validate;
-columnList.onchange = () => {
-  const columns = checkedColumns();
-  if (columns.some(({ kind }) => kind === "symbol"))
-    field("emission_type").value = columns.length > 1 ? "mixed" : "discrete";
+columnList.onchange = field("transform").onchange = suggestAgain;
+field("emission_type").onchange = () => {
+  familyPicked = true;
   followFamily();
 };
-field("emission_type").onchange = followFamily;

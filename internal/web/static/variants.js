@@ -12,6 +12,8 @@ const takersOf = (option) => Object.values(FAMILIES).filter(({ options }) => opt
 
 /** Each column's menu, which keeps its choice while the column is unchecked. @type {WeakMap<object, HTMLLabelElement>} */
 const menus = new WeakMap();
+/** The columns whose family the user has picked. @type {WeakSet<object>} */
+const picked = new WeakSet();
 
 /** @param {Table["columns"][number]} column */
 function menuOf(column) {
@@ -22,10 +24,16 @@ function menuOf(column) {
       {},
       ...takersOf("column_types").map(({ title, emission_type }) => new Option(title, emission_type)),
     );
-    select.value = column.kind === "symbol" ? "discrete" : "gaussian";
+    select.onchange = () => picked.add(column);
     menus.set(column, (label = el("label", {}, column.name, select)));
   }
   return label;
+}
+
+/** @param {Table["columns"][number]} column @param {string | undefined} family */
+export function suggestColumnType(column, family) {
+  const select = menuOf(column).querySelector("select");
+  if (select && family && !picked.has(column)) select.value = family;
 }
 
 /** @param {string} family @param {Table["columns"]} columns that are to be fitted */

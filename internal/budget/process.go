@@ -1,4 +1,4 @@
-package main
+package budget
 
 import (
 	"errors"
@@ -10,20 +10,20 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// byteSize is a flag such as 512MiB or 2GB.
-type byteSize int
+// ProcessLimit is the memory that a whole process stays within. As a flag, it is a size such as 512MiB or 2GB.
+type ProcessLimit int
 
-func (s *byteSize) UnmarshalText(text []byte) error {
+func (s *ProcessLimit) UnmarshalText(text []byte) error {
 	bytes, err := humanize.ParseBytes(string(text))
 	if err != nil || bytes < 64<<20 || bytes > math.MaxInt/2 {
 		return errors.New("must be a size of 64MiB or more, such as 512MiB or 4GiB")
 	}
-	*s = byteSize(bytes)
+	*s = ProcessLimit(bytes)
 	return nil
 }
 
-// orAvailable is the size if one was given, and otherwise the container's limit or the machine's memory, whichever is less.
-func (s byteSize) orAvailable() byteSize {
+// OrAvailable is the size if one was given, and otherwise the container's limit or the machine's memory, whichever is less.
+func (s ProcessLimit) OrAvailable() ProcessLimit {
 	if s > 0 {
 		return s
 	}
@@ -33,16 +33,16 @@ func (s byteSize) orAvailable() byteSize {
 			limit = min(limit, bytes)
 		}
 	}
-	return byteSize(limit)
+	return ProcessLimit(limit)
 }
 
-// forRequests leaves room for garbage, and for the program, its connections and its buffer pools.
-func (s byteSize) forRequests() int { return int(max(s/100*85-80<<20, s/8)) }
+// ForRequests leaves room for garbage, and for the program, its connections and its buffer pools.
+func (s ProcessLimit) ForRequests() int { return int(max(s/100*85-80<<20, s/8)) }
 
-// tuneCollector lets garbage reach 32 MiB plus half of the live heap, within a soft limit, unless the environment says
+// TuneCollector lets garbage reach 32 MiB plus half of the live heap, within a soft limit, unless the environment says
 // otherwise. By default a small heap is collected after every large request, which empties the pools of workspaces,
 // and a large one may double. The ballast must be kept alive; it is never touched, so it takes no memory.
-func tuneCollector(memory byteSize) (ballast []byte) {
+func TuneCollector(memory ProcessLimit) (ballast []byte) {
 	const outsideHeap = 24 << 20 // chiefly the program's text
 	if os.Getenv("GOMEMLIMIT") != "" {
 		return nil
