@@ -219,12 +219,13 @@ paths:
           description: The model is gone.
         default: {$ref: "#/components/responses/Refusal"}
   /models/{id}/versions:
+    parameters:
+      - $ref: "#/components/parameters/Reference"
     delete:
       operationId: deleteVersions
       tags: [models]
       summary: Delete all the versions of a name
-      parameters:
-        - {name: id, in: path, required: true, description: "The name, percent-encoded.", schema: {type: string}}
+      description: An id stands for its model's name. A model that has none is deleted alone.
       responses:
         "204":
           description: The models are gone.

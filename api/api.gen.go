@@ -3290,8 +3290,10 @@ type ClientInterface interface {
 
 	// DeleteVersions Delete all the versions of a name
 	//
+	// An id stands for its model's name. A model that has none is deleted alone.
+	//
 	// Corresponds with DELETE /models/{id}/versions (the `DeleteVersions` operationId).
-	DeleteVersions(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error)
+	DeleteVersions(ctx context.Context, id Reference, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// Specification This document
 	//
@@ -3983,8 +3985,10 @@ func (c *Client) Update(ctx context.Context, id Reference, params *UpdateParams,
 
 // DeleteVersions Delete all the versions of a name
 //
+// An id stands for its model's name. A model that has none is deleted alone.
+//
 // Corresponds with DELETE /models/{id}/versions (the `DeleteVersions` operationId).
-func (c *Client) DeleteVersions(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+func (c *Client) DeleteVersions(ctx context.Context, id Reference, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewDeleteVersionsRequest(c.Server, id)
 	if err != nil {
 		return nil, err
@@ -5423,7 +5427,7 @@ func NewUpdateRequestWithBody(server string, id Reference, params *UpdateParams,
 }
 
 // NewDeleteVersionsRequest constructs an http.Request for the DeleteVersions method
-func NewDeleteVersionsRequest(server string, id string) (*http.Request, error) {
+func NewDeleteVersionsRequest(server string, id Reference) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
@@ -5920,10 +5924,12 @@ type ClientWithResponsesInterface interface {
 
 	// DeleteVersionsWithResponse Delete all the versions of a name
 	//
+	// An id stands for its model's name. A model that has none is deleted alone.
+	//
 	// Returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with DELETE /models/{id}/versions (the `DeleteVersions` operationId).
-	DeleteVersionsWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*DeleteVersionsResponse, error)
+	DeleteVersionsWithResponse(ctx context.Context, id Reference, reqEditors ...RequestEditorFn) (*DeleteVersionsResponse, error)
 
 	// SpecificationWithResponse This document
 	//
@@ -7920,10 +7926,12 @@ func (c *ClientWithResponses) UpdateWithResponse(ctx context.Context, id Referen
 
 // DeleteVersionsWithResponse Delete all the versions of a name
 //
+// An id stands for its model's name. A model that has none is deleted alone.
+//
 // Returns a wrapper object for the known response body format(s).
 //
 // Corresponds with DELETE /models/{id}/versions (the `DeleteVersions` operationId).
-func (c *ClientWithResponses) DeleteVersionsWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*DeleteVersionsResponse, error) {
+func (c *ClientWithResponses) DeleteVersionsWithResponse(ctx context.Context, id Reference, reqEditors ...RequestEditorFn) (*DeleteVersionsResponse, error) {
 	rsp, err := c.DeleteVersions(ctx, id, reqEditors...)
 	if err != nil {
 		return nil, err

@@ -52,14 +52,21 @@ func TestNoRouteReachesAnotherKeysData(t *testing.T) {
 	s := keyedServer(t).as(labSecret)
 	fitted := call[api.Job](s, "POST /fit?wait=600", smallFit, 200)
 	running := call[api.Job](s, "POST /fit?wait=0", endlessFit, 202).ID.String()
-	ids := []string{fitted.ID.String(), running, fitted.Result.ModelID.String(), strings.TrimPrefix(s.store(coin), "/models/")}
+	ids := []string{fitted.ID.String(), running, fitted.Result.ModelID.String(), strings.TrimPrefix(s.store(`{"name": "coin", `+coin[1:]), "/models/")}
 
 	s.as(opsSecret).eachRoute(func(method, pattern string) {
+		body := `{"observations": [1]}`
+		if method == http.MethodPatch {
+			body = `{"name": "taken"}`
+		}
 		for _, id := range ids {
-			reply := s.send(method+" "+strings.ReplaceAll(pattern, "{id}", id), `{"observations": [1]}`)
+			reply := s.send(method+" "+strings.ReplaceAll(pattern, "{id}", id), body)
 			if strings.Contains(pattern, "{") && reply.Code != http.StatusNotFound || strings.Contains(reply.Body.String(), id) {
 				t.Errorf("%s %s gave %d: %.200s", method, pattern, reply.Code, reply.Body)
 			}
+		}
+		if reply := s.send(method+" "+strings.ReplaceAll(pattern, "{id}", "coin"), body); strings.Contains(pattern, "{") && reply.Code != http.StatusNotFound {
+			t.Errorf("%s %s gave %d by name: %.200s", method, pattern, reply.Code, reply.Body)
 		}
 	})
 

@@ -84,6 +84,13 @@ func TestVersionsAreListedRenamedAndDeleted(t *testing.T) {
 		t.Errorf("kept %s", encoded(bare))
 	}
 	call[api.Problem](s, "DELETE /models/n/versions", "", 404)
+
+	older := s.store(`{"name": "n", ` + coin[1:])
+	s.store(`{"name": "n", ` + coin[1:])
+	s.send("DELETE "+older+"/versions", "")
+	s.expectClose(len(call[api.ModelList](s, "GET /models", "", 200).Models), 1)
+	s.send("DELETE /models/"+first.ModelID.String()+"/versions", "")
+	s.expectClose(len(call[api.ModelList](s, "GET /models", "", 200).Models), 0)
 }
 
 // overtaken is a backend in which something else happens just before the next model is added.

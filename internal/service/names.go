@@ -63,10 +63,21 @@ func (c *Call) RenameModel(reference string, request *api.RenameRequest) (*api.S
 	return new(wireModelSummary(renamed)), nil
 }
 
-// DeleteVersions removes all the models of a name for good.
-func (c *Call) DeleteVersions(name string) error {
-	if err := job.CheckName(name); err != nil {
-		return err
+// DeleteVersions removes all the models of a name for good. An id stands for its model's name.
+func (c *Call) DeleteVersions(reference string) error {
+	name := reference
+	if _, isID := job.ParseID(reference); isID {
+		m, err := c.Model(reference)
+		if err != nil {
+			return err
+		}
+		if m.Name == "" {
+			return c.DeleteModel(reference)
+		}
+		name = m.Name
+	}
+	if job.CheckName(name) != nil {
+		return unknownName(name)
 	}
 	return withName(c.Backend.DeleteVersions(c.ctx, name), name)
 }

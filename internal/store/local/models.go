@@ -46,7 +46,7 @@ func (b *Backend) toHold(m *record.Made) *heldModel {
 // deletes the versions that they displace, and makes the changes of alongside, which is called once the versions are set.
 // Then the models become visible, and done is called, under one hold of the mutex.
 func (b *Backend) storeModels(models []*record.Made, alongside func() []boltfile.Change, done func()) error {
-	if slices.ContainsFunc(models, func(m *record.Made) bool { return !m.Naming.IsZero() }) {
+	if slices.ContainsFunc(models, func(m *record.Made) bool { return m.Name != "" || len(m.Tags) > 0 }) {
 		b.names.Lock()
 		defer b.names.Unlock()
 	}

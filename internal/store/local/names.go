@@ -38,7 +38,7 @@ func (b *Backend) displaced(owner, name string) []*heldModel {
 }
 
 func putNaming(m *heldModel) boltfile.Change {
-	if m.Naming.IsZero() {
+	if m.Name == "" && len(m.Tags) == 0 {
 		return boltfile.Delete(namesBucket, m.ID[:])
 	}
 	encoded, err := record.EncodeNaming(m.Naming, m.Version)
