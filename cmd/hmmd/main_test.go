@@ -131,6 +131,8 @@ func TestUncertaintyPagePrintsWhatItShows(t *testing.T) {
 	checkPrintsWhatItShows(t, "docs/uncertainty.md")
 }
 
+func TestComparingPagePrintsWhatItShows(t *testing.T) { checkPrintsWhatItShows(t, "docs/comparing.md") }
+
 func TestTracksPagePrintsWhatItShows(t *testing.T) { checkPrintsWhatItShows(t, "docs/tracks.md") }
 
 func TestRecipesPrintWhatTheyShow(t *testing.T) { checkPrintsWhatItShows(t, "docs/recipes.md") }
