@@ -65,7 +65,8 @@ func (v *invocation) choose(data *source) error {
 	}
 	hasStates := asked.NHiddenStates != nil || asked.StateRange != nil || asked.StateNames != nil || call.HasLabels() ||
 		asked.InitialParams != nil || asked.AlignTo != nil
-	fromModel := asked.InitialParams != nil && asked.InitialParams.EmissionType != nil || asked.AlignTo != nil && asked.EmissionType == ""
+	fromModel := asked.InitialParams != nil && asked.InitialParams.EmissionType != nil ||
+		asked.AlignTo != nil && asked.EmissionType == "" && (asked.PerGroup == nil || !*asked.PerGroup)
 	if !fromModel && (asked.EmissionType == "" || !v.JSON && !v.hasAny("index") && data.isText()) {
 		if err := c.takeSuggestion(call, &asked); err != nil {
 			return err

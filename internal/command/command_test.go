@@ -154,6 +154,20 @@ func TestSavedStatesAreTheDecodingAndASampleReadsBack(t *testing.T) {
 	expect(t, succeed(t, regimes(), "fit - --initial-params m.json.gz"), "^Mixed model with 2 states")
 }
 
+func TestEachGroupGetsAFileInTheFolder(t *testing.T) {
+	t.Chdir(t.TempDir())
+	text := "site,level\n" + strings.Repeat("../up,0.5\n../up,1.5\nb,3.5\nb,2.25\n", 10) + "broken,oops\n"
+	const nightly = "fit - --per-group --group site -k 1 --save models --align-to models"
+	expect(t, succeed(t, text, nightly), `to 2 of 3 groups`, `\.\./up +20 +1 +-14\.52`, `"broken" failed: .*"oops"`)
+	expect(t, succeed(t, text, nightly+" --json"), `^\[\{"group":"\.\./up".*"aligned_to"`)
+	expect(t, succeed(t, "level\n1\n", "forecast models/..%2Fup.json - --horizon 1"), `\n1,1,1,0\.25,`)
+	_, notes, code := run(text, "fit - --per-group --group site --emission-type poisson --save none")
+	here, _ := os.ReadDir(".")
+	if saved, _ := os.ReadDir("models"); len(saved) != 2 || len(here) != 1 || code != exitFailure {
+		t.Errorf("it left %v and %v, and gave %d: %s", here, saved, code, notes)
+	}
+}
+
 func TestUsersTextCannotDriveATerminal(t *testing.T) {
 	text := strings.NewReplacer("share", "sh\x1b[2Jare", "sun", "s\u009bun\u202e").Replace(regimes())
 	out, notes, _ := run(text, "fit - -k 2 --columns 3,6 --state-names a\x1b,b\a")
@@ -171,6 +185,7 @@ func TestMessagesNameFlags(t *testing.T) {
 		`columns chooses the data, and group splits them`:           `--columns chooses the data, and --group splits them`,
 		`list it in missing; see header, skip and skip_footer`:      `list it in --missing; see --header, --skip and --skip-footer`,
 		`the columns were read as missing, in order, in columns 1`:  `the columns were read as missing, in order, in columns 1`,
+		`per_group is on; GET /models/{name} has it; so "; GET /x"`: `--per-group is on; so "; GET /x"`,
 		`n_hidden_states (or state_range) is required`:              `--states is required`,
 		`/score gives the log-densities, as 1/filter does not`:      `hmmd score gives the log-densities, as 1/filter does not`,
 	} {
@@ -191,7 +206,7 @@ func TestEveryFieldIsAFlagWithHelp(t *testing.T) {
 	}
 	for _, members := range fitGroups {
 		for field := range strings.FieldsSeq(members) {
-			if flagsByField()[field] == "" && field != "per_group" {
+			if flagsByField()[field] == "" {
 				t.Errorf("%s is not a field", field)
 			}
 		}

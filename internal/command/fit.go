@@ -16,7 +16,7 @@ import (
 type fitArguments struct {
 	File       string  `arg:"" help:"A table, FASTA, .npy or JSON, gzipped or not; - is standard input."`
 	States     *string `short:"k" placeholder:"N" help:"The number of states, or those to compare: 2, 1-4 or 2,3,5. By default 1-4, and more if 4 is best."`
-	Save       string  `placeholder:"FILE" help:"Save the model as JSON, for the other commands or for the service."`
+	Save       string  `placeholder:"FILE" help:"Save the model as JSON, for the other commands or for the service. With --per-group, a folder."`
 	SaveStates string  `placeholder:"FILE" help:"Save each row's state and probabilities as CSV, or the segments as BED if the name ends in .bed."`
 }
 
@@ -40,6 +40,19 @@ func (a *fitArguments) run(v *invocation) error {
 		return err
 	}
 	defer data.Close()
+	v.progress.show("reading")
+	perGroup, err := v.isPerGroup(data)
+	if err != nil {
+		return err
+	}
+	if perGroup {
+		return a.runPerGroup(v, data)
+	}
+	return a.runOne(v, data, printed == 0)
+}
+
+// runOne fits one model to all the data.
+func (a *fitArguments) runOne(v *invocation, data *source, withReport bool) (err error) {
 	var modelFile, statesFile *output
 	if a.Save != "" {
 		modelFile, err = v.create("--save", a.Save)
@@ -50,9 +63,7 @@ func (a *fitArguments) run(v *invocation) error {
 	if err != nil {
 		return err
 	}
-
-	v.progress.show("reading")
-	if err := v.followModelFiles(a.Save); err != nil {
+	if err := cmp.Or(v.followInitialParams(), v.followPrevious(a.Save)); err != nil {
 		return err
 	}
 	if err := v.choose(data); err != nil {
@@ -60,7 +71,14 @@ func (a *fitArguments) run(v *invocation) error {
 	}
 	call := v.service.Begin(v.ctx)
 	defer call.Close()
-	fitted, err := v.fit(call, data, printed == 0)
+	var include []api.FitInclude
+	if withReport {
+		include = append(include, api.FitIncludeSegments)
+	}
+	if !v.JSON {
+		include = append(include, api.FitIncludeModel)
+	}
+	fitted, err := v.fit(call, data, include...)
 	if err != nil {
 		return err
 	}
@@ -78,7 +96,7 @@ func (a *fitArguments) run(v *invocation) error {
 		return fitted.ResultWithPath.Write(v.Out)
 	case v.JSON:
 		return writeJSON(v.Out, fitted.Result)
-	case printed > 0:
+	case !withReport:
 		v.warn(fitted.Result.Warnings)
 		return nil
 	}
@@ -90,18 +108,21 @@ func (a *fitArguments) run(v *invocation) error {
 	return err
 }
 
-// followModelFiles replaces the files' names in align_to and initial_params with what the service takes.
-// The outputs have been checked by now, so a refit may replace the model that it follows.
-func (v *invocation) followModelFiles(savedAs string) error {
-	if path, given := v.fields["initial_params"]; given && !strings.HasPrefix(path, "{") {
-		err := v.readModel(path, func(_ *service.Call, text []byte) error {
-			v.fields["initial_params"] = string(text)
-			return nil
-		})
-		if err != nil {
-			return err
-		}
+// followInitialParams replaces a file's name in initial_params with its JSON.
+func (v *invocation) followInitialParams() error {
+	path, given := v.fields["initial_params"]
+	if !given || strings.HasPrefix(path, "{") {
+		return nil
 	}
+	return v.readModel(path, func(_ *service.Call, text []byte) error {
+		v.fields["initial_params"] = string(text)
+		return nil
+	})
+}
+
+// followPrevious replaces the file's name in align_to with its model's id.
+// The outputs have been checked by now, so a refit may replace the model that it follows.
+func (v *invocation) followPrevious(savedAs string) error {
 	path, given := v.fields["align_to"]
 	if !given {
 		return nil
@@ -119,15 +140,13 @@ func (v *invocation) followModelFiles(savedAs string) error {
 }
 
 // fit runs the job to its end, and shows its progress.
-func (v *invocation) fit(call *service.Call, data *source, forReport bool) (*service.Job, error) {
+func (v *invocation) fit(call *service.Call, data *source, include ...api.FitInclude) (*service.Job, error) {
 	defer v.progress.clear()
 	var request api.FitRequest
 	if err := data.load(call, v.fields, &request); err != nil {
 		return nil, err
 	}
-	if forReport {
-		request.Include = append(request.Include, api.FitIncludeModel, api.FitIncludeSegments)
-	}
+	request.Include = append(request.Include, include...)
 	submitted, err := call.Fit(&request, "", service.ProgressInterval) // so that a quick fit draws no bar
 	if err != nil || submitted.Status == api.JobStatusSucceeded {
 		return submitted, err

@@ -22,8 +22,8 @@ var flagsByField = sync.OnceValue(func() map[string]string {
 })
 
 var (
-	// token matches what the service quotes of a user's text, a path, or a word.
-	token = regexp.MustCompile(`"(?:\\.|[^"\\])*"|\B/[a-z.]*[a-z]|[\w-]+`)
+	// token matches what the service quotes of a user's text, a clause of advice for a caller by HTTP, a path, or a word.
+	token = regexp.MustCompile(`"(?:\\.|[^"\\])*"|; [^;"]*\b(?:GET|POST|PATCH) /[^;"]*|\B/[a-z.]*[a-z]|[\w-]+`)
 
 	// A field whose name is a plain word, such as index, is told from that word by what stands around it.
 	beforeField = regexp.MustCompile("(?:`|\\b(?:[Pp]ass|see|check|try|in|choose with|empty|their)\\s|--[a-z-]+(?:,|,? and|,? or) )$")
@@ -50,6 +50,8 @@ func inFlags(text string) string {
 			word = flag
 		case commandWords[word] != "":
 			word = commandWords[word]
+		case word[0] == ';':
+			word = ""
 		case word[0] == '/' && Exists(word[1:]):
 			word = "hmmd " + word[1:]
 		}

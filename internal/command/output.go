@@ -27,6 +27,7 @@ type output struct {
 type outputs struct {
 	mutex     sync.Mutex
 	begun     []*output
+	folder    string // that was made for them, if any
 	discarded bool
 }
 
@@ -48,6 +49,20 @@ func (v *invocation) create(flag, name string) (*output, error) {
 		return nil, fmt.Errorf("%s: cannot write %s: %w", flag, name, err)
 	}
 	return o, nil
+}
+
+// createFolder makes sure that there is a folder in which outputs can be created.
+func (v *invocation) createFolder(flag, name string) error {
+	v.outputs.mutex.Lock()
+	if os.Mkdir(name, 0o777) == nil { // or else the trial below says why not
+		v.outputs.folder = name
+	}
+	v.outputs.mutex.Unlock()
+	trial, err := v.create(flag, filepath.Join(name, "GROUP"))
+	if err != nil {
+		return err
+	}
+	return cmp.Or(trial.writer.(*os.File).Close(), os.Remove(trial.temporary))
 }
 
 func (o *output) open(existing os.FileInfo, all *outputs) (err error) {
@@ -93,6 +108,7 @@ func (all *outputs) discard() {
 	for _, o := range all.begun {
 		_ = os.Remove(o.temporary) // which is gone if it was finished
 	}
+	_ = os.Remove(all.folder) // which fails unless it is empty
 }
 
 // extension says what the file holds, whether or not it is gzipped.

@@ -21,6 +21,7 @@ const standardStream = "-"
 
 // source is an input that can be read several times: a plain file, or else text that is held in memory.
 type source struct {
+	path    string
 	content io.ReaderAt
 	size    int64
 	head    []byte // enough to tell its format by
@@ -49,6 +50,7 @@ func (v *invocation) open(path string) (*source, error) {
 		_ = closer.Close()
 		return nil, inFile(path, err)
 	}
+	s.path = path
 	return s, nil
 }
 
@@ -164,7 +166,10 @@ func (s *source) loadJSON(call *service.Call, request any) error {
 	if err != nil {
 		return err
 	}
-	return call.ParseRequest(text, request)
+	if err := call.ParseRequest(text, request); err != nil {
+		return inFile(s.path, err)
+	}
+	return nil
 }
 
 func refuseFileOptions(fields service.TextFields, request any) error {

@@ -75,7 +75,8 @@ func (b *progressBar) show(line string) {
 func (b *progressBar) showFit(p api.Progress) {
 	const width = 24
 	done := int(p.ShareDone * width)
-	b.show(fmt.Sprintf("[%-*s] %3.0f%%  %.0f s  %s", width, strings.Repeat("#", done), 100*p.ShareDone, p.ElapsedSeconds, strings.ReplaceAll(string(p.Stage), "_", " ")))
+	stage := strings.ReplaceAll(string(p.Stage), "_", " ")
+	b.show(fmt.Sprintf("[%-*s] %3.0f%%  %.0f s  %s", width, strings.Repeat("#", done), 100*p.ShareDone, p.ElapsedSeconds, stage))
 }
 
 func (b *progressBar) clear() {
