@@ -74,6 +74,12 @@ func TestTailProbabilitiesAreCalibratedUnderCovariates(t *testing.T) {
 	}
 }
 
+func TestTailProbabilitiesAreCalibratedWhenCovariatesDriveTheSwitching(t *testing.T) {
+	random := hmmtest.Seeded(1)
+	p := random.WithLogit(random.Model(hmmtest.Full, 3, 0), "x", "z")
+	expectCalibrated(t, hmmtest.Full, tailsOf(t, bind(t, p, random.Sample(p, calibrationRows, calibrationRows))))
+}
+
 // tailGrid gives values that cover a support, and the length that each stands for. They are evenly spaced on the scale on which densities are ranked.
 func tailGrid(support emission.Support) (values, lengths []float64) {
 	const points = 40000
