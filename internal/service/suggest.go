@@ -41,12 +41,17 @@ func suggest(found *input.Found, named bool) *api.Suggestion {
 	return suggested
 }
 
-// suggestIndex gives the column that placed the rows in time, or the largest part of that time.
+// suggestIndex gives the column that placed the rows in time, or the largest part of that time, or else the first that holds dates.
 func suggestIndex(found *input.Found) *string {
-	if len(found.TimeColumns) == 0 {
-		return nil
+	if len(found.TimeColumns) > 0 {
+		return &found.Columns[found.TimeColumns[0]].Name
 	}
-	return &found.Columns[found.TimeColumns[0]].Name
+	for position, c := range found.Columns {
+		if c.HoldsDates() && !slices.Contains(found.Chosen, position) {
+			return &c.Name
+		}
+	}
+	return nil
 }
 
 // isUninformative matches a constant, and integers that only rise past 1, as the numbers of blocks or subjects do.

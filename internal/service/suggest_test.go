@@ -42,6 +42,7 @@ func TestSuggestionSuitsTheColumns(t *testing.T) {
 	}
 	for _, c := range []struct{ header, fields, want string }{
 		{"date,id,block,constant,level,flow", "", "gaussian [] [level flow] date"},
+		{"date,level", "order=file", "gaussian [] [level] date"},
 		{"degrees", "", "gaussian [] [degrees]"},
 		{"flag", "", "bernoulli [] [flag]"},
 		{"calls,rare", "", "poisson [] [calls rare]"},

@@ -64,6 +64,24 @@ async function readoutAt(page, share) {
 
 const levels = `day,level,other\n${twoRegimes(400, (state, random, row) => `d${row},${row === 7 ? "" : (5 * state + normal(random)).toFixed(3)},${random()}`)}`;
 
+test("the family follows the chosen columns until the user picks one", async (t) => {
+  const { page } = await visit(t);
+  const rows = twoRegimes(200, (state, random) => `${normal(random)},${Number(random() < 0.2 + 0.6 * state)},7`);
+  await upload(page, "flags.csv", `level,flag,constant\n${rows}`);
+  const family = page.getByLabel("Family");
+  assert.equal(await family.inputValue(), "mixed");
+  assert.ok(!(await page.getByRole("checkbox", { name: "constant" }).isChecked()));
+  await page.getByRole("checkbox", { name: "level" }).uncheck();
+  await press(page, "Fit");
+  await settled(page);
+  assert.match(await page.locator("#view h1").innerText(), /^Bernoulli/);
+  await family.selectOption("poisson");
+  await Promise.all([page.waitForResponse(/tables/), page.getByRole("checkbox", { name: "constant" }).check()]);
+  await press(page, "Fit");
+  await settled(page);
+  assert.equal(await family.inputValue(), "poisson");
+});
+
 test("a table goes from upload to plots, downloads and a stored model", async (t) => {
   const { page } = await visit(t);
   await upload(page, "levels.csv", levels);
