@@ -600,6 +600,8 @@ paths:
             schema: {$ref: "#/components/schemas/FASTA"}
           application/x-npy:
             schema: {$ref: "#/components/schemas/NPY"}
+          multipart/form-data:
+            schema: {$ref: "#/components/schemas/ArrayForm"}
       responses:
         "200":
           description: The models' scores and ranks, and each sequence's likeliest model.

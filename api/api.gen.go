@@ -2866,6 +2866,9 @@ type DescribeTableParams struct {
 // CompareJSONRequestBody defines body for Compare for application/json ContentType.
 type CompareJSONRequestBody = CompareRequest
 
+// CompareMultipartRequestBody defines body for Compare for multipart/form-data ContentType.
+type CompareMultipartRequestBody = ArrayForm
+
 // FitJSONRequestBody defines body for Fit for application/json ContentType.
 type FitJSONRequestBody = FitRequest
 

@@ -34,6 +34,8 @@ type Body struct {
 	text  []byte      // what Load read
 	cells []float64   // what Read wrote
 	lent  [][]float64 // see Borrow
+
+	arrayCells []byte // what Groups read of an Array
 }
 
 // source is the JSON of one sequence, or of a list of them, and of their covariates.
@@ -162,6 +164,7 @@ func (b *Body) newReader(symbolic bool, limits Limits) reader {
 func (b *Body) Release() {
 	huge := cap(b.text) > bytePool.capacity
 	bytePool.put(b.text, b.Memory)
+	bytePool.put(b.arrayCells, b.Memory)
 	*b = Body{Memory: b.Memory, cells: b.cells, lent: b.lent}
 	if huge {
 		runtime.GC() // so that the text is freed before the computation allocates

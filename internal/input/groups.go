@@ -36,8 +36,10 @@ func (b *Body) Groups(maxGroups int, symbolic bool, limits Limits) ([]Group, err
 		return b.tableGroups(&t, maxGroups)
 	case b.File == nil && b.Array == nil && b.data.one == nil && b.data.many != nil:
 		return b.sequenceGroups(&t, maxGroups)
+	case b.Array != nil && b.Array.Lengths != nil && !b.data.given():
+		return b.arrayGroups(&t, maxGroups)
 	}
-	return nil, fault.Errorf(fault.InvalidField, "per_group needs a table or sequences, and cannot go with observations, .npy or FASTA")
+	return nil, fault.Errorf(fault.InvalidField, "per_group needs a table or sequences, and cannot go with observations, FASTA or an array without lengths")
 }
 
 func tooManyGroups(limit int) error {
@@ -147,11 +149,7 @@ func (r *csvReader) findGroups(maxGroups int) error {
 }
 
 func (b *Body) sequenceGroups(t *table, maxGroups int) (groups []Group, _ error) {
-	covariates, err := b.locateCovariates(GivenCovariates, b.data.covariates)
-	if err := cmp.Or(err, b.Memory.Grow(2*len(b.data.covariates))); err != nil {
-		return nil, err
-	}
-	err = t.onPool(len(b.data.many)+len(b.data.covariates)+len(b.labels), func() error {
+	err := t.onPool(len(b.data.many), func() error {
 		sequences, err := t.elements(b.data.many, maxGroups)
 		if err != nil {
 			return within("sequences", err)
@@ -163,16 +161,58 @@ func (b *Body) sequenceGroups(t *table, maxGroups int) (groups []Group, _ error)
 			groups = append(groups, b.newGroup(strconv.Itoa(i)))
 			groups[i].Body.data.one = sequence
 		}
-		err = t.deal("labels", b.labels, groups, func(own *Body, list []byte) { own.labels = list })
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return groups, b.dealLists(t, groups)
+}
+
+func (b *Body) arrayGroups(t *table, maxGroups int) (groups []Group, _ error) {
+	const pieceBytes = 64 // a group may have a reader for each column
+	a := b.Array
+	if len(a.Lengths) > maxGroups {
+		return nil, tooManyGroups(maxGroups)
+	}
+	h, ends, err := a.open(t)
+	if err == nil {
+		err = b.Memory.Grow(pieceBytes * h.width * len(ends))
+	}
+	if err != nil {
+		return nil, err
+	}
+	b.arrayCells, err = load(a, h.cellBytes(), b.Memory)
+	if err != nil {
+		return nil, explainReadError(err, npyFile)
+	}
+	for i, end := range ends {
+		group := b.newGroup(strconv.Itoa(i))
+		if a.Names != nil {
+			group.Value = a.Names[i]
+		}
+		group.Body.Array = a.slice(h, b.arrayCells, end-a.Lengths[i], end)
+		groups = append(groups, group)
+	}
+	return groups, cmp.Or(a.expectEnd(), b.dealLists(t, groups))
+}
+
+// dealLists gives groups that are sequences their labels and covariates, and reserves their memory.
+func (b *Body) dealLists(t *table, groups []Group) error {
+	covariates, err := b.locateCovariates(GivenCovariates, b.data.covariates)
+	if err := cmp.Or(err, b.Memory.Grow(2*len(b.data.covariates)+(groupBytes+64*len(covariates))*len(groups))); err != nil {
+		return err
+	}
+	return t.onPool(len(b.data.covariates)+len(b.labels), func() error {
+		err := t.deal("labels", b.labels, groups, func(own *Body, list []byte) { own.labels = list })
 		for i := 0; i < len(covariates) && err == nil; i++ {
 			name := b.Covariates[i].Name
 			err = t.deal(fmt.Sprintf("%s: %.40q", GivenCovariates, name), covariates[i], groups, func(own *Body, list []byte) {
 				own.data.covariates = withMember(own.data.covariates, name, list)
 			})
 		}
-		return cmp.Or(err, b.Memory.Grow((groupBytes+64*len(covariates))*len(groups)))
+		return err
 	})
-	return groups, err
 }
 
 // deal gives each group its own list from a field that has one for each, if the request has that field.

@@ -17,32 +17,20 @@ type Array struct {
 	Layout
 	Size     int64 // in bytes; negative if it is not known
 	MaxBytes int64 // what the size may be, if it is not known
+
+	part *header // of a slice of another array, which has only its cells to read
 }
 
 // chunkCells is how many cells are read at a time: few enough to stay in the cache until they are in their columns.
 const chunkCells = 16 << 10
 
 func (a *Array) read(t *table) error {
-	h, err := readHeader(a)
+	h, ends, err := a.open(t)
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(t.checkCells(h.rows, h.width), t.checkSequences(len(a.Lengths))); err != nil {
-		return err
-	}
-	ends, err := a.ends(h.rows)
-	if err := cmp.Or(err, a.check(len(ends), h.width)); err != nil {
-		return err
-	}
-	size := int64(h.size) + int64(h.rows*h.width)*int64(h.item.size)
-	switch {
-	case a.Size >= 0 && size != a.Size:
-		return fault.Errorf(Malformed, "the .npy header describes a file of %d bytes, but the body has %d", size, a.Size)
-	case a.Size < 0 && size > a.MaxBytes:
-		return fault.Errorf(LimitExceeded, "the .npy header describes a file of %d bytes, above the limit of %d", size, a.MaxBytes)
-	}
 	// The table is made only once a part of the file has arrived (see trustRatio).
-	head, err := load(a, (int(size)-h.size)/trustRatio, t.memory)
+	head, err := load(a, h.cellBytes()/trustRatio, t.memory)
 	if err != nil {
 		return explainReadError(err, npyFile)
 	}
@@ -53,15 +41,57 @@ func (a *Array) read(t *table) error {
 	if err := t.readCells(io.MultiReader(bytes.NewReader(head), a), h); err != nil {
 		return err
 	}
-	_, err = io.ReadFull(a, make([]byte, 1))
-	if err == nil {
-		return fault.Errorf(Malformed, "the body goes on after the .npy array")
-	}
-	if !errors.Is(err, io.EOF) {
-		return explainReadError(err, "the body")
-	}
 	t.rows, t.ends = h.rows, ends
-	return a.nameSymbols(t)
+	return cmp.Or(a.expectEnd(), a.nameSymbols(t))
+}
+
+// open reads the header, and holds it to the limits and the layout. It also gives the row after each sequence.
+func (a *Array) open(t *table) (h header, ends []int, err error) {
+	if a.part != nil {
+		return *a.part, []int{a.part.rows}, nil
+	}
+	h, err = readHeader(a)
+	if err != nil {
+		return h, nil, err
+	}
+	if err := cmp.Or(t.checkCells(h.rows, h.width), t.checkSequences(len(a.Lengths))); err != nil {
+		return h, nil, err
+	}
+	switch size := int64(h.size) + int64(h.cellBytes()); {
+	case a.Size >= 0 && size != a.Size:
+		return h, nil, fault.Errorf(Malformed, "the .npy header describes a file of %d bytes, but the body has %d", size, a.Size)
+	case a.Size < 0 && size > a.MaxBytes:
+		return h, nil, fault.Errorf(LimitExceeded, "the .npy header describes a file of %d bytes, above the limit of %d", size, a.MaxBytes)
+	}
+	ends, err = a.ends(h.rows)
+	return h, ends, cmp.Or(err, a.check(len(ends), h.width))
+}
+
+func (h header) cellBytes() int { return h.rows * h.width * h.item.size }
+
+func (a *Array) expectEnd() error {
+	_, err := io.ReadFull(a, make([]byte, 1))
+	switch {
+	case err == nil:
+		return fault.Errorf(Malformed, "the body goes on after the .npy array")
+	case errors.Is(err, io.EOF):
+		return nil
+	}
+	return explainReadError(err, "the body")
+}
+
+// slice is an array of some rows of this one, whose cells have been loaded.
+func (a *Array) slice(h header, cells []byte, from, to int) *Array {
+	runs, rowBytes := 1, h.width*h.item.size
+	if h.fortran {
+		runs, rowBytes = h.width, h.item.size
+	}
+	pieces := make([]io.Reader, runs)
+	for run := range pieces {
+		pieces[run] = bytes.NewReader(cells[(run*h.rows+from)*rowBytes:][:(to-from)*rowBytes])
+	}
+	h.rows = to - from
+	return &Array{Reader: io.MultiReader(pieces...), Layout: Layout{Columns: a.Columns, Symbols: a.Symbols}, part: &h}
 }
 
 func (t *table) readCells(file io.Reader, h header) error {

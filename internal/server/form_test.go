@@ -60,6 +60,22 @@ func TestAFormFitsWhatJSONDoes(t *testing.T) {
 	}
 }
 
+func TestTheSequencesOfAFormAreGroups(t *testing.T) {
+	s := newTestServer(t)
+	const request = `{"emission_type": "poisson", "n_hidden_states": 1, "per_group": true}`
+	byRows := npyOf(2, 1, 10, 3, 30, 5, -1, 4, 7, 6, 8, 8, 9)
+	byColumns := strings.Replace(npyOf(2, 1, 3, 5, 4, 6, 8, 10, 30, -1, 7, 8, 9), "False", "True ", 1)
+	for _, array := range []string{byRows, byColumns} {
+		form := formOf("layout", `{"lengths": [2, 1, 3], "names": ["a", "b", "c"]}`, "request", request, "observations", array)
+		if groups := decoded[api.Job](s, s.sendForm("/fit", form), http.StatusOK).Groups; len(groups) != 3 || groups[1].Error == nil {
+			t.Fatalf("the negative count did not fail alone: %s", encoded(groups))
+		}
+		for name, want := range map[string][]float64{"a": {2, 20}, "c": {6, 8}} {
+			s.expectClose(call[api.StoredModel](s, "GET /models/"+name, "", http.StatusOK).Model.Emission.Fields["rates"].Values, want)
+		}
+	}
+}
+
 func TestBadFormsAreRefused(t *testing.T) {
 	s := newTestServer(t)
 	discrete, named, array := s.store(coin)+"/score", s.store(steps)+"/score", npyOf(1, 0, 1, 1)
