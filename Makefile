@@ -1,4 +1,4 @@
-.PHONY: build test race lint pages tidy deployments arm64 generate bench compare ci
+.PHONY: build test race lint python pages tidy deployments arm64 generate bench compare ci
 
 build:
 	go build -o hmmd ./cmd/hmmd
@@ -16,9 +16,14 @@ MODULES = . internal/kernel/gen deployments/test
 
 lint:
 	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run) || exit; done
-	shellcheck .ci/run .ci/arm64 internal/kernel/*.sh deployments/test/*.sh
+	shellcheck .ci/run .ci/arm64 api/python/check.sh internal/kernel/*.sh deployments/test/*.sh
 	cd bench && ruff check --no-cache --config pyproject.toml $(SCRIPTS) && ruff format --no-cache --config pyproject.toml --check $(SCRIPTS)
 	cd bench && mypy --cache-dir=/dev/null $(SCRIPTS)
+	cd api/python && ruff check --no-cache && ruff format --no-cache --check
+
+# The Python client's types, and its tests on an installed wheel. As in: make python ARGS="-k forecast"
+python:
+	bash api/python/check.sh $(ARGS)
 
 # Types, lint, and the tests in Chromium.
 pages: internal/web/node_modules

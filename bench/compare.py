@@ -28,6 +28,7 @@ import hmmlearn
 import numpy as np
 
 from problems import Problem, Shape
+from python_client import paired_calls, time_scripts
 
 UPDATES = 100
 PEER_STARTS = 10
@@ -45,6 +46,7 @@ class Timing:
 @dataclass
 class Service:
     address: str
+    program: Path
 
     def post(self, path: str, body: bytes, media_type: str = "application/json") -> bytes:
         with contextlib.closing(http.client.HTTPConnection(self.address)) as connection:
@@ -75,7 +77,7 @@ def serve(kernel: str | None) -> Iterator[tuple[Service, str]]:
                 if not (text := log.read_text()).startswith("{"):
                     sys.exit(text)
                 first = json.loads(text.splitlines()[0])
-                yield Service(first["address"]), first["kernel"]
+                yield Service(first["address"], program), first["kernel"]
             finally:
                 process.kill()
 
@@ -221,6 +223,22 @@ def infer(service: Service, random: np.random.Generator) -> Iterator[Timing]:
                 yield Timing(name, ours, theirs)
 
 
+def script(service: Service, random: np.random.Generator) -> Iterator[Timing]:
+    """A whole script that loads, fits, decodes and scores, with Python's start, its imports and the private server's start."""
+    nile = Problem(Shape("full", 2, 1, 100), random)
+    nile.data = np.loadtxt("examples/nile.csv", delimiter=",", skiprows=1)[:, 1:]
+    yield Timing(*time_scripts("the Nile, K=2, T=100", nile, service.program))
+    for shape in [Shape("full", 3, 2, 10_000), Shape("full", 3, 2, 1_000_000, sequences=1000)]:
+        yield Timing(*time_scripts(str(shape), Problem(shape, random), service.program))
+
+
+def client(service: Service, random: np.random.Generator) -> Iterator[Timing]:
+    """Each call of the Python client, on a server that is running."""
+    for shape in [Shape("full", 3, 2, 100), Shape("full", 3, 2, 1_000_000)]:
+        for name, ours, theirs in paired_calls(Problem(shape, random), service.address):
+            yield Timing(f"{name}, T={shape.rows}", least(ours)[0], least(theirs)[0])
+
+
 def report(timings: Iterator[Timing]) -> None:
     print("| problem | hmmd, ms | hmmlearn, ms | times faster |\n|---|--:|--:|--:|")
     gains = []
@@ -231,7 +249,7 @@ def report(timings: Iterator[Timing]) -> None:
 
 
 def main() -> None:
-    sections = {section.__name__: section for section in (em, mixtures, fit, real, select, infer)}
+    sections = {section.__name__: section for section in (em, mixtures, fit, real, select, infer, script, client)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"of {list(sections)}; by default all")
     parser.add_argument("--kernel", help="avx512, avx2, neon or go; by default the fastest")

@@ -1,29 +1,13 @@
-"""Finds the regimes of the Nile's flow: python3 examples/nile.py http://127.0.0.1:8080"""
+"""Finds the regimes of the Nile's flow: python3 examples/nile.py [http://127.0.0.1:8080]"""
 
-import json
 import sys
 from pathlib import Path
-from typing import Any
-from urllib.error import HTTPError
-from urllib.parse import urlencode
-from urllib.request import Request, urlopen
 
+import pandas as pd
 
-def post(url: str, file: bytes, **fields: str | int) -> Any:
-    try:
-        with urlopen(Request(f"{url}?{urlencode(fields)}", file, {"Content-Type": "text/csv"})) as reply:
-            return json.load(reply)
-    except HTTPError as refusal:
-        sys.exit(json.load(refusal)["detail"])
+import hmmd
 
-
-def main(service: str) -> None:
-    file = Path(__file__).with_name("nile.csv").read_bytes()
-    fit = post(f"{service}/fit", file, emission_type="gaussian", n_hidden_states=2, index="year")["result"]
-    path = post(f"{service}/models/{fit['model_id']}/decode", file, include="segments")
-    for segment in path["sequences"][0]["segments"]:
-        print(f"{segment['first_label']} to {segment['last_label']}: state {segment['state']}")
-
-
-if __name__ == "__main__":
-    main(sys.argv[1])
+flow = pd.read_csv(Path(__file__).with_name("nile.csv"), index_col="year")["flow"]
+states = hmmd.HMM(2, client=sys.argv[1] if len(sys.argv) > 1 else None).fit(flow).predict(flow)
+for _, run in states.groupby(states.diff().ne(0).cumsum()):
+    print(f"{run.index[0]} to {run.index[-1]}: state {run.iloc[0]}")

@@ -137,14 +137,11 @@ func TestTracksPagePrintsWhatItShows(t *testing.T) { checkPrintsWhatItShows(t, "
 
 func TestRecipesPrintWhatTheyShow(t *testing.T) { checkPrintsWhatItShows(t, "docs/recipes.md") }
 
-func TestExampleClients(t *testing.T) {
-	need(t, "go", "python3")
-	address := start(t)
-	for _, command := range []string{"go run ./examples/go", "python3 examples/nile.py"} {
-		output, err := runShell(t, address, command+" http://127.0.0.1:8080")
-		if err != nil || string(output) != "1871 to 1898: state 1\n1899 to 1970: state 0\n" {
-			t.Errorf("%s: %v: it printed\n%s", command, err, output)
-		}
+func TestGoExample(t *testing.T) {
+	need(t, "go")
+	output, err := runShell(t, start(t), "go run ./examples/go http://127.0.0.1:8080")
+	if err != nil || string(output) != "1871 to 1898: state 1\n1899 to 1970: state 0\n" {
+		t.Errorf("%v: it printed\n%s", err, output)
 	}
 }
 

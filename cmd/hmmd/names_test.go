@@ -54,7 +54,7 @@ func TestEveryFlagIsDocumentedAndAVariable(t *testing.T) {
 }
 
 func TestEveryFlagAndVariableThatIsNamedExists(t *testing.T) {
-	known := command.Flags()
+	known := append(command.Flags(), mentions(`KEY_VARIABLE = "(\w+)"`, page(t, "api/python/src/hmmd/_client.py"))...)
 	for _, flag := range newParser(new(flags)).Model.Flags {
 		known = append(append(known, flag.Name), flag.Envs...)
 	}
