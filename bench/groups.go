@@ -28,7 +28,7 @@ func groups(b *bench) {
 
 func (s *service) timeGroups(storage string) {
 	const header, repeats = "site,flow\n", 2
-	for _, size := range []struct{ groups, rows int }{{500, 300}, {4, 250_000}} {
+	for _, size := range []struct{ groups, rows int }{{500, 300}, {4, 100_000}} {
 		random, tables := rand.New(rand.NewPCG(1, s.seed)), make([]string, size.groups)
 		for i := range tables {
 			var table strings.Builder

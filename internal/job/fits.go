@@ -10,7 +10,7 @@ import (
 	"github.com/hmmd/hmmd/internal/fit"
 )
 
-// Limits on a job of groups. All its models are stored in one transaction, which these keep to about a second.
+// Limits on a job of groups. All its models are stored in one transaction, which these keep short.
 const (
 	MaxGroups      = 2000
 	MaxGroupValues = 2_000_000 // the numbers that all its models are written with
