@@ -89,6 +89,42 @@ func TestReportShowsTheRicherModels(t *testing.T) {
 	}
 }
 
+func TestPositionsArePointedToTheMovementTransform(t *testing.T) {
+	random, rows, east, north := rand.New(rand.NewPCG(3, 4)), "", 11.0, 47.0
+	for range 300 {
+		east += random.NormFloat64() / 100
+		north += random.NormFloat64() / 100
+		rows += fmt.Sprintf("%.5f,%.5f\n", east, north)
+	}
+	for header, advice := range map[string]string{"lon,lat": "movement", "x_km,y_km": "movement", "bid,ask": "log_return"} {
+		expect(t, succeed(t, header+"\n"+rows, "fit - -k 1"), "--transform="+advice)
+	}
+}
+
+func TestATableOfProbabilitiesHasOneFormat(t *testing.T) {
+	format := probabilities([]float64{0, 2e-6, 0.5})
+	expect(t, format(0)+" "+format(2e-6)+" "+format(0.5), `^0\.000000 0\.000002 0\.500000$`)
+}
+
+func TestHelpOffersOnlyTheFamiliesThatAColumnTakes(t *testing.T) {
+	_, rest, _ := strings.Cut(succeed(t, "", "fit --help"), "--column-types=")
+	if entry, _, _ := strings.Cut(rest, " --"); !strings.Contains(entry, "poisson") || strings.Contains(entry, "multinomial") {
+		t.Error(entry)
+	}
+}
+
+func TestJSONBelowACommentIsRefusedAsSuch(t *testing.T) {
+	for _, text := range []string{"# flows\n[1,2,3]\n", "// flows\n\n{\"observations\": [1,2,3]}"} {
+		_, notes, _ := run(text, "fit -")
+		expect(t, notes, "JSON cannot have comments")
+	}
+	succeed(t, "# flows\n[mV]\n1.5\n2.5\n4\n", "fit - -k 1")
+}
+
+func TestWarningsOfTheCountsReadAsProse(t *testing.T) {
+	expect(t, succeed(t, regimes(), "fit - --columns share --states 1-2 --n-restarts 2"), `extended\s+to\s+try\s+3`)
+}
+
 func TestEveryFormatOfTheSameDataGivesTheSameFit(t *testing.T) {
 	values := []float64{0.5, 1.25, 0.75, 1, 9.5, 8.25, 9, 8.5, 0.25, 1.5}
 	list := strings.ReplaceAll(fmt.Sprint(values), " ", ",")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -11,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/hmmd/hmmd"
+	"github.com/hmmd/hmmd/api"
 )
 
 // schema is what the help needs of one in openapi.yaml.
@@ -40,6 +42,7 @@ func (s schema) target() schema { return schemas()[path.Base(s.Ref)] }
 // ownHelp is for the fields that mean more, or have another default, in a command.
 var ownHelp = map[string]string{
 	"emission_type":           "The family of each state's distribution; by default one that suits the columns.",
+	"column_types":            "The family of each column, in a mixed model.",
 	"transform":               "Applied to every column of numbers. A saved model remembers its own.",
 	"labels":                  "The column of known states, which is never data.",
 	"initial_params":          "A saved model's file to start from, or some parameters as JSON.",
@@ -69,6 +72,11 @@ func (c command) help(flag *kong.Value) string {
 		if field == "include" {
 			description += " " + items.target().Description
 		}
+	}
+	if field == "column_types" {
+		values = slices.DeleteFunc(slices.Clone(values), func(family string) bool {
+			return family == string(api.EmissionTypeMultinomial) || family == string(api.EmissionTypeMixed)
+		})
 	}
 	text := cmp.Or(ownHelp[field], strings.ReplaceAll(inFlags(description), "`", ""))
 	if values != nil {

@@ -319,12 +319,12 @@ func (r *report) transitions() {
 		title += ", at typical covariates"
 	}
 	r.heading(title)
-	rows := [][]string{{""}}
+	rows, format := [][]string{{""}}, probabilities(slices.Concat(r.Model.Transition...))
 	for from, name := range r.states {
 		rows[0] = append(rows[0], "to "+name)
 		row := []string{"from " + name}
 		for to := range r.states {
-			row = append(row, r.cell(address{"transition", from, to}, probability))
+			row = append(row, r.cell(address{"transition", from, to}, format))
 		}
 		rows = append(rows, row)
 	}

@@ -117,11 +117,14 @@ func (s *source) reader() io.Reader { return io.NewSectionReader(s.content, 0, s
 var (
 	arrayStart      = regexp.MustCompile(`^.NUMPY`)
 	fastaStart      = regexp.MustCompile(`^(?:\x{FEFF}|\x{FFFD}{2})?[\s\x00]*(?:[;#].*\n[\s\x00]*)*>`) // after any byte-order mark and comments
+	commentLines    = regexp.MustCompile(`^\x{FEFF}?(?:\s*(?:#|//).*\n)+`)
 	jsonObjectStart = regexp.MustCompile(`^\x{FEFF}?\s*\{\s*["}]`)
 	jsonListStart   = regexp.MustCompile(`^\s*\[\s*(?:["\[]|(?:null|[-+.\deE]+)\s*(?:,|\]\s*$))`) // and not a header such as [mV]
 )
 
-func (s *source) isJSON() bool { return jsonObjectStart.Match(s.head) || jsonListStart.Match(s.head) }
+func startsJSON(text []byte) bool { return jsonObjectStart.Match(text) || jsonListStart.Match(text) }
+
+func (s *source) isJSON() bool { return startsJSON(s.head) }
 
 // isText reports whether the source is a table or FASTA.
 func (s *source) isText() bool { return !s.isJSON() && !arrayStart.Match(s.head) }
@@ -141,6 +144,8 @@ func (s *source) load(call *service.Call, fields service.TextFields, request any
 			return err
 		}
 		err = s.loadJSON(call, request)
+	case startsJSON(commentLines.ReplaceAll(s.head, nil)) && !hasHeader:
+		err = inFile(s.path, errors.New("JSON cannot have comments, so remove the lines above it; if this is a table, pass --header"))
 	case fastaStart.Match(s.head) && !hasHeader:
 		fields, err = call.LoadFileWith(service.FASTA, s.reader(), s.size, fields)
 	default:

@@ -8,6 +8,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/text/width"
+
+	"github.com/hmmd/hmmd/internal/fault"
 )
 
 // page is a report that is being written. All text reaches it through printable.
@@ -83,12 +85,17 @@ func significant(x float64, digits int) string {
 }
 
 // probability has three decimals, or up to six if it takes those to tell it from 0 or 1.
-func probability(p float64) string {
+func probability(p float64) string { return probabilities([]float64{p})(p) }
+
+// probabilities gives a table one format, with the decimals that any of its cells needs.
+func probabilities(cells []float64) func(float64) string {
 	decimals := 3
-	if distance := min(p, 1-p); distance >= 1e-6 {
-		decimals = max(decimals, min(1-int(math.Floor(math.Log10(distance))), 6))
+	for _, p := range cells {
+		if distance := min(p, 1-p); distance >= 1e-6 {
+			decimals = max(decimals, min(1-int(math.Floor(math.Log10(distance))), 6))
+		}
 	}
-	return strconv.FormatFloat(p, 'f', decimals, 64)
+	return func(p float64) string { return strconv.FormatFloat(p, 'f', decimals, 64) }
 }
 
 func twoDecimals(x float64) string { return strconv.FormatFloat(x, 'f', 2, 64) }
@@ -102,8 +109,5 @@ func optional(x *float64, format func(float64) string) string {
 }
 
 func counted(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(int64(count)) + " " + noun
+	return humanize.Comma(int64(count)) + " " + fault.Noun(count, noun)
 }

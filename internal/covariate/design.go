@@ -288,8 +288,8 @@ func (d *Design) bind(v *Variable, data *series.Data, spared func(row int) bool)
 		}
 		values[row] = codes[int(x)]
 		if values[row] < 0 {
-			return nil, fault.Errorf(fault.InvalidData, "covariates: %s: %.40q is %.40q, a value that the model has not seen; it knows %.40q",
-				data.Row(row), v.Name, column.Symbols[int(x)], v.Values)
+			return nil, fault.Errorf(fault.InvalidData, "covariates: %s: %.40q is %.40q, a value that the model has not seen; it knows %s",
+				data.Row(row), v.Name, column.Symbols[int(x)], fault.Names(v.Values))
 		}
 	}
 	return values, nil

@@ -127,6 +127,13 @@ func (e *examination) adviseOnWandering(columns []int) string {
 	if regressed || transform.UsesPreviousRow() || transform.IsMovement() || !e.takesTransform() || !slices.ContainsFunc(columns, e.wanders) {
 		return ""
 	}
+	for _, kind := range []series.Coordinates{series.Degrees, series.Planar} {
+		east, north, found := kind.Find(e.Model.Recipe.Columns)
+		if found && east != north && e.wanders(east) && e.wanders(north) {
+			return "; " + e.nameColumns(east, north) + " look like positions, so model the steps and turns between them" +
+				try("transform=movement on those two, with emission_type mixed and column_types gamma,von_mises")
+		}
+	}
 	remedy := series.Diff
 	if transform == series.Log || e.positive() {
 		remedy = series.LogReturn

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hmmd/hmmd/internal/emission"
+	"github.com/hmmd/hmmd/internal/fault"
 )
 
 // warnOfRepeatedValues gives a warning for each column that has a fill value, which marks a missing
@@ -85,7 +86,7 @@ func adviseOnRepeats(sitting []emission.Peak, fills []float64) string {
 }
 
 func describeRepeat(p emission.Peak) string {
-	rows := fmt.Sprintf("%d %s", p.Rows, plural("row", p.Rows))
+	rows := fmt.Sprintf("%d %s", p.Rows, fault.Noun(p.Rows, "row"))
 	if math.IsNaN(p.Value) {
 		return fmt.Sprintf("state %d follows exactly from the rows before, or from its covariates, for %s, as a stuck or interpolated reading does", p.State, rows)
 	}

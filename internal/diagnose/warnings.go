@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"strconv"
-	"strings"
 
 	"github.com/hmmd/hmmd/internal/fault"
 )
@@ -115,27 +114,10 @@ func (e *examination) warnOfFewTransitions() {
 // maxNamed keeps the messages about a large model short.
 const maxNamed = 8
 
-func list[T any](items []T, name func(T) string) string {
-	var names []string
-	for _, item := range items[:min(len(items), maxNamed)] {
-		names = append(names, name(item))
-	}
-	text := strings.Join(names, ", ")
-	if len(items) > maxNamed {
-		text += fmt.Sprintf(" and %d more", len(items)-maxNamed)
-	}
-	return text
-}
-
-func plural(noun string, count int) string {
-	if count == 1 {
-		return noun
-	}
-	return noun + "s"
-}
+func list[T any](items []T, name func(T) string) string { return fault.List(items, maxNamed, name) }
 
 func nameStates(states []int) string {
-	return plural("state", len(states)) + " " + list(states, strconv.Itoa)
+	return fault.Noun(len(states), "state") + " " + list(states, strconv.Itoa)
 }
 
 // nameColumns names them as the data's file does, which may not be the file that the model was fitted to.
@@ -144,5 +126,5 @@ func (e *examination) nameColumns(columns ...int) string {
 	if e.options.Recipe.Responses() != nil {
 		name = e.options.Recipe.Name
 	}
-	return plural("column", len(columns)) + " " + list(columns, name)
+	return fault.Noun(len(columns), "column") + " " + list(columns, name)
 }

@@ -71,7 +71,7 @@ func (l *Layout) bind(w *pool.Worker, data *series.Data, labels []int32, pasts [
 		data.Columns = slices.Repeat([]series.Column{missing}, l.Columns)
 	}
 	if len(data.Columns) != l.Columns {
-		return nil, fault.Errorf(fault.InvalidData, "observations: rows have %d columns, but the model has %d", len(data.Columns), l.Columns)
+		return nil, fault.Errorf(fault.InvalidData, "observations: rows have %s, but the model has %d", fault.Count(len(data.Columns), "column"), l.Columns)
 	}
 	rows := &Rows{layout: l, length: data.Len(), parts: make([]cells, len(l.parts)), labels: labels}
 	if err := rows.bindFeatures(w, data); err != nil {

@@ -23,7 +23,7 @@ func TestInvalidDataIsRefusedByCell(t *testing.T) {
 		data          *series.Data
 		code, mention string
 	}{
-		{hmmtest.Full, hmmtest.Table(fine), fault.InvalidData, "1 columns, but the model has 3"},
+		{hmmtest.Full, hmmtest.Table(fine), fault.InvalidData, "1 column, but the model has 3"},
 		{hmmtest.Scalar, text([]string{"a"}, 0), fault.InvalidData, "column 0 holds symbols"},
 		{hmmtest.Diagonal, hmmtest.Table(fine, []float64{0, -1e200}), fault.InvalidData, "row 1, column 1"},
 		{hmmtest.Poisson, hmmtest.Table([]float64{0, 1.5}), fault.InvalidData, "row 1, column 0: 1.5 is not a count"},

@@ -146,7 +146,7 @@ func (s *Spec) optionProblem() string {
 	case s.Order*s.Columns > maxRegressors:
 		return fmt.Sprint("ar_order times the number of columns must be at most ", maxRegressors)
 	case s.IsSymbolChain() && s.contexts()*len(s.Symbols) > MaxSymbolTable:
-		return fmt.Sprintf("ar_order %d is too high for %d symbols: their number to the power of ar_order + 1 must be at most %d", s.Order, len(s.Symbols), MaxSymbolTable)
+		return fmt.Sprintf("ar_order %d is too high for %s: their number to the power of ar_order + 1 must be at most %d", s.Order, fault.Count(len(s.Symbols), "symbol"), MaxSymbolTable)
 	case s.Order > 0 && s.Components > 0:
 		return "ar_order cannot go with n_components"
 	}

@@ -61,9 +61,9 @@ func (r *Resolved) buildPrevious(w *pool.Worker) (*model.Model, error) {
 	case theirs.Transform != ours.Transform:
 		return refuse("the model has the transform %s, and this fit has %s", cmp.Or(theirs.Transform, "none"), cmp.Or(ours.Transform, "none"))
 	case hasHeaders(theirs) && hasHeaders(ours) && !slices.EqualFunc(theirs.Columns, ours.Columns, strings.EqualFold):
-		return refuse("the model has the columns %.40q, and this fit has %.40q", theirs.Columns, ours.Columns)
+		return refuse("the model has the columns %s, and this fit has %s", fault.Names(theirs.Columns), fault.Names(ours.Columns))
 	case previous.Emission.Columns != r.layout.Columns:
-		return refuse("the model has %d columns, and this fit has %d", previous.Emission.Columns, r.layout.Columns)
+		return refuse("the model has %s, and this fit has %d", fault.Count(previous.Emission.Columns, "column"), r.layout.Columns)
 	}
 	for d := range r.layout.Columns {
 		old, own := previous.Emission.Family(d), r.layout.Family(d)
@@ -218,10 +218,7 @@ func (a *Alignment) warnings(names []string) (warnings []fault.Warning) {
 		}
 	}
 	list := func(items []string) string {
-		if len(items) > maxListed {
-			return fmt.Sprintf("%s and %d more", strings.Join(items[:maxListed], ", "), len(items)-maxListed)
-		}
-		return strings.Join(items, ", ")
+		return fault.List(items, maxListed, func(item string) string { return item })
 	}
 	if changed != nil {
 		warnings = append(warnings, fault.Warnf("state_changed",

@@ -221,10 +221,10 @@ func TestAlignmentRefusesOtherQuantities(t *testing.T) {
 	transformed, renamed := levels(0, 5), levels(0, 5)
 	transformed.Recipe.Transform, renamed.Recipe.Columns = series.Log, []string{"level"}
 	for mention, previous := range map[string]model.Params{
-		"transform log":     transformed,
-		`columns ["level"]`: renamed,
-		"has 2 columns":     hmmtest.Seeded(1).Regimes(hmmtest.Diagonal, 2),
-		"is poisson":        hmmtest.Seeded(1).Regimes(hmmtest.Poisson, 2),
+		"transform log":   transformed,
+		`columns "level"`: renamed,
+		"has 2 columns":   hmmtest.Seeded(1).Regimes(hmmtest.Diagonal, 2),
+		"is poisson":      hmmtest.Seeded(1).Regimes(hmmtest.Poisson, 2),
 	} {
 		_, err := newPlan(data, alignedTo(o, previous))
 		hmmtest.Refused(t, err, fault.InvalidField, mention)

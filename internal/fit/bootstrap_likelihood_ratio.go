@@ -23,7 +23,7 @@ func (g *generator) test(w *pool.Worker, progress *Progress, delegate Delegate) 
 		return nil, nil, err
 	}
 	if outcomes[realData].Values == nil {
-		return nil, nil, fault.Errorf(fault.Unfittable, "n_test_samples: the data is too degenerate for %d states", g.model.States()+1)
+		return nil, nil, fault.Errorf(fault.Unfittable, "n_test_samples: the data is too degenerate for %s", fault.Count(g.model.States()+1, "state"))
 	}
 	t.Statistic = outcomes[realData].Values[0]
 	for _, o := range outcomes[realData+1:] {

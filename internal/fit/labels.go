@@ -19,7 +19,7 @@ func (r *Request) resolveLabels() (nameLabels []int32, err error) {
 	}
 	for row, label := range r.Labels {
 		if int(label) >= r.States || label < series.Unlabelled && !slices.Contains(nameLabels, label) {
-			return nil, fault.Errorf(fault.InvalidField, "labels: %s is %d, which is not one of %d states", r.Responses.Row(row), label, r.States)
+			return nil, fault.Errorf(fault.InvalidField, "labels: %s is %d, which is not one of %s", r.Responses.Row(row), label, fault.Count(r.States, "state"))
 		}
 	}
 	return nameLabels, nil

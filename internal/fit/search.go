@@ -195,7 +195,7 @@ func (s *search) confirmed() bool {
 // conclude takes the best run's model, orders and names its states, and scores it on the data without labels.
 func (s *search) conclude(w *pool.Worker) (err error) {
 	if len(s.ended) == 0 {
-		return fault.Errorf(fault.Unfittable, "observations: the data is too degenerate for %d states", s.space.States())
+		return fault.Errorf(fault.Unfittable, "observations: the data is too degenerate for %s", fault.Count(s.space.States(), "state"))
 	}
 	best := s.ended[0]
 	if len(best.history) == 0 {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/model"
@@ -176,7 +177,7 @@ func (s *selector) report(winner *candidate) (*Selection, []fault.Warning) {
 		if c.summary.Penalty > 0 && c.plainCost(by) < winner.plainCost(by) {
 			c.summary.Collapsed = true
 			warnings = append(warnings, fault.Warnf("count_ruled_out",
-				"%d states have a better %s, but owe it to a state that shrank onto one value or a few rows: %s", c.summary.States, by, c.degeneracy))
+				"the fit of %s is better by %s, but owes that to a state that shrank onto one value or a few rows: %s", fault.Count(c.summary.States, "state"), by.title(), c.degeneracy))
 		}
 		report.Candidates = append(report.Candidates, c.summary)
 	}
@@ -185,7 +186,7 @@ func (s *selector) report(winner *candidate) (*Selection, []fault.Warning) {
 	}
 	if len(s.added) > 0 {
 		warnings = append(warnings, fault.Warnf("range_extended",
-			"the best count was at the edge of state_range, which was extended by %v (to %d at most)", s.added, s.plan.extensionCap()))
+			"the best count was at the edge of state_range, which was extended to try %s (%d at most)", listCounts(s.added), s.plan.extensionCap()))
 	}
 	ranked := s.ranked(by)
 	if len(ranked) > 1 {
@@ -193,16 +194,23 @@ func (s *selector) report(winner *candidate) (*Selection, []fault.Warning) {
 	}
 	switch beyond := s.beyondBest(); {
 	case math.IsInf(winner.cost(by), 1):
-		warnings = append(warnings, fault.Warnf("no_clear_minimum", "%s is undefined for every count, so the smallest was taken", by))
+		warnings = append(warnings, fault.Warnf("no_clear_minimum", "%s is undefined for every count, so the smallest was taken", by.title()))
 	case len(beyond) > 0:
 		warnings = append(warnings, fault.Warnf("no_clear_minimum",
-			"%s is best at %d states, the edge of the range; %v may be better", by, winner.summary.States, beyond))
+			"%s is best at %s, the edge of the range; a count beyond it (%s) may be better", by.title(), fault.Count(winner.summary.States, "state"), listCounts(beyond)))
 	case report.Margin < clearMargin:
 		warnings = append(warnings, fault.Warnf("no_clear_minimum",
-			"%s prefers %d states to %d by only %.2f", by, winner.summary.States, ranked[1].summary.States, report.Margin))
+			"%s prefers %s to %d by only %.2f", by.title(), fault.Count(winner.summary.States, "state"), ranked[1].summary.States, report.Margin))
 	}
 	return report, warnings
 }
+
+// title names a criterion in a sentence.
+func (by Criterion) title() string {
+	return map[Criterion]string{BIC: "BIC", AIC: "AIC", AICc: "AICc", HeldOut: "the held-out likelihood"}[by]
+}
+
+func listCounts(counts []int) string { return fault.List(counts, len(counts), strconv.Itoa) }
 
 // Criteria weighs a likelihood against the number of free parameters: by AIC (Akaike, 1974),
 // BIC (Schwarz, 1978) and AICc (Hurvich and Tsai, 1989).

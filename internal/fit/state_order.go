@@ -46,7 +46,7 @@ func findColumn(subject, name string, data *series.Dataset) (int, error) {
 	}
 	choices := fmt.Sprintf("a position from 0 to %d", columns-1)
 	if names != nil {
-		choices += fmt.Sprintf(" or one of %.40q", names)
+		choices += " or one of " + fault.Names(names)
 	}
 	return 0, fault.Errorf(fault.InvalidField, "%s %.40q, which is not a fitted column; it must be %s", subject, name, choices)
 }

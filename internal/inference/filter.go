@@ -130,7 +130,7 @@ func (in *Inference) Impossible(f Filtered) error {
 
 func checkFilterState(m *model.Model, logs []float64) error {
 	if len(logs) != FilterStateSize(m) {
-		return fault.Errorf(fault.InvalidField, "continuation has %d states, but the model has %d", len(logs), FilterStateSize(m))
+		return fault.Errorf(fault.InvalidField, "continuation has %s, but the model has %d", fault.Count(len(logs), "state"), FilterStateSize(m))
 	}
 	logs = logs[:m.Markov().States()]
 	if floats.HasNaN(logs) || !(math.Abs(floats.LogSumExp(logs)) < 1e-9) {

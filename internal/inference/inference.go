@@ -20,7 +20,7 @@ type Inference struct {
 // Bind checks data against a model, and says where its sequences begin.
 func Bind(w *pool.Worker, m *model.Model, data *series.Data, start Start) (*Inference, error) {
 	if start.Kind == Continued && len(start.filterStates) != len(data.Ends) {
-		return nil, fault.Errorf(fault.InvalidField, "continuation: there are %d for %d sequences", len(start.filterStates), len(data.Ends))
+		return nil, fault.Errorf(fault.InvalidField, "continuation: there are %d for %s", len(start.filterStates), fault.Count(len(data.Ends), "sequence"))
 	}
 	rows, err := m.Emission.BindAfter(w, data, start.pasts(m))
 	if err != nil {

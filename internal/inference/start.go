@@ -109,7 +109,7 @@ func LongRunStart(w *pool.Worker, m *model.Model) (Start, error) {
 // GivenStart uses a caller's probabilities in place of the model's start vector.
 func GivenStart(m *model.Model, probabilities []float64) (Start, error) {
 	if len(probabilities) != m.States() {
-		return Start{}, fault.Errorf(fault.InvalidField, "start has %d entries, not one for each of %d states", len(probabilities), m.States())
+		return Start{}, fault.Errorf(fault.InvalidField, "start has %s, not one for each of %s", fault.Count(len(probabilities), "entry"), fault.Count(m.States(), "state"))
 	}
 	probabilities = slices.Clone(probabilities)
 	if _, err := simplex.Accept(probabilities, "start"); err != nil {

@@ -102,14 +102,14 @@ func (b *Body) readCovariate(kind covariate.Kind, list []byte, limits Limits) (*
 func checkLengths(ends, wanted []int) error {
 	rows := wanted[len(wanted)-1]
 	if len(ends) == 1 && ends[0] != rows {
-		return fault.Errorf(fault.InvalidField, "has %d entries, not one for each of the %d rows", ends[0], rows)
+		return fault.Errorf(fault.InvalidField, "has %s, not one for each of the %s", fault.Count(ends[0], "entry"), fault.Count(rows, "row"))
 	}
 	if len(ends) > 1 && len(ends) != len(wanted) {
-		return fault.Errorf(fault.InvalidField, "has %d lists, not one for each of the %d sequences", len(ends), len(wanted))
+		return fault.Errorf(fault.InvalidField, "has %s, not one for each of the %s", fault.Count(len(ends), "list"), fault.Count(len(wanted), "sequence"))
 	}
 	for i, from := 0, 0; len(ends) > 1 && i < len(ends); i, from = i+1, ends[i] {
 		if ends[i] != wanted[i] {
-			return fault.Errorf(fault.InvalidField, "sequence %d has %d entries, not one for each of its %d rows", i, ends[i]-from, wanted[i]-from)
+			return fault.Errorf(fault.InvalidField, "sequence %d has %s, not one for each of its %s", i, fault.Count(ends[i]-from, "entry"), fault.Count(wanted[i]-from, "row"))
 		}
 	}
 	return nil

@@ -92,8 +92,8 @@ func TestTimesMustBeOnTheModelsScale(t *testing.T) {
 
 func TestFaultsInCovariatesNameThem(t *testing.T) {
 	for _, c := range []struct{ body, code, mention string }{
-		{`{"observations":[1,2],"covariates":{"x":[1]}}`, fault.InvalidField, `covariates: "x": has 1 entries, not one for each of the 2 rows`},
-		{`{"sequences":[[1,2],[3]],"covariates":{"x":[[1],[2,3]]}}`, fault.InvalidField, "sequence 0 has 1 entries"},
+		{`{"observations":[1,2],"covariates":{"x":[1]}}`, fault.InvalidField, `covariates: "x": has 1 entry, not one for each of the 2 rows`},
+		{`{"sequences":[[1,2],[3]],"covariates":{"x":[[1],[2,3]]}}`, fault.InvalidField, "sequence 0 has 1 entry"},
 		{`{"observations":[1,2],"covariates":{"x":[1,"a"]}}`, fault.InvalidData, `covariates: "x": row 1: "a" is text`},
 		{`{"observations":[1],"covariates":{"x":[[[1,2]]]}}`, fault.InvalidData, "not a list"},
 		{`{"observations":[1,2],"covariates":{"x":3}}`, fault.InvalidField, "must be an object"},

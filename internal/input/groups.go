@@ -226,7 +226,7 @@ func (t *table) deal(field string, text []byte, groups []Group, give func(own *B
 	}
 	isCell := func(list []byte) bool { return list[0] != '[' && string(list) != "null" }
 	if len(lists) != len(groups) || slices.ContainsFunc(lists, isCell) {
-		return fault.Errorf(fault.InvalidField, "%s: with per_group, it must hold a list for each of the %d sequences", field, len(groups))
+		return fault.Errorf(fault.InvalidField, "%s: with per_group, it must hold a list for each of the %s", field, fault.Count(len(groups), "sequence"))
 	}
 	for i, list := range lists {
 		if list[0] == '[' {

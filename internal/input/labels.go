@@ -116,7 +116,7 @@ type labelReader struct {
 }
 
 func (r *labelReader) sequences() error {
-	wrongShape := fault.Errorf(fault.InvalidField, "must be a list that holds a list for each of the %d sequences", len(r.data.Ends))
+	wrongShape := fault.Errorf(fault.InvalidField, "must be a list that holds a list for each of the %s", fault.Count(len(r.data.Ends), "sequence"))
 	if !r.take('[') {
 		return wrongShape
 	}
@@ -153,7 +153,7 @@ func (r *labelReader) list(subject string, length int, rowOf func(i int) int) er
 		}
 	}
 	if count < length || r.peek() == ',' {
-		return fault.Errorf(fault.InvalidField, "%smust be a list with an entry for each of the %d rows", subject, length)
+		return fault.Errorf(fault.InvalidField, "%smust be a list with an entry for each of the %s", subject, fault.Count(length, "row"))
 	}
 	return r.endList()
 }

@@ -24,13 +24,13 @@ func (l *Layout) ends(rows int) ([]int, error) {
 	ends, end := make([]int, len(l.Lengths)), 0
 	for i, length := range l.Lengths {
 		if length < 1 || length > rows {
-			return nil, fault.Errorf(fault.InvalidField, "lengths[%d] is %d, and must be from 1 to the %d rows", i, length, rows)
+			return nil, fault.Errorf(fault.InvalidField, "lengths[%d] is %d, and must be from 1 to the %s", i, length, fault.Count(rows, "row"))
 		}
 		end += length
 		ends[i] = end
 	}
 	if end != rows {
-		return nil, fault.Errorf(fault.InvalidField, "lengths add up to %d, but there are %d rows", end, rows)
+		return nil, fault.Errorf(fault.InvalidField, "lengths add up to %d, but the array has %s", end, fault.Count(rows, "row"))
 	}
 	return ends, nil
 }
@@ -39,11 +39,11 @@ func (l *Layout) ends(rows int) ([]int, error) {
 func (l *Layout) check(sequences, width int) error {
 	switch {
 	case l.Names != nil && len(l.Names) != sequences:
-		return fault.Errorf(fault.InvalidField, "names has %d entries, not one for each of the %d sequences", len(l.Names), sequences)
+		return fault.Errorf(fault.InvalidField, "names has %s, not one for each of the %s", fault.Count(len(l.Names), "entry"), fault.Count(sequences, "sequence"))
 	case l.Columns != nil && len(l.Columns) != width:
-		return fault.Errorf(fault.InvalidField, "columns has %d entries, not one for each of the %d columns", len(l.Columns), width)
+		return fault.Errorf(fault.InvalidField, "columns has %s, not one for each of the %s", fault.Count(len(l.Columns), "entry"), fault.Count(width, "column"))
 	case l.Symbols != nil && len(l.Symbols) != width:
-		return fault.Errorf(fault.InvalidField, "symbols has %d entries, not one for each of the %d columns", len(l.Symbols), width)
+		return fault.Errorf(fault.InvalidField, "symbols has %s, not one for each of the %s", fault.Count(len(l.Symbols), "entry"), fault.Count(width, "column"))
 	}
 	for _, texts := range append([][]string{l.Names, l.Columns}, l.Symbols...) {
 		seen := make(map[string]bool, len(texts))
@@ -93,5 +93,5 @@ func (l *Layout) CheckColumns(recipe *series.Recipe) error {
 	if l.Columns == nil || recipe == nil || recipe.Columns == nil || slices.Equal(l.Columns, recipe.Columns) {
 		return nil
 	}
-	return fault.Errorf(fault.InvalidField, "columns must be the model's, in its order: %.40q", recipe.Columns)
+	return fault.Errorf(fault.InvalidField, "columns must be the model's, in its order: %s", fault.Names(recipe.Columns))
 }

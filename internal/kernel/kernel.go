@@ -7,6 +7,7 @@ package kernel
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"unsafe"
 )
 
@@ -83,7 +84,7 @@ func Names() []string {
 func Use(name string) error {
 	i := slices.Index(Names(), name)
 	if i < 0 {
-		return fmt.Errorf("this processor has the kernels %v, not %q", Names(), name)
+		return fmt.Errorf("this processor has the kernels %s, not %q", strings.Join(Names(), ", "), name)
 	}
 	active = available[i]
 	return nil

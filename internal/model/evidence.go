@@ -72,7 +72,7 @@ func (e *Evidence) check(states int) error {
 	case e == nil:
 		return nil
 	case len(e.Rows) != states || slices.ContainsFunc(e.Rows, outOfRange) || outOfRange(e.Sequences):
-		return fault.Errorf(fault.InvalidModel, "evidence must have rows for each of %d states, and numbers from 0 to 1e18", states)
+		return fault.Errorf(fault.InvalidModel, "evidence must have rows for each of %s, and numbers from 0 to 1e18", fault.Count(states, "state"))
 	case len(e.Checksum) > longestChecksum:
 		return fault.Errorf(fault.InvalidModel, "evidence.checksum is not one that a fit returned; send it unchanged, or leave it out")
 	}

@@ -114,11 +114,11 @@ func NewOn(w *pool.Worker, p Params) (*Model, []fault.Warning, error) {
 
 func checkTransition(rows [][]float64, states int) error {
 	if len(rows) != states {
-		return fault.Errorf(fault.InvalidModel, "transition has %d rows, not one for each of %d states", len(rows), states)
+		return fault.Errorf(fault.InvalidModel, "transition has %s, not one for each of %s", fault.Count(len(rows), "row"), fault.Count(states, "state"))
 	}
 	for i, row := range rows {
 		if len(row) != states {
-			return fault.Errorf(fault.InvalidModel, "transition[%d] has %d entries, not %d", i, len(row), states)
+			return fault.Errorf(fault.InvalidModel, "transition[%d] has %s, not %d", i, fault.Count(len(row), "entry"), states)
 		}
 	}
 	return nil

@@ -35,7 +35,7 @@ func TestAnInvalidModelIsRefusedByName(t *testing.T) {
 		{hmmtest.Scalar, func(p *model.Params) { p.Start = nil }, "start must have"},
 		{hmmtest.Scalar, func(p *model.Params) { p.Start = []float64{0.5, 0.48} }, "start sums to 0.98"},
 		{hmmtest.Scalar, func(p *model.Params) { p.Start[1] = math.NaN() }, "start[1]"},
-		{hmmtest.Scalar, func(p *model.Params) { p.Transition = p.Transition[:1] }, "transition has 1 rows"},
+		{hmmtest.Scalar, func(p *model.Params) { p.Transition = p.Transition[:1] }, "transition has 1 row,"},
 		{hmmtest.Scalar, func(p *model.Params) { p.Transition[1] = nil }, "transition[1] has 0 entries"},
 		{hmmtest.Scalar, func(p *model.Params) { p.Transition[1] = []float64{1.1, -0.1} }, "transition[1][1]"},
 		{hmmtest.Scalar, func(p *model.Params) { delete(p.Emission.Fields, "means") }, "emission.means is required"},

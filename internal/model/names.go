@@ -10,7 +10,7 @@ import (
 func CheckNames(names []string, states int) error {
 	const longest = 200
 	if names != nil && len(names) != states {
-		return fault.Errorf(fault.InvalidModel, "state_names has %d entries, not one for each of %d states", len(names), states)
+		return fault.Errorf(fault.InvalidModel, "state_names has %s, not one for each of %s", fault.Count(len(names), "entry"), fault.Count(states, "state"))
 	}
 	for k, name := range names {
 		if name == "" || len(name) > longest {

@@ -33,7 +33,7 @@ type Prior struct {
 // zeros stay zero, and what fixed names stays as it is given.
 func NewSpace(w *pool.Worker, estimator *emission.Estimator, states int, initial Params, fixed []string) (*Space, []fault.Warning, error) {
 	if initial.Start != nil && len(initial.Start) != states {
-		return nil, nil, fault.Errorf(fault.InvalidModel, "initial_params: start has %d entries, not %d", len(initial.Start), states)
+		return nil, nil, fault.Errorf(fault.InvalidModel, "initial_params: start has %s, not %d", fault.Count(len(initial.Start), "entry"), states)
 	}
 	logit, err := initial.logitDesign(states)
 	if err != nil {

@@ -153,7 +153,7 @@ func TestBadReferencesAreNamed(t *testing.T) {
 			}
 		}
 	}
-	s.expectFileRefused("/fit?align_to=sales&columns=price", table, `the model has the columns ["sales"]`)
+	s.expectFileRefused("/fit?align_to=sales&columns=price", table, `the model has the columns "sales"`)
 	s.expectFileRefused("/fit?align_to=sales&emission_type=gaussian&columns=sales", table, "the model has the transform log")
 	s.expectFileRefused("/fit?align_to=new&name=new", table, "emission_type is required")
 	for members, want := range map[string]string{

@@ -136,16 +136,20 @@ func TestIncomparableModelsAreRefusedByName(t *testing.T) {
 	gaussian, gamma := s.storeOneState("gaussian", normal, `, "input": {"columns": ["flow"]}`), s.storeOneState("gamma", positive, "")
 	withZeros := s.storeOneState("gamma", positive+`, "zero_probabilities": [[0.1]]`, "")
 	for mention, other := range map[string]string{
-		"none and log":               s.storeOneState("gaussian", normal, `, "input": {"transform": "log"}`),
-		`["flow"] and ["level"]`:     s.storeOneState("gaussian", normal, `, "input": {"columns": ["level"]}`),
-		"1 and 2 columns":            s.storeOneState("poisson", `"rates": [[1, 2]]`, ""),
-		"the probability of a count": s.storeOneState("poisson", `"rates": [[1]]`, ""),
-		"row 1, column 0 is 0":       withZeros,
+		"none and log":                    s.storeOneState("gaussian", normal, `, "input": {"transform": "log"}`),
+		`"flow" in the first and "level"`: s.storeOneState("gaussian", normal, `, "input": {"columns": ["level"]}`),
+		"1 and 2 columns":                 s.storeOneState("poisson", `"rates": [[1, 2]]`, ""),
+		"the probability of a count":      s.storeOneState("poisson", `"rates": [[1]]`, ""),
+		"row 1, column 0 is 0":            withZeros,
 	} {
 		problem := call[api.Problem](s, "POST /compare", observing([]int{1, 0}, comparing(gaussian, other)), 422)
 		if problem.Code != "incomparable_models" || !strings.Contains(problem.Detail, mention) || !strings.Contains(problem.Detail, idOf(other)) {
 			t.Errorf("got %s, not %s", encoded(problem), mention)
 		}
+	}
+	flags, symbols := s.storeOneState("bernoulli", `"probabilities": [[0.5]]`, ""), s.fitFile("emission_type=discrete&n_hidden_states=1", "x\n0\n1\n1\n").ModelID.String()
+	if problem := call[api.Problem](s, "POST /compare", observing([]int{1, 0}, comparing(flags, symbols)), 422); !strings.Contains(problem.Detail, "read once") {
+		t.Errorf("got %s", encoded(problem))
 	}
 	s.compare(`"observations": [1, 2]`, gaussian, withZeros)
 	if got := bestOf(s.compare(`"sequences": [[0.3], [-1]]`, gaussian, gamma)); got != "[1,0]" {

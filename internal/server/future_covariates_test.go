@@ -98,7 +98,7 @@ func TestEffectsAreTheModelAtEachPoint(t *testing.T) {
 	rest := call[api.Effects](s, "POST "+s.store(fmt.Sprintf(switchingRegression, laggedEmission))+"/effects", `{"covariate": "x", "values": [1]}`, 200).Means[0]
 	hmmtest.Near(t, "resting levels", []float64{*rest[0][0], *rest[1][0]}, []float64{4, 18}, 1e-12)
 	for body, mention := range map[string]string{
-		`{}`: `must be one of the model's: ["x" "season"]`,
+		`{}`: `must be one of the model's: "x", "season"`,
 		`{"covariate": "x", "held": {"season": "hot"}}`: `"hot" is not a value of "season"`,
 		`{"covariate": "x", "held": {"z": 1}}`:          `held has "z"`,
 		`{"covariate": "x", "values": ["a"]}`:           "takes numbers",

@@ -5,6 +5,7 @@ package server
 import (
 	"log/slog"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -158,6 +159,6 @@ func methodNotAllowed(router chi.Routes) endpoint {
 				}
 			}
 		}
-		return fault.Errorf(codeMethodNotAllowed, "this path takes %v", w.Header().Values("Allow"))
+		return fault.Errorf(codeMethodNotAllowed, "this path takes %s", strings.Join(w.Header().Values("Allow"), ", "))
 	}
 }

@@ -72,7 +72,7 @@ func TestStartInAQueryAndItsRefusals(t *testing.T) {
 	}
 	continuation := s.filter(path, `{"observations": [1]}`)[0].Continuation
 	for start, names := range map[string]string{
-		`"given"`: "long_run", `[1]`: "start has 1 entries", `[]`: "start has 0", `[0.5, 0.6]`: "start sums", `[null, 1]`: "start must", `[-1, 2]`: "start[0]",
+		`"given"`: "long_run", `[1]`: "start has 1 entry", `[]`: "start has 0", `[0.5, 0.6]`: "start sums", `[null, 1]`: "start must", `[-1, 2]`: "start[0]",
 		`"fitted", "continuation": "` + continuation + `"`: "either start or a continuation",
 	} {
 		s.expectRefusal("POST "+path+"/decode", `{"observations": [1], "start": `+start+"}", names)

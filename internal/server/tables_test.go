@@ -142,7 +142,7 @@ func TestRefusalsOfFilesSayWhereAndWhatSettlesThem(t *testing.T) {
 		{"", "x\n5\n2\noops\n7\n", "line 4 (row 2)|missing"},
 		{"", "x\n5\n-inf\n7\n2\n", "line 3 (row 1)|finite"},
 		{"", "a,b\n5 kg,1\n2 kg,9\n", "line 2 (row 0), column 0|5 kg"},
-		{"", "a,b\n5,1\n2\n7,3\n4,4\n", "line 3 has 1 cells|delimiter"},
+		{"", "a,b\n5,1\n2\n7,3\n4,4\n", "line 3 has 1 cell where|delimiter"},
 		{"", "a,b\n5,1\n2,\"9\n7,3\n", "line 3|quote"},
 		{"", "date,x\n2024-01-02,5\n2024-01-03,2\n,7\n", "line 4|skip_footer=1"},
 		{"", "id\n5\n2\n", "ids|columns|index"},

@@ -59,7 +59,7 @@ func (c *Call) readForAll(r *comparison, request *api.CompareRequest) error {
 		return err
 	}
 	if width := len(r.Responses.Columns); width != spec.Columns && width > 0 {
-		return fault.Errorf(fault.InvalidData, "observations: rows have %d columns, but the models have %d", width, spec.Columns)
+		return fault.Errorf(fault.InvalidData, "observations: rows have %s, but the models have %d", fault.Count(width, "column"), spec.Columns)
 	}
 	if isTable {
 		r.warnOfOtherLayouts(lead)
@@ -92,7 +92,7 @@ func (m *candidate) matchColumns(lead *candidate) error {
 	if names, wanted := own.Recipe.Columns, other.Recipe.Columns; names != nil && !slices.Equal(names, wanted) {
 		// The order of a pair of positions says which is which, and the columns that they become have no names in the file.
 		if own.Recipe.Transform.IsMovement() || len(names) != len(m.columns) || !slices.Equal(slices.Sorted(slices.Values(names)), slices.Sorted(slices.Values(wanted))) {
-			return incomparable(lead, m, "their columns are %.40q and %.40q", wanted[:min(len(wanted), 20)], names[:min(len(names), 20)])
+			return incomparable(lead, m, "their columns are %s in the first and %s in the second", fault.Names(wanted), fault.Names(names))
 		}
 		for d, name := range names {
 			m.columns[d] = slices.Index(wanted, name)
@@ -102,7 +102,13 @@ func (m *candidate) matchColumns(lead *candidate) error {
 		return incomparable(lead, m, "they have %d and %d columns", other.Emission.Columns, own.Emission.Columns)
 	}
 	for d, column := range m.columns {
-		if a, b := other.Emission.Outcome(column), own.Emission.Outcome(d); a != b {
+		switch a, b := other.Emission.Outcome(column), own.Emission.Outcome(d); {
+		case a == b:
+		case a == emission.OfSymbol && b == emission.OfCount || a == emission.OfCount && b == emission.OfSymbol:
+			// Both are probabilities, so only the reading stands in the way.
+			return incomparable(lead, m, "%s and %s read column %s in different ways, one as symbols and one as numbers, "+
+				"and the data is read once for all the models", other.Emission.Family(column).Type, own.Emission.Family(d).Type, other.Recipe.Name(column))
+		default:
 			return incomparable(lead, m, "in column %s, %s gives %s, and %s gives %s", other.Recipe.Name(column),
 				other.Emission.Family(column).Type, a, own.Emission.Family(d).Type, b)
 		}

@@ -85,9 +85,9 @@ func effectsGrid(m *model.Model, request *api.EffectsRequest) (*series.Data, *ap
 	case names == nil:
 		return nil, nil, fault.Errorf(fault.InvalidField, "the model has no covariates; fit one with transition_covariates or emission_covariates")
 	case reply.Covariate == "":
-		return nil, nil, fault.Errorf(fault.InvalidField, "covariate is needed, and must be one of the model's: %.40q", names)
+		return nil, nil, fault.Errorf(fault.InvalidField, "covariate is needed, and must be one of the model's: %s", fault.Names(names))
 	case varied < 0:
-		return nil, nil, fault.Errorf(fault.InvalidField, "covariate is %.40q, and must be one of the model's: %.40q", reply.Covariate, names)
+		return nil, nil, fault.Errorf(fault.InvalidField, "covariate is %.40q, and must be one of the model's: %s", reply.Covariate, fault.Names(names))
 	}
 	for _, name := range slices.Sorted(maps.Keys(request.Held)) {
 		if name == reply.Covariate || !slices.Contains(names, name) {

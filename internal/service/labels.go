@@ -74,8 +74,8 @@ func nameStates(spec *fit.Spec, labels, previous []string) error {
 	}
 	spec.States, spec.StateNames = cmp.Or(spec.States, len(labels)), labels
 	if spec.States < len(labels) {
-		return fault.Errorf(fault.InvalidField, "labels has %d different values, beginning %.40q, but there are only %d states; leave n_hidden_states out",
-			len(labels), spec.StateNames[:min(len(labels), maxQuoted)], spec.States)
+		return fault.Errorf(fault.InvalidField, "labels has %d different values, beginning %s, but the model has only %s; leave n_hidden_states out",
+			len(labels), fault.Names(spec.StateNames[:min(len(labels), maxQuoted)]), fault.Count(spec.States, "state"))
 	}
 	for state := len(labels); state < spec.States; state++ {
 		spec.StateNames = append(spec.StateNames, model.DefaultName(state))
@@ -131,7 +131,7 @@ func (c *Call) newEvaluation(r *modelRequest) (*evaluation, error) {
 	e.labels = convertAll(namesakes, func(states []int) string { return names[states[0]] })
 	for row, state := range e.rows {
 		if int(state) >= len(names) {
-			return nil, fault.Errorf(fault.InvalidField, "labels: %s is %d, which is not one of %d states; send a name as a string", r.Responses.Row(row), state, len(names))
+			return nil, fault.Errorf(fault.InvalidField, "labels: %s is %d, which is not one of %s; send a name as a string", r.Responses.Row(row), state, fault.Count(len(names), "state"))
 		}
 		if state >= 0 {
 			e.rows[row] = int32(groupOf[state])
@@ -146,7 +146,7 @@ func (c *Call) newEvaluation(r *modelRequest) (*evaluation, error) {
 	}
 	translate(e.rows, places)
 	if unknown := e.labels[e.known:]; len(unknown) > 0 {
-		r.Warnings = append(r.Warnings, fault.Warnf("unknown_labels", "labels that name no state count as errors: %d, beginning %.40q",
+		r.Warnings = append(r.Warnings, fault.Warnf("unknown_labels", "labels that name no state count as errors: %d, beginning %s",
 			len(unknown), unknown[:min(len(unknown), maxQuoted)]))
 	}
 	return e, c.memory.Grow(evaluationBytes(e.labels, e.known))

@@ -77,7 +77,7 @@ func (c *Call) ImportModel(request *api.Model) (*api.StoredModel, error) {
 		return nil, err
 	}
 	if named := len(recipe.Columns); named > 0 && named != m.Emission.Columns {
-		return nil, fault.Errorf(fault.InvalidModel, "input.columns has %d entries, not one for each of %d columns", named, m.Emission.Columns)
+		return nil, fault.Errorf(fault.InvalidModel, "input.columns has %s, not one for each of %s", fault.Count(named, "entry"), fault.Count(m.Emission.Columns, "column"))
 	}
 	if err := cmp.Or(checkLimit("the number of columns", m.Emission.Columns, c.Limits.Columns), c.memory.Grow(encodingBytes(m))); err != nil {
 		return nil, err

@@ -104,8 +104,8 @@ func (t *headerSearch) find() (at int, headed bool, err error) {
 	first, above := t.records[at], t.records[at-1]
 	switch {
 	case slices.ContainsFunc(t.records[:at], func(r record) bool { return isNumber(r.cells[0]) }):
-		return 0, false, fault.Errorf(Ambiguous, "line %d has %d cells, unlike the numbers above it; if those are not data, send skip=%d; "+
-			"otherwise check delimiter and decimal; %s", first.line, len(first.cells), first.line-1, SequencePerRow)
+		return 0, false, fault.Errorf(Ambiguous, "line %d has %s, unlike the numbers above it; if those are not data, send skip=%d; "+
+			"otherwise check delimiter and decimal; %s", first.line, fault.Count(len(first.cells), "cell"), first.line-1, SequencePerRow)
 	case above.isComment() || above.lastLine < first.line-1:
 	case !headed:
 		return 0, false, fault.Errorf(Ambiguous, "line %d is not a header for the %d columns below it; if it is a title, send skip=%[1]d; "+

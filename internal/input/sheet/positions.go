@@ -8,24 +8,10 @@ import (
 	"github.com/hmmd/hmmd/internal/series"
 )
 
-// positionNames are the headers of each kind of coordinates, in the order in which a movement transform takes them.
-var positionNames = []struct {
-	transform   series.Transform
-	east, north *regexp.Regexp
-}{
-	{series.MovementLonLat, wordIn("lon|long|lng|longitude|decimallongitude"), wordIn("lat|latitude|decimallatitude")},
-	{series.Movement, wordIn("x|easting"), wordIn("y|northing")},
-}
-
-func wordIn(words string) *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:^|[\W_])(?:` + words + `)(?:$|[\W_])`)
-}
-
 // CheckPlanar refuses to take columns for positions in a plane, in order, if their names say that they are degrees.
 func CheckPlanar(transform series.Transform, columns []string) error {
-	degrees := positionNames[0]
-	if transform == series.Movement && slices.ContainsFunc(columns, degrees.east.MatchString) && slices.ContainsFunc(columns, degrees.north.MatchString) {
-		return fault.Errorf(fault.InvalidField, "the columns %.40q are degrees; send the longitude and then the latitude, with transform=%s", columns, degrees.transform)
+	if _, _, inDegrees := series.Degrees.Find(columns); inDegrees && transform == series.Movement {
+		return fault.Errorf(fault.InvalidField, "the columns %s are degrees; send the longitude and then the latitude, with transform=%s", fault.Names(columns), series.Degrees.Transform)
 	}
 	return nil
 }
@@ -48,14 +34,14 @@ func (s *Sheet) choosePositions() {
 		}
 		return found[0]
 	}
-	for _, names := range positionNames {
-		east, north := only(names.east), only(names.north)
+	for _, names := range []series.Coordinates{series.Degrees, series.Planar} {
+		east, north := only(names.East), only(names.North)
 		if east < 0 || north < 0 || east == north {
 			continue
 		}
 		s.Chosen, s.options.Columns = []int{east, north}, []string{s.Columns[east].Name, s.Columns[north].Name}
-		if names.transform == series.MovementLonLat {
-			s.options.Transform = names.transform
+		if names.Transform == series.MovementLonLat {
+			s.options.Transform = names.Transform
 		}
 		return
 	}

@@ -96,8 +96,8 @@ func (r *Rows) take(cells []string) error {
 	s := r.sheet
 	r.Line = s.lineOf(r.aheadLine)
 	if len(cells) < s.narrowest || extent(cells) > len(s.Columns) {
-		return fault.Errorf(fault.InvalidData, "line %d has %d cells where the table has %d, with delimiter=%v; check delimiter and decimal, "+
-			"or see skip and skip_footer if the line is not data; %s", r.Line, len(cells), s.narrowest, s.Delimiter, SequencePerRow)
+		return fault.Errorf(fault.InvalidData, "line %d has %s where the table has %d, with delimiter=%v; check delimiter and decimal, "+
+			"or see skip and skip_footer if the line is not data; %s", r.Line, fault.Count(len(cells), "cell"), s.narrowest, s.Delimiter, SequencePerRow)
 	}
 	if len(cells) < len(s.Columns) {
 		r.padded = append(append(r.padded[:0], cells...), r.blank[len(cells):]...)
