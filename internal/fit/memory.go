@@ -62,8 +62,8 @@ func (r *Resolved) Memory(workers int, delegated bool) int {
 	return bytes + max(searching, r.replicateMemory(workers, delegated))
 }
 
-// Values bounds the numbers that the fitted model is written with.
-func (r *Resolved) Values() int { return r.largestModel().Values() }
+// Values bounds the numbers that the fitted model and the history of its fit are written with.
+func (r *Resolved) Values() int { return r.largestModel().Values() + r.request.MaxIterations }
 
 func (r *Resolved) largestModel() inference.Footprint {
 	return inference.NewFootprint(r.layout, r.possibleCounts()[0], r.request.Responses, 1).WithLogit(r.logit.Len())

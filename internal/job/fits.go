@@ -13,7 +13,7 @@ import (
 // Limits on a job of groups. All its models are stored in one transaction, which these keep short.
 const (
 	MaxGroups      = 2000
-	MaxGroupValues = 2_000_000 // the numbers that all its models are written with
+	MaxGroupValues = 3_000_000 // the numbers that all its models and their histories are written with
 )
 
 // Group is a part of a job's data that gets a model of its own.
@@ -70,7 +70,7 @@ func (fits Fits) SizeClass() int { return int(math.Log2(max(sum(fits, (*fit.Reso
 // PlanningCost bounds the multiply-adds of NewPlan.
 func (fits Fits) PlanningCost() float64 { return sum(fits, (*fit.Resolved).PlanningCost) }
 
-// Values bounds the numbers that the models are written with.
+// Values bounds the numbers that the models and their histories are written with.
 func (fits Fits) Values() int { return sum(fits, (*fit.Resolved).Values) }
 
 // Needs is the room that the caps must have before the job is accepted. The size of a model is known only once it is

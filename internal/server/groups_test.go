@@ -191,6 +191,7 @@ func TestFaultsOfARequestForGroupsMakeNoJob(t *testing.T) {
 		{query + "group=g&columns=y", "g,x\na,1.5\nb,2.5\n", `"y" is not in the header`},
 		{query + "group=g&include=segments", table, "include=segments"},
 		{query + "group=g", "g,x\n" + lines(job.MaxGroups+1, func(i int) string { return fmt.Sprintf("g%d,1.5", i) }), "more groups than the limit of 2000"},
+		{query + "group=g&columns=x&max_iterations=100000", "g,x\n" + lines(400, func(i int) string { return fmt.Sprintf("g%d,%d.5", i/10, i%7) }), "parameters and max_iterations"},
 		{query, ">a\nACGT", "FASTA"},
 		{"", fields + `"observations": [1, 2]}`, "needs a table or sequences"},
 		{"", fields + `"sequences": [[1, 2]], "validation_sequences": [[1]]}`, "validation_sequences"},

@@ -60,7 +60,7 @@ func (c *Call) resolveGroups(asked *api.FitRequest, form fitForm) (fits job.Fits
 			}
 			fits = append(fits, f)
 		}
-		return checkLimit("the count of parameters in the models of all groups", fits.Values(), job.MaxGroupValues)
+		return checkLimit("the sum over all groups of the count of parameters and max_iterations", fits.Values(), job.MaxGroupValues)
 	})
 	c.body.Release()
 	if err != nil {
