@@ -2209,4 +2209,4 @@ components:
         status: {type: integer}
         code: {type: string, description: "Stable, for programs to branch on."}
         detail: {type: string, description: "Names the field, and the sequence, row and column where there is one."}
-        job_id: {type: string, format: uuid, description: The job that failed or was cancelled.}
+        job_id: {type: string, format: uuid, description: "The job that failed or was cancelled, or that the Idempotency-Key of a refused retry has made."}

@@ -1924,7 +1924,7 @@ type Problem struct {
 	// Detail Names the field, and the sequence, row and column where there is one.
 	Detail string `json:"detail"`
 
-	// JobID The job that failed or was cancelled.
+	// JobID The job that failed or was cancelled, or that the Idempotency-Key of a refused retry has made.
 	JobID  *openapi_types.UUID `json:"job_id,omitempty"`
 	Status int                 `json:"status"`
 	Title  string              `json:"title"`

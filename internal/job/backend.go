@@ -40,6 +40,8 @@ type Backend interface {
 	// Job returns a job once it has ended, or as it stands after wait. When a job is seen
 	// to have succeeded, its models are already stored.
 	Job(ctx context.Context, id uuid.UUID, wait time.Duration) (Job, error)
+	// KeyedJob returns the id of the job that an idempotency key made, or ErrNoJob. As with Submit, Job must return it before it is given out.
+	KeyedJob(ctx context.Context, key string) (uuid.UUID, error)
 	// Jobs leaves out the results and the groups. Like Models, it lists a record that Job refuses with ErrUnreadable, if it can tell enough of it.
 	Jobs(ctx context.Context, page Page) ([]Job, error)
 	// Cancel returns a job once it has stopped. A job that had ended is unchanged.

@@ -109,6 +109,29 @@ func TestEveryNightsCallIsTheSameAndCanBeRetried(t *testing.T) {
 	}
 }
 
+func TestARetryWhoseReferenceIsGoneNamesItsJob(t *testing.T) {
+	const plain = "emission_type=gaussian&columns=sales&n_hidden_states=1&name=old"
+	s, table := newTestServer(t), salesTable(0, 60)
+	for _, c := range []struct{ reference, first string }{
+		{"align_to=old", plain},
+		{"initial_params=old", plain},
+		{"align_to=old&per_group=true&group=shop&emission_type=gaussian&columns=sales&n_hidden_states=1", plain + ".east"},
+	} {
+		s.headers = nil
+		old, target := s.fitFile(c.first, table), "/fit?wait=600&name=new&"+c.reference
+		s.headers = http.Header{"Idempotency-Key": {c.reference}}
+		j := decoded[api.Job](s, s.upload(target, table), http.StatusOK)
+		s.send("DELETE "+modelPath(old), "")
+		if p := decoded[api.Problem](s, s.upload(target, table), http.StatusNotFound); p.JobID == nil || *p.JobID != j.ID {
+			t.Errorf("the retry of %s got %s", j.ID, encoded(p))
+		}
+		s.headers = http.Header{"Idempotency-Key": {"never sent"}}
+		if p := decoded[api.Problem](s, s.upload(target, table), http.StatusNotFound); p.JobID != nil {
+			t.Errorf("a first request got %s", encoded(p))
+		}
+	}
+}
+
 func TestLabelsKeepThePreviousNumbers(t *testing.T) {
 	const query = "emission_type=log_normal&columns=sales&labels=regime&name=sales&align_to=sales"
 	s := newTestServer(t)

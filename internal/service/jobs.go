@@ -26,7 +26,7 @@ const MaxKeyLength = 255
 func (c *Call) Fit(request *api.FitRequest, idempotencyKey string, wait time.Duration) (*Job, error) {
 	submitted, err := c.submit(request, idempotencyKey)
 	if err != nil {
-		return nil, err
+		return nil, c.withEarlierJob(err, request, idempotencyKey)
 	}
 	j, err := c.Backend.Job(c.ctx, submitted.ID, wait)
 	cannotRead := errors.Is(err, job.ErrDatabaseAway) || err != nil && Problem(err).Code == budget.Busy && !submitted.Ended()

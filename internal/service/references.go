@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/budget"
 	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/fit"
@@ -68,9 +69,33 @@ func (c *Call) followReferences(asked *api.FitRequest) (_ *api.FitRequest, r ref
 	return &request, r, err
 }
 
+func refersToStored(request *api.FitRequest) bool {
+	return request.AlignTo != nil || valueOf(request.InitialParams).Reference != nil
+}
+
+// withEarlierJob adds to a refusal the job that the request's key has made, if a stored model may have gone or changed since.
+// It cannot reply with that job: the model says how to read the data, so without it the two requests cannot be compared.
+func (c *Call) withEarlierJob(err error, request *api.FitRequest, key string) error {
+	refusal, refused := errors.AsType[*fault.Error](err)
+	if !refused || key == "" || !refersToStored(request) || refusal.Code == budget.Busy {
+		return err
+	}
+	id, lookupErr := c.Backend.KeyedJob(c.ctx, key)
+	if lookupErr == nil {
+		_, lookupErr = c.Backend.Job(c.ctx, id, 0)
+	}
+	switch {
+	case errors.Is(lookupErr, job.ErrNoJob):
+		return err
+	case lookupErr != nil:
+		return lookupErr
+	}
+	return jobError{fault.Errorf(refusal.Code, "%s; this Idempotency-Key has made a job already, which GET /jobs/%s gives", refusal.Detail, id), id}
+}
+
 // wordsOf gives the request as it was asked, or nil if it refers to no stored model.
 func wordsOf(request api.FitRequest) ([]byte, error) {
-	if request.AlignTo == nil && valueOf(request.InitialParams).Reference == nil {
+	if !refersToStored(&request) {
 		return nil, nil
 	}
 	// A retry may ask for the model to be shown.

@@ -57,6 +57,14 @@ func (s suite) idempotency() {
 	} {
 		s.expect(s.refusal(Changed(keyed(Small()), change)), job.ErrKeyReused)
 	}
+	key := keyed(Small()).IdempotencyKey
+	if id, err := s.backend.KeyedJob(s.Context(), key); id != ids[0] || err != nil {
+		s.Errorf("the key of the job %s finds %s, %v", ids[0], id, err)
+	}
+	_, err := s.backend.KeyedJob(s.Context(), "never sent")
+	s.expect(err, job.ErrNoJob)
+	_, err = s.backend.KeyedJob(job.WithOwner(s.Context(), "stranger"), key)
+	s.expect(err, job.ErrNoJob)
 	lasting := keyed(Small())
 	lasting.Lifetime = time.Hour
 	s.expect(s.refusal(lasting), job.ErrKeyReused)

@@ -107,6 +107,16 @@ func (b *Backend) admit(t *task, w *work, names []string) (*task, error) {
 	return t, nil
 }
 
+func (b *Backend) KeyedJob(ctx context.Context, key string) (uuid.UUID, error) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	t := b.keys[idempotencyKey{job.Owner(ctx), key}]
+	if t == nil || t.lost.Load() {
+		return uuid.Nil, job.ErrNoJob
+	}
+	return t.state.ID, nil
+}
+
 // index needs the mutex.
 func (b *Backend) index(t *task) {
 	b.jobs.add(t.state.ID, t)

@@ -83,6 +83,11 @@ func (b *Backend) Job(ctx context.Context, id uuid.UUID, wait time.Duration) (jo
 	}
 }
 
+func (b *Backend) KeyedJob(ctx context.Context, key string) (id uuid.UUID, _ error) {
+	err := b.scan(ctx, "SELECT id FROM jobs WHERE owner = $1 AND idempotency_key = $2", []any{job.Owner(ctx), []byte(key)}, &id)
+	return id, orMissing(err, job.ErrNoJob)
+}
+
 // reconcile applies to a job whose driver is on this replica: it stops the driver of an ended job, and otherwise takes its newer progress.
 func (b *Backend) reconcile(state record.Job) job.Job {
 	d := b.driverOf(state.ID)
