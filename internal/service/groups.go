@@ -48,19 +48,22 @@ func (c *Call) resolveGroups(asked *api.FitRequest, form fitForm) (fits job.Fits
 		return nil, err
 	}
 	err = c.Compute(func(w *pool.Worker) error {
-		cells := 0
+		cells, values := 0, 0
 		for _, group := range groups {
 			f, err := c.resolveGroup(w, group, asked, form)
 			if f.Resolved != nil {
 				data := f.Resolved.Request().Responses
 				cells += data.Len() * len(data.AllColumns())
 			}
-			if err := cmp.Or(err, checkLimit("the count of cells in all groups", cells, c.Limits.Cells), w.Yield()); err != nil {
+			values += job.Fits{f}.Values()
+			err = cmp.Or(err, checkLimit("the count of cells in all groups", cells, c.Limits.Cells),
+				checkLimit("the sum over all groups of the count of parameters and max_iterations", values, job.MaxGroupValues), w.Yield())
+			if err != nil {
 				return err
 			}
 			fits = append(fits, f)
 		}
-		return checkLimit("the sum over all groups of the count of parameters and max_iterations", fits.Values(), job.MaxGroupValues)
+		return nil
 	})
 	c.body.Release()
 	if err != nil {
