@@ -89,6 +89,11 @@ func TestReportShowsTheRicherModels(t *testing.T) {
 	}
 }
 
+func TestSegmentsOfAReversedFileSayTheirOrder(t *testing.T) {
+	const table = "date,x\n2024-01-06,9.1\n2024-01-05,9.4\n2024-01-04,8.9\n2024-01-03,1.2\n2024-01-02,0.8\n2024-01-01,1.1\n"
+	expect(t, succeed(t, table, "fit - --states 2"), `not in time order\n.*\n +state 1 +2024-01-06 +2024-01-04 +3\n`)
+}
+
 func TestPositionsArePointedToTheMovementTransform(t *testing.T) {
 	random, rows, east, north := rand.New(rand.NewPCG(3, 4)), "", 11.0, 47.0
 	for range 300 {

@@ -132,6 +132,9 @@ func (r *report) segments(stored job.Model) {
 			rows = append(rows, []string{name, r.states[s.State], from, to, strconv.Itoa(s.To - s.From)})
 		}
 	}
+	if slices.ContainsFunc(r.Warnings, func(w api.Warning) bool { return w.Code == "rows_reordered" }) {
+		title += ", as the rows lie in the file and not in time order"
+	}
 	if total > maxSegments {
 		title += fmt.Sprintf(" (%d of %s; --save-states has every row)", maxSegments, counted(total, "segment"))
 	}
