@@ -208,7 +208,7 @@ func TestEstimatesCoverThePeak(t *testing.T) {
 		{"many replicates", "", "/fit", fit("poisson", 1, some(10, rows(40, upTo(9)))+`, "n_bootstrap": 5000`)},
 		{"uncertainty", "", "/fit", fit("poisson", 2, some(200, rows(120, upTo(9)))+`, "n_restarts": 1, "include": ["uncertainty"]`)},
 		{"uncertainty of a stored model", gaussian, "/uncertainty", "{" + some(1000, number) + "}"},
-		{"uncertain forecast", withErrors, "/forecast", `{"include": ["uncertainty"], "n_draws": 100, "quantiles": [], "horizon": ` + fmt.Sprint(300*n) + ", " +
+		{"uncertain forecast", withErrors, "/forecast", `{"include": ["uncertainty"], "n_draws": 500, "quantiles": [], "horizon": ` + fmt.Sprint(300*n) + ", " +
 			some(500, number) + covariates("covariates", 500) + covariates("future_covariates", 300) + "}"},
 		{"uncertain effects", withErrors, "/effects", `{"include": ["uncertainty"], "n_points": 3000}`},
 		{"short sequences", "", "/fit", fit("gaussian", 2, short+`, "validation_fraction": 0.3`)},
