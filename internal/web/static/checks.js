@@ -4,8 +4,8 @@ import { chart, named, WHOLE_STEPS } from "./chart.js";
 import { DATA, INK, MUTED, statesOf } from "./colours.js";
 import { sorted } from "./decimate.js";
 import { card, el, menu } from "./dom.js";
-import { columnNames } from "./families.js";
 import { counted } from "./format.js";
+import { columnLabels } from "./labels.js";
 import { visitTable } from "./tables.js";
 
 /** @param {string} text */
@@ -112,7 +112,7 @@ function normalQuantile(p) {
 /** @param {Analysis} analysis */
 export function residualCard({ model, residuals }) {
   const box = el("div");
-  const columnMenu = menu("Column", columnNames(model), (column) => {
+  const columnMenu = menu("Column", columnLabels(model), (column) => {
     const values = sorted(residuals[column]);
     if (values.length < 2) return box.replaceChildren(nothing("This column has too few values."));
     // Points a small step apart: all of the tails, and a sample of the middle.

@@ -3,8 +3,9 @@ import { axis, mount, WHOLE_STEPS } from "./chart.js";
 import { MUTED, statesOf } from "./colours.js";
 import { bucketEdges } from "./decimate.js";
 import { button, card, el, legend, menu } from "./dom.js";
-import { columnNames, partOf } from "./families.js";
+import { partOf } from "./families.js";
 import { number, percent, shortened } from "./format.js";
+import { columnLabels } from "./labels.js";
 import { numberStrip, posteriorStrip, symbolStrip } from "./strips.js";
 import { Zoom } from "./zoom.js";
 
@@ -13,7 +14,7 @@ const HINT = "Drag to zoom in, and double-click to zoom out. Keys: + and − zoo
 /** The series, the states' probabilities and the residuals, on one axis of rows. @param {Analysis} analysis */
 export function timelineCard(analysis) {
   const { model, columns, residuals, states } = analysis;
-  const names = columnNames(model);
+  const names = columnLabels(model);
   const stack = el("div", {
     className: "timeline",
     tabIndex: 0,
