@@ -19,6 +19,7 @@ export type FitResult = Schemas["FitResult"];
 export type Job = Schemas["Job"];
 export type Marginal = Schemas["Marginal"];
 export type Model = Schemas["Model"];
+export type ModelComparison = Schemas["ModelComparison"];
 export type Problem = Schemas["Problem"];
 export type StoredModel = Schemas["StoredModel"];
 export type Table = Schemas["Table"];

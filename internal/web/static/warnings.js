@@ -56,8 +56,18 @@ const HEADLINES = {
   too_few_replicates: "The intervals rest on too few replicates",
 };
 
-/** Warnings of one kind share a headline. @param {Warning[]} warnings */
-export function warningList(warnings) {
+/** @typedef {(fields: Record<string, string>) => unknown} Follow sets fields of the form, and fits again */
+
+/** @param {unknown} problem an error, or a problem of the API @param {Follow} [follow] */
+export function problemText(problem, follow) {
+  void follow;
+  const { detail, message } = Object(problem);
+  return el("span", {}, sentence(detail ?? message ?? String(problem)));
+}
+
+/** Warnings of one kind share a headline. @param {Warning[]} warnings @param {Follow} [follow] */
+export function warningList(warnings, follow) {
+  void follow;
   const codes = [...new Set(warnings.map(({ code }) => code))];
   return (
     codes.length > 0 &&
