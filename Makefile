@@ -25,9 +25,9 @@ lint:
 python:
 	bash api/python/check.sh $(ARGS)
 
-# Types, lint, and the tests in Chromium.
+# Types, lint, and the tests in both browsers.
 pages: internal/web/node_modules
-	cd internal/web && npm run lint && npm test
+	cd internal/web && npm run lint && BROWSER=chromium npm test && BROWSER=firefox npm test
 
 internal/web/node_modules: internal/web/package-lock.json
 	npm --prefix internal/web ci --ignore-scripts --no-audit --no-fund

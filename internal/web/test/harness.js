@@ -1,60 +1,94 @@
 /** @import { Page } from "playwright-core" */
+/** @import { TestContext } from "node:test" */
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { chromium } from "playwright-core";
+import { inFirefox, startBrowser } from "./browsers.js";
+import { program, root } from "./build.js";
 
-export const root = join(import.meta.dirname, "../../..");
+export { inFirefox, root };
 
-function findChromium() {
-  const names = ["chromium", "chromium-browser", "google-chrome"];
-  const onPath = (process.env.PATH ?? "").split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)));
-  return (
-    process.env.CHROMIUM ?? onPath.find(existsSync) ?? assert.fail("put chromium on PATH, or its path in CHROMIUM")
-  );
+/** Starts the service, and waits until it listens. @param {string[]} flags */
+async function startService(flags) {
+  const service = spawn(program, flags, { stdio: ["ignore", "ignore", "pipe"] });
+  const exited = once(service, "exit");
+  const [line] = await once(createInterface(service.stderr), "line");
+  /** @type {string} */
+  const address = JSON.parse(line).address ?? assert.fail(line);
+  async function stop() {
+    service.kill("SIGKILL");
+    await exited;
+  }
+  return { address, stop };
 }
 
-/** Builds the service and starts a browser. */
+/** Collects a tab's console errors, uncaught exceptions and calls to other hosts. @param {Page} page @param {string} url */
+function watchForFaults(page, url) {
+  /** @type {string[]} */
+  const faults = [];
+  page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
+  page.on("pageerror", (error) => faults.push(`${error.message}\n${error.stack}`));
+  page.on(
+    "request",
+    (request) => /^(data|blob):/.test(request.url()) || request.url().startsWith(url) || faults.push(request.url()),
+  );
+  return faults;
+}
+
+/** Starts a browser: Chromium, or Firefox with BROWSER=firefox. */
 export async function launch() {
   const folder = mkdtempSync(join(tmpdir(), "hmmd-pages-"));
-  const program = join(folder, "hmmd");
-  execFileSync("go", ["build", "-o", program, "./cmd/hmmd"], { cwd: root, stdio: "inherit" });
-  const browser = await chromium.launch({
-    executablePath: findChromium(),
-    chromiumSandbox: process.getuid?.() !== 0, // it cannot start as root
-    args: ["--disable-gpu", "--disable-quic"],
-  });
+  const browser = await startBrowser();
 
   /** Starts a service with no models, and opens a tab on it. @param {string[]} flags */
   async function visit(...flags) {
-    const service = spawn(program, ["--listen=127.0.0.1:0", "--data-dir=", ...flags], {
-      stdio: ["ignore", "ignore", "pipe"],
-    });
-    const [line] = await once(createInterface(service.stderr), "line");
-    const url = `http://${JSON.parse(line).address}/`;
+    let service = await startService(["--listen=127.0.0.1:0", "--data-dir=", ...flags]);
+    const url = `http://${service.address}/`;
     const context = await browser.newContext({
       viewport: { width: 1360, height: 900 },
-      permissions: ["clipboard-read", "clipboard-write"],
+      permissions: inFirefox ? [] : ["clipboard-read", "clipboard-write"],
     });
     context.setDefaultTimeout(180_000);
     const page = await context.newPage();
-    /** Console errors, uncaught exceptions and calls to other hosts. @type {string[]} */
-    const faults = [];
-    page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
-    page.on("pageerror", (error) => faults.push(String(error.stack)));
-    page.on(
-      "request",
-      (request) => /^(data|blob):/.test(request.url()) || request.url().startsWith(url) || faults.push(request.url()),
-    );
+    const faults = watchForFaults(page, url);
     await page.goto(url);
-    return { page, url, faults, close: () => context.close().finally(() => service.kill("SIGKILL")) };
+
+    /** Starts the service again at the same address. @param {string[]} changed flags that replace the first ones */
+    async function restart(...changed) {
+      await service.stop();
+      service = await startService([`--listen=${service.address}`, "--data-dir=", ...flags, ...changed]);
+    }
+    const stop = () => service.stop();
+    return { page, url, faults, stop, restart, close: () => context.close().finally(stop) };
   }
 
-  return { visit, folder, close: () => browser.close().finally(() => rmSync(folder, { recursive: true })) };
+  /**
+   * Visits a service for the length of a test, which fails if the tab has a fault.
+   * @param {TestContext} t
+   * @param {object} options
+   * @param {string[]} [options.flags] the service's flags, such as --api-keys
+   * @param {boolean} [options.durable] whether models and jobs outlast a restart
+   * @param {number[]} [options.statuses] the refusals that the test provokes, which Chromium notes in its console
+   * @param {RegExp} [options.expected] other faults that it provokes, such as /net::ERR_/ while the service is down
+   */
+  async function open(t, { flags = [], durable = false, statuses = [], expected } = {}) {
+    const tab = await visit(...(durable ? [`--data-dir=${mkdtempSync(join(folder, "data-"))}`] : []), ...flags);
+    /** @param {string} fault */
+    const isProvoked = (fault) =>
+      expected?.test(fault) || statuses.some((status) => fault.includes(`a status of ${status}`));
+    t.after(async () => {
+      const faults = tab.faults.filter((fault) => !isProvoked(fault));
+      await tab.close();
+      assert.deepEqual(faults, []);
+    });
+    return tab;
+  }
+
+  return { visit, open, folder, close: () => browser.close().finally(() => rmSync(folder, { recursive: true })) };
 }
 
 /** @param {Page} page @param {string} name */

@@ -1,5 +1,4 @@
 /** @import { Page } from "playwright-core" */
-/** @import { TestContext } from "node:test" */
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
@@ -9,20 +8,7 @@ import { file, launch, normal, press, settled, startFit, twoRegimes, upload } fr
 
 const lab = await launch();
 after(lab.close);
-
-/** Opens a tab whose only console errors may be the browser's own notes of these statuses.
- * @param {TestContext} t @param {{flags?: string[], statuses?: number[]}} options */
-async function visit(t, { flags = [], statuses = [] } = {}) {
-  const tab = await lab.visit(...flags);
-  t.after(async () => {
-    await tab.close();
-    assert.deepEqual(
-      tab.faults.filter((fault) => !statuses.some((status) => fault.includes(`a status of ${status}`))),
-      [],
-    );
-  });
-  return tab;
-}
+const visit = lab.open;
 
 /** Whether a card's nth plot has the colours of the first two states. @param {Page} page @param {string} card */
 const hasBothColours = (page, card, nth = 0) =>
