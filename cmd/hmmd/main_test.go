@@ -119,6 +119,12 @@ func TestTutorialPrintsWhatItShows(t *testing.T) { checkPrintsWhatItShows(t, "do
 
 func TestLabelsPagePrintsWhatItShows(t *testing.T) { checkPrintsWhatItShows(t, "docs/labels.md") }
 
+func TestModelsPagePrintsWhatItShows(t *testing.T) { checkPrintsWhatItShows(t, "docs/models.md") }
+
+func TestDiagnosticsPagePrintsWhatItShows(t *testing.T) {
+	checkPrintsWhatItShows(t, "docs/diagnostics.md")
+}
+
 func TestTimePagePrintsWhatItShows(t *testing.T) { checkPrintsWhatItShows(t, "docs/time.md") }
 
 func TestFilesPagePrintsWhatItShows(t *testing.T) { checkPrintsWhatItShows(t, "docs/files.md") }
