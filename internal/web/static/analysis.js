@@ -1,4 +1,4 @@
-/** @import { Analysis, Cell, Decoding, Diagnostics, Model, Row, Table, Upload } from "./types.js" */
+/** @import { Analysis, Cell, Decoding, Diagnostics, FileSegment, Model, Row, Segment, Table, Upload } from "./types.js" */
 import { post } from "./api.js";
 import { columnNames, partOf } from "./families.js";
 
@@ -25,16 +25,42 @@ function joinColumns(sequences, width, read = (cell) => Number(cell)) {
   });
 }
 
+/** The rows of a sequence, from the first in time to the last. @param {Table["sequences"][number]} sequence */
+function timeOrder({ n_rows, positions }) {
+  const rows = Uint32Array.from({ length: n_rows }, (_, row) => row);
+  return positions ? rows.sort((a, b) => positions[a] - positions[b]) : rows;
+}
+
 /**
  * Replies list rows in the file's order, and plots need them in time order.
- * @param {number[]} positions of the rows in time @param {unknown[]} lists each absent, or with an entry for each row
+ * @param {Uint32Array} order @param {unknown[]} lists each absent, or with an entry for each row
  */
-function sortInTime(positions, lists) {
-  const order = [...positions.keys()].sort((a, b) => positions[a] - positions[b]);
+function sortInTime(order, lists) {
   for (const list of lists.filter(Array.isArray)) {
     const before = [...list];
     order.forEach((row, at) => (list[at] = before[row]));
   }
+}
+
+/**
+ * The service lists a segment in pieces where its rows lie apart in the file. This joins them, in time order.
+ * @param {FileSegment[]} pieces @param {Uint32Array} order @param {number} sequence @param {number} start its first row
+ */
+function segmentsInTime(pieces, order, sequence, start) {
+  const pieceOf = new Int32Array(order.length).fill(-1);
+  pieces.forEach(({ from, to }, piece) => pieceOf.fill(piece, from, to));
+  /** @type {Segment[]} */
+  const segments = [];
+  order.forEach((row, at) => {
+    if (pieceOf[row] < 0) return;
+    const { state } = pieces[pieceOf[row]];
+    const last = segments.at(-1);
+    // Neighbours in the file that the service has parted have a gap between them.
+    const parted = Math.abs(row - order[at - 1]) === 1 && pieceOf[row] !== pieceOf[order[at - 1]];
+    if (last?.state === state && last.to === start + at && !parted) last.to++;
+    else segments.push({ sequence, state, from: start + at, to: start + at + 1 });
+  });
+  return segments;
 }
 
 /**
@@ -57,12 +83,13 @@ export async function analyse(id, model, upload, signal) {
   /** @type {[Table, Decoding]} */
   const [table, { sequences: decoded }] = await Promise.all([
     post("tables", upload, { include: "values", emission_type: model.emission_type, column_types }, signal),
-    post(`models/${id}/decode`, upload, { include: withProbabilities ? "probabilities" : "" }, signal),
+    post(`models/${id}/decode`, upload, { include: withProbabilities ? "segments,probabilities" : "segments" }, signal),
   ]);
 
+  const orders = table.sequences.map(timeOrder);
   table.sequences.forEach(({ positions, observations, labels }, at) => {
     const { states, probabilities } = decoded[at];
-    if (positions) sortInTime(positions, [observations, labels, states, probabilities, checked[at].pseudo_residuals]);
+    if (positions) sortInTime(orders[at], [observations, labels, states, probabilities, checked[at].pseudo_residuals]);
   });
   const residuals = joinColumns(
     checked.map(({ pseudo_residuals }) => pseudo_residuals),
@@ -76,13 +103,15 @@ export async function analyse(id, model, upload, signal) {
     typeof observations === "string" ? [...observations] : observations,
   );
   let rows = 0;
+  const starts = table.sequences.map(({ n_rows }) => (rows += n_rows) - n_rows);
   return {
     model,
     columns: joinColumns(observations, width, (cell, column) =>
       codes[column].size ? (codes[column].get(String(cell)) ?? NaN) : Number(cell),
     ),
     labels: table.sequences[0].labels && table.sequences.flatMap(({ labels }) => labels ?? []),
-    starts: table.sequences.map(({ n_rows }) => (rows += n_rows) - n_rows),
+    starts,
+    segments: decoded.flatMap(({ segments = [] }, at) => segmentsInTime(segments, orders[at], at, starts[at])),
     sequenceNames: table.sequences.map(({ name }, at) => name ?? `Sequence ${at}`),
     states: new Uint16Array(
       joinColumns(

@@ -1,7 +1,7 @@
 /** @import { Trace } from "./types.js" */
 import { GRID, MUTED } from "./colours.js";
 import { el, legend } from "./dom.js";
-import { tick } from "./format.js";
+import { multiples, roundTicks, tickLabels } from "./ticks.js";
 import uPlot from "./uplot/uPlot.esm.js";
 
 const FONT = `11px ${getComputedStyle(document.documentElement).fontFamily}`;
@@ -9,17 +9,52 @@ export const WHOLE_STEPS = Array.from({ length: 12 }, (_, power) =>
   [1, 2, 5].map((digit) => digit * 10 ** power),
 ).flat();
 
+const LABEL_GAP = 6;
+const ruler = /** @type {CanvasRenderingContext2D} */ (el("canvas").getContext("2d"));
+ruler.font = FONT;
+
+/** In CSS pixels, in the axes' font. @param {string} text */
+export const textWidth = (text) => ruler.measureText(text).width;
+
+/** The room that a vertical axis needs. @param {string[] | null} labels */
+export const axisWidth = (labels) => 2 * LABEL_GAP + Math.ceil(Math.max(20, ...(labels ?? []).map(textWidth)));
+
+/** Blanks those labels of a horizontal axis that would be clipped, or run into the one before.
+ * @param {uPlot} plot @param {number[]} ticks @param {string[]} labels */
+function legible(plot, ticks, labels) {
+  let free = 0;
+  return labels.map((label, at) => {
+    const middle = plot.bbox.left / devicePixelRatio + plot.valToPos(ticks[at], "x");
+    const half = textWidth(label) / 2;
+    if (middle - half < free || middle + half > plot.width) return "";
+    free = middle + half + LABEL_GAP;
+    return label;
+  });
+}
+
+/** uPlot finds no step below 1e-16, and never ends a walk by a step that is lost in rounding. So it is left to choose
+ * only among given steps. @param {uPlot.Axis} wanted @returns {uPlot.Axis} */
+function placing({ incrs, space = 30 }) {
+  if (incrs) return { splits: (_, __, from, to, step) => multiples(from, to, step) };
+  return {
+    incrs: [Number.MAX_VALUE],
+    splits: ({ bbox }, vertical, from, to) =>
+      roundTicks(from, to, (vertical ? bbox.height : bbox.width) / devicePixelRatio / Number(space)),
+  };
+}
+
 /** @param {uPlot.Axis} changes @returns {uPlot.Axis} */
 export const axis = (changes) => ({
   stroke: MUTED,
   font: FONT,
   labelFont: FONT,
   labelSize: 18,
-  gap: 6,
+  gap: LABEL_GAP,
   size: 26,
   grid: { stroke: GRID, width: 1 },
   ticks: { show: false },
-  values: (_, splits) => splits.map(tick),
+  values: (_, splits) => tickLabels(splits),
+  ...placing(changes),
   ...changes,
 });
 
@@ -41,6 +76,12 @@ export function mount(options, data) {
   });
   observer.observe(box);
   return { box, plot };
+}
+
+/** An axis that shows only its legible labels. @param {uPlot.Axis} whole @returns {uPlot.Axis} */
+export function horizontal(whole) {
+  const labelsOf = /** @type {(plot: uPlot, ticks: number[], ...rest: number[]) => string[]} */ (whole.values);
+  return { ...whole, values: (plot, ticks, ...rest) => legible(plot, ticks, labelsOf(plot, ticks, ...rest)) };
 }
 
 /** @param {Trace} trace @returns {uPlot.Series} */
@@ -72,13 +113,14 @@ export function chart(traces, { x, y, margin = 0, fromZero = false }) {
         x: { time: false, range: [Math.min(...ends) - margin, Math.max(...ends) + margin] },
         y: fromZero ? { range: (_, __, most) => [0, 1.05 * most || 1] } : {},
       },
-      axes: [
-        axis({ space: 70, ...x }),
-        axis({ size: (_, labels) => 16 + 7 * Math.max(3, ...(labels ?? []).map((label) => label.length)), ...y }),
-      ],
+      axes: [horizontal(axis({ space: 70, ...x })), axis({ size: (_, labels) => axisWidth(labels), ...y })],
       series: [{}, ...traces.map(style)],
     },
-    uPlot.join(traces.map((trace) => [trace.x, trace.y])),
+    // uPlot draws nothing if x spans less than 1e-16, so it is given one more, out of view.
+    uPlot.join([
+      ...traces.map((trace) => /** @type {uPlot.AlignedData} */ ([trace.x, trace.y])),
+      [[Math.max(...ends) + margin + 1]],
+    ]),
   );
   Object.assign(box, { role: "img", ariaLabel: `${y.label} by ${x.label ?? "category"}` });
   return el("div", {}, box, legend(traces));

@@ -22,7 +22,7 @@ export function criteriaCard({ selection: { candidates, best_by_bic, best_by_aic
   const cutShort = cut.length ? ` The search was cut short with ${cut.join(", ")}, which could not win by BIC.` : "";
   return card(
     "Number of states",
-    `Lower is better: BIC prefers ${best_by_bic}, and AIC ${best_by_aic}.${ruledOut}${cutShort}`,
+    `Lower is better: BIC prefers ${counted(best_by_bic, "state")}, and AIC ${best_by_aic}.${ruledOut}${cutShort}`,
     [
       chart(
         [

@@ -6,7 +6,7 @@ const fourDigits = new Intl.NumberFormat("en", {
 });
 
 /** @param {string} text */
-const withMinus = (text) => text.replaceAll("-", "−");
+export const withMinus = (text) => text.replaceAll("-", "−");
 
 /** Four significant digits, or the whole part if that has more. @param {number | null | undefined} x */
 export function number(x) {
@@ -22,14 +22,19 @@ export const tenths = (x) => number(x && Math.round(10 * x) / 10);
 export const score = (x) =>
   x == null ? NONE : withMinus(x.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: 2 }));
 
-/** Keeps the digits that tell an axis's neighbouring ticks apart. @param {number} x */
-export const tick = (x) =>
-  Math.abs(x) < 1e-4 || Math.abs(x) >= 1e12
-    ? number(x)
-    : withMinus(x.toLocaleString("en", { maximumSignificantDigits: 12 }));
+/** As `number`, with more digits for a value that is far from zero for its spread. @param {number} x @param {number} spread */
+export function numberBeside(x, spread) {
+  const more = Math.floor(Math.log10(Math.abs(x) / spread));
+  if (!(more > 0 && more < Infinity)) return number(x);
+  const digits = { maximumSignificantDigits: Math.min(15, 4 + more), maximumFractionDigits: 0 };
+  return withMinus(x.toLocaleString("en", { ...digits, roundingPriority: "morePrecision" }));
+}
 
 /** @param {number | null | undefined} share */
 export const percent = (share) => (share == null ? NONE : `${(100 * share).toFixed(1)}%`);
+
+/** A probability, which rounding never makes a certainty. @param {number} probability */
+export const chance = (probability) => (probability > 0.999 ? "over 99.9%" : percent(probability));
 
 /** @param {number} count @param {string} noun */
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,6 +1,7 @@
 // What a reader is told that a column or a row is.
-/** @import { Model } from "./types.js" */
+/** @import { Analysis, Model } from "./types.js" */
 import { columnNames } from "./families.js";
+import { number } from "./format.js";
 
 /** @type {Record<string, ((name: string, column: number) => string) | undefined>} */
 const TRANSFORMED = {
@@ -17,3 +18,10 @@ export function columnLabels(model) {
   const label = TRANSFORMED[model.input?.transform ?? "none"];
   return label ? columnNames(model).map(label) : columnNames(model);
 }
+
+/** The sequence that holds a row of the joined series. @param {Analysis} analysis @param {number} row */
+export const sequenceAt = ({ starts }, row) => starts.findLastIndex((start) => start <= row);
+
+/** A row's date or other label, or else its number within its sequence. @param {Analysis} analysis @param {number} row */
+export const rowLabel = (analysis, row) =>
+  analysis.labels?.[row] ?? number(row - analysis.starts[sequenceAt(analysis, row)]);

@@ -5,8 +5,8 @@ import { distributionCard } from "./distribution.js";
 import { button, card, download, el, figures, heading } from "./dom.js";
 import { counted, number, score } from "./format.js";
 import { modelTitle } from "./models.js";
+import { seriesViews } from "./series.js";
 import { statesCard, transitionCard } from "./tables.js";
-import { timelineCard } from "./timeline.js";
 import { warningList } from "./warnings.js";
 
 /** @param {string} name @param {Table} table */
@@ -36,6 +36,8 @@ export async function reportView({ id, model, result, analysis, warnings, subjec
   );
   // Nothing may be awaited after a plot is made, since one that is not on the page by the next frame destroys itself.
   const distributions = await distributionCard(id, model, weights, analysis);
+  const series = analysis && seriesViews(analysis);
+  const warned = warningList(warnings);
   const save = () => download(new Blob([JSON.stringify(model, null, 2)], { type: "application/json" }), "model.json");
   return el(
     "div",
@@ -47,6 +49,7 @@ export async function reportView({ id, model, result, analysis, warnings, subjec
       ...actions,
       button("Download model", save),
     ),
+    series?.latest,
     result
       ? figures({
           "Log-likelihood": score(result.log_likelihood),
@@ -56,17 +59,11 @@ export async function reportView({ id, model, result, analysis, warnings, subjec
           Observations: number(result.n_observations),
         })
       : analysis && figuresOf(analysis),
-    warningList(warnings),
-    analysis && timelineCard(analysis),
-    el(
-      "div",
-      {
-        className:
-          model.transition.length > 4 || model.emission.ar_order || model.emission.columns ? "report" : "cards",
-      },
-      statesCard(model, marginals, diagnostics),
-      transitionCard(model),
-    ),
+    series && warned && warningLine(warned),
+    series?.plot,
+    warned,
+    series?.lists,
+    el("div", { className: "tables" }, statesCard(model, marginals, diagnostics), transitionCard(model)),
     el(
       "div",
       { className: "cards" },
@@ -77,6 +74,18 @@ export async function reportView({ id, model, result, analysis, warnings, subjec
       analysis && residualCard(analysis),
       command && commandCard(command),
     ),
+  );
+}
+
+/** Names the warnings in one line above the plot, which their full text would push out of view. @param {HTMLElement} list */
+function warningLine(list) {
+  const headlines = [...list.querySelectorAll("li > strong")].map(({ textContent }) => textContent);
+  return el(
+    "button",
+    { type: "button", className: "notice alert", onclick: () => list.scrollIntoView({ block: "center" }) },
+    el("strong", {}, `${counted(list.childElementCount, "warning")}:`),
+    el("span", {}, headlines.join("")),
+    el("u", {}, "Read"),
   );
 }
 

@@ -71,7 +71,7 @@ export function symbolStrip({ columns: [codes], states, model }) {
   const laneOf = new Map(lanes.map((symbol, lane) => [symbol, lane]));
   const rowLanes = codes.map((code) => laneOf.get(code) ?? NaN);
   return {
-    height: 240,
+    height: 220,
     axis: {
       label: lanes.length < names.length ? "Commonest symbols" : "Share of each symbol",
       ...named(lanes.map((symbol) => shortened(names[symbol], 8))),
@@ -101,7 +101,7 @@ export function symbolStrip({ columns: [codes], states, model }) {
 /** The states' mean probabilities, stacked. @param {Analysis} analysis @returns {Strip} */
 export function posteriorStrip({ posterior }) {
   return {
-    height: 92,
+    height: 76,
     axis: { label: "Probability", splits: () => [0, 0.5, 1] },
     view: (edges) => ({
       range: [0, 1],

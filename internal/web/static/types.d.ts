@@ -15,6 +15,7 @@ export type Densities = Schemas["Densities"];
 export type Diagnostics = Schemas["Diagnostics"];
 export type Emission = Schemas["Emission"];
 export type Family = Schemas["Family"];
+export type FileSegment = Schemas["Segment"];
 export type FitResult = Schemas["FitResult"];
 export type Job = Schemas["Job"];
 export type Marginal = Schemas["Marginal"];
@@ -37,6 +38,14 @@ export interface Upload {
   query: Record<string, string>;
 }
 
+/** A stay in one state, from a row of the joined series up to another. */
+export interface Segment {
+  sequence: number;
+  state: number;
+  from: number;
+  to: number;
+}
+
 /** A model's reading of a file. The sequences are joined, and NaN is missing. */
 export interface Analysis {
   model: Model;
@@ -44,6 +53,8 @@ export interface Analysis {
   columns: Float64Array[];
   labels?: string[];
   starts: number[];
+  /** In time order. */
+  segments: Segment[];
   sequenceNames: string[];
   states: Uint16Array;
   /** By state; empty if there are too many to fetch. */

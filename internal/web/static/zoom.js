@@ -5,28 +5,61 @@ export class Zoom {
   from = 0;
   #frame = 0;
 
-  /** @param {number} rows @param {HTMLElement} surface takes the keys @param {() => void} redraw */
-  constructor(rows, surface, redraw) {
+  /** @param {number} rows @param {() => void} redraw */
+  constructor(rows, redraw) {
     this.rows = this.to = rows;
     this.redraw = redraw;
-    /** @type {Record<string, (() => void) | undefined>} */
-    const keys = {
-      "+": () => this.scale(0.5),
-      "=": () => this.scale(0.5),
-      "-": () => this.scale(2),
-      0: () => this.reset(),
-      ArrowLeft: () => this.move(-0.2),
-      ArrowRight: () => this.move(0.2),
+  }
+
+  /** How far across the view a row lies, from 0 to 1. @param {number} row */
+  shareAt(row) {
+    return (row - this.from) / (this.to - this.from);
+  }
+
+  /** The row, and the part of it, that a pointer is over. @param {{clientX: number}} pointer @param {HTMLElement} area */
+  rowUnder({ clientX }, area) {
+    const { left, width } = area.getBoundingClientRect();
+    return this.from + ((clientX - left) / width) * (this.to - this.from);
+  }
+
+  /**
+   * One finger moves the rows, and two zoom as well. The style sheet leaves vertical swipes to the page.
+   * @param {HTMLElement} surface @param {() => HTMLElement} area gives the part of it that the rows span
+   */
+  followTouch(surface, area) {
+    /** @type {Map<number, PointerEvent>} */
+    const fingers = new Map();
+    let grip = { row: 0, span: 0, distance: 1 };
+
+    function measure() {
+      const [a, b = a] = fingers.values();
+      const distance = Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY) || 1;
+      return { clientX: (a.clientX + b.clientX) / 2, distance };
+    }
+
+    /** A finger has landed or left. @param {PointerEvent} event */
+    const regrip = (event) => {
+      if (event.pointerType !== "touch") return;
+      if (event.type === "pointerdown") fingers.set(event.pointerId, event);
+      else fingers.delete(event.pointerId);
+      if (!fingers.size) return;
+      const middle = measure();
+      grip = { row: this.rowUnder(middle, area()), span: this.to - this.from, distance: middle.distance };
     };
-    surface.ondblclick = () => this.reset();
-    surface.onkeydown = (event) => {
-      if (!keys[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
-      event.preventDefault();
-      keys[event.key]?.();
+    surface.onpointerdown = regrip;
+    surface.onpointerup = regrip;
+    surface.onpointercancel = regrip;
+    surface.onpointermove = (event) => {
+      if (!fingers.has(event.pointerId)) return;
+      fingers.set(event.pointerId, event);
+      const middle = measure();
+      const span = Math.max(FEWEST_ROWS, (grip.span * grip.distance) / middle.distance);
+      const from = grip.row - span * this.shareAt(this.rowUnder(middle, area()));
+      this.show(from, from + span);
     };
   }
 
-  /** A pinch or Ctrl with the wheel zooms, and a sideways scroll moves. The plain wheel is left to the page.
+  /** A touchpad's pinch or Ctrl with the wheel zooms, and a sideways scroll moves. The plain wheel is left to the page.
    * @param {HTMLElement} area */
   followWheel(area) {
     area.addEventListener(

@@ -78,6 +78,7 @@ test("a table goes from upload to plots, downloads and a stored model", async (t
   assert.equal(await page.locator("#view h1").innerText(), "Gaussian, 2 states");
   assert.deepEqual(await cards(page), [
     "Series by state",
+    "Segments",
     "States",
     "Transitions",
     "Distributions",
@@ -91,7 +92,7 @@ test("a table goes from upload to plots, downloads and a stored model", async (t
   assert.match(await readoutAt(page, 7.5 / 400), /^d7 · missing/);
   await page.locator(".timeline").press("+");
   assert.match(await readoutAt(page, 0.0025), /^d100 /);
-  await page.locator(".timeline").press("ArrowRight");
+  await page.locator(".timeline").press("Shift+ArrowRight");
   assert.match(await readoutAt(page, 0.0025), /^d140 /);
   await press(page, "Show all");
   assert.match(await readoutAt(page, 0.001), /^d0 /);

@@ -18,7 +18,9 @@ try {
       for (let repeat = 0; repeat < 41; repeat++) {
         let began = 0;
         requestAnimationFrame(() => (began = performance.now())); // a frame's callbacks run in order
-        timeline.dispatchEvent(new KeyboardEvent("keydown", { key: repeat % 2 ? "ArrowLeft" : "ArrowRight" }));
+        timeline.dispatchEvent(
+          new KeyboardEvent("keydown", { shiftKey: true, key: repeat % 2 ? "ArrowLeft" : "ArrowRight" }),
+        );
         await new Promise(requestAnimationFrame);
         for (const canvas of timeline.querySelectorAll("canvas")) canvas.getContext("2d")?.getImageData(0, 0, 1, 1); // which forces the raster
         taken.push(performance.now() - began);
