@@ -1,3 +1,4 @@
+/** @import { Locator, Page } from "playwright-core" */
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
@@ -43,18 +44,33 @@ function findProgram(variable, names) {
   );
 }
 
-export function startBrowser() {
+/** @param {string} downloadsPath */
+export function startBrowser(downloadsPath) {
   if (inFirefox)
     return firefox.launch({
       channel: "moz-firefox", // a stock Firefox, driven over WebDriver BiDi
       executablePath: findProgram("FIREFOX", ["firefox-esr", "firefox"]),
-      firefoxUserPrefs: OFFLINE,
+      downloadsPath,
+      firefoxUserPrefs: { ...OFFLINE, "ui.useOverlayScrollbars": 1 }, // scrollbars take no width, as in headless Chromium
       // The first variable makes Firefox honour services.settings.server, and refuse to connect beyond this machine.
       env: { ...process.env, MOZ_DISABLE_NONLOCAL_CONNECTIONS: "1", MOZ_CRASHREPORTER_DISABLE: "1" },
     });
   return chromium.launch({
     executablePath: findProgram("CHROMIUM", ["chromium", "chromium-browser", "google-chrome"]),
+    downloadsPath,
     chromiumSandbox: process.getuid?.() !== 0, // it cannot start as root
     args: ["--disable-gpu", "--disable-quic"],
   });
+}
+
+/** In Firefox, Playwright's fill appends to a number and causes no change event. This makes it type, as a user does.
+ * @param {Page} page any page, since all locators share one prototype */
+export function fillByTyping(page) {
+  const locator = Object.getPrototypeOf(page.locator("input"));
+  const { fill } = locator;
+  /** @this {Locator} @param {string} text */
+  locator.fill = async function (text) {
+    await fill.call(this, "");
+    await this.pressSequentially(text);
+  };
 }

@@ -3,14 +3,21 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { inFirefox, startBrowser } from "./browsers.js";
+import { setTimeout } from "node:timers/promises";
+import { fillByTyping, inFirefox, startBrowser } from "./browsers.js";
 import { program, root } from "./build.js";
 
 export { inFirefox, root };
+
+const folder = mkdtempSync(join(tmpdir(), "hmmd-pages-"));
+const downloads = join(folder, "downloads");
+mkdirSync(downloads);
+
+const TIMEOUT_MS = 90_000;
 
 /** Starts the service, and waits until it listens. @param {string[]} flags */
 async function startService(flags) {
@@ -41,8 +48,8 @@ function watchForFaults(page, url) {
 
 /** Starts a browser: Chromium, or Firefox with BROWSER=firefox. */
 export async function launch() {
-  const folder = mkdtempSync(join(tmpdir(), "hmmd-pages-"));
-  const browser = await startBrowser();
+  const browser = await startBrowser(downloads);
+  if (inFirefox) fillByTyping(await browser.newPage());
 
   /** Starts a service with no models, and opens a tab on it. @param {string[]} flags */
   async function visit(...flags) {
@@ -52,7 +59,7 @@ export async function launch() {
       viewport: { width: 1360, height: 900 },
       permissions: inFirefox ? [] : ["clipboard-read", "clipboard-write"],
     });
-    context.setDefaultTimeout(180_000);
+    context.setDefaultTimeout(TIMEOUT_MS);
     const page = await context.newPage();
     const faults = watchForFaults(page, url);
     await page.goto(url);
@@ -93,6 +100,20 @@ export async function launch() {
 
 /** @param {Page} page @param {string} name */
 export const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
+
+/** Presses a button, and returns the text of the file that it saves. Firefox tells Playwright nothing of a download
+ * from a blob, so this watches the folder. @param {Page} page @param {string} button */
+export async function downloaded(page, button) {
+  const earlier = readdirSync(downloads);
+  await press(page, button);
+  for (const deadline = Date.now() + TIMEOUT_MS; Date.now() < deadline; await setTimeout(20)) {
+    const name = readdirSync(downloads).find((name) => !earlier.includes(name) && !/\.(part|crdownload)$/.test(name));
+    // Firefox reserves the name with an empty file.
+    const path = join(downloads, name ?? "");
+    if (name && statSync(path, { throwIfNoEntry: false })?.size) return readFileSync(path, "utf8");
+  }
+  return assert.fail(`${button} saved no file`);
+}
 
 /** @param {string} name @param {string} text */
 export const file = (name, text) => ({ name, mimeType: "text/plain", buffer: Buffer.from(text) });

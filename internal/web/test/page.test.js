@@ -1,10 +1,10 @@
 /** @import { Page } from "playwright-core" */
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { file, launch, normal, press, settled, startFit, twoRegimes, upload } from "./harness.js";
+import { downloaded, file, launch, normal, press, settled, startFit, twoRegimes, upload } from "./harness.js";
 
 const lab = await launch();
 after(lab.close);
@@ -29,12 +29,6 @@ async function assertPlotted(page) {
   assert.ok(await hasBothColours(page, "Series by state"), "the series");
   assert.ok(await hasBothColours(page, "Series by state", 1), "the probabilities");
   assert.ok(await hasBothColours(page, "Distributions"), "the distributions");
-}
-
-/** @param {Page} page @param {string} button */
-async function downloaded(page, button) {
-  const [download] = await Promise.all([page.waitForEvent("download"), press(page, button)]);
-  return readFileSync(await download.path(), "utf8");
 }
 
 /** @param {Page} page */
