@@ -1091,9 +1091,10 @@ components:
     Marginals:
       type: object
       additionalProperties: false
-      required: [columns]
+      required: [columns, long_run]
       properties:
         columns: {type: array, items: {$ref: "#/components/schemas/Marginal"}}
+        long_run: {$ref: "#/components/schemas/Vector", description: "The share of rows in each state in the long run, at the typical values of any covariates."}
     Marginal:
       description: |
         One column, with an entry for each state. A number is null if it is infinite or undefined, as in a categorical column.

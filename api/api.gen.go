@@ -1745,6 +1745,9 @@ type Marginal struct {
 // Marginals defines model for Marginals.
 type Marginals struct {
 	Columns []Marginal `json:"columns"`
+
+	// LongRun The share of rows in each state in the long run, at the typical values of any covariates.
+	LongRun Vector `json:"long_run"`
 }
 
 // MarkedParameter defines model for MarkedParameter.

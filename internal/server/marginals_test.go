@@ -84,3 +84,14 @@ func TestFamiliesListsWhatAFitTakes(t *testing.T) {
 		}
 	}
 }
+
+// A chain that leaves its states with probabilities 0.02 and 0.18 spends 0.18 / (0.02 + 0.18) of its rows in the first.
+func TestMarginalsHaveTheLongRunProbabilities(t *testing.T) {
+	s := newTestServer(t)
+	stored := call[api.StoredModel](s, "POST /models", `{"emission_type": "poisson", "start": [0, 1],
+		"transition": [[0.98, 0.02], [0.18, 0.82]], "emission": {"rates": [[1], [9]]}}`, 201)
+	got := call[api.Marginals](s, "GET /models/"+stored.ID.String()+"/marginals", "", 200).LongRun
+	if want := []float64{0.9, 0.1}; !floats.EqualApprox(got, want, 1e-12) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

@@ -38,13 +38,17 @@ func wireFamily(f *emission.Family) api.Family {
 	return family
 }
 
-// Marginals gives each state's mean and standard deviation in each column.
+// Marginals gives each state's long-run probability, and its mean and standard deviation in each column.
 func (c *Call) Marginals(stored job.Model) (*api.Marginals, error) {
 	e, result := &stored.HMM.Emission, new(api.Marginals)
-	if err := c.memory.Grow(2 * inference.BytesToEncode * e.States() * e.Columns); err != nil {
+	if err := c.memory.Grow(2*inference.BytesToEncode*e.States()*e.Columns + inference.Footprint{States: e.States()}.LongRun()); err != nil {
 		return nil, err
 	}
-	return result, c.Compute(func(w *pool.Worker) error {
+	return result, c.Compute(func(w *pool.Worker) (err error) {
+		result.LongRun, err = stored.HMM.Stationary(w)
+		if err != nil {
+			return err
+		}
 		for d := range e.Columns {
 			if err := w.Yield(); err != nil {
 				return err
