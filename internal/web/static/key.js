@@ -1,19 +1,20 @@
 import { byId } from "./dom.js";
+import { change, state, watch } from "./state.js";
 
 const ITEM = "hmmd-key";
 const dialog = byId("key-dialog", HTMLDialogElement);
 const input = byId("key", HTMLInputElement);
-const change = byId("change-key", HTMLButtonElement);
-
-export const currentKey = () => sessionStorage.getItem(ITEM);
+const opener = byId("change-key", HTMLButtonElement);
 
 /**
  * Resolves to whether a key was given. Calls that are refused together share the one dialog.
- * @param {string} note
+ * @param {boolean} refused whether the service does not know the present key
  * @returns {Promise<boolean>}
  */
-export function askForKey(note) {
+export function askForKey(refused = false) {
+  change({ keyWanted: true });
   if (!dialog.open) {
+    const note = refused ? "The service does not know that key. Try another." : "Enter your key’s secret.";
     byId("key-note", HTMLElement).textContent = `${note} Only this tab keeps it.`;
     dialog.returnValue = input.value = "";
     dialog.showModal();
@@ -23,13 +24,26 @@ export function askForKey(note) {
   );
 }
 
+/** What to call a button that asks for a key, or nothing if the service has no keys. */
+export const keyAction = () => (state.key ? "Change key" : state.keyWanted ? "Enter key" : "");
+
+/** Another key owns other models and jobs, so those of the last one are dropped. @param {string} key */
+function useKey(key) {
+  if (key !== state.key)
+    change({ key, fits: [], submissions: [], running: [], opened: undefined, stored: { models: [] } });
+}
+
+watch(["key", "keyWanted"], () => {
+  opener.textContent = keyAction();
+  opener.hidden = !keyAction();
+});
+opener.onclick = () => askForKey();
 dialog.addEventListener("close", () => {
-  if (dialog.returnValue) sessionStorage.setItem(ITEM, input.value.trim());
-  change.hidden = !currentKey();
+  if (!dialog.returnValue) return;
+  sessionStorage.setItem(ITEM, input.value.trim());
+  useKey(input.value.trim());
 });
 
-change.hidden = !currentKey();
-change.onclick = async () => {
-  // Another key owns other models, so the page begins again.
-  if (await askForKey("Enter another key’s secret.")) location.assign("./");
-};
+const useStoredKey = () => useKey(sessionStorage.getItem(ITEM) ?? "");
+useStoredKey();
+window.addEventListener("pageshow", useStoredKey); // /docs may have changed it before Back returned here

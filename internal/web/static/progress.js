@@ -2,9 +2,9 @@
 import { chart, WHOLE_STEPS } from "./chart.js";
 import { INK } from "./colours.js";
 import { button, el, figures, heading } from "./dom.js";
-import { number, score } from "./format.js";
+import { number, score, sentence } from "./format.js";
 
-/** A view of work under way. @param {string} title @param {string} note @param {() => void} cancel */
+/** A view of work under way. @param {string} title @param {string} note @param {() => unknown} cancel */
 export function busyView(title, note, cancel) {
   const bar = el("progress", { ariaLabel: title });
   const live = el("div", { className: "report" });
@@ -25,6 +25,7 @@ export function busyView(title, note, cancel) {
         Stage: progress.stage.replace("_", " "),
         "States being tried": progress.n_hidden_states.join(", ") || "none",
         Elapsed: `${Math.round(progress.elapsed_seconds)} s`,
+        ...(progress.groups_total && { Groups: `${progress.groups_done ?? 0} of ${progress.groups_total}` }),
         Restarts: `${restarts_done} of ${restarts_total}`,
         Iterations: number(iterations),
         "Best log-likelihood": score(best_log_likelihood),
@@ -38,11 +39,24 @@ export function busyView(title, note, cancel) {
     );
   }
 
+  /** Says why nothing is moving, in place of figures that may no longer be true. @param {unknown} error */
+  function wait(error) {
+    const reason = sentence(error instanceof Error ? error.message : String(error));
+    if (live.textContent.startsWith(reason)) return; // so that a screen reader says it once
+    bar.removeAttribute("value");
+    live.replaceChildren(el("div", { className: "notice", role: "alert" }, `${reason} The page will keep trying.`));
+  }
+
+  const stop = button("Cancel", () => {
+    stop.disabled = true;
+    stop.textContent = "Cancelling…";
+    cancel();
+  });
   const element = el(
     "div",
-    { className: "report" },
-    heading("h1", title, note, button("Cancel", cancel)),
+    { className: "report busy", tabIndex: -1 },
+    heading("h1", title, note, stop),
     el("div", { className: "card" }, bar, live),
   );
-  return { element, update };
+  return { element, update, wait };
 }

@@ -14,12 +14,12 @@ export function target(path, fields) {
 const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
 /**
- * The command that sends the same request. It names a variable in place of the key.
+ * The command that sends the same request. It names a variable in place of the key, and stops if that is unset.
  * @param {string} url @param {Upload} upload @param {boolean} keyed
  */
 export function curl(url, { file, type, query }, keyed) {
   const name = file.name === "-" ? "./-" : file.name; // @- is standard input
-  const key = keyed ? ['-H "Authorization: Bearer $KEY"'] : [];
+  const key = keyed ? ['-H "Authorization: Bearer ${KEY:?set KEY to your secret}"'] : [];
   return [
     "curl",
     quoted(target(url, query)),

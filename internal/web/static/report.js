@@ -6,6 +6,7 @@ import { button, card, download, el, figures, heading } from "./dom.js";
 import { counted, number, score } from "./format.js";
 import { modelTitle } from "./models.js";
 import { seriesViews } from "./series.js";
+import { state } from "./state.js";
 import { statesCard, transitionCard } from "./tables.js";
 import { warningList } from "./warnings.js";
 
@@ -28,12 +29,10 @@ export const readyView = (name, { warnings = [] }) =>
  * @param {Report} report @param {import("./dom.js").Child[]} actions @param {AbortSignal} signal
  */
 export async function reportView({ id, model, result, analysis, warnings, subject, command }, actions, signal) {
-  /** @type {{columns: Marginal[]}} */
-  const { columns: marginals } = await get(`models/${id}/marginals`, signal);
+  /** @type {{columns: Marginal[], long_run: number[]}} */
+  const { columns: marginals, long_run } = await get(`models/${id}/marginals`, signal);
   const diagnostics = analysis?.diagnostics ?? result?.diagnostics;
-  const weights = model.transition.map(
-    (_, state) => diagnostics?.states[state].occupancy ?? 1 / model.transition.length,
-  );
+  const weights = long_run.map((probability, at) => diagnostics?.states[at].occupancy ?? probability);
   // Nothing may be awaited after a plot is made, since one that is not on the page by the next frame destroys itself.
   const distributions = await distributionCard(id, model, weights, analysis);
   const series = analysis && seriesViews(analysis);
@@ -113,5 +112,6 @@ function commandCard(command) {
     },
     { ariaLive: "polite", onblur: () => (copy.textContent = "Copy") },
   );
-  return card("The same from a shell", "Run it in the file’s folder.", [text], [copy]);
+  const note = `${state.key ? "Set KEY to your key’s secret, and run" : "Run"} it in the file’s folder.`;
+  return card("The same from a shell", note, [text], [copy]);
 }

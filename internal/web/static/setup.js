@@ -5,6 +5,7 @@ import { byId, el } from "./dom.js";
 import { FAMILIES } from "./families.js";
 import { counted, number } from "./format.js";
 import { record } from "./query.js";
+import { change } from "./state.js";
 import { offerVariants, suggestColumnType, variantFields } from "./variants.js";
 
 const FASTA = "text/x-fasta";
@@ -33,8 +34,6 @@ const valuesIn = (part) =>
   );
 
 const checkedColumns = () => table?.columns.filter((_, at) => columnList.querySelectorAll("input")[at].checked) ?? [];
-
-export const hasTable = () => table !== undefined;
 
 /** @param {File} file */
 export async function chooseFile(file) {
@@ -65,6 +64,7 @@ function showTable(found) {
   const names = (/** @type {Table | undefined} */ table) => JSON.stringify(table?.columns.map(({ name }) => name));
   const kept = names(found) === names(table) && checkedColumns().map(({ name }) => name);
   table = found;
+  change({ source, table });
   const columns = table?.columns ?? [];
   const checked = kept || (table?.suggested?.columns ?? table?.chosen.map((at) => columns[at].name) ?? []);
   suggesting.control.abort();

@@ -17,6 +17,7 @@ export type Emission = Schemas["Emission"];
 export type Family = Schemas["Family"];
 export type FileSegment = Schemas["Segment"];
 export type FitResult = Schemas["FitResult"];
+export type GroupResult = Schemas["GroupResult"];
 export type Job = Schemas["Job"];
 export type Marginal = Schemas["Marginal"];
 export type Model = Schemas["Model"];

@@ -274,7 +274,7 @@ test("a refusal is explained, and a fit can be watched and cancelled", async (t)
   await startFit(page, "gaussian", 30, 60);
   await page.getByRole("img", { name: "Best log-likelihood" }).waitFor();
   await press(page, "Cancel");
-  await settled(page);
+  await page.getByRole("heading", { name: "The fit was cancelled" }).waitFor();
   assert.equal((await (await fetch(`${url}jobs`)).json()).jobs[0].status, "cancelled");
 });
 

@@ -1,0 +1,75 @@
+// What a user does with a file: read it, fit it, or give it to a model.
+/** @import { Upload } from "./types.js" */
+/** @import { Task } from "./task.js" */
+import { go } from "./address.js";
+import { call, send } from "./api.js";
+import { download } from "./dom.js";
+import { startFit } from "./jobs.js";
+import { importModel, isModelFile } from "./manage.js";
+import { chooseFile, chooseStates, chosenUpload, fitFields, suggestionMade, surveyFile, uploadFor } from "./setup.js";
+import { state } from "./state.js";
+import { run } from "./task.js";
+
+/** @param {Task} task @param {File} [file] in place of the one that is chosen */
+async function read({ signal, show }, file) {
+  show("Reading the file");
+  if (file) await chooseFile(file);
+  await surveyFile(signal);
+}
+
+export const readAgain = () => run("The file could not be read", chosenUpload().file.name, read);
+
+/** Takes a file that was dropped or picked, which holds either data or a model. @param {File} file */
+export const takeFile = (file) =>
+  run("The file could not be read", file.name, async () => {
+    if (await isModelFile(file)) return importModel(file);
+    await chooseFile(file);
+    go({ view: "start" });
+    return readAgain();
+  });
+
+/** @param {Task} task */
+async function fitChosen(task) {
+  task.show("Fitting");
+  await suggestionMade();
+  await startFit(task, chosenUpload(), fitFields());
+}
+
+export const fit = () => run("The model could not be fitted", chosenUpload().file.name, fitChosen);
+
+/** @param {string} name @param {string} fewest @param {string} most */
+export const fitExample = (name, fewest, most) =>
+  run("The example could not be fitted", name, async (task) => {
+    task.show("Fetching the example");
+    const reply = await call(`examples/${name}`, { signal: task.signal });
+    await read(task, new File([await reply.blob()], name));
+    chooseStates(fewest, most);
+    await fitChosen(task);
+  });
+
+export function applyToChosenFile() {
+  const { opened } = state;
+  if (opened) go({ view: "model", id: opened.id, upload: uploadFor(opened.model) });
+}
+
+/** @param {File} file */
+export const applyToFile = (file) =>
+  run("The model could not be applied", file.name, async (task) => {
+    await read(task, file);
+    applyToChosenFile();
+  });
+
+/** @param {string[]} ids @param {File} file */
+export const compareOnFile = (ids, file) =>
+  run("The file could not be read", file.name, async (task) => {
+    await read(task, file);
+    go({ view: "comparison", ids, upload: chosenUpload() });
+  });
+
+/** @param {string} id @param {Upload} upload */
+export const saveStates = (id, upload) =>
+  run("The table could not be made", upload.file.name, async ({ signal, show }) => {
+    show("Making the table");
+    const reply = await send(`models/${id}/decode`, upload, { format: "csv" }, signal);
+    download(await reply.blob(), `${upload.file.name.replace(/\.\w+$/, "")}-states.csv`);
+  });

@@ -1,0 +1,113 @@
+// A fit's job, from its start to its end. Only Cancel ends it early, so it outlives any view of it.
+/** @import { Job, Upload } from "./types.js" */
+/** @import { Task } from "./task.js" */
+import { addressOf, go, randomId } from "./address.js";
+import { call, get, isTransient, post, retry } from "./api.js";
+import { byId, el } from "./dom.js";
+import { listModels, showEntries, tagOf, timeOf } from "./models.js";
+import { record } from "./query.js";
+import { change, currentForm, state, watch } from "./state.js";
+import { CANCELLED, showProblem } from "./task.js";
+
+// How often the list of running fits is renewed, while it has any.
+const POLL_MS = 1500;
+
+/** @param {Job} job */
+const isRunning = ({ status }) => status === "queued" || status === "running";
+
+/** @param {string} id */
+export const submissionOf = (id) => state.submissions.find(({ jobId }) => jobId === id);
+
+/**
+ * Starts a fit, and goes to its job. The call is never aborted, since only its reply names the job to cancel.
+ * @param {Task} task @param {Upload} upload @param {Record<string, string>} options
+ */
+export async function startFit(task, upload, options) {
+  const form = currentForm();
+  const fields = { ...options, tags: record([tagOf(upload.file)]) };
+  const headers = { "Idempotency-Key": randomId() };
+  const { wait } = task.show("Fitting", { locks: true });
+  /** @type {Job} */
+  const job = await retry(
+    () => post("fit", upload, { ...fields, wait: "0", include: "model" }, undefined, headers),
+    wait,
+  );
+  if (task.signal.reason === CANCELLED) return discard(job.id);
+  change({
+    submissions: [...state.submissions, { jobId: job.id, upload, fields, form }],
+    running: [job, ...state.running.filter(({ id }) => id !== job.id)],
+  });
+  if (!task.signal.aborted) go({ view: "job", id: job.id }, form);
+}
+
+/** Ends a job, however long the service takes to come back. @param {string} id @returns {Promise<Job | void>} */
+export const cancelJob = (id) =>
+  retry(async () => (await call(`jobs/${id}`, { method: "DELETE" })).json()).catch((error) =>
+    showProblem("The fit could not be cancelled", error),
+  );
+
+/** Cancels a job that the user has not seen, and deletes its model if it was quicker than that. @param {string} id */
+async function discard(id) {
+  const result = (await cancelJob(id))?.result;
+  if (result) await call(`models/${result.model_id}`, { method: "DELETE" });
+}
+
+/** Takes note that a job has ended. @param {Job} job */
+export function noteEnd({ id, result }) {
+  const submission = submissionOf(id);
+  change({
+    running: state.running.filter((job) => job.id !== id),
+    submissions: state.submissions.filter((other) => other !== submission),
+    fits:
+      submission && result?.model
+        ? [...state.fits, { ...submission, id: result.model_id, model: result.model }]
+        : state.fits,
+  });
+  void listModels();
+}
+
+/** Finds the running jobs, among them any that a reload or another tab has left. @returns {Promise<void>} */
+export async function listJobs() {
+  const before = state.running;
+  try {
+    /** @type {{jobs: Job[]}} */
+    const { jobs } = await get("jobs");
+    if (state.running !== before) return listJobs(); // a job has started or ended meanwhile
+    const running = jobs.filter(isRunning);
+    change({ running });
+    for (const { id } of before.filter(({ id }) => !running.some((job) => job.id === id))) {
+      /** @type {Job} */
+      const job = await get(`jobs/${id}`);
+      if (isRunning(job))
+        change({ running: [...state.running, job] }); // it was too old for the list's first page
+      else noteEnd(job);
+    }
+  } catch (error) {
+    change({ running: isTransient(error) ? [...before] : [] });
+  }
+}
+
+/** @param {Job} job */
+function entry({ id, created_at }) {
+  const link = el(
+    "a",
+    { href: addressOf({ view: "job", id }) },
+    el("span", {}, submissionOf(id)?.upload.file.name ?? "A fit"),
+    timeOf(created_at),
+  );
+  return el("li", {}, link);
+}
+
+watch(["running", "route"], () => {
+  // The job in view shows its own progress.
+  const others = state.running.filter(({ id }) => state.route.view !== "job" || id !== state.route.id);
+  byId("running", HTMLElement).hidden = others.length === 0;
+  showEntries(byId("jobs", HTMLElement), others.map(entry));
+});
+
+/** @type {ReturnType<typeof setTimeout> | undefined} */
+let poll;
+watch(["running"], () => {
+  clearTimeout(poll);
+  if (state.running.length) poll = setTimeout(listJobs, POLL_MS);
+});

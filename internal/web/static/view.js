@@ -1,0 +1,258 @@
+// Draws the main view from the route.
+/** @import { Analysis, GroupResult, Model, StoredModel, Upload } from "./types.js" */
+/** @import { ComparisonRoute, JobRoute, ModelRoute, Route } from "./state.js" */
+/** @import { Task } from "./task.js" */
+import { applyToFile, compareOnFile, saveStates } from "./actions.js";
+import { addressOf, go, redirect } from "./address.js";
+import { analyse } from "./analysis.js";
+import { follow, get, isNotFound, Refusal, retry } from "./api.js";
+import { comparisonCard } from "./comparison.js";
+import { describeModel, descriptionParts } from "./description.js";
+import { button, byId, el, filePicker, heading } from "./dom.js";
+import { counted } from "./format.js";
+import { cancelJob, noteEnd, submissionOf } from "./jobs.js";
+import { askForKey, keyAction } from "./key.js";
+import { deleteModel, renameModel } from "./manage.js";
+import { originOf, versionedName } from "./models.js";
+import { curl } from "./query.js";
+import { readyView, reportView } from "./report.js";
+import { change, state, watch } from "./state.js";
+import { announce, CANCELLED, showProgress, taskIn } from "./task.js";
+import { problemText } from "./warnings.js";
+
+// An analysis holds a whole series. Keeping more would make Back quicker, for more memory.
+const MAX_ANALYSES = 3;
+
+const view = byId("view", HTMLElement);
+const loading = byId("loading", HTMLElement);
+const welcome = byId("welcome", HTMLElement);
+/** Ends the calls of the view when another takes its place. */
+let shown = new AbortController();
+/** The latest analyses, from the newest. @type {{id: string, upload: Upload, analysis: Analysis}[]} */
+let analyses = [];
+
+/**
+ * A view that has only something to say.
+ * @param {string} title @param {string | Node} text @param {import("./dom.js").Child[]} actions
+ */
+const message = (title, text, ...actions) =>
+  el(
+    "section",
+    { className: "welcome message" },
+    el("h1", {}, title),
+    el("p", {}, text),
+    el(
+      "div",
+      { className: "bar" },
+      ...actions,
+      button("Go to the start", () => go({ view: "start" }, { opened: undefined })),
+    ),
+  );
+
+const keyButton = () => keyAction() && button(keyAction(), () => askForKey(), { className: "primary" });
+const retryButton = () => button("Try again", draw, { className: "primary" });
+
+/** @param {string} title @param {string} text */
+const missing = (title, text) =>
+  message(title, state.key ? `${text} If it was made under another key, enter that key.` : text, keyButton());
+
+function startView() {
+  const { source, table, opened } = state;
+  if (!source || !table) return welcome;
+  const ready = readyView(source.file.name, table);
+  if (opened) ready.append(el("p", {}, `Or apply the model that was open: ${describeModel(opened.model)}.`));
+  return ready;
+}
+
+/** @param {JobRoute} route @param {Task} task */
+async function jobView({ id }, { signal, show }) {
+  const { update, wait } = show("Fitting", { locks: true, cancel: () => cancelJob(id) });
+  const job = await retry(() => follow(id, update, signal), wait, signal);
+  noteEnd(job);
+  const { result, groups, error } = job;
+  if (groups) return groupsView(groups);
+  if (job.status === "cancelled") return message("The fit was cancelled", "It has stopped, and stored no model.");
+  if (!result) return message("The model could not be fitted", problemText(error && new Refusal(error)));
+  const fit = state.fits.find(({ jobId }) => jobId === id);
+  redirect({ view: "model", id: result.model_id, ...(fit && { upload: fit.upload }) }, fit?.form);
+}
+
+/** @param {GroupResult[]} groups */
+function groupsView(groups) {
+  const entries = groups.map(({ group, model_id: id, error }) =>
+    id
+      ? el("li", {}, el("a", { href: addressOf({ view: "model", id }) }, group))
+      : el("li", {}, `${group}: `, problemText(error && new Refusal(error))),
+  );
+  const fitted = groups.filter(({ model_id }) => model_id).length;
+  const summary = `The fit stored a model for ${fitted} of ${counted(groups.length, "group")}.`;
+  return el(
+    "section",
+    { className: "welcome message" },
+    el("h1", {}, "A model for each group"),
+    el("p", {}, summary),
+    el("ul", {}, ...entries),
+  );
+}
+
+/** @param {string} id @param {Model} model @param {Upload} upload @param {AbortSignal} signal */
+async function analysisOf(id, model, upload, signal) {
+  const entry = analyses.find((kept) => kept.id === id && kept.upload === upload) ?? {
+    id,
+    upload,
+    analysis: await analyse(id, model, upload, signal),
+  };
+  analyses = [entry, ...analyses.filter((kept) => kept !== entry)].slice(0, MAX_ANALYSES);
+  return entry.analysis;
+}
+
+/** @param {string} path @param {Upload} upload @param {Record<string, string>} fields */
+const commandFor = (path, upload, fields) =>
+  curl(new URL(path, location.href).href, { ...upload, query: { ...upload.query, ...fields } }, state.key !== "");
+
+/** @param {StoredModel} stored @param {string} origin */
+const subjectOf = (stored, origin) =>
+  [versionedName(stored), origin, descriptionParts(stored).data].filter(Boolean).join(" · ");
+
+/** What a model's report holds when no file goes with it. @param {StoredModel} stored */
+function storedReport(stored) {
+  const { result, warnings = [], tags, created_at } = stored;
+  const origin = `${originOf(stored)} ${new Date(created_at).toLocaleString()}${tags?.length ? ` · ${tags.join(", ")}` : ""}`;
+  const subject = `${subjectOf(stored, origin)}. No data is kept with a model, so apply it to a file to see a series.`;
+  return { result, warnings: result?.warnings ?? warnings, subject };
+}
+
+/**
+ * What it holds with a file. A fit's warnings are the stored ones alone, so that they are the same when it is reopened.
+ * @param {StoredModel & {model: Model}} stored @param {Upload} upload @param {AbortSignal} signal
+ */
+async function fileReport(stored, upload, signal) {
+  const { id, model } = stored;
+  const analysis = await analysisOf(id, model, upload, signal);
+  const fit = state.fits.find((fit) => fit.id === id && fit.upload === upload);
+  const result = fit && stored.result;
+  return {
+    analysis,
+    upload,
+    result,
+    warnings: (result ?? analysis.diagnostics).warnings ?? [],
+    subject: subjectOf(stored, `${fit ? "Fitted" : "Applied"} to ${upload.file.name}`),
+    command: fit ? commandFor("fit", upload, fit.fields) : commandFor(`models/${id}/decode`, upload, { format: "csv" }),
+  };
+}
+
+/** @param {Upload} upload */
+function compareButton(upload) {
+  const ids = state.fits.filter((fit) => fit.upload.file === upload.file).map(({ id }) => id);
+  return ids.length > 1 && button(`Compare ${ids.length} fits`, () => go({ view: "comparison", ids, upload }));
+}
+
+/** @param {ModelRoute} route @param {AbortSignal} signal */
+async function modelView({ id: reference, upload }, signal) {
+  /** @type {StoredModel & {model: Model}} */
+  const stored = await get(`models/${encodeURIComponent(reference)}`, signal);
+  const { id, model } = stored;
+  change({ opened: { id, model } });
+  const report = { id, model, ...(upload ? await fileReport(stored, upload, signal) : storedReport(stored)) };
+  const actions = [
+    button("Rename", () => renameModel(stored), { className: "quiet" }),
+    button("Delete", () => deleteModel(stored), { className: "quiet" }),
+    upload && compareButton(upload),
+    filePicker("Apply to a file…", applyToFile),
+    upload && button("Download states", () => saveStates(id, upload)),
+  ];
+  return reportView(report, actions, signal);
+}
+
+/** @param {ComparisonRoute} route @param {AbortSignal} signal */
+async function comparisonView({ ids, upload }, signal) {
+  const found = await Promise.all(
+    ids.map((id) => get(`models/${id}`, signal).catch((error) => (isNotFound(error) ? [] : Promise.reject(error)))),
+  );
+  /** @type {(StoredModel & {model: Model})[]} */
+  const fits = found.flat();
+  if (!fits.length) return missing("These models are not here", "They have been deleted, or have expired.");
+  const gone = ids.length - fits.length;
+  const note = gone ? ` · ${counted(gone, "model")} of the ${ids.length} is no longer stored` : "";
+  if (!upload) {
+    const text = `The service does not keep your data. Choose the file again to compare ${counted(fits.length, "model")} on it.`;
+    return message(
+      "The comparison needs its file",
+      text,
+      filePicker("Choose the file…", (file) => compareOnFile(ids, file)),
+    );
+  }
+  return el(
+    "div",
+    { className: "report" },
+    heading("h1", "Comparison", upload.file.name + note),
+    comparisonCard(fits, upload, signal),
+  );
+}
+
+/** @param {Route} route @param {Task} task @returns {Promise<HTMLElement | void>} */
+async function viewOf(route, task) {
+  if (route.view === "start") return startView();
+  if (route.view === "unknown")
+    return message("This link is damaged", "It names no model, fit or comparison. Check that it was copied whole.");
+  if (route.view === "job") return jobView(route, task);
+  const { signal } = task;
+  const { wait } = task.show(route.view === "model" && route.upload ? "Decoding" : "Opening");
+  return retry(() => (route.view === "model" ? modelView(route, signal) : comparisonView(route, signal)), wait, signal);
+}
+
+/** @param {Route} route @param {unknown} error */
+function failureView(route, error) {
+  if (error instanceof Refusal && error.status === 401)
+    return message("This link needs a key", "It will open once you enter the key that it was made under.", keyButton());
+  if (isNotFound(error) && route.view === "job")
+    return missing(
+      "This fit is not here",
+      "The service remembers a fit only for a while. Any model that it made is among the stored models.",
+    );
+  if (isNotFound(error) && route.view === "model")
+    return missing(
+      "This model is not here",
+      `No stored model has the id or name “${route.id}”. It may have been deleted or have expired, or the link may be damaged.`,
+    );
+  const applied = route.view === "model" && route.upload;
+  return message(
+    applied ? "The model could not be applied" : "This could not be opened",
+    problemText(error),
+    retryButton(),
+  );
+}
+
+/** @param {Route} route */
+function subjectWhileLoading(route) {
+  if (route.view === "job")
+    return (
+      submissionOf(route.id)?.upload.file.name ??
+      "This tab does not have the fit’s file, so its report will have no series until you apply it to one."
+    );
+  return ("upload" in route && route.upload?.file.name) || "";
+}
+
+async function draw() {
+  shown.abort();
+  const control = (shown = new AbortController());
+  const { route } = state;
+  view.replaceChildren();
+  if (route.view !== "start") change({ opened: undefined });
+  const content = await viewOf(route, taskIn(loading, subjectWhileLoading(route), control)).catch((error) =>
+    control.signal.reason === CANCELLED
+      ? message("Stopped", "The model is still stored.", retryButton())
+      : failureView(route, error),
+  );
+  if (control !== shown || !content) return;
+  showProgress(loading);
+  view.replaceChildren(content);
+  announce("");
+  if (content === welcome) return;
+  view.focus({ preventScroll: true });
+  content.scrollIntoView();
+}
+
+watch(["route"], draw);
+watch(["key"], () => state.route.view !== "start" && draw());
+watch(["source", "table", "opened"], () => state.route.view === "start" && view.replaceChildren(startView()));
