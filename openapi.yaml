@@ -1064,13 +1064,15 @@ components:
     FamilyList:
       type: object
       additionalProperties: false
-      required: [families]
+      required: [families, conflicts, min_states]
       properties:
+        conflicts: {type: array, items: {type: array, items: {type: string}}, description: "Pairs of the families' `options`, `dwell` and `transition_covariates` of which at least one must be at its default."}
+        min_states: {type: object, additionalProperties: {type: integer}, description: "The fewest states that some of those fields need, unless they are at their defaults."}
         families: {type: array, items: {$ref: "#/components/schemas/Family"}}
     Family:
       type: object
       additionalProperties: false
-      required: [emission_type, title, suits, support, continuous, categorical, options, covariance_types, parameters]
+      required: [emission_type, title, suits, support, continuous, categorical, options, covariance_types, transforms, movement, min_columns, parameters]
       properties:
         emission_type: {$ref: "#/components/schemas/EmissionType"}
         title: {type: string}
@@ -1078,8 +1080,12 @@ components:
         support: {type: string, description: "A name for the values that it takes, such as `real` or `count`."}
         continuous: {type: boolean, description: "It has a density, where other families have probabilities."}
         categorical: {type: boolean, description: "A state is a probability for each category, and has no mean or density curve."}
-        options: {type: array, items: {type: string}, description: "Which of `covariance_type`, `n_components` and `ar_order` it takes, and `column_types` if it may be listed there."}
+        options: {type: array, items: {type: string}, description: "Which of `covariance_type`, `n_components`, `ar_order` and `emission_covariates` it takes, and `column_types` if it may be listed there."}
         covariance_types: {type: array, items: {$ref: "#/components/schemas/CovarianceType"}, description: "Those that it takes, the default first."}
+        transforms: {type: array, items: {$ref: "#/components/schemas/Transform"}, description: "Those whose results it can describe."}
+        movement: {type: array, items: {type: string}, description: "Which of a movement transform's columns, `step` and `turn`, it can describe among mixed columns."}
+        min_columns: {type: integer, description: "The fewest columns that a fit of it takes."}
+        max_columns: {type: integer, description: "The most, if it has a limit of its own."}
         parameters: {type: array, items: {$ref: "#/components/schemas/FamilyParameter"}, description: "Its fields in a model's `emission`, without components or lags."}
     FamilyParameter:
       type: object
@@ -1626,6 +1632,21 @@ components:
       properties:
         code: {type: string}
         message: {type: string}
+        mentions: {$ref: "#/components/schemas/Mentions"}
+    Mentions:
+      description: The places where a message names a field of a fit or of a file's reading, in order. Absent if it names none.
+      type: array
+      items: {$ref: "#/components/schemas/Mention"}
+    Mention:
+      type: object
+      additionalProperties: false
+      required: [field, start, end]
+      properties:
+        field: {type: string}
+        value: {type: string, description: "The value that the message gives the field, as a query takes it. One for `missing` is to be added to the list."}
+        start: {type: integer, description: "Where the field's name begins, in Unicode code points from 0."}
+        end: {type: integer, description: "Where the name, or its value, has ended."}
+        remedy: {type: integer, minimum: 1, description: "Present if the message advises this value. Mentions with the same number are to be set together."}
     StoredModel:
       type: object
       additionalProperties: false
@@ -2210,4 +2231,5 @@ components:
         status: {type: integer}
         code: {type: string, description: "Stable, for programs to branch on."}
         detail: {type: string, description: "Names the field, and the sequence, row and column where there is one."}
+        mentions: {$ref: "#/components/schemas/Mentions"}
         job_id: {type: string, format: uuid, description: "The job that failed or was cancelled, or that the Idempotency-Key of a refused retry has made."}

@@ -1150,7 +1150,16 @@ type Family struct {
 	CovarianceTypes []CovarianceType `json:"covariance_types"`
 	EmissionType    EmissionType     `json:"emission_type"`
 
-	// Options Which of `covariance_type`, `n_components` and `ar_order` it takes, and `column_types` if it may be listed there.
+	// MaxColumns The most, if it has a limit of its own.
+	MaxColumns *int `json:"max_columns,omitempty"`
+
+	// MinColumns The fewest columns that a fit of it takes.
+	MinColumns int `json:"min_columns"`
+
+	// Movement Which of a movement transform's columns, `step` and `turn`, it can describe among mixed columns.
+	Movement []string `json:"movement"`
+
+	// Options Which of `covariance_type`, `n_components`, `ar_order` and `emission_covariates` it takes, and `column_types` if it may be listed there.
 	Options []string `json:"options"`
 
 	// Parameters Its fields in a model's `emission`, without components or lags.
@@ -1162,11 +1171,19 @@ type Family struct {
 	// Support A name for the values that it takes, such as `real` or `count`.
 	Support string `json:"support"`
 	Title   string `json:"title"`
+
+	// Transforms Those whose results it can describe.
+	Transforms []Transform `json:"transforms"`
 }
 
 // FamilyList defines model for FamilyList.
 type FamilyList struct {
-	Families []Family `json:"families"`
+	// Conflicts Pairs of the families' `options`, `dwell` and `transition_covariates` of which at least one must be at its default.
+	Conflicts [][]string `json:"conflicts"`
+	Families  []Family   `json:"families"`
+
+	// MinStates The fewest states that some of those fields need, unless they are at their defaults.
+	MinStates map[string]int `json:"min_states"`
 }
 
 // FamilyParameter defines model for FamilyParameter.
@@ -1762,6 +1779,25 @@ type MarkedParameter struct {
 // Matrix defines model for Matrix.
 type Matrix = []Vector
 
+// Mention defines model for Mention.
+type Mention struct {
+	// End Where the name, or its value, has ended.
+	End   int    `json:"end"`
+	Field string `json:"field"`
+
+	// Remedy Present if the message advises this value. Mentions with the same number are to be set together.
+	Remedy *int `json:"remedy,omitempty"`
+
+	// Start Where the field's name begins, in Unicode code points from 0.
+	Start int `json:"start"`
+
+	// Value The value that the message gives the field, as a query takes it. One for `missing` is to be added to the list.
+	Value *string `json:"value,omitempty"`
+}
+
+// Mentions The places where a message names a field of a fit or of a file's reading, in order. Absent if it names none.
+type Mentions = []Mention
+
 // Model Any model that the service returns is valid input, and scores the same. A probability row that sums
 // to within 0.01 of 1 is renormalised, with a warning; one further off is refused.
 type Model struct {
@@ -1928,9 +1964,12 @@ type Problem struct {
 	Detail string `json:"detail"`
 
 	// JobID The job that failed or was cancelled, or that the Idempotency-Key of a refused retry has made.
-	JobID  *openapi_types.UUID `json:"job_id,omitempty"`
-	Status int                 `json:"status"`
-	Title  string              `json:"title"`
+	JobID *openapi_types.UUID `json:"job_id,omitempty"`
+
+	// Mentions The places where a message names a field of a fit or of a file's reading, in order. Absent if it names none.
+	Mentions *Mentions `json:"mentions,omitempty"`
+	Status   int       `json:"status"`
+	Title    string    `json:"title"`
 }
 
 // Progress defines model for Progress.
@@ -2726,8 +2765,11 @@ type Vector = []float64
 
 // Warning defines model for Warning.
 type Warning struct {
-	Code    string `json:"code"`
-	Message string `json:"message"`
+	Code string `json:"code"`
+
+	// Mentions The places where a message names a field of a fit or of a file's reading, in order. Absent if it names none.
+	Mentions *Mentions `json:"mentions,omitempty"`
+	Message  string    `json:"message"`
 }
 
 // Cursor defines model for Cursor.

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -13,7 +14,8 @@ import (
 )
 
 // Advice is the end of a warning's message, from "; " on, or empty. It holds only remedies that the
-// model lacks, that its family takes, and that the fit's options leave open.
+// model lacks, that its family takes, and that the fit's options leave open. A remedy names its fields as
+// fault.Mention describes, so that a program can follow it.
 
 // try advises those remedies that are not empty.
 func try(remedies ...string) string {
@@ -35,13 +37,19 @@ func when(applies bool, remedy string) string {
 	return remedy
 }
 
+// setting gives a remedy in words, and then as a field with its value.
+func setting(words, field string, value any) string {
+	return fmt.Sprintf("%s (%s=%v)", words, field, value)
+}
+
 // fewerStates advises them where it can. Twin states from a single restart may only mean that the search failed.
 func (e *examination) fewerStates() string {
-	return when(len(e.report.States) > 1 && !e.options.Search.NoFewerStates && (!e.options.Search.SingleRestart || e.twins == nil), "fewer states")
+	return when(len(e.report.States) > 1 && !e.options.Search.NoFewerStates && (!e.options.Search.SingleRestart || e.twins == nil),
+		setting("fewer states", "n_hidden_states", len(e.report.States)-1))
 }
 
 func (e *examination) moreStates() string {
-	return when(!e.options.Search.Labelled && !e.options.Search.ComparedCounts, "more states")
+	return when(!e.options.Search.Labelled && !e.options.Search.ComparedCounts, setting("more states", "n_hidden_states", len(e.report.States)+1))
 }
 
 func (e *examination) adviseOnRedundantStates() string {
@@ -56,8 +64,9 @@ func (e *examination) adviseOnRedundantStates() string {
 
 func (e *examination) adviseOnSize() string {
 	m := &e.Model.Emission
-	return try(e.fewerStates(), when(m.Components > 0, "fewer components"), when(m.Order > 1, "fewer lags"),
-		when(m.Covariance == emission.Full && m.Columns > 1, "covariance_type diagonal"), "more data")
+	return try(e.fewerStates(), when(m.Components > 0, setting("fewer components", "n_components", m.Components-1)),
+		when(m.Order > 1, setting("fewer lags", "ar_order", m.Order-1)),
+		when(m.Covariance == emission.Full && m.Columns > 1, "covariance_type=diagonal"), "more data")
 }
 
 func (e *examination) adviseOnShape(columns []int) string {
@@ -69,10 +78,6 @@ func (e *examination) adviseOnShape(columns []int) string {
 		r := e.report.Residuals[d]
 		return math.Abs(r.Mean) > largeMean || r.Variance < minVariance || r.Variance > maxVariance
 	}
-	field := "emission_type "
-	if m.Type == emission.Mixed {
-		field = "the column type "
-	}
 	outliers := when(slices.ContainsFunc(columns, func(d int) bool { return m.SymbolsOf(d) == nil && heavyTailed(e.report.Residuals[d]) }), "; look for outliers")
 	remedies := []string{when(!e.options.Fitted && slices.ContainsFunc(columns, shifted), "fitting to this data"), e.families().remedy}
 	for _, family := range emission.Families() {
@@ -82,21 +87,23 @@ func (e *examination) adviseOnShape(columns []int) string {
 		}
 		wider := m.Spec
 		wider.Type = family.Wider
+		remedy := "emission_type=" + string(family.Wider)
 		if m.Type == emission.Mixed {
 			wider.Type, wider.ColumnTypes = m.Type, slices.Clone(m.ColumnTypes)
 			for _, d := range which(m.Columns, func(d int) bool { return m.Family(d) == family }) {
 				wider.ColumnTypes[d].Type = family.Wider
 			}
+			remedy = setting("the column type "+string(family.Wider), "column_types", columnTypes(wider))
 		}
-		if wider.Valid() && e.families().remedy != field+string(family.Wider) {
+		if wider.Valid() && e.families().remedy != remedy {
 			applies := slices.ContainsFunc(columns, func(d int) bool { return m.Family(d) == family && tooWide(e.report.Residuals[d]) })
-			remedies = append(remedies, when(applies, field+string(family.Wider)))
+			remedies = append(remedies, when(applies, remedy))
 		}
 	}
 	mixture := m.Spec
 	mixture.Components = 2
 	return outliers + try(append(remedies,
-		when(m.Components == 0 && mixture.Valid(), "n_components"),
+		when(m.Components == 0 && mixture.Valid(), "n_components=2"),
 		when(slices.ContainsFunc(columns, skewedUp) && m.Covariates == nil && e.Model.Recipe.Transform == "" && e.takesTransform() && e.positive(), "transform=log"),
 		e.moreStates())...)
 }
@@ -105,7 +112,7 @@ func (e *examination) adviseOnDynamics() string {
 	m := &e.Model.Emission
 	lagged := m.Spec
 	lagged.Order++
-	return try(when(m.Order == 0 && lagged.Valid(), "ar_order"), when(m.Order > 0 && lagged.Valid(), "more lags"),
+	return try(when(m.Order == 0 && lagged.Valid(), "ar_order=1"), when(m.Order > 0 && lagged.Valid(), setting("more lags", "ar_order", lagged.Order)),
 		e.moreStates(), when(m.Covariates == nil && e.takesTransform(), "removing trends and seasons first"), when(m.Covariates != nil, "more emission_covariates"))
 }
 
@@ -116,7 +123,7 @@ func (e *examination) adviseOnDwell(states []int) string {
 		return float64(shortest.Observed) < shortest.Expected
 	})
 	absorbs := slices.ContainsFunc(e.report.States, func(s State) bool { return math.IsInf(s.ExpectedDwell, 1) })
-	return try(when(regular && !absorbs && !e.options.Search.NoDwell && e.Model.Logit.Design == nil, "dwell negative_binomial"), e.moreStates())
+	return try(when(regular && !absorbs && !e.options.Search.NoDwell && e.Model.Logit.Design == nil, "dwell=negative_binomial"), e.moreStates())
 }
 
 // adviseOnWandering names the transform for columns that wander, since no other remedy helps those. A regression may
@@ -131,7 +138,7 @@ func (e *examination) adviseOnWandering(columns []int) string {
 		east, north, found := kind.Find(e.Model.Recipe.Columns)
 		if found && east != north && e.wanders(east) && e.wanders(north) {
 			return "; " + e.nameColumns(east, north) + " look like positions, so model the steps and turns between them" +
-				try("transform=movement on those two, with emission_type mixed and column_types gamma,von_mises")
+				try("transform=movement with columns="+e.Model.Recipe.Name(east)+","+e.Model.Recipe.Name(north)+" and emission_type=mixed and column_types=gamma,von_mises")
 		}
 	}
 	remedy := series.Diff

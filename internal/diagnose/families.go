@@ -98,17 +98,22 @@ func (e *examination) changeFamilies(types []emission.Type) string {
 	if slices.Equal(types, e.types()) || !spec.Valid() {
 		return ""
 	}
-	remedy := "emission_type " + string(spec.Type)
+	remedy := "emission_type=" + string(spec.Type)
 	if spec.Type == emission.Mixed {
-		names := make([]string, len(types))
-		for d, t := range types {
-			names[d] = string(t)
-		}
-		remedy += " with column_types " + strings.Join(names, ",")
+		remedy += " with column_types=" + columnTypes(spec)
 	}
 	dropped := slices.DeleteFunc([]string{
 		when(e.options.Search.GivenCovariance || m.Covariance != "" && m.Covariance != emission.Full, "covariance_type"),
 		when(m.Components > 0, "n_components"), when(m.Order > 0, "ar_order"), when(e.options.Search.GivenEmission, "the emission of initial_params"),
 	}, func(option string) bool { return option == "" })
 	return remedy + when(len(dropped) > 0, " (without "+strings.Join(dropped, " and ")+")")
+}
+
+// columnTypes lists the families of mixed columns as a query does.
+func columnTypes(spec emission.Spec) string {
+	names := make([]string, len(spec.ColumnTypes))
+	for d, column := range spec.ColumnTypes {
+		names[d] = string(column.Type)
+	}
+	return strings.Join(names, ",")
 }

@@ -78,7 +78,11 @@ func outlyingSentinels(column []float64) (sentinels []float64) {
 func adviseOnRepeats(sitting []emission.Peak, fills []float64) string {
 	switch {
 	case len(fills) > 0:
-		return list(fills, formatValue) + " looks like a fill value, so list it in missing (in JSON, send null) and fit again"
+		var marks []string
+		for _, x := range fills {
+			marks = append(marks, formatValue(x))
+		}
+		return list(fills, formatValue) + " looks like a fill value; list it as missing (missing=" + strings.Join(marks, ",") + ") and fit again; in JSON, send null"
 	case slices.ContainsFunc(sitting, func(p emission.Peak) bool { return p.Narrow }):
 		return "such a state has next to no variance, so any other value is ruled out of it, and the log-likelihood depends on regularization"
 	}

@@ -173,7 +173,7 @@ func CheckColumnTypes(t Type, columns []Type) error {
 func (s *Spec) CheckFittable() error {
 	if s.Type.Family().Support.Trials && s.Columns == 1 {
 		return fault.Errorf(fault.InvalidData, "observations: a %s row counts two or more categories, and one column says nothing; "+
-			"for a column of symbols use emission_type %s, and for one of counts %s", s.Type, Discrete, Poisson)
+			"for a column of symbols use emission_type=%s, and for one of counts emission_type=%s", s.Type, Discrete, Poisson)
 	}
 	return nil
 }

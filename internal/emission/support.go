@@ -144,3 +144,9 @@ func (l *Layout) Linked(data *series.Data) [][]float64 {
 	}
 	return columns
 }
+
+// TakesSteps reports whether the values may be the distances that a movement transform gives.
+func (s *Support) TakesSteps() bool { return s.Continuous && !s.Circular }
+
+// TakesTurns reports whether they may be its angles.
+func (s *Support) TakesTurns() bool { return s.Circular || s.IsReal() }

@@ -14,7 +14,7 @@ import (
 	"github.com/hmmd/hmmd/internal/series"
 )
 
-var familyAdvice = regexp.MustCompile(`try emission_type (\w+)(?: with column_types ([\w,]*\w))?`)
+var familyAdvice = regexp.MustCompile(`try emission_type=(\w+)(?: with column_types=([\w,]*\w))?`)
 
 // advisedFamilies gives the first change of family that a fit's warnings offer, apart from Student's t.
 func advisedFamilies(r *fit.Result) (family, columns string) {
@@ -130,7 +130,7 @@ func TestFamiliesThatCannotEmitStepsAndTurnsAreLedToThoseThatCan(t *testing.T) {
 		o := options(column(family), 1)
 		o.Recipe.Transform = series.Movement
 		_, err := newPlan(hmmtest.Table([]float64{1, 20, 3}, []float64{-1, 0, 2}), o)
-		hmmtest.Refused(t, err, fault.InvalidField, "column_types gamma,von_mises")
+		hmmtest.Refused(t, err, fault.InvalidField, "column_types=gamma,von_mises")
 	}
 }
 

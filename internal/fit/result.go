@@ -69,7 +69,7 @@ func (s *search) result(w *pool.Worker) (*Result, error) {
 			shortfall = fmt.Sprintf(", and the next ended %.2f lower", best.merit()-s.ended[1].merit())
 		}
 		r.Warnings = append(r.Warnings, fault.Warnf("optimum_found_once",
-			"only one restart reached the best optimum%s, so there may be a better one; try more n_restarts", shortfall))
+			"only one restart reached the best optimum%s, so there may be a better one; try more restarts (n_restarts=%d)", shortfall, 2*s.restarts))
 	}
 	if !r.Converged && s.request.Tolerance > 0 {
 		r.Warnings = append(r.Warnings, fault.Warnf("not_converged",

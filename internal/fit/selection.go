@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/hmmd/hmmd/internal/fault"
 	"github.com/hmmd/hmmd/internal/model"
@@ -196,8 +197,10 @@ func (s *selector) report(winner *candidate) (*Selection, []fault.Warning) {
 	case math.IsInf(winner.cost(by), 1):
 		warnings = append(warnings, fault.Warnf("no_clear_minimum", "%s is undefined for every count, so the smallest was taken", by.title()))
 	case len(beyond) > 0:
+		wider := slices.Sorted(slices.Values(slices.Concat(s.plan.request.StateRange, s.added, beyond)))
 		warnings = append(warnings, fault.Warnf("no_clear_minimum",
-			"%s is best at %s, the edge of the range; a count beyond it (%s) may be better", by.title(), fault.Count(winner.summary.States, "state"), listCounts(beyond)))
+			"%s is best at %s, the edge of the range; a count beyond it (%s) may be better, so try state_range=%s",
+			by.title(), fault.Count(winner.summary.States, "state"), listCounts(beyond), strings.ReplaceAll(listCounts(wider), " ", "")))
 	case report.Margin < clearMargin:
 		warnings = append(warnings, fault.Warnf("no_clear_minimum",
 			"%s prefers %s to %d by only %.2f", by.title(), fault.Count(winner.summary.States, "state"), ranked[1].summary.States, report.Margin))

@@ -143,12 +143,11 @@ func checkMovement(spec *emission.Spec, transform series.Transform) error {
 	if !transform.IsMovement() || !spec.Valid() || spec.Columns != 2 {
 		return nil
 	}
-	step, turn := &spec.Family(0).Support, &spec.Family(1).Support
-	if step.Continuous && !step.Circular && (turn.Circular || turn.IsReal()) {
+	if spec.Family(0).Support.TakesSteps() && spec.Family(1).Support.TakesTurns() {
 		return nil
 	}
 	return fault.Errorf(fault.InvalidField, "transform=%s gives a step, which is a distance, and a turn, which is an angle; "+
-		"send emission_type %s with column_types %s,%s", transform, emission.Mixed, emission.Gamma, emission.VonMises)
+		"send emission_type=%s with column_types=%s,%s", transform, emission.Mixed, emission.Gamma, emission.VonMises)
 }
 
 // alphabet lists the symbols of a column, in the data and in any that is held out.

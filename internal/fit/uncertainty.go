@@ -72,7 +72,10 @@ func (p *Plan) checkUncertainty(w *pool.Worker) error {
 	if err != nil {
 		return err
 	}
-	return uncertainty.CheckParameters(space.Free)
+	if err := uncertainty.CheckParameters(space.Free); err != nil {
+		return fault.Errorf(fault.InvalidField, "%v; try fewer states, or a fit without them (include=model)", err)
+	}
+	return nil
 }
 
 // addUncertainty gives a result its report, or a warning of why it has none. Only cancellation is an error.

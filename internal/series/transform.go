@@ -46,7 +46,7 @@ func (t Transform) Apply(w *pool.Worker, d *Data, before [][]float64) error {
 			for row := from; row < to; row++ {
 				w.PollAt(row)
 				if t != Diff && values[row] <= 0 {
-					return fault.Errorf(fault.InvalidData, "%s: %v has no logarithm, which transform=%s needs; if it marks a gap, list it in missing",
+					return fault.Errorf(fault.InvalidData, "%s: %v has no logarithm, which transform=%s needs; if it marks a gap, list it as missing (missing=%[2]v)",
 						d.Cell(row, c), values[row], t)
 				}
 				level := t.level(values[row])

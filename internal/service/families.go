@@ -1,6 +1,8 @@
 package service
 
 import (
+	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -14,28 +16,48 @@ import (
 
 // Families describes the registry of emission families.
 func Families() *api.FamilyList {
-	return &api.FamilyList{Families: convertAll(emission.Families(), wireFamily)}
+	return &api.FamilyList{
+		Families:  convertAll(emission.Families(), wireFamily),
+		Conflicts: [][]string{{"n_components", "ar_order"}, {"n_components", "emission_covariates"}, {"dwell", "transition_covariates"}},
+		MinStates: map[string]int{"dwell": 2},
+	}
 }
 
 func wireFamily(f *emission.Family) api.Family {
+	support := &f.Support
+	tracks := support.TakesSteps() && support.TakesTurns()
 	family := api.Family{
 		EmissionType: api.EmissionType(f.Type), Title: f.Title, Suits: f.Suits,
 		Support: f.Support.Name, Continuous: f.Support.Continuous, Categorical: f.Support.Categorical,
-		Options:         []string{},
+		Options: trueKeys(map[string]bool{
+			"covariance_type": f.Covariances != nil, "n_components": f.TakesComponents, "ar_order": f.TakesOrder,
+			"emission_covariates": f.TakesCovariates(), "column_types": f.InMixed,
+		}),
+		Transforms: trueKeys(map[api.Transform]bool{
+			api.TransformNone: true, api.TransformDiff: !support.Symbolic, api.TransformLog: support.Continuous, api.TransformLogReturn: support.Continuous,
+			api.TransformMovement: tracks, api.TransformMovementLonLat: tracks,
+		}),
+		Movement:        trueKeys(map[string]bool{"step": support.TakesSteps(), "turn": support.TakesTurns()}),
+		MinColumns:      1,
 		CovarianceTypes: convertAll(f.Covariances, func(c emission.Covariance) api.CovarianceType { return api.CovarianceType(c) }),
 		Parameters: convertAll(f.Parameters, func(p *emission.Parameter) api.FamilyParameter {
 			return api.FamilyParameter{Name: p.Name, Domain: string(p.Domain.Kind)}
 		}),
 	}
-	for option, taken := range map[string]bool{
-		"covariance_type": f.Covariances != nil, "n_components": f.TakesComponents, "ar_order": f.TakesOrder, "column_types": f.InMixed,
-	} {
-		if taken {
-			family.Options = append(family.Options, option)
-		}
+	if support.Trials {
+		family.MinColumns = 2
 	}
-	slices.Sort(family.Options)
+	if support.Symbolic {
+		family.MaxColumns = new(1)
+	}
 	return family
+}
+
+// trueKeys lists them in order, and is never nil.
+func trueKeys[K cmp.Ordered](flags map[K]bool) []K {
+	keys := slices.AppendSeq([]K{}, maps.Keys(flags))
+	slices.Sort(keys)
+	return slices.DeleteFunc(keys, func(key K) bool { return !flags[key] })
 }
 
 // Marginals gives each state's long-run probability, and its mean and standard deviation in each column.

@@ -69,5 +69,6 @@ func Problem(err error) *api.Problem {
 	if cause, ok := errors.AsType[jobError](err); ok {
 		problem.JobID = &cause.id
 	}
+	problem.Mentions = wireMentions(problem.Detail)
 	return problem
 }

@@ -84,7 +84,9 @@ func wireProgress(j job.Job) api.Progress {
 	return p
 }
 
-func wireWarning(w fault.Warning) api.Warning { return api.Warning(w) }
+func wireWarning(w fault.Warning) api.Warning {
+	return api.Warning{Code: w.Code, Message: w.Message, Mentions: wireMentions(w.Message)}
+}
 
 // unlessZero returns nil, which leaves a field out, for a zero value.
 func unlessZero[T comparable](value T) *T {

@@ -111,5 +111,5 @@ func (s *Sheet) NotNumber(cell string, position int) string {
 	case byOtherMark || formOf(cell) == numeric && strings.ContainsAny(cell, ".,") && strings.Trim(strings.TrimLeft(cell, "+-"), "0123456789.,") == "":
 		return quote(cell) + " is not a number whose decimal mark is " + quote(string(s.Decimal)) + "; send decimal=comma or decimal=point"
 	}
-	return quote(cell) + " is not a finite number; if it marks a gap, list it in missing; if its line is not data, see header, skip and skip_footer"
+	return quote(cell) + " is not a finite number; if it marks a gap, list it as missing (missing=" + quote(cell) + "); if its line is not data, see header, skip and skip_footer"
 }
