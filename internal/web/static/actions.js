@@ -1,13 +1,14 @@
 // What a user does with a file: read it, fit it, or give it to a model.
 /** @import { Upload } from "./types.js" */
+/** @import { Form } from "./state.js" */
 /** @import { Task } from "./task.js" */
 import { go } from "./address.js";
 import { call, send } from "./api.js";
 import { download } from "./dom.js";
 import { startFit } from "./jobs.js";
 import { importModel, isModelFile } from "./manage.js";
-import { chooseFile, chooseStates, chosenUpload, fitFields, suggestionMade, surveyFile, uploadFor } from "./setup.js";
-import { state } from "./state.js";
+import { chooseFile, chooseStates, chosenUpload, fitFields, setFields, surveyFile, uploadFor } from "./setup.js";
+import { change, state } from "./state.js";
 import { run } from "./task.js";
 
 /** @param {Task} task @param {File} [file] in place of the one that is chosen */
@@ -17,7 +18,14 @@ async function read({ signal, show }, file) {
   await surveyFile(signal);
 }
 
-export const readAgain = () => run("The file could not be read", chosenUpload().file.name, read);
+/** @returns {Promise<void>} */
+const readAgain = () => run("The file could not be read", chosenUpload().file.name, read, readWith);
+
+/** Follows advice on how to read the file. @param {Record<string, string>} fields */
+export function readWith(fields) {
+  setFields(fields);
+  return readAgain();
+}
 
 /** Takes a file that was dropped or picked, which holds either data or a model. @param {File} file */
 export const takeFile = (file) =>
@@ -31,11 +39,19 @@ export const takeFile = (file) =>
 /** @param {Task} task */
 async function fitChosen(task) {
   task.show("Fitting");
-  await suggestionMade();
+  await surveyFile(task.signal);
   await startFit(task, chosenUpload(), fitFields());
 }
 
-export const fit = () => run("The model could not be fitted", chosenUpload().file.name, fitChosen);
+/** @returns {Promise<void>} */
+export const fit = () => run("The model could not be fitted", chosenUpload().file.name, fitChosen, fitWith);
+
+/** Follows advice on a fit. @param {Record<string, string>} fields @param {Form} [form] as it was for that fit */
+export function fitWith(fields, form) {
+  if (form) change(form);
+  setFields(fields);
+  return fit();
+}
 
 /** @param {string} name @param {string} fewest @param {string} most */
 export const fitExample = (name, fewest, most) =>
@@ -47,16 +63,17 @@ export const fitExample = (name, fewest, most) =>
     await fitChosen(task);
   });
 
-export function applyToChosenFile() {
+/** @param {boolean} asTicked whether the user has seen which columns are ticked */
+export function applyToChosenFile(asTicked) {
   const { opened } = state;
-  if (opened) go({ view: "model", id: opened.id, upload: uploadFor(opened.model) });
+  if (opened) go({ view: "model", id: opened.id, upload: uploadFor(opened.model, asTicked) });
 }
 
 /** @param {File} file */
 export const applyToFile = (file) =>
   run("The model could not be applied", file.name, async (task) => {
     await read(task, file);
-    applyToChosenFile();
+    applyToChosenFile(false);
   });
 
 /** @param {string[]} ids @param {File} file */

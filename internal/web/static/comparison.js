@@ -1,12 +1,13 @@
 // The fits of one file side by side. A fit's own BIC will not do, since fits may score different rows.
 /** @import { Model, ModelComparison, Upload } from "./types.js" */
+import { reworded } from "./advice.js";
 import { post, Refusal } from "./api.js";
 import { descriptionParts } from "./description.js";
 import { card, el } from "./dom.js";
 import { counted, number, score } from "./format.js";
 import { problemText } from "./warnings.js";
 
-/** @typedef {{id: string, model: Model}} Fit */
+/** @typedef {{id: string, model: Model, name?: string}} Fit */
 /** Fits that share a ranking, and the refusal that parts them from the group before.
  * @typedef {{fits: Fit[], scores?: ModelComparison, reason?: Refusal}} Group */
 
@@ -58,7 +59,7 @@ function groupView({ fits, scores, reason }, all) {
   const best = ranked[0].bic ?? 0;
   const headings = ["Fit", "Model", "Above best", "BIC", "AIC", "Log-likelihood", "Parameters"];
   const rows = ranked.map(
-    ({ id, model, place, ranks, bic = null, aic = null, log_likelihood = null, n_parameters }) => {
+    ({ id, model, name, place, ranks, bic = null, aic = null, log_likelihood = null, n_parameters }) => {
       const { title, options, data } = descriptionParts(model);
       const lead =
         fits.length === 1 ? score(null) : ranks?.bic === 1 ? "Best" : score(bic === null ? null : bic - best);
@@ -70,7 +71,7 @@ function groupView({ fits, scores, reason }, all) {
           "th",
           { scope: "row" },
           el("a", { href: `#${id}` }, options ? `${title}, ${options}` : title),
-          el("div", { className: "muted" }, data),
+          el("div", { className: "muted" }, [name, data].filter(Boolean).join(" · ")),
         ),
         ...[lead, score(bic), score(aic), score(log_likelihood), number(n_parameters)].map((text) =>
           el("td", {}, text),
@@ -78,11 +79,14 @@ function groupView({ fits, scores, reason }, all) {
       );
     },
   );
-  const notes = [reason?.message, ...(scores?.warnings ?? []).filter(isOfComparison).map(({ message }) => message)];
+  const notes = [
+    reason && { message: reason.message, mentions: reason.problem.mentions },
+    ...(scores?.warnings ?? []).filter(isOfComparison),
+  ];
   return el(
     "div",
     { className: "ranking" },
-    ...notes.map((note) => note && el("p", {}, problemText({ detail: numbered(note) }))),
+    ...notes.map((note) => note && el("p", {}, reworded(note.message, note.mentions, undefined, numbered))),
     el(
       "div",
       { className: "scroll" },
@@ -98,7 +102,7 @@ function groupView({ fits, scores, reason }, all) {
 }
 
 /** The other warnings are of reading the file, and each report has them. @param {{code: string}} warning */
-const isOfComparison = ({ code }) => code === "impossible_sequences" || code === "inputs_differ";
+const isOfComparison = ({ code }) => ["impossible_sequences", "inputs_differ", "nothing_compared"].includes(code);
 
 /**
  * A card that fills itself once the service has scored the fits.

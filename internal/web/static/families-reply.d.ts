@@ -1,5 +1,5 @@
 // The reply of GET /families, which the page imports as a JSON module.
 declare module "*/families" {
-  const reply: { families: import("./types.js").Family[] };
+  const reply: import("./types.js").FamilyList;
   export default reply;
 }

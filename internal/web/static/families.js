@@ -1,7 +1,7 @@
 /** @import { Family, Model } from "./types.js" */
 import registry from "../families" with { type: "json" };
 
-/** @type {Omit<Family, "support" | "parameters">} */
+/** @type {Omit<Family, "support" | "parameters" | "transforms" | "movement" | "min_columns">} */
 const MIXED = {
   emission_type: "mixed",
   title: "Mixed",

@@ -28,10 +28,7 @@ export async function startFit(task, upload, options) {
   const headers = { "Idempotency-Key": randomId() };
   const { wait } = task.show("Fitting", { locks: true });
   /** @type {Job} */
-  const job = await retry(
-    () => post("fit", upload, { ...fields, wait: "0", include: "model" }, undefined, headers),
-    wait,
-  );
+  const job = await retry(() => post("fit", upload, { ...fields, wait: "0" }, undefined, headers), wait);
   if (task.signal.reason === CANCELLED) return discard(job.id);
   change({
     submissions: [...state.submissions, { jobId: job.id, upload, fields, form }],

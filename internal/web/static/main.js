@@ -1,5 +1,5 @@
 // Connects the page's controls to their actions, and opens what the address names.
-import { applyToChosenFile, fit, fitExample, readAgain, takeFile } from "./actions.js";
+import { applyToChosenFile, fit, fitExample, takeFile } from "./actions.js";
 import { followAddress, go } from "./address.js";
 import { byId, onFile } from "./dom.js";
 import { listJobs } from "./jobs.js";
@@ -25,12 +25,11 @@ document.ondrop = (event) => {
   if (file) void takeFile(file);
 };
 
-byId("reading", HTMLElement).onchange = readAgain;
 byId("setup", HTMLFormElement).onsubmit = (event) => {
   event.preventDefault();
   void fit();
 };
-byId("apply", HTMLButtonElement).onclick = applyToChosenFile;
+byId("apply", HTMLButtonElement).onclick = () => applyToChosenFile(true);
 watch(["opened", "table"], () => (byId("apply", HTMLElement).hidden = !state.opened || !state.table));
 
 // Loading the page again would lose the files that Back returns to.

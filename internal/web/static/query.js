@@ -4,6 +4,13 @@
 export const record = (items) =>
   items.map((item) => (/^[\w.-]+$/.test(item) ? item : `"${item.replaceAll('"', '""')}"`)).join(",");
 
+/** The items of a list that is typed or in a query, without the spaces around them. Backticks guard a term's commas.
+ * @param {string} list */
+export const items = (list) =>
+  [...list.matchAll(/\s*(?:"((?:""|[^"])*)"\s*(?=,|$)|((?:`[^`]*`|[^,])+))/g)]
+    .map(([, quoted, bare]) => quoted?.replaceAll('""', '"') ?? bare.trim())
+    .filter(Boolean);
+
 /** A path with those of the fields that are not empty. @param {string} path @param {Record<string, string>} fields */
 export function target(path, fields) {
   const query = new URLSearchParams(Object.entries(fields).filter(([, value]) => value !== ""));

@@ -10,8 +10,8 @@ import { state } from "./state.js";
 import { statesCard, transitionCard } from "./tables.js";
 import { warningList } from "./warnings.js";
 
-/** @param {string} name @param {Table} table */
-export const readyView = (name, { warnings = [] }) =>
+/** @param {string} name @param {Table} table @param {import("./advice.js").Follow} follow */
+export const readyView = (name, { warnings = [] }, follow) =>
   el(
     "div",
     { className: "report welcome" },
@@ -21,14 +21,17 @@ export const readyView = (name, { warnings = [] }) =>
       {},
       "Check the choices under Data and Model, then press Fit. Given a range of states, the service compares them by BIC.",
     ),
-    warningList(warnings.filter(({ code }) => code !== "columns_left_out")),
+    warningList(
+      warnings.filter(({ code }) => code !== "columns_left_out"),
+      follow,
+    ),
   ); // which the form shows
 
 /**
  * All that is known of a model: from its fit, from a file that it was applied to, or from both.
  * @param {Report} report @param {import("./dom.js").Child[]} actions @param {AbortSignal} signal
  */
-export async function reportView({ id, model, result, analysis, warnings, subject, command }, actions, signal) {
+export async function reportView({ id, model, result, analysis, warnings, follow, subject, command }, actions, signal) {
   /** @type {{columns: Marginal[], long_run: number[]}} */
   const { columns: marginals, long_run } = await get(`models/${id}/marginals`, signal);
   const diagnostics = analysis?.diagnostics ?? result?.diagnostics;
@@ -36,7 +39,7 @@ export async function reportView({ id, model, result, analysis, warnings, subjec
   // Nothing may be awaited after a plot is made, since one that is not on the page by the next frame destroys itself.
   const distributions = await distributionCard(id, model, weights, analysis);
   const series = analysis && seriesViews(analysis);
-  const warned = warningList(warnings);
+  const warned = warningList(warnings, follow);
   const save = () => download(new Blob([JSON.stringify(model, null, 2)], { type: "application/json" }), "model.json");
   return el(
     "div",

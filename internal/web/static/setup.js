@@ -1,191 +1,151 @@
-// The form: which file, how to read it, and what to fit to it.
+// What the form does: it takes a file, keeps the service's survey of it up to date, and gives the requests.
 /** @import { Model, Table, Upload } from "./types.js" */
 import { post } from "./api.js";
-import { byId, el } from "./dom.js";
-import { FAMILIES } from "./families.js";
-import { counted, number } from "./format.js";
+import { byId } from "./dom.js";
+import { form, set } from "./form.js";
 import { record } from "./query.js";
-import { change } from "./state.js";
-import { offerVariants, suggestColumnType, variantFields } from "./variants.js";
+import { fieldsOf, fileFields, modelFields, READING, settingsFor } from "./settings.js";
+import { change, state, watch } from "./state.js";
+import { choices, FASTA } from "./variants.js";
+import { problemText } from "./warnings.js";
 
-const FASTA = "text/x-fasta";
-const form = byId("setup", HTMLFormElement);
-const columnList = byId("columns", HTMLElement);
-const reading = byId("reading", HTMLDetailsElement);
+const readingProblem = byId("reading-problem", HTMLElement);
 
-/** @type {{file: File, type: string} | undefined} */
-let source;
-/** What the service found in the file, if it could read it. @type {Table | undefined} */
-let table;
-/** Whether the user has picked a family, which no suggestion then replaces. */
-let familyPicked = false;
-/** The latest request for a suggestion. */
-let suggesting = { control: new AbortController(), done: Promise.resolve() };
+/** The latest survey, which is shared by all who ask for the same file with the same queries.
+ * @type {{file: File, queries: string[], control: AbortController, done: Promise<Table>} | undefined} */
+let latest;
+/** The latest one that came to its end. @type {typeof latest} */
+let surveyed;
 
-/** @param {string} name */
-const field = (name) => /** @type {HTMLInputElement | HTMLSelectElement} */ (form.elements.namedItem(name));
-
-/** @param {HTMLElement} part of the form */
-const valuesIn = (part) =>
-  Object.fromEntries(
-    [...part.querySelectorAll("select"), ...part.querySelectorAll("input")]
-      .filter(({ name }) => name)
-      .map(({ name, value }) => [name, value]),
-  );
-
-const checkedColumns = () => table?.columns.filter((_, at) => columnList.querySelectorAll("input")[at].checked) ?? [];
-
-/** @param {File} file */
+/** A new file starts from the defaults. @param {File} file */
 export async function chooseFile(file) {
-  source = { file, type: (await file.slice(0, 256).text()).trimStart().startsWith(">") ? FASTA : "text/csv" };
-  for (const name of [...Object.keys(valuesIn(reading)), "transform", "index", "group"]) field(name).value = "";
-  byId("file-name", HTMLElement).textContent = file.name;
-  familyPicked = false;
-  reading.hidden = source.type === FASTA;
-  showTable(undefined);
+  const type = (await file.slice(0, 256).text()).trimStart().startsWith(">") ? FASTA : "text/csv";
+  change({ source: { file, type }, table: undefined, settings: {} });
 }
 
-/** Asks the service what the file holds, and offers its columns. @param {AbortSignal} signal */
-export async function surveyFile(signal) {
+function chosenSource() {
+  if (!state.source) throw new Error("no file is chosen");
+  return state.source;
+}
+
+/** Those of the user's own choices that bear on what the service suggests. */
+function suggestionFields() {
+  const { values, columns } = choices(state);
+  const named = state.settings.columns !== undefined;
+  return {
+    columns: named ? record(columns) : "",
+    ...fieldsOf(state.settings, ["index", "group"]),
+    ...fieldsOf(values, ["transform", "transition_covariates", "emission_covariates"]),
+  };
+}
+
+/** Reads the columns, unless they are known, and then asks what suits the choices among them.
+ * @param {Upload} upload @param {boolean} known @param {AbortSignal} signal @returns {Promise<Table>} */
+async function survey(upload, known, signal) {
+  /** @param {Table | undefined} table */
+  const keep = (table) => signal.aborted || state.source?.file !== upload.file || change({ table });
   try {
-    /** @type {Table} */
-    const found = await post("tables", { ...chosenUpload(), query: valuesIn(reading) }, {}, signal);
-    showTable(found);
-    return found;
+    if (!known) keep(await post("tables", upload, {}, signal));
   } catch (error) {
-    showTable(undefined);
-    reading.open = !signal.aborted; // since the refusal names the option that settles it
+    keep(undefined);
+    byId("reading", HTMLDetailsElement).open ||= !signal.aborted; // since the refusal names the option that settles it
     throw error;
   }
+  const fields = suggestionFields();
+  if (known || Object.values(fields).some(Boolean)) await post("tables", upload, fields, signal).then(keep, () => {}); // a fit meets the same refusal, and shows it
+  signal.throwIfAborted();
+  return /** @type {Table} */ (state.table);
 }
 
-/** @param {Table | undefined} found */
-function showTable(found) {
-  const names = (/** @type {Table | undefined} */ table) => JSON.stringify(table?.columns.map(({ name }) => name));
-  const kept = names(found) === names(table) && checkedColumns().map(({ name }) => name);
-  table = found;
-  change({ source, table });
-  const columns = table?.columns ?? [];
-  const checked = kept || (table?.suggested?.columns ?? table?.chosen.map((at) => columns[at].name) ?? []);
-  suggesting.control.abort();
-  columnList.replaceChildren(
-    ...columns.map(({ name, kind, n_missing }) =>
-      el(
-        "label",
-        { title: name },
-        el("input", { type: "checkbox", checked: checked.includes(name) }),
-        el("span", {}, name),
-        el("small", {}, n_missing ? `${kind}, ${number(n_missing)} missing` : kind),
-      ),
-    ),
-  );
-  if (!kept) {
-    for (const name of ["index", "group"])
-      field(name).replaceChildren(new Option("None", ""), ...columns.map(({ name }) => new Option(name, name)));
-    field("index").value = table?.suggested?.index ?? "";
+/** Brings the state's table up to date with the settings. @param {AbortSignal} [signal] @returns {Promise<Table>} */
+export async function surveyFile(signal) {
+  const { file, type } = chosenSource();
+  const query = type === FASTA ? {} : fieldsOf(state.settings, READING);
+  const queries = [query, suggestionFields()].map((fields) => JSON.stringify(fields));
+  const sameReading = latest?.file === file && latest.queries[0] === queries[0] && !latest.control.signal.aborted;
+  if (!latest || !sameReading || latest.queries[1] !== queries[1] || !state.table) {
+    const known = sameReading && state.table !== undefined && surveyed === latest;
+    latest?.control.abort();
+    const control = new AbortController();
+    latest = { file, queries, control, done: survey({ file, type, query }, known, control.signal) };
   }
-  const fasta = source?.type === FASTA;
-  byId("file-facts", HTMLElement).textContent = !table
-    ? "Not read"
-    : fasta
-      ? `${counted(table.n_rows, "symbol")} in ${counted(table.sequences.length, "record")}`
-      : `${counted(table.n_rows, "row")}, ${counted(columns.length, "column")}`;
-  byId("table-fields", HTMLElement).hidden = !table || fasta;
-  byId("fit", HTMLButtonElement).disabled = !table;
-  validate();
-  if (kept) suggestAgain();
-  else followSuggestion(table?.suggested);
-}
-
-const followFamily = () => offerVariants(field("emission_type").value, checkedColumns());
-
-/** @param {Table["suggested"]} suggested for the checked columns */
-function followSuggestion(suggested) {
-  if (suggested && !familyPicked) field("emission_type").value = suggested.emission_type;
-  checkedColumns().forEach((column, at) =>
-    suggestColumnType(column, suggested?.column_types?.[at] ?? suggested?.emission_type),
-  );
-  followFamily();
-}
-
-/** Asks what suits the columns as they are now chosen and transformed. */
-function suggestAgain() {
-  suggesting.control.abort();
-  followFamily();
-  if (!table || !checkedColumns().length) return;
-  const control = new AbortController();
-  const done = post("tables", chosenUpload(), {}, control.signal).then(
-    (/** @type {Table} */ found) => followSuggestion(found.suggested),
-    () => {}, // a fit meets the same refusal, and shows it
-  );
-  suggesting = { control, done };
-}
-
-/** Resolves once the form has the latest suggestion. */
-export const suggestionMade = () => suggesting.done;
-
-function validate() {
-  columnList
-    .querySelector("input")
-    ?.setCustomValidity(source?.type === FASTA || checkedColumns().length ? "" : "Choose a column to fit.");
-  field("most").setAttribute("min", field("fewest").value);
+  const own = latest;
+  signal?.addEventListener("abort", () => surveyed === own || own.control.abort());
+  try {
+    const table = await own.done;
+    surveyed = own;
+    return table;
+  } catch (error) {
+    if (latest === own || signal?.aborted) throw error;
+    return surveyFile(signal); // the settings changed meanwhile
+  }
 }
 
 /** @returns {Upload} */
 export function chosenUpload() {
-  if (!source) throw new Error("no file is chosen");
-  const columns = table?.columns.length === 1 ? "" : record(checkedColumns().map(({ name }) => name)); // a lone column needs no naming
-  return {
-    ...source,
-    query:
-      source.type === FASTA ? {} : { columns, ...valuesIn(byId("table-fields", HTMLElement)), ...valuesIn(reading) },
-  };
+  const query = fileFields(choices(state));
+  if (state.table?.columns.length === 1) delete query.columns; // a lone column needs no naming
+  return { ...chosenSource(), query };
 }
 
-/** The chosen file, read as a model's own data was. @param {Model} model @returns {Upload} */
-export function uploadFor({ input }) {
-  const { query, ...chosen } = chosenUpload();
-  if (chosen.type === FASTA || !input) return { ...chosen, query };
+export const fitFields = () => modelFields(choices(state));
+
+/** @param {string} fewest @param {string} most */
+export const chooseStates = (fewest, most) => set({ fewest, most });
+
+/**
+ * The chosen file, read for a model. The model's own columns and transform fill in what the user has left alone.
+ * @param {Model} model
+ * @param {boolean} asTicked whether the user has seen the form, so that ticked columns may stand for any that the file lacks
+ * @returns {Upload}
+ */
+export function uploadFor({ input }, asTicked) {
+  if (chosenSource().type === FASTA || !input) return chosenUpload();
   const ifPresent = (name = "") =>
-    table?.columns.find((column) => column.name.toLowerCase() === name.toLowerCase())?.name ?? "";
+    state.table?.columns.find((column) => column.name.toLowerCase() === name.toLowerCase())?.name ?? "";
+  const own = input.columns ?? [];
+  const { settings } = state;
+  set({
+    ...(own.length > 0 && own.every(ifPresent) && { columns: record(own.map(ifPresent)) }),
+    transform: input.transform ?? "",
+    index: ifPresent(input.index) || choices(state).values.index,
+    group: ifPresent(input.group),
+    missing: record(input.missing ?? []),
+    order: input.order ?? "",
+    ...settings,
+  });
+  const { query, ...source } = chosenUpload();
+  const ticked = choices(state).columns;
+  // The model's columns keep their order, and the other ticked ones take the places of those that are not ticked.
+  const others = ticked.filter((name) => !own.map(ifPresent).includes(name));
+  const mapped = own.map((name) => (ticked.includes(ifPresent(name)) ? ifPresent(name) : others.shift()) ?? name);
+  const columns = asTicked && (!others.length || settings.columns !== undefined) ? [...mapped, ...others] : own;
   return {
-    ...chosen,
+    ...source,
     query: {
       ...query,
-      columns: input.columns ? record(input.columns) : query.columns,
-      transform: input.transform ?? "",
-      index: query.index || ifPresent(input.index),
-      group: query.group || ifPresent(input.group),
-      missing: query.missing || record(input.missing ?? []),
-      order: query.order || (input.order ?? ""),
+      columns: record(columns),
+      transform: query.transform || (input.transform ? "none" : ""),
       blank_lines: query.group ? "" : (input.blank_lines ?? ""),
     },
   };
 }
 
-/** @param {string} fewest @param {string} most */
-export function chooseStates(fewest, most) {
-  field("fewest").value = fewest;
-  field("most").value = most;
-  validate();
+/** Puts fields of a request into the form. @param {Record<string, string>} fields */
+export const setFields = (fields) => set(settingsFor(fields, choices(state)));
+
+// The survey runs behind the form, so that a click on Fit that ends an edit still lands.
+async function surveyEdits() {
+  try {
+    await surveyFile();
+  } catch (error) {
+    const text = problemText(error, (fields) => {
+      setFields(fields);
+      return surveyEdits();
+    });
+    readingProblem.replaceChildren(text);
+  }
 }
 
-export function fitFields() {
-  const [fewest, most] = [Number(field("fewest").value), Number(field("most").value)];
-  const counts = Array.from({ length: most - fewest + 1 }, (_, at) => fewest + at);
-  return {
-    emission_type: field("emission_type").value,
-    ...variantFields(),
-    [counts.length > 1 ? "state_range" : "n_hidden_states"]: counts.join(),
-  };
-}
-
-field("emission_type").append(
-  ...Object.entries(FAMILIES).map(([value, { title, suits }]) => new Option(`${title}: ${suits}`, value)),
-);
-form.oninput = validate;
-columnList.onchange = field("transform").onchange = suggestAgain;
-field("emission_type").onchange = () => {
-  familyPicked = true;
-  followFamily();
-};
+form.onchange = ({ target }) => state.source && Object(target).type !== "file" && surveyEdits();
+watch(["source", "settings"], () => readingProblem.replaceChildren());

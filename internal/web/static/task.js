@@ -1,4 +1,5 @@
 // The page does one action at a time. While that is under way, the route's view is only hidden.
+/** @import { Follow } from "./advice.js" */
 import { byId, el } from "./dom.js";
 import { busyView } from "./progress.js";
 import { watch } from "./state.js";
@@ -21,9 +22,9 @@ let current = new AbortController();
 /** @param {string} text for a screen reader */
 export const announce = (text) => (byId("status", HTMLElement).textContent = text);
 
-/** @param {string} headline @param {unknown} error */
-export function showProblem(headline, error) {
-  problem.replaceChildren(el("strong", {}, headline), problemText(error));
+/** @param {string} headline @param {unknown} error @param {Follow} [follow] */
+export function showProblem(headline, error, follow) {
+  problem.replaceChildren(el("strong", {}, headline), problemText(error, follow));
   problem.hidden = false;
   problem.scrollIntoView({ block: "nearest" });
 }
@@ -74,12 +75,13 @@ function dropAction() {
  * @param {string} failure the headline of an error
  * @param {string} subject
  * @param {(task: Task) => Promise<unknown>} perform
+ * @param {Follow} [follow] takes any advice that an error gives
  */
-export async function run(failure, subject, perform) {
+export async function run(failure, subject, perform, follow) {
   dropAction();
   const control = (current = new AbortController());
   await perform(taskIn(work, subject, control)).catch((error) => {
-    if (!control.signal.aborted) showProblem(failure, error);
+    if (!control.signal.aborted) showProblem(failure, error, follow);
   });
   if (control.signal.aborted) return;
   showProgress(work);

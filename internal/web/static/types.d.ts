@@ -16,10 +16,12 @@ export type Diagnostics = Schemas["Diagnostics"];
 export type Emission = Schemas["Emission"];
 export type Family = Schemas["Family"];
 export type FileSegment = Schemas["Segment"];
+export type FamilyList = Schemas["FamilyList"];
 export type FitResult = Schemas["FitResult"];
 export type GroupResult = Schemas["GroupResult"];
 export type Job = Schemas["Job"];
 export type Marginal = Schemas["Marginal"];
+export type Mention = Schemas["Mention"];
 export type Model = Schemas["Model"];
 export type ModelComparison = Schemas["ModelComparison"];
 export type Problem = Schemas["Problem"];
@@ -70,6 +72,8 @@ export interface Report {
   model: Model;
   subject: string;
   warnings: Warning[];
+  /** Takes the advice of a warning, if this tab made the fit. */
+  follow?: import("./advice.js").Follow;
   result?: FitResult;
   analysis?: Analysis;
   command?: string;

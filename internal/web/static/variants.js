@@ -1,51 +1,128 @@
-// The part of the form that depends on the family.
-/** @import { Table } from "./types.js" */
-import { byId, el } from "./dom.js";
+// Which choices go together, as GET /families says. A choice gives way to those before it: the columns, the transform,
+// the family, and then the options.
+/** @import { Family, Table } from "./types.js" */
+/** @import { Settings } from "./state.js" */
+import registry from "../families" with { type: "json" };
 import { FAMILIES } from "./families.js";
+import { items } from "./query.js";
 
-const columnTypes = byId("column-types", HTMLElement);
-const variants = byId("variants", HTMLElement);
-const controls = [...variants.querySelectorAll("select"), ...variants.querySelectorAll("input")];
+export const FASTA = "text/x-fasta";
 
-/** The families that take an option, or none if it is not one of a family's. @param {string} option */
-const takersOf = (option) => Object.values(FAMILIES).filter(({ options }) => options.includes(option));
+/** The options that depend on the family or on each other, with the value at which each does nothing. @type {Settings} */
+export const OPTIONS = {
+  covariance_type: "",
+  n_components: "1",
+  ar_order: "0",
+  dwell: "",
+  transition_covariates: "",
+  emission_covariates: "",
+};
 
-/** Each column's menu, which keeps its choice while the column is unchecked. @type {WeakMap<object, HTMLLabelElement>} */
-const menus = new WeakMap();
-/** The columns whose family the user has picked. @type {WeakSet<object>} */
-const picked = new WeakSet();
+/** Standard errors take a pass over the data for each parameter, so larger fits go without unless the user asks. */
+const ERROR_BARS = { maxCells: 200_000, maxStates: 6, maxColumns: 4 };
 
-/** @param {Table["columns"][number]} column */
-function menuOf(column) {
-  let label = menus.get(column);
-  if (!label) {
-    const select = el(
-      "select",
-      {},
-      ...takersOf("column_types").map(({ title, emission_type }) => new Option(title, emission_type)),
-    );
-    select.onchange = () => picked.add(column);
-    menus.set(column, (label = el("label", {}, column.name, select)));
+/** The setting that holds the family of one of some mixed columns. @param {string} column */
+export const typeSetting = (column) => `type:${column}`;
+
+/** @param {string} transform */
+export const isMovement = (transform) => transform.startsWith("movement");
+
+/** @param {Family} family @param {string} transform */
+const takesTransform = (family, transform) => family.transforms.some((own) => own === (transform || "none"));
+
+/** @param {string} family @param {string} option */
+export const takes = (family, option) => FAMILIES[family].options.includes(option);
+
+/** The names of the ticked columns, which follow the service's suggestion until the user changes one.
+ * @param {Settings} settings @param {Table | undefined} table */
+function tickedColumns({ columns }, table) {
+  if (!table) return [];
+  if (columns !== undefined) return items(columns).filter((name) => table.columns.some((own) => own.name === name));
+  return table.suggested?.columns ?? table.chosen.map((at) => table.columns[at].name);
+}
+
+/**
+ * What the form shows and sends: the settings that are allowed, and the defaults in place of any others.
+ * @param {{settings: Settings, table?: Table, source?: {type: string}}} state
+ */
+export function choices({ settings, table, source }) {
+  const fasta = source?.type === FASTA;
+  const columns = tickedColumns(settings, table);
+  const suggested = table?.suggested;
+  /** @type {Settings} */
+  const values = { fewest: "1", most: "4", extend_range: "false", ...settings };
+
+  /** @param {string} transform */
+  function allowsTransform(transform) {
+    const numbers =
+      table?.columns.filter(({ name, kind }) => columns.includes(name) && /number|count/.test(kind)) ?? [];
+    if (!isMovement(transform)) return !transform || numbers.length > 0;
+    // Among columns that the user has left alone, the service finds the positions by their headers.
+    return settings.columns === undefined ? numbers.length >= 2 : numbers.length === 2 && columns.length === 2;
   }
-  return label;
+
+  /** @param {string} name */
+  function allowsFamily(name) {
+    const family = registry.families.find(({ emission_type }) => emission_type === name);
+    if (!family) return name === "mixed" && !fasta;
+    if (fasta) return family.support === "symbol";
+    const count = columns.length || family.min_columns;
+    const { min_columns, max_columns = Infinity } = family;
+    return count >= min_columns && count <= max_columns && takesTransform(family, values.transform);
+  }
+
+  /** @param {string} name of a family @param {number} at the column's place among the fitted ones */
+  function allowsColumnType(name, at) {
+    const family = registry.families.find(({ emission_type }) => emission_type === name);
+    if (!family?.options.includes("column_types")) return false;
+    if (isMovement(values.transform)) return family.movement.includes(at ? "turn" : "step");
+    return family.support === "symbol" || takesTransform(family, values.transform); // a transform passes over symbols
+  }
+
+  /** @param {string} name */
+  const isSet = (name) => Boolean(values[name]) && values[name] !== OPTIONS[name];
+
+  /** @param {string} name of an option @param {string} [value] */
+  function allowsOption(name, value = "") {
+    const family = values.emission_type;
+    const ofFamily = registry.families.some(({ options }) => options.includes(name));
+    const takers = family === "mixed" && name === "emission_covariates" ? types : [family];
+    return (
+      (!ofFamily || takers.some((taker) => takes(taker, name))) &&
+      (name !== "covariance_type" || !value || FAMILIES[family].covariance_types.some((own) => own === value)) &&
+      !(fasta && name.endsWith("covariates")) &&
+      Number(values.most) >= (registry.min_states[name] ?? 0) &&
+      !registry.conflicts.some((pair) => pair.includes(name) && pair.some((other) => other !== name && isSet(other)))
+    );
+  }
+
+  /** The first of some families that is allowed. @param {(string | undefined)[]} wishes @param {(name: string) => boolean} allows */
+  const firstOf = (wishes, allows) => [...wishes, ...Object.keys(FAMILIES)].find((name) => name && allows(name)) ?? "";
+
+  values.transform = allowsTransform(settings.transform ?? "") ? (settings.transform ?? "") : "";
+  values.emission_type = firstOf([settings.emission_type, suggested?.emission_type], allowsFamily);
+  const types = (values.emission_type === "mixed" ? columns : []).map((column, at) => {
+    const wish = suggested?.column_types?.[suggested.columns?.indexOf(column) ?? at] ?? suggested?.emission_type;
+    return firstOf([settings[typeSetting(column)], wish], (name) => allowsColumnType(name, at));
+  });
+  for (const name in OPTIONS) values[name] = "";
+  for (const name in OPTIONS) values[name] = allowsOption(name, settings[name]) ? (settings[name] ?? "") : "";
+  values.index ??= suggested?.index ?? "";
+  values.error_bars ??= String(
+    (table?.n_rows ?? 0) * columns.length <= ERROR_BARS.maxCells &&
+      columns.length <= ERROR_BARS.maxColumns &&
+      Number(values.most) <= ERROR_BARS.maxStates &&
+      ![values.emission_type, ...types].includes("discrete") && // whose alphabet may be of any size
+      !["extend_range", "n_components", "ar_order"].some((name) => isSet(name) && values[name] !== "false"),
+  );
+
+  /** Whether a control, or one of its values, may be chosen. @param {string} name @param {string} [value] */
+  function allows(name, value = "") {
+    if (name === "transform") return allowsTransform(value);
+    if (name === "emission_type") return !value || allowsFamily(value);
+    return !(name in OPTIONS) || allowsOption(name, value);
+  }
+  return { values, columns, types, fasta, allows, allowsColumnType, isSet };
 }
 
-/** @param {Table["columns"][number]} column @param {string | undefined} family */
-export function suggestColumnType(column, family) {
-  const select = menuOf(column).querySelector("select");
-  if (select && family && !picked.has(column)) select.value = family;
-}
-
-/** @param {string} family @param {Table["columns"]} columns that are to be fitted */
-export function offerVariants(family, columns) {
-  for (const control of controls)
-    control.disabled = takersOf(control.name).length > 0 && !FAMILIES[family].options.includes(control.name);
-  columnTypes.hidden = family !== "mixed";
-  columnTypes.replaceChildren(...(columnTypes.hidden ? [] : columns.map(menuOf)));
-}
-
-/** @returns {Record<string, string>} */
-export const variantFields = () => ({
-  ...Object.fromEntries(controls.filter(({ disabled }) => !disabled).map(({ name, value }) => [name, value])),
-  column_types: [...columnTypes.querySelectorAll("select")].map(({ value }) => value).join(),
-});
+/** @typedef {ReturnType<typeof choices>} Choices */

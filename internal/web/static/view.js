@@ -1,8 +1,9 @@
 // Draws the main view from the route.
 /** @import { Analysis, GroupResult, Model, StoredModel, Upload } from "./types.js" */
-/** @import { ComparisonRoute, JobRoute, ModelRoute, Route } from "./state.js" */
+/** @import { ComparisonRoute, JobRoute, ModelRoute, Route, Submission } from "./state.js" */
+/** @import { Follow } from "./advice.js" */
 /** @import { Task } from "./task.js" */
-import { applyToFile, compareOnFile, saveStates } from "./actions.js";
+import { applyToFile, compareOnFile, fitWith, readWith, saveStates } from "./actions.js";
 import { addressOf, go, redirect } from "./address.js";
 import { analyse } from "./analysis.js";
 import { follow, get, isNotFound, Refusal, retry } from "./api.js";
@@ -56,10 +57,13 @@ const retryButton = () => button("Try again", draw, { className: "primary" });
 const missing = (title, text) =>
   message(title, state.key ? `${text} If it was made under another key, enter that key.` : text, keyButton());
 
+/** Advice on a fit starts from the form as it was then. @param {Submission} fit @returns {Follow} */
+const adviceFor = (fit) => (fields) => fitWith(fields, fit.form);
+
 function startView() {
   const { source, table, opened } = state;
   if (!source || !table) return welcome;
-  const ready = readyView(source.file.name, table);
+  const ready = readyView(source.file.name, table, readWith);
   if (opened) ready.append(el("p", {}, `Or apply the model that was open: ${describeModel(opened.model)}.`));
   return ready;
 }
@@ -68,11 +72,12 @@ function startView() {
 async function jobView({ id }, { signal, show }) {
   const { update, wait } = show("Fitting", { locks: true, cancel: () => cancelJob(id) });
   const job = await retry(() => follow(id, update, signal), wait, signal);
+  const submission = submissionOf(id);
   noteEnd(job);
   const { result, groups, error } = job;
   if (groups) return groupsView(groups);
   if (job.status === "cancelled") return message("The fit was cancelled", "It has stopped, and stored no model.");
-  if (!result) return message("The model could not be fitted", problemText(error && new Refusal(error)));
+  if (!result) return message("The model could not be fitted", problemText(error, submission && adviceFor(submission)));
   const fit = state.fits.find(({ jobId }) => jobId === id);
   redirect({ view: "model", id: result.model_id, ...(fit && { upload: fit.upload }) }, fit?.form);
 }
@@ -135,6 +140,7 @@ async function fileReport(stored, upload, signal) {
     analysis,
     upload,
     result,
+    follow: fit && adviceFor(fit),
     warnings: (result ?? analysis.diagnostics).warnings ?? [],
     subject: subjectOf(stored, `${fit ? "Fitted" : "Applied"} to ${upload.file.name}`),
     command: fit ? commandFor("fit", upload, fit.fields) : commandFor(`models/${id}/decode`, upload, { format: "csv" }),

@@ -1,6 +1,7 @@
 /** @import { Warning } from "./types.js" */
+/** @import { Follow } from "./advice.js" */
+import { reworded } from "./advice.js";
 import { el } from "./dom.js";
-import { sentence } from "./format.js";
 
 /** What each warning means to an analyst. The service's message gives the particulars. @type {Record<string, string>} */
 const HEADLINES = {
@@ -54,20 +55,21 @@ const HEADLINES = {
   other_data: "The model was fitted to other data",
   replicates_left_out: "Many replicates could not be used",
   too_few_replicates: "The intervals rest on too few replicates",
+  state_changed: "Some states have changed their meaning",
+  states_renumbered: "Some states have new numbers",
+  impossible_sequences: "Some sequences are impossible under some models",
+  inputs_differ: "The models read the file in different ways",
+  nothing_compared: "The models have no row in common",
 };
-
-/** @typedef {(fields: Record<string, string>) => unknown} Follow sets fields of the form, and fits again */
 
 /** @param {unknown} problem an error, or a problem of the API @param {Follow} [follow] */
 export function problemText(problem, follow) {
-  void follow;
-  const { detail, message } = Object(problem);
-  return el("span", {}, sentence(detail ?? message ?? String(problem)));
+  const { detail, message, mentions } = Object(Object(problem).problem ?? problem);
+  return reworded(detail ?? message ?? String(problem), mentions, follow);
 }
 
 /** Warnings of one kind share a headline. @param {Warning[]} warnings @param {Follow} [follow] */
 export function warningList(warnings, follow) {
-  void follow;
   const codes = [...new Set(warnings.map(({ code }) => code))];
   return (
     codes.length > 0 &&
@@ -78,11 +80,10 @@ export function warningList(warnings, follow) {
         el(
           "li",
           {},
-          el("strong", {}, `${HEADLINES[code] ?? "Take note"}. `),
-          warnings
+          el("strong", {}, `${HEADLINES[code] ?? "Take note"}.`),
+          ...warnings
             .filter((warning) => warning.code === code)
-            .map(({ message }) => sentence(message))
-            .join(" "),
+            .flatMap(({ message, mentions }) => [" ", reworded(message, mentions, follow)]),
         ),
       ),
     )
