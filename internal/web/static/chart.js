@@ -100,9 +100,10 @@ function style({ colour, bars, dots, line, dashed }) {
 /**
  * Draws traces, each with its own ascending x, above their legend.
  * @param {Trace[]} traces
- * @param {{x: uPlot.Axis, y: uPlot.Axis, margin?: number, fromZero?: boolean}} frame margin is room at both ends of x
+ * @param {{x: uPlot.Axis, y: uPlot.Axis, margin?: number, fromZero?: boolean, behind?: (plot: uPlot) => void}} frame
+ *   margin is room at both ends of x, and behind paints under the traces
  */
-export function chart(traces, { x, y, margin = 0, fromZero = false }) {
+export function chart(traces, { x, y, margin = 0, fromZero = false, behind }) {
   const ends = traces.flatMap((trace) => [trace.x[0] ?? [], trace.x.at(-1) ?? []]).flat();
   const { box } = mount(
     {
@@ -114,6 +115,7 @@ export function chart(traces, { x, y, margin = 0, fromZero = false }) {
         y: fromZero ? { range: (_, __, most) => [0, 1.05 * most || 1] } : {},
       },
       axes: [horizontal(axis({ space: 70, ...x })), axis({ size: (_, labels) => axisWidth(labels), ...y })],
+      hooks: { drawAxes: behind ? [behind] : [] },
       series: [{}, ...traces.map(style)],
     },
     // uPlot draws nothing if x spans less than 1e-16, so it is given one more, out of view.

@@ -72,7 +72,11 @@ export function dwellCard(model, diagnostics) {
       const labels = bins.map((bin) => stayLabel(bin, bins.length > 6));
       box.replaceChildren(
         bins.length < 2
-          ? nothing(`${states[state].label} has too few stays to plot.`)
+          ? nothing(
+              model.transition_covariates
+                ? "Stays depend on the covariates, so they have no one distribution to plot."
+                : `${states[state].label} has too few stays to plot.`,
+            )
           : chart(
               [
                 {

@@ -1,11 +1,13 @@
 /** @import { Family, Model } from "./types.js" */
 import registry from "../families" with { type: "json" };
 
-/** @type {Omit<Family, "support" | "parameters" | "transforms" | "movement" | "min_columns">} */
+/** @type {Omit<Family, "transforms" | "movement" | "min_columns">} */
 const MIXED = {
   emission_type: "mixed",
   title: "Mixed",
   suits: "unlike columns",
+  support: "mixed",
+  parameters: [],
   continuous: false,
   categorical: false,
   options: [],
@@ -61,6 +63,12 @@ export function columnNames({ input, emission, emission_type }) {
     input?.columns ??
     Array.from({ length }, (_, column) => (length > 1 ? `Column ${column}` : symbols ? "Symbol" : "Value"))
   );
+}
+
+/** The covariates of the transitions and of the emissions, each once. @param {Model} model */
+export function variablesOf({ transition_covariates, emission_covariates }) {
+  const all = [transition_covariates, emission_covariates].flatMap((part) => part?.variables ?? []);
+  return [...new Map(all.map((variable) => [variable.name, variable])).values()];
 }
 
 /** The symbols or columns that a categorical family divides among. @param {Model} model */

@@ -39,6 +39,9 @@ export const chance = (probability) => (probability > 0.999 ? "over 99.9%" : per
 /** @param {number} count @param {string} noun */
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
+/** Such as “a, b and c”. @param {string[]} items */
+export const listed = (items) => new Intl.ListFormat("en-GB").format(items);
+
 /** @param {string} text @param {number} length */
 export const shortened = (text, length) =>
   [...text].length > length ? `${[...text].slice(0, length - 1).join("")}…` : text;

@@ -1,13 +1,15 @@
-/** @import { Analysis, Marginal, Report, Table } from "./types.js" */
-import { get } from "./api.js";
+/** @import { Analysis, Report, Table } from "./types.js" */
 import { criteriaCard, dwellCard, residualCard, restartsCard } from "./checks.js";
 import { distributionCard } from "./distribution.js";
 import { button, card, download, el, figures, heading } from "./dom.js";
+import { effectsCard } from "./effects.js";
+import { forecastCard } from "./forecast.js";
 import { counted, number, score } from "./format.js";
+import { mapCard } from "./map.js";
 import { modelTitle } from "./models.js";
 import { seriesViews } from "./series.js";
 import { state } from "./state.js";
-import { statesCard, transitionCard } from "./tables.js";
+import { parameterCards } from "./tables.js";
 import { warningList } from "./warnings.js";
 
 /** @param {string} name @param {Table} table @param {import("./advice.js").Follow} follow */
@@ -29,15 +31,11 @@ export const readyView = (name, { warnings = [] }, follow) =>
 
 /**
  * All that is known of a model: from its fit, from a file that it was applied to, or from both.
- * @param {Report} report @param {import("./dom.js").Child[]} actions @param {AbortSignal} signal
+ * @param {Report} report @param {import("./dom.js").Child[]} actions
  */
-export async function reportView({ id, model, result, analysis, warnings, follow, subject, command }, actions, signal) {
-  /** @type {{columns: Marginal[], long_run: number[]}} */
-  const { columns: marginals, long_run } = await get(`models/${id}/marginals`, signal);
+export function reportView(report, actions) {
+  const { model, result, analysis, warnings, follow, subject, command } = report;
   const diagnostics = analysis?.diagnostics ?? result?.diagnostics;
-  const weights = long_run.map((probability, at) => diagnostics?.states[at].occupancy ?? probability);
-  // Nothing may be awaited after a plot is made, since one that is not on the page by the next frame destroys itself.
-  const distributions = await distributionCard(id, model, weights, analysis);
   const series = analysis && seriesViews(analysis);
   const warned = warningList(warnings, follow);
   const save = () => download(new Blob([JSON.stringify(model, null, 2)], { type: "application/json" }), "model.json");
@@ -65,11 +63,13 @@ export async function reportView({ id, model, result, analysis, warnings, follow
     series?.plot,
     warned,
     series?.lists,
-    el("div", { className: "tables" }, statesCard(model, marginals, diagnostics), transitionCard(model)),
+    el("div", { className: "tables" }, parameterCards(report), effectsCard(report)),
+    mapCard(report),
+    forecastCard(report),
     el(
       "div",
       { className: "cards" },
-      distributions,
+      distributionCard(report),
       diagnostics && dwellCard(model, diagnostics),
       result && criteriaCard(result),
       result && restartsCard(result),

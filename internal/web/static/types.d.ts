@@ -13,11 +13,14 @@ type Schemas = components["schemas"];
 export type Decoding = Schemas["Decoding"];
 export type Densities = Schemas["Densities"];
 export type Diagnostics = Schemas["Diagnostics"];
+export type Effects = Schemas["Effects"];
 export type Emission = Schemas["Emission"];
 export type Family = Schemas["Family"];
 export type FileSegment = Schemas["Segment"];
 export type FamilyList = Schemas["FamilyList"];
 export type FitResult = Schemas["FitResult"];
+export type Forecast = Schemas["Forecast"];
+export type ForecastStep = Schemas["ForecastStep"];
 export type GroupResult = Schemas["GroupResult"];
 export type Job = Schemas["Job"];
 export type Marginal = Schemas["Marginal"];
@@ -27,6 +30,8 @@ export type ModelComparison = Schemas["ModelComparison"];
 export type Problem = Schemas["Problem"];
 export type StoredModel = Schemas["StoredModel"];
 export type Table = Schemas["Table"];
+export type Uncertainty = Schemas["Uncertainty"];
+export type Variable = Schemas["Variable"];
 export type Warning = Schemas["Warning"];
 
 export type Cell = number | string | null;
@@ -76,8 +81,15 @@ export interface Report {
   follow?: import("./advice.js").Follow;
   result?: FitResult;
   analysis?: Analysis;
+  /** The file that the analysis is of. */
+  upload?: Upload;
+  /** From the model's fit, so it holds whichever file is on show. */
+  uncertainty?: Uncertainty;
   command?: string;
 }
+
+/** From the information matrix, or from a bootstrap, which marks no parameters. */
+export type Intervals = Pick<Uncertainty, "confidence" | "lower" | "upper"> & Partial<Pick<Uncertainty, "marked">>;
 
 export interface Trace {
   x: number[];

@@ -159,7 +159,12 @@ async function modelView({ id: reference, upload }, signal) {
   const stored = await get(`models/${encodeURIComponent(reference)}`, signal);
   const { id, model } = stored;
   change({ opened: { id, model } });
-  const report = { id, model, ...(upload ? await fileReport(stored, upload, signal) : storedReport(stored)) };
+  const report = {
+    id,
+    model,
+    uncertainty: stored.result?.uncertainty,
+    ...(upload ? await fileReport(stored, upload, signal) : storedReport(stored)),
+  };
   const actions = [
     button("Rename", () => renameModel(stored), { className: "quiet" }),
     button("Delete", () => deleteModel(stored), { className: "quiet" }),
@@ -167,7 +172,7 @@ async function modelView({ id: reference, upload }, signal) {
     filePicker("Apply to a file…", applyToFile),
     upload && button("Download states", () => saveStates(id, upload)),
   ];
-  return reportView(report, actions, signal);
+  return reportView(report, actions);
 }
 
 /** @param {ComparisonRoute} route @param {AbortSignal} signal */

@@ -121,6 +121,7 @@ export const file = (name, text) => ({ name, mimeType: "text/plain", buffer: Buf
 /** Waits for the page to end its task, and fails if it shows a problem. @param {Page} page */
 export async function settled(page) {
   await page.locator("#view").waitFor();
+  await page.locator(".slot[aria-busy]").first().waitFor({ state: "detached" });
   assert.deepEqual(await page.locator("#problem:visible").allInnerTexts(), []);
   await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
 }

@@ -75,6 +75,7 @@ test("a table goes from upload to plots, downloads and a stored model", async (t
     "Segments",
     "States",
     "Transitions",
+    "Forecast",
     "Distributions",
     "Dwell times",
     "Number of states",
@@ -210,7 +211,7 @@ test("mixed columns are each plotted in their own way", async (t) => {
   await page.getByRole("checkbox", { name: "answer" }).check();
   await startFit(page, "mixed", 2, 2);
   await assertPlotted(page);
-  await page.getByRole("columnheader", { name: "answer: yes" }).waitFor();
+  await page.getByRole("region", { name: "States", exact: true }).getByRole("rowheader", { name: "yes" }).waitFor();
   for (const name of ["Series by state", "Distributions"])
     await page.getByRole("region", { name }).getByLabel("Column").selectOption("answer");
   await assertPlotted(page);
@@ -245,7 +246,8 @@ test("with a key, hostile names stay text, on the page and in the shell", async 
   await page.getByRole("checkbox", { name: column }).check();
   await startFit(page, "discrete", 2, 2);
   await assertPlotted(page);
-  for (const symbol of symbols) await page.getByRole("columnheader", { name: symbol }).waitFor();
+  for (const symbol of symbols)
+    await page.getByRole("region", { name: "States", exact: true }).getByRole("rowheader", { name: symbol }).waitFor();
   assert.equal(await page.locator("body :is(script, b, i, img[onerror])").count(), 0);
 
   await press(page, "Copy");

@@ -1,0 +1,47 @@
+/** @import { Child } from "./dom.js" */
+import { el } from "./dom.js";
+import { sentence } from "./format.js";
+
+/** @param {string} text */
+export const remark = (text) => el("p", { className: "muted" }, text);
+
+/**
+ * A part of a card that is filled when its content is ready, so that the report never waits for it or fails with it.
+ * The latest call to `fill` wins, and a slot that leaves the page abandons its requests.
+ * @param {string} subject what it shows, as the start of a sentence
+ */
+export function slot(subject) {
+  const box = el("div", { className: "slot" }, remark("Loading…"));
+  let latest = new AbortController();
+  const observer = new ResizeObserver(() => {
+    if (box.isConnected) return;
+    observer.disconnect();
+    latest.abort();
+  });
+  observer.observe(box);
+
+  /** @param {(signal: AbortSignal) => Child[] | Promise<Child[]>} make */
+  async function fill(make) {
+    latest.abort();
+    latest = new AbortController();
+    const { signal } = latest;
+    box.ariaBusy = "true";
+    let content;
+    try {
+      content = await make(signal);
+    } catch (error) {
+      const cause = sentence(error instanceof Error ? error.message : String(error));
+      const retry = el("button", { type: "button", onclick: () => fill(make) }, "Try again");
+      content = [el("p", { role: "status" }, `${subject} could not be shown. ${cause}`), retry];
+    }
+    if (signal.aborted) return;
+    box.replaceChildren(...content.flatMap((child) => child || []));
+    box.ariaBusy = null;
+  }
+  return { box, fill };
+}
+
+/** A menu that is read when it is needed, and hidden if it leaves no choice.
+ * @param {string} label @param {string[]} names @param {() => unknown} onchange */
+export const choice = (label, names, onchange) =>
+  el("select", { ariaLabel: label, onchange, hidden: names.length < 2 }, ...names.map((name) => new Option(name)));
