@@ -86,13 +86,8 @@ export async function listJobs() {
 
 /** @param {Job} job */
 function entry({ id, created_at }) {
-  const link = el(
-    "a",
-    { href: addressOf({ view: "job", id }) },
-    el("span", {}, submissionOf(id)?.upload.file.name ?? "A fit"),
-    timeOf(created_at),
-  );
-  return el("li", {}, link);
+  const name = submissionOf(id)?.upload.file.name ?? "A fit";
+  return el("li", {}, el("a", { href: addressOf({ view: "job", id }) }, name), timeOf(created_at));
 }
 
 watch(["running", "route"], () => {

@@ -3,8 +3,8 @@
 import { go, redirect } from "./address.js";
 import { call, sendJson } from "./api.js";
 import { describeModel } from "./description.js";
-import { button, el } from "./dom.js";
-import { listModels, tagOf, versionedName } from "./models.js";
+import { button, card, el, figures } from "./dom.js";
+import { listModels, originOf, tagOf, versionedName } from "./models.js";
 import { change, state } from "./state.js";
 import { run } from "./task.js";
 import { problemText } from "./warnings.js";
@@ -70,7 +70,7 @@ function confirm(title, note, verb, act, ...fields) {
 }
 
 /** @param {StoredModel} stored */
-export function renameModel({ id, name = "" }) {
+function renameModel({ id, name = "" }) {
   const input = el("input", { value: name, autocomplete: "off" });
   async function rename() {
     await sendJson("PATCH", `models/${id}`, { name: input.value.trim() });
@@ -83,7 +83,7 @@ export function renameModel({ id, name = "" }) {
 }
 
 /** @param {StoredModel} stored */
-export function deleteModel(stored) {
+function deleteModel(stored) {
   const { id } = stored;
   async function remove() {
     await call(`models/${id}`, { method: "DELETE" });
@@ -92,4 +92,19 @@ export function deleteModel(stored) {
   }
   const note = `“${versionedName(stored) || describeModel(stored)}” will be gone for good, and so will its address.`;
   confirm("Delete the model?", note, "Delete", remove);
+}
+
+/** @param {StoredModel} stored */
+export function storedCard(stored) {
+  const { id, tags = [], created_at, expires_at } = stored;
+  const facts = figures({
+    Name: versionedName(stored) || "None",
+    Tags: tags.join(", ") || "None",
+    [originOf(stored)]: new Date(created_at).toLocaleString(),
+    ...(expires_at && { Expires: new Date(expires_at).toLocaleString() }),
+    Id: id,
+  });
+  facts.classList.add("facts");
+  const controls = [button("Rename", () => renameModel(stored)), button("Delete", () => deleteModel(stored))];
+  return card("Stored model", "The API and the page’s address take its id or its name.", [facts], controls);
 }

@@ -13,7 +13,7 @@ import { button, byId, el, filePicker, heading } from "./dom.js";
 import { counted } from "./format.js";
 import { cancelJob, noteEnd, submissionOf } from "./jobs.js";
 import { askForKey, keyAction } from "./key.js";
-import { deleteModel, renameModel } from "./manage.js";
+import { storedCard } from "./manage.js";
 import { originOf, versionedName } from "./models.js";
 import { curl } from "./query.js";
 import { readyView, reportView } from "./report.js";
@@ -121,9 +121,9 @@ const subjectOf = (stored, origin) =>
 
 /** What a model's report holds when no file goes with it. @param {StoredModel} stored */
 function storedReport(stored) {
-  const { result, warnings = [], tags, created_at } = stored;
-  const origin = `${originOf(stored)} ${new Date(created_at).toLocaleString()}${tags?.length ? ` · ${tags.join(", ")}` : ""}`;
-  const subject = `${subjectOf(stored, origin)}. No data is kept with a model, so apply it to a file to see a series.`;
+  const { result, warnings = [], tags = [] } = stored;
+  const origin = [originOf(stored), ...tags].join(" · ");
+  const subject = `${subjectOf(stored, origin)}. Its data is not kept, so apply it to a file to see a series.`;
   return { result, warnings: result?.warnings ?? warnings, subject };
 }
 
@@ -166,13 +166,13 @@ async function modelView({ id: reference, upload }, signal) {
     ...(upload ? await fileReport(stored, upload, signal) : storedReport(stored)),
   };
   const actions = [
-    button("Rename", () => renameModel(stored), { className: "quiet" }),
-    button("Delete", () => deleteModel(stored), { className: "quiet" }),
     upload && compareButton(upload),
     filePicker("Apply to a file…", applyToFile),
     upload && button("Download states", () => saveStates(id, upload)),
   ];
-  return reportView(report, actions);
+  const content = await reportView(report, actions);
+  content.append(storedCard(stored));
+  return content;
 }
 
 /** @param {ComparisonRoute} route @param {AbortSignal} signal */

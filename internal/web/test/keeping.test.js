@@ -323,7 +323,7 @@ test("stored models are filtered, renamed and deleted", async (t) => {
   await page.keyboard.press("Enter");
   await entries(page).getByText("boiler").waitFor();
   await page.reload();
-  await page.locator("#view").getByText("boiler").waitFor();
+  await page.locator("#view").getByText("boiler", { exact: true }).waitFor();
 
   await press(page, "Delete");
   await dialog.getByRole("button", { name: "Cancel" }).click();
@@ -343,7 +343,7 @@ test("a dropped model is imported, and its curves are weighted by its long-run p
   await page.locator("#file").setInputFiles(file("job.json", JSON.stringify({ result: { model: lopsided } })));
   await entries(page).getByText("imported · job.json").waitFor();
   await page.locator("#file").setInputFiles(file("model.json", `\uFEFF${JSON.stringify(lopsided)}`));
-  await page.locator("#view").getByText("model.json").waitFor();
+  await page.locator("#view").getByText("model.json", { exact: true }).waitFor();
   await settled(page);
 
   const canvas = page.getByRole("region", { name: "Distributions" }).locator("canvas");

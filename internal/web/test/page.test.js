@@ -82,6 +82,7 @@ test("a table goes from upload to plots, downloads and a stored model", async (t
     "Convergence",
     "Residuals",
     "The same from a shell",
+    "Stored model",
   ]);
 
   assert.match(await readoutAt(page, 7.5 / 400), /^d7 · missing/);
