@@ -27,9 +27,19 @@ export async function startFit(task, upload, options) {
   const fields = { ...options, tags: record([tagOf(upload.file)]) };
   const headers = { "Idempotency-Key": randomId() };
   const { wait } = task.show("Fitting", { locks: true });
+  const wasCancelled = () => task.signal.reason === CANCELLED;
+  const submit = () => post("fit", upload, { ...fields, wait: "0" }, undefined, headers);
+  /** @param {unknown} error */
+  function onFailure(error) {
+    if (wasCancelled() && Object(error).status === 429) throw error; // no job was made, so there is none to find
+    wait(error);
+  }
   /** @type {Job} */
-  const job = await retry(() => post("fit", upload, { ...fields, wait: "0" }, undefined, headers), wait);
-  if (task.signal.reason === CANCELLED) return discard(job.id);
+  const job = await retry(submit, onFailure).catch((error) => {
+    if (task.signal.aborted && !wasCancelled()) showProblem(`${upload.file.name} could not be fitted`, error);
+    throw error;
+  });
+  if (wasCancelled()) return discard(job.id);
   change({
     submissions: [...state.submissions, { jobId: job.id, upload, fields, form }],
     running: [job, ...state.running.filter(({ id }) => id !== job.id)],

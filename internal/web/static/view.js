@@ -184,7 +184,7 @@ async function comparisonView({ ids, upload }, signal) {
   const fits = found.flat();
   if (!fits.length) return missing("These models are not here", "They have been deleted, or have expired.");
   const gone = ids.length - fits.length;
-  const note = gone ? ` · ${counted(gone, "model")} of the ${ids.length} is no longer stored` : "";
+  const note = gone ? ` · without ${counted(gone, "model")} no longer stored` : "";
   if (!upload) {
     const text = `The service does not keep your data. Choose the file again to compare ${counted(fits.length, "model")} on it.`;
     return message(
@@ -259,6 +259,7 @@ async function draw() {
   showProgress(loading);
   view.replaceChildren(content);
   announce("");
+  document.title = route.view === "start" ? "hmmd" : `${content.querySelector("h1")?.textContent} · hmmd`;
   if (content === welcome) return;
   view.focus({ preventScroll: true });
   content.scrollIntoView();

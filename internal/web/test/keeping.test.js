@@ -262,6 +262,17 @@ test("a fit that ends out of sight joins the list, and opens with its series", a
   await series(page).waitFor();
 });
 
+test("a fit that is refused out of sight still says so", async (t) => {
+  const { page } = await lab.open(t, { statuses: [422] });
+  await upload(page, "levels.csv", levels);
+  const release = await holdFitReply(page);
+  await Promise.all([page.waitForResponse(/fit\?/), startFit(page, "poisson", 2, 2)]);
+  await page.goBack();
+  await titled(page, "Find the regimes");
+  release();
+  assert.match(await page.getByRole("alert").innerText(), /levels.csv could not be fitted/);
+});
+
 test("a fit says when the service is down, and goes on when it is back", async (t) => {
   const { page, url, stop, restart } = await lab.open(t, { durable: true, expected: OUTAGE });
   await startLongFit(page);
