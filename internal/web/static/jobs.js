@@ -62,14 +62,13 @@ async function discard(id) {
 /** Takes note that a job has ended. @param {Job} job */
 export function noteEnd({ id, result }) {
   const submission = submissionOf(id);
-  change({
-    running: state.running.filter((job) => job.id !== id),
-    submissions: state.submissions.filter((other) => other !== submission),
-    fits:
-      submission && result?.model
-        ? [...state.fits, { ...submission, id: result.model_id, model: result.model }]
-        : state.fits,
-  });
+  change({ running: state.running.filter((job) => job.id !== id) });
+  if (submission && result) {
+    change({
+      submissions: state.submissions.filter((other) => other !== submission),
+      fits: [...state.fits, { ...submission, id: result.model_id }],
+    });
+  }
   void listModels();
 }
 

@@ -19,7 +19,7 @@
  * @property {Record<string, string>} fields the rest of the fit's query
  * @property {Form} form as it was then
  */
-/** One that has succeeded, with its model's id. @typedef {Submission & {id: string, model: Model}} Fit */
+/** One that has succeeded, with its model's id. @typedef {Submission & {id: string}} Fit */
 /** @typedef {Pick<State, "source" | "table" | "settings">} Form */
 
 /** What the form says, by the names of its controls. @typedef {Record<string, string>} Settings */
@@ -33,7 +33,7 @@
  * @property {Table | undefined} table what the service found in that file, if it could read it
  * @property {Settings} settings
  * @property {Fit[]} fits of every file, from the oldest
- * @property {Submission[]} submissions whose jobs have not been seen to end
+ * @property {Submission[]} submissions that have not been seen to succeed
  * @property {Job[]} running the key's jobs that have not ended, whoever started them
  * @property {{models: StoredModel[], cursor?: string, note?: string}} stored what the list shows, or why it is empty
  * @property {{id: string, model: Model} | undefined} opened the model that the chosen file can be given to

@@ -96,10 +96,12 @@ test("Back and Forward restore each view, with its series and its settings", asy
   await page.goBack();
   await titled(page, /2 states/);
   assert.ok(await series(page).isVisible());
+  assert.equal(await page.locator("[name=most]").inputValue(), "2");
   await page.goBack();
   await titled(page, "levels.csv is ready");
   await page.goBack();
   await titled(page, "Find the regimes");
+  assert.ok(await page.getByRole("button", { name: "Fit", exact: true }).isDisabled());
   assert.equal(await page.locator("#view .card").count(), 0);
   await page.goForward();
   await titled(page, "levels.csv is ready");
@@ -110,6 +112,19 @@ test("Back and Forward restore each view, with its series and its settings", asy
   await entries(page).filter({ hasText: "1 state" }).click();
   await titled(page, /1 state/);
   assert.ok(await series(page).isVisible());
+});
+
+test("Back returns to an earlier file, which can be fitted again", async (t) => {
+  const { page } = await lab.open(t);
+  await upload(page, "levels.csv", levels);
+  await page.getByLabel("Transform").selectOption("log");
+  await fitStates(page, 2);
+  await upload(page, "noise.csv", noise);
+  await page.goBack();
+  await series(page).waitFor();
+  assert.equal(await page.locator("#file-name").innerText(), "levels.csv");
+  await fitStates(page, 1);
+  await page.locator("#view").getByText("Fitted to levels.csv · logarithm of level").waitFor();
 });
 
 test("a link opens a model by id or name, and a bad one says so in place of any report", async (t) => {
