@@ -5,5 +5,5 @@ import "embed"
 
 // Files are described in README.md.
 //
-//go:embed nile.csv lambda.fa
+//go:embed nile.csv lambda.fa fedfunds.csv track.csv
 var Files embed.FS

@@ -7,7 +7,7 @@ import { call, send } from "./api.js";
 import { download } from "./dom.js";
 import { startFit } from "./jobs.js";
 import { importModel, isModelFile } from "./manage.js";
-import { chooseFile, chooseStates, chosenUpload, fitFields, setFields, surveyFile, uploadFor } from "./setup.js";
+import { chooseFile, chosenUpload, fitFields, setFields, surveyFile, uploadFor } from "./setup.js";
 import { change, state } from "./state.js";
 import { run } from "./task.js";
 
@@ -53,13 +53,13 @@ export function fitWith(fields, form) {
   return fit();
 }
 
-/** @param {string} name @param {string} fewest @param {string} most */
-export const fitExample = (name, fewest, most) =>
+/** @param {string} name @param {string} query the fields of its fit */
+export const fitExample = (name, query) =>
   run("The example could not be fitted", name, async (task) => {
     task.show("Fetching the example");
     const reply = await call(`examples/${name}`, { signal: task.signal });
     await read(task, new File([await reply.blob()], name));
-    chooseStates(fewest, most);
+    setFields(Object.fromEntries(new URLSearchParams(query)));
     await fitChosen(task);
   });
 

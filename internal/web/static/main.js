@@ -8,8 +8,8 @@ import { state, watch } from "./state.js";
 import "./view.js";
 
 for (const example of document.querySelectorAll("button")) {
-  const { example: name, fewest = "", most = "" } = example.dataset;
-  if (name) example.onclick = () => fitExample(name, fewest, most);
+  const { example: name, fields = "" } = example.dataset;
+  if (name) example.onclick = () => fitExample(name, fields);
 }
 
 onFile(byId("file", HTMLInputElement), takeFile);

@@ -9,7 +9,7 @@ import { record } from "./query.js";
 import { choice, remark, slot } from "./slot.js";
 
 const HEIGHT = 420;
-const LEFT = 68; // the room for the vertical axis, in pixels
+const LEFT = 84; // the room for the vertical axis, in pixels
 const BOTTOM = 44;
 const PADDING = 12;
 const MAX_NAMES = 12; // more would hide the paths
@@ -39,7 +39,7 @@ function tracksOf({ sequences }, { states, starts, sequenceNames }, degrees) {
       previous = x + 360 * laps;
       return { east: previous, north, state: states[starts[sequence] + at], joined };
     });
-    return { name: sequenceNames[sequence], fixes };
+    return { name: sequences.length > 1 ? sequenceNames[sequence] : "", fixes };
   });
 }
 
@@ -204,6 +204,7 @@ async function readPositions(upload, signal) {
 export function mapCard({ model, analysis, upload }) {
   const transform = model.input?.transform;
   if (!analysis || !upload || !transform?.startsWith("movement")) return undefined;
+  if (upload.query.transform === "none") return undefined; // the file holds steps and turns, and no positions
   const degrees = transform === "movement_lon_lat";
   const states = statesOf(model);
   const { box, fill } = slot("The map");
@@ -224,6 +225,6 @@ export function mapCard({ model, analysis, upload }) {
   const { sequenceNames } = analysis;
   const trackMenu = choice("Track", ["All tracks", ...(sequenceNames.length > 1 ? sequenceNames : [])], draw);
   void draw();
-  const note = "Each step has its state’s colour, and a track is named at its end. Drag to zoom in.";
+  const note = "Each step has its state’s colour. Drag to zoom in.";
   return card("Map", note, [box], [trackMenu, button("Whole map", draw)]);
 }

@@ -8,6 +8,7 @@ import { counted, number, score } from "./format.js";
 import { mapCard } from "./map.js";
 import { modelTitle } from "./models.js";
 import { seriesViews } from "./series.js";
+import { attempt } from "./slot.js";
 import { state } from "./state.js";
 import { parameterCards } from "./tables.js";
 import { warningList } from "./warnings.js";
@@ -63,17 +64,22 @@ export function reportView(report, actions) {
     series?.plot,
     warned,
     series?.lists,
-    el("div", { className: "tables" }, parameterCards(report), effectsCard(report)),
-    mapCard(report),
-    forecastCard(report),
+    el(
+      "div",
+      { className: "tables" },
+      attempt("States", () => parameterCards(report)),
+      attempt("Effects", () => effectsCard(report)),
+    ),
+    attempt("Map", () => mapCard(report)),
+    attempt("Forecast", () => forecastCard(report)),
     el(
       "div",
       { className: "cards" },
-      distributionCard(report),
-      diagnostics && dwellCard(model, diagnostics),
-      result && criteriaCard(result),
-      result && restartsCard(result),
-      analysis && residualCard(analysis),
+      attempt("Distributions", () => distributionCard(report)),
+      diagnostics && attempt("Dwell times", () => dwellCard(model, diagnostics)),
+      result && attempt("Number of states", () => criteriaCard(result)),
+      result && attempt("Convergence", () => restartsCard(result)),
+      analysis && attempt("Residuals", () => residualCard(analysis)),
       command && commandCard(command),
     ),
   );

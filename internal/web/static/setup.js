@@ -90,9 +90,6 @@ export function chosenUpload() {
 
 export const fitFields = () => modelFields(choices(state));
 
-/** @param {string} fewest @param {string} most */
-export const chooseStates = (fewest, most) => set({ fewest, most });
-
 /**
  * The chosen file, read for a model. The model's own columns and transform fill in what the user has left alone.
  * @param {Model} model

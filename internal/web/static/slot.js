@@ -1,9 +1,21 @@
 /** @import { Child } from "./dom.js" */
-import { el } from "./dom.js";
+import { card, el } from "./dom.js";
 import { sentence } from "./format.js";
 
 /** @param {string} text */
 export const remark = (text) => el("p", { className: "muted" }, text);
+
+/** @param {unknown} error */
+const causeOf = (error) => sentence(error instanceof Error ? error.message : String(error));
+
+/** Makes a card, or one that says why it could not be made. @param {string} title @param {() => Child} make */
+export function attempt(title, make) {
+  try {
+    return make();
+  } catch (error) {
+    return card(title, `This could not be shown. ${causeOf(error)}`, []);
+  }
+}
 
 /**
  * A part of a card that is filled when its content is ready, so that the report never waits for it or fails with it.
@@ -30,9 +42,8 @@ export function slot(subject) {
     try {
       content = await make(signal);
     } catch (error) {
-      const cause = sentence(error instanceof Error ? error.message : String(error));
       const retry = el("button", { type: "button", onclick: () => fill(make) }, "Try again");
-      content = [el("p", { role: "status" }, `${subject} could not be shown. ${cause}`), retry];
+      content = [el("p", { role: "status" }, `${subject} could not be shown. ${causeOf(error)}`), retry];
     }
     if (signal.aborted) return;
     box.replaceChildren(...content.flatMap((child) => child || []));

@@ -306,3 +306,31 @@ test("a card that fails or is slow leaves the rest of the report", { skip: inFir
   await press(page, "Try again");
   await page.getByText("850.8 ± 124.4").waitFor();
 });
+
+test("a card that cannot be drawn says so", async (t) => {
+  const tab = await lab.open(t);
+  const { result } = await post(`${tab.url}fit?n_hidden_states=2&emission_type=gaussian`, example("nile.csv"));
+  await tab.page.evaluate(() => {
+    Response.prototype.json = async function () {
+      return JSON.parse(await this.text(), (key, value) => (key === "restarts" ? undefined : value));
+    };
+  });
+  await tab.page.evaluate((id) => (location.hash = id), result.model_id);
+  await card(tab.page, "Convergence").getByText("This could not be shown").waitFor();
+  await tab.page.getByText("850.8 ± 124.4").waitFor();
+});
+
+test("the examples of a regression and of tracks reach their reports in one click", async (t) => {
+  const { page } = await lab.open(t);
+  await page.getByRole("button", { name: "The federal funds rate" }).click();
+  await card(page, "Coefficients").waitFor();
+  const { previous } = await rowsOf(card(page, "Coefficients"));
+  assertClose(previous.flatMap(numbersIn), [0.76, 0.69, 0.83, 1.06, 1.02, 1.1], 0.01);
+
+  await page.locator("#home").click();
+  await page.getByRole("button", { name: "Animal tracks" }).click();
+  await card(page, "Map").waitFor();
+  await settled(page);
+  assert.match((await rowsOf(card(page, "States")))["Mean ± SD"].join(), /^0\.036.*\nmean .*,0\.59/);
+  for (const name of ["Map", "Effects"]) assert.ok((await pixelsOf(card(page, name), ORANGE)).count > 100, name);
+});
