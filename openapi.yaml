@@ -4,27 +4,41 @@ info:
   version: 0.1.0
   summary: Fits, selects and checks hidden Markov models, and scores, decodes, filters, forecasts and samples with them.
   description: |
-    States, sequences, rows and columns count from 0. Logarithms are natural. An unknown field or
-    query parameter is an error. A body with no content type, or with curl's default, is read as JSON.
-    Every reply carries an `X-Request-Id` header, which the server's log repeats.
-    The reply to a call on a stored model has that model's id in `X-Model-Id`, so a caller by name knows which version answered.
-    A body may have `Content-Encoding: gzip`. A 429 or a 503 carries `Retry-After`.
-    HEAD works wherever GET does.
+    A hidden Markov model explains a sequence of observations by a hidden state that changes now and then. `POST /fit` fits a model
+    and stores it. The calls under `/models/{id}` then apply it to data, and `{id}` is the model's id or its name.
+
+    **To try the API, start with `POST /fit`.** Its first example stores a model named `nile`, which later examples use.
+    Every example runs as it is given, if you work from top to bottom.
+
+    These rules hold for every call:
+
+    - States, sequences, rows and columns count from 0, and logarithms are natural.
+    - An unknown field or query parameter is an error.
+    - A body with no content type, or with curl's default, is read as JSON. A body may have `Content-Encoding: gzip`.
+    - Every reply has an `X-Request-Id` header, which the server's log repeats. The reply to a call on a stored model has that model's id
+      in `X-Model-Id`, which tells a caller who gave a name which version answered.
+    - A 429 or a 503 has `Retry-After`, and HEAD works wherever GET does.
 security:
   - bearer: []
   - {} # a service that was started without keys
 tags:
-  - name: jobs
-  - name: models
-  - name: files
-  - name: operations
+  - {name: jobs, description: "Fit a model, and follow the job that fits it."}
+  - {name: models, description: "Store models, and apply them to data."}
+  - {name: files, description: "See how a CSV or FASTA file is read."}
+  - {name: operations, description: "Monitor the service."}
+# An example's `x-parameters` are the path and query parameters that go with its body, and an operation's are for a call that has none.
+# /docs fills them in. Examples share their data through YAML anchors.
 paths:
   /fit:
     post:
       operationId: fit
       tags: [jobs]
-      summary: Fit a model
-      description: Validates the request, makes a job and waits for it. The job goes on if the caller leaves.
+      summary: Fit a model; its id is result.model_id in the reply
+      description: |
+        Checks the request, starts a job and waits for it. The job goes on if the caller leaves.
+
+        The reply is the job, so its `id` is for the calls under `/jobs`. The calls under `/models` take **`result.model_id`**, or the
+        `name` that the request gave. A 202 has no `result` yet: poll `GET /jobs/{id}` for it.
       parameters:
         - name: wait
           in: query
@@ -32,7 +46,7 @@ paths:
           schema: {type: number, format: double, minimum: 0, maximum: 3600, default: 20}
         - name: Idempotency-Key
           in: header
-          description: Makes a retry safe. The same key and request give the same job for as long as it is kept; another request is a 422.
+          description: Any text of your own that makes a retry safe. Sending the same key and request again returns the first job, for as long as that is kept. The same key with another request is refused with a 422.
           schema: {type: string, maxLength: 255}
         - $ref: "#/components/parameters/Fields"
       requestBody:
@@ -40,12 +54,112 @@ paths:
         content:
           application/json:
             schema: {$ref: "#/components/schemas/FitRequest"}
+            examples:
+              nile:
+                summary: Two states in the flow of the Nile
+                description: The yearly flow at Aswan from 1871 to 1970, which drops after 1898. The model is stored as `nile`, and most of the examples below use it.
+                value:
+                  name: nile
+                  emission_type: gaussian
+                  n_hidden_states: 2
+                  state_names: [low, high]
+                  observations: &flows [1120, 1160, 963, 1210, 1160, 1160, 813, 1230, 1370, 1140, 995, 935, 1110, 994, 1020, 960, 1180, 799, 958,
+                    1140, 1100, 1210, 1150, 1250, 1260, 1220, 1030, 1100, 774, 840, 874, 694, 940, 833, 701, 916, 692, 1020, 1050,
+                    969, 831, 726, 456, 824, 702, 1120, 1100, 832, 764, 821, 768, 845, 864, 862, 698, 845, 744, 796, 1040, 759,
+                    781, 865, 845, 944, 984, 897, 822, 1010, 771, 676, 649, 846, 812, 742, 801, 1040, 860, 874, 848, 890, 744,
+                    749, 838, 1050, 918, 986, 797, 923, 975, 815, 1020, 906, 901, 1170, 912, 746, 919, 718, 714, 740]
+              selection:
+                summary: Let BIC choose the number of states, and add standard errors
+                description: In the reply, `result.selection` compares the numbers of states, and `result.uncertainty` has the standard errors.
+                value:
+                  emission_type: gaussian
+                  state_range: {min: 1, max: 3}
+                  include: [uncertainty]
+                  observations: *flows
+              symbols:
+                summary: Symbols in two sequences, with some known states
+                description: A `null` marks a missing observation, or an unknown state.
+                value:
+                  emission_type: discrete
+                  state_names: [dry, wet]
+                  sequences:
+                    - [sun, sun, cloud, sun, rain, rain, cloud, rain]
+                    - [rain, cloud, rain, null, sun, sun, cloud, sun]
+                  labels:
+                    - [dry, dry, null, null, wet, wet, null, null]
+                    - null
+              covariates:
+                summary: Counts whose changes of state depend on a covariate
+                description: Simulated daily counts in a trap. The model is stored as `insects`, for an example of `/effects`.
+                value:
+                  name: insects
+                  emission_type: poisson
+                  n_hidden_states: 2
+                  state_names: [resting, swarming]
+                  transition_covariates: [temperature]
+                  include: [uncertainty]
+                  observations: [3, 3, 1, 8, 14, 1, 8, 5, 12, 10, 9, 1, 4, 0, 4, 1, 4, 1, 4, 1, 3, 1, 2, 3, 2, 3, 2, 3, 0, 1, 5, 5, 10, 10, 12,
+                    10, 1, 1, 1, 3, 1, 1, 11, 10, 2, 0, 1, 1, 1, 0, 0, 1, 5, 11, 10, 7, 7, 11, 9, 3]
+                  covariates:
+                    temperature: [13, 14, 16, 19, 21, 20, 24, 21, 22, 20, 20, 20, 12, 15, 14, 10, 10, 10, 10, 8, 10, 7, 7, 13, 11, 10, 16, 16,
+                      20, 22, 19, 21, 21, 23, 22, 20, 18, 12, 14, 14, 12, 9, 10, 7, 10, 5, 7, 9, 11, 8, 12, 12, 16, 17, 18, 19, 23,
+                      19, 22, 17]
           text/csv:
             schema: {$ref: "#/components/schemas/CSV"}
+            examples:
+              table:
+                summary: A table, with the options in the query
+                description: The flow of the Nile from 1887 to 1910. Beside a file, the other fields go in the query, which is the parameter `fields`.
+                x-parameters: {fields: {name: nile-table, emission_type: gaussian, n_hidden_states: "2", columns: flow, index: year, include: segments}}
+                value: &csv |
+                  year,flow
+                  1887,1180
+                  1888,799
+                  1889,958
+                  1890,1140
+                  1891,1100
+                  1892,1210
+                  1893,1150
+                  1894,1250
+                  1895,1260
+                  1896,1220
+                  1897,1030
+                  1898,1100
+                  1899,774
+                  1900,840
+                  1901,874
+                  1902,694
+                  1903,940
+                  1904,833
+                  1905,701
+                  1906,916
+                  1907,692
+                  1908,1020
+                  1909,1050
+                  1910,969
           text/tab-separated-values:
             schema: {$ref: "#/components/schemas/CSV"}
+            examples:
+              table:
+                summary: The same table with tabs
+                x-parameters: {fields: {emission_type: gaussian, n_hidden_states: "2"}}
+                value: &tsv "year\tflow\n1887\t1180\n1888\t799\n1889\t958\n1890\t1140\n1891\t1100\n1892\t1210\n1893\t1150\n1894\t1250\n\
+                  1895\t1260\n1896\t1220\n1897\t1030\n1898\t1100\n1899\t774\n1900\t840\n1901\t874\n1902\t694\n1903\t940\n\
+                  1904\t833\n1905\t701\n1906\t916\n1907\t692\n1908\t1020\n1909\t1050\n1910\t969\n"
           text/x-fasta:
             schema: {$ref: "#/components/schemas/FASTA"}
+            examples:
+              dna:
+                summary: Two states in the bases of a genome
+                description: The model is stored as `dna`, and the FASTA examples below use it.
+                x-parameters: {fields: {name: dna, emission_type: discrete, n_hidden_states: "2"}}
+                value: &fasta |
+                  >gc_rich bases 10501 to 10640 of phage lambda
+                  GCTGATGACAGTATCAGAAGGGATCGCAGGAGGAGTCCGGTATGGCTGAACCGGTAGGCGATCTGGTCGT
+                  TGATTTGAGTCTGGATGCGGCCAGATTTGACGAGCAGATGGCCAGAGTCAGGCGTCATTTTTCTGGTACG
+                  >at_rich bases 23101 to 23240 of phage lambda
+                  TAACCGTCCTTTAAAAAAGTCGTTTCTGCAAGCTTGGCTGTATAGTCAACTAACTCTTCTGTCGAAGTGA
+                  TATTTTTAGGCTTATCTACCAGTTTTAGACGCTCTTTAATATCTTCAGGAATTATTTTATTGTCATATTG
           application/x-npy:
             schema: {$ref: "#/components/schemas/NPY"}
           multipart/form-data:
@@ -130,9 +244,9 @@ paths:
       tags: [jobs]
       summary: Follow a job as server-sent events
       description: |
-        Each event's data is one line of JSON. A `progress` event is a `Job`, sent at once, then on a change
-        (about five a second at most) or after 15 seconds without one. The last event is `end`, the ended `Job`
-        without its `result`, or else `problem`, a `Problem`: after a 503 there, reconnect.
+        Each event's data is one line of JSON. A `progress` event holds the `Job`. One is sent at once, and another whenever the job
+        changes (about five a second at most) or 15 seconds have passed. The last event is `end`, which holds the ended `Job` without
+        its `result`, or else `problem`, which holds a `Problem`. If that problem's status is 503, the service is stopping: connect again.
       responses:
         "200":
           description: The events, until the job ends or the service stops.
@@ -150,6 +264,32 @@ paths:
         content:
           application/json:
             schema: {$ref: "#/components/schemas/Model"}
+            examples:
+              trend:
+                summary: A steady fall in the flow of the Nile
+                description: One state, whose mean falls by 2.7 a year. It is stored as `nile-trend`, for the examples of `/effects` and `/compare`.
+                value:
+                  name: nile-trend
+                  emission_type: gaussian
+                  start: [1]
+                  transition: [[1]]
+                  emission: {covariance_type: diagonal, means: [[919]], covariances: [[22200]]}
+                  emission_covariates:
+                    terms: [year]
+                    variables: [{name: year, typical: 1920.5, min: 1871, max: 1970}]
+                    slopes: [[[-2.7]]]
+              symbols:
+                summary: Two states that emit the bases of DNA
+                description: It is stored as `gc-content`, for the FASTA example of `/compare`.
+                value:
+                  name: gc-content
+                  emission_type: discrete
+                  state_names: [at_rich, gc_rich]
+                  start: [0.5, 0.5]
+                  transition: [[0.99, 0.01], [0.01, 0.99]]
+                  emission:
+                    symbols: [A, C, G, T]
+                    probabilities: [[0.3, 0.2, 0.2, 0.3], [0.2, 0.3, 0.3, 0.2]]
       responses:
         "201":
           description: The model as stored.
@@ -196,12 +336,17 @@ paths:
       operationId: renameModel
       tags: [models]
       summary: Change one model's name or tags
-      description: With another name, the model becomes the newest version of that. Other versions of its old name stay as they are.
+      description: A renamed model becomes the newest version of its new name. Other versions of its old name stay as they are.
       requestBody:
         required: true
         content:
           application/json:
             schema: {$ref: "#/components/schemas/RenameRequest"}
+            examples:
+              tags:
+                summary: Tag a model
+                description: To rename the model, send a `name`.
+                value: {tags: [rivers, yearly]}
       responses:
         "200":
           description: The model as a list shows it.
@@ -213,7 +358,10 @@ paths:
       operationId: deleteModel
       tags: [models]
       summary: Delete a model
-      description: By name, it deletes the newest version, and the name then means the one before.
+      description: |
+        Given a name, this deletes the newest version, and the name then means the version before it.
+        The example deletes `nile-updated`, which the example of `/update` stores.
+      x-parameters: {id: nile-updated}
       responses:
         "204":
           description: The model is gone.
@@ -225,7 +373,10 @@ paths:
       operationId: deleteVersions
       tags: [models]
       summary: Delete all the versions of a name
-      description: An id stands for its model's name. A model that has none is deleted alone.
+      description: |
+        Given an id, this deletes every version of that model's name, or just the model if it has no name.
+        The example deletes `nile-trend`, which the first example of `POST /models` stores, so try it last.
+      x-parameters: {id: nile-trend}
       responses:
         "204":
           description: The models are gone.
@@ -244,19 +395,46 @@ paths:
         content:
           application/json:
             schema: {$ref: "#/components/schemas/ScoreRequest"}
+            examples:
+              total:
+                summary: The log-likelihood of twelve years
+                value:
+                  observations: &recent [1150, 1250, 1260, 1220, 1030, 1100, 774, 840, 874, 694, 940, 833]
+              anomalies:
+                summary: Find the surprising rows
+                description: The third row has a tiny tail probability. The fifth is missing.
+                value:
+                  include: [tail_probabilities]
+                  observations: [840, 874, 150, 940, null, 701]
           text/csv:
             schema: {$ref: "#/components/schemas/CSV"}
+            examples:
+              table:
+                summary: The log-density of each row, as CSV
+                x-parameters: {fields: {include: log_densities, format: csv}}
+                value: *csv
           text/tab-separated-values:
             schema: {$ref: "#/components/schemas/CSV"}
+            examples:
+              table:
+                summary: The same table with tabs
+                x-parameters: {fields: {include: log_densities, format: csv}}
+                value: *tsv
           text/x-fasta:
             schema: {$ref: "#/components/schemas/FASTA"}
+            examples:
+              dna:
+                summary: The log-likelihood of each record
+                description: It needs `dna`, which the FASTA example of `POST /fit` stores.
+                x-parameters: {id: dna}
+                value: *fasta
           application/x-npy:
             schema: {$ref: "#/components/schemas/NPY"}
           multipart/form-data:
             schema: {$ref: "#/components/schemas/ArrayForm"}
       responses:
         "200":
-          description: The total, and each sequence's share.
+          description: The total log-likelihood, and that of each sequence.
           headers:
             X-Warning: {$ref: "#/components/headers/Warning"}
           content:
@@ -274,7 +452,7 @@ paths:
       operationId: decode
       tags: [models]
       summary: Find the hidden states of sequences
-      description: A sequence of probability zero is refused with a 422 that names the position.
+      description: A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
       parameters:
         - $ref: "#/components/parameters/Fields"
       requestBody:
@@ -282,12 +460,45 @@ paths:
         content:
           application/json:
             schema: {$ref: "#/components/schemas/DecodeRequest"}
+            examples:
+              segments:
+                summary: The most probable path, and its segments
+                value:
+                  include: [segments]
+                  observations: *recent
+              probabilities:
+                summary: The probability of each state at each row
+                value:
+                  algorithm: posterior
+                  include: [probabilities]
+                  observations: *recent
+              change_points:
+                summary: When the state changed, with an interval
+                value:
+                  include: [change_points]
+                  observations: *flows
           text/csv:
             schema: {$ref: "#/components/schemas/CSV"}
+            examples:
+              table:
+                summary: The state of each year, as CSV
+                x-parameters: {fields: {index: year, format: csv}}
+                value: *csv
           text/tab-separated-values:
             schema: {$ref: "#/components/schemas/CSV"}
+            examples:
+              table:
+                summary: The same table with tabs
+                x-parameters: {fields: {index: year, format: csv}}
+                value: *tsv
           text/x-fasta:
             schema: {$ref: "#/components/schemas/FASTA"}
+            examples:
+              dna:
+                summary: The segments of each record, as BED
+                description: It needs `dna`, which the FASTA example of `POST /fit` stores.
+                x-parameters: {id: dna, fields: {format: bed}}
+                value: *fasta
           application/x-npy:
             schema: {$ref: "#/components/schemas/NPY"}
           multipart/form-data:
@@ -320,7 +531,7 @@ paths:
       operationId: filter
       tags: [models]
       summary: Track the state from the rows so far
-      description: A sequence of probability zero is refused with a 422 that names the position.
+      description: A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
       parameters:
         - $ref: "#/components/parameters/Fields"
       requestBody:
@@ -328,19 +539,41 @@ paths:
         content:
           application/json:
             schema: {$ref: "#/components/schemas/FilterRequest"}
+            examples:
+              stream:
+                summary: The first chunk of a stream
+                description: To go on, send the next rows together with the `continuation` from the reply.
+                value:
+                  observations: *recent
           text/csv:
             schema: {$ref: "#/components/schemas/CSV"}
+            examples:
+              table:
+                summary: The state probabilities year by year, as CSV
+                x-parameters: {fields: {index: year, format: csv}}
+                value: *csv
           text/tab-separated-values:
             schema: {$ref: "#/components/schemas/CSV"}
+            examples:
+              table:
+                summary: The same table with tabs
+                x-parameters: {fields: {index: year, format: csv}}
+                value: *tsv
           text/x-fasta:
             schema: {$ref: "#/components/schemas/FASTA"}
+            examples:
+              dna:
+                summary: The state probabilities base by base
+                description: It needs `dna`, which the FASTA example of `POST /fit` stores.
+                x-parameters: {id: dna}
+                value: *fasta
           application/x-npy:
             schema: {$ref: "#/components/schemas/NPY"}
           multipart/form-data:
             schema: {$ref: "#/components/schemas/ArrayForm"}
       responses:
         "200":
-          description: Each sequence's filtered probabilities, and its continuation.
+          description: For each sequence, the probability of each state at each row, and a `continuation` to send with its next rows.
           headers:
             X-Warning: {$ref: "#/components/headers/Warning"}
           content:
@@ -358,7 +591,7 @@ paths:
       operationId: forecast
       tags: [models]
       summary: Predict states and observations after the last row
-      description: A sequence of probability zero is refused with a 422 that names the position.
+      description: A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
       parameters:
         - $ref: "#/components/parameters/Fields"
       requestBody:
@@ -366,12 +599,41 @@ paths:
         content:
           application/json:
             schema: {$ref: "#/components/schemas/ForecastRequest"}
+            examples:
+              ahead:
+                summary: The next three years
+                value:
+                  horizon: 3
+                  observations: *recent
+              quantiles:
+                summary: An 80% band that includes the errors of the parameters
+                value:
+                  horizon: 3
+                  quantiles: [0.1, 0.5, 0.9]
+                  include: [uncertainty]
+                  observations: *flows
           text/csv:
             schema: {$ref: "#/components/schemas/CSV"}
+            examples:
+              table:
+                summary: The three years after the table ends
+                x-parameters: {fields: {horizon: "3", index: year}}
+                value: *csv
           text/tab-separated-values:
             schema: {$ref: "#/components/schemas/CSV"}
+            examples:
+              table:
+                summary: The same table with tabs
+                x-parameters: {fields: {horizon: "3", index: year}}
+                value: *tsv
           text/x-fasta:
             schema: {$ref: "#/components/schemas/FASTA"}
+            examples:
+              dna:
+                summary: The next base of each record
+                description: It needs `dna`, which the FASTA example of `POST /fit` stores.
+                x-parameters: {id: dna, fields: {horizon: "1"}}
+                value: *fasta
           application/x-npy:
             schema: {$ref: "#/components/schemas/NPY"}
           multipart/form-data:
@@ -399,6 +661,13 @@ paths:
         content:
           application/json:
             schema: {$ref: "#/components/schemas/SampleRequest"}
+            examples:
+              one:
+                summary: One sequence of ten rows
+                value: {length: 10, seed: 1}
+              several:
+                summary: Two sequences, as CSV
+                value: {lengths: [5, 8], format: csv}
       responses:
         "200":
           description: The sequences and their hidden states.
@@ -417,7 +686,7 @@ paths:
       operationId: diagnose
       tags: [models]
       summary: Check how well a model describes sequences
-      description: A sequence of probability zero is refused with a 422 that names the position.
+      description: A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
       parameters:
         - $ref: "#/components/parameters/Fields"
       requestBody:
@@ -425,12 +694,33 @@ paths:
         content:
           application/json:
             schema: {$ref: "#/components/schemas/DiagnoseRequest"}
+            examples:
+              checks:
+                summary: Check a model on the data that it was fitted to
+                value:
+                  observations: *flows
           text/csv:
             schema: {$ref: "#/components/schemas/CSV"}
+            examples:
+              table:
+                summary: Check a model on a table, and list the residuals
+                x-parameters: {fields: {include: pseudo_residuals}}
+                value: *csv
           text/tab-separated-values:
             schema: {$ref: "#/components/schemas/CSV"}
+            examples:
+              table:
+                summary: The same table with tabs
+                x-parameters: {fields: {include: pseudo_residuals}}
+                value: *tsv
           text/x-fasta:
             schema: {$ref: "#/components/schemas/FASTA"}
+            examples:
+              dna:
+                summary: Check a model on its own records
+                description: It needs `dna`, which the FASTA example of `POST /fit` stores.
+                x-parameters: {id: dna}
+                value: *fasta
           application/x-npy:
             schema: {$ref: "#/components/schemas/NPY"}
           multipart/form-data:
@@ -449,7 +739,7 @@ paths:
       operationId: getUncertainty
       tags: [models]
       summary: Give standard errors and intervals, from the observed information
-      description: Send the data that the model was fitted to. A model that is not at a maximum of its likelihood draws the warning `not_at_maximum`.
+      description: Send the data that the model was fitted to. The errors come from the curvature of the likelihood at its maximum, so the reply has the warning `not_at_maximum` if the model is not at one.
       parameters:
         - $ref: "#/components/parameters/Fields"
       requestBody:
@@ -457,12 +747,36 @@ paths:
         content:
           application/json:
             schema: {$ref: "#/components/schemas/UncertaintyRequest"}
+            examples:
+              intervals:
+                summary: 90% intervals for each parameter
+                value:
+                  confidence: 0.9
+                  observations: *flows
           text/csv:
             schema: {$ref: "#/components/schemas/CSV"}
+            examples:
+              table:
+                summary: Intervals from the table that a model was fitted to
+                description: It needs `nile-table`, which the CSV example of `POST /fit` stores.
+                x-parameters: {id: nile-table}
+                value: *csv
           text/tab-separated-values:
             schema: {$ref: "#/components/schemas/CSV"}
+            examples:
+              table:
+                summary: The same table with tabs
+                description: It needs `nile-table`, which the CSV example of `POST /fit` stores.
+                x-parameters: {id: nile-table}
+                value: *tsv
           text/x-fasta:
             schema: {$ref: "#/components/schemas/FASTA"}
+            examples:
+              dna:
+                summary: Intervals from the records that a model was fitted to
+                description: It needs `dna`, which the FASTA example of `POST /fit` stores.
+                x-parameters: {id: dna}
+                value: *fasta
           application/x-npy:
             schema: {$ref: "#/components/schemas/NPY"}
           multipart/form-data:
@@ -482,8 +796,9 @@ paths:
       tags: [models]
       summary: Make a new model from this one and a batch of new data
       description: |
-        One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
-        The new model keeps its name only if it is that name's newest version; otherwise the call fails with 409 `model_superseded`.
+        Adjusts the parameters to the new data by one step of online EM, which needs none of the earlier data, and stores the result as a
+        new model. The old model does not change. It must have `evidence`, as every fitted model has.
+        The new model can keep the old one's name only if that is the name's newest version; otherwise the call fails with 409 `model_superseded`.
       parameters:
         - $ref: "#/components/parameters/Fields"
       requestBody:
@@ -491,12 +806,36 @@ paths:
         content:
           application/json:
             schema: {$ref: "#/components/schemas/UpdateRequest"}
+            examples:
+              batch:
+                summary: Learn from five more rows, and keep the old model
+                description: The rows are made up. Without `name`, the new model would become the newest version of `nile`.
+                value:
+                  name: nile-updated
+                  forgetting: 0.1
+                  observations: [820, 905, 760, 880, 1010]
           text/csv:
             schema: {$ref: "#/components/schemas/CSV"}
+            examples:
+              table:
+                summary: Learn from a table
+                x-parameters: {fields: {name: nile-updated}}
+                value: *csv
           text/tab-separated-values:
             schema: {$ref: "#/components/schemas/CSV"}
+            examples:
+              table:
+                summary: The same table with tabs
+                x-parameters: {fields: {name: nile-updated}}
+                value: *tsv
           text/x-fasta:
             schema: {$ref: "#/components/schemas/FASTA"}
+            examples:
+              dna:
+                summary: Learn from more records
+                description: It needs `dna`, which the FASTA example of `POST /fit` stores.
+                x-parameters: {id: dna, fields: {name: dna-updated}}
+                value: *fasta
           application/x-npy:
             schema: {$ref: "#/components/schemas/NPY"}
           multipart/form-data:
@@ -557,6 +896,17 @@ paths:
         content:
           application/json:
             schema: {$ref: "#/components/schemas/EffectsRequest"}
+            examples:
+              means:
+                summary: The mean flow in three years
+                description: It needs `nile-trend`, which the first example of `POST /models` stores.
+                x-parameters: {id: nile-trend}
+                value: {covariate: year, values: [1880, 1920, 1960]}
+              transitions:
+                summary: Transitions along a range of temperatures, with intervals
+                description: It needs `insects`, which the example of `POST /fit` with a covariate stores.
+                x-parameters: {id: insects}
+                value: {covariate: temperature, n_points: 5, include: [uncertainty]}
       responses:
         "200":
           description: An entry for each point of the grid.
@@ -584,7 +934,7 @@ paths:
       summary: Rank models, and classify sequences
       description: |
         Every model is scored on the same cells, which are those that all can score. Models whose columns or transforms differ are
-        refused as `incomparable_models`, and so is a density beside a probability.
+        refused as `incomparable_models`. So is a continuous family beside one of counts or symbols, since a density cannot be compared with a probability.
       parameters:
         - $ref: "#/components/parameters/Fields"
       requestBody:
@@ -592,12 +942,42 @@ paths:
         content:
           application/json:
             schema: {$ref: "#/components/schemas/CompareRequest"}
+            examples:
+              rank:
+                summary: Did the Nile drop at once, or fall steadily?
+                description: It needs the models that the first examples of `POST /fit` and `POST /models` store.
+                value:
+                  models: [nile, nile-trend]
+                  observations: *flows
+                  covariates:
+                    year: [1871, 1872, 1873, 1874, 1875, 1876, 1877, 1878, 1879, 1880, 1881, 1882, 1883, 1884, 1885, 1886, 1887, 1888,
+                      1889, 1890, 1891, 1892, 1893, 1894, 1895, 1896, 1897, 1898, 1899, 1900, 1901, 1902, 1903, 1904, 1905, 1906,
+                      1907, 1908, 1909, 1910, 1911, 1912, 1913, 1914, 1915, 1916, 1917, 1918, 1919, 1920, 1921, 1922, 1923, 1924,
+                      1925, 1926, 1927, 1928, 1929, 1930, 1931, 1932, 1933, 1934, 1935, 1936, 1937, 1938, 1939, 1940, 1941, 1942,
+                      1943, 1944, 1945, 1946, 1947, 1948, 1949, 1950, 1951, 1952, 1953, 1954, 1955, 1956, 1957, 1958, 1959, 1960,
+                      1961, 1962, 1963, 1964, 1965, 1966, 1967, 1968, 1969, 1970]
           text/csv:
             schema: {$ref: "#/components/schemas/CSV"}
+            examples:
+              table:
+                summary: Rank two models on a table
+                x-parameters: {fields: {models: "nile,nile-trend"}}
+                value: *csv
           text/tab-separated-values:
             schema: {$ref: "#/components/schemas/CSV"}
+            examples:
+              table:
+                summary: The same table with tabs
+                x-parameters: {fields: {models: "nile,nile-trend"}}
+                value: *tsv
           text/x-fasta:
             schema: {$ref: "#/components/schemas/FASTA"}
+            examples:
+              dna:
+                summary: The likelier model for each record
+                description: It needs `dna` from the FASTA example of `POST /fit`, and `gc-content` from `POST /models`.
+                x-parameters: {fields: {models: "dna,gc-content", format: csv}}
+                value: *fasta
           application/x-npy:
             schema: {$ref: "#/components/schemas/NPY"}
           multipart/form-data:
@@ -626,10 +1006,22 @@ paths:
         content:
           text/csv:
             schema: {$ref: "#/components/schemas/CSV"}
+            examples:
+              table:
+                summary: The columns of a table, and a suggested fit
+                value: *csv
           text/tab-separated-values:
             schema: {$ref: "#/components/schemas/CSV"}
+            examples:
+              table:
+                summary: The same table with tabs
+                value: *tsv
           text/x-fasta:
             schema: {$ref: "#/components/schemas/FASTA"}
+            examples:
+              dna:
+                summary: The records of a FASTA file
+                value: *fasta
       responses:
         "200":
           description: What the file holds.
@@ -687,19 +1079,22 @@ components:
       name: id
       in: path
       required: true
+      description: A job's id, which is `id` in the reply to `POST /fit`.
       schema: {type: string, format: uuid}
     Reference:
       name: id
       in: path
       required: true
-      description: A model's id, or a percent-encoded name, which means the newest model of that name. In Go, a `uuid.UUID` or a string.
+      description: A model's id, which is `result.model_id` in the reply to a fit, or a percent-encoded name, which means the newest model of that name. In Go, a `uuid.UUID` or a string.
+      example: nile
       schema: {type: string, x-go-type: any}
     Fields:
       name: fields
       in: query
       description: |
-        Only with a CSV, FASTA or `.npy` body: the other fields of the JSON request and those of `FileOptions`,
-        each a query parameter of its own name. A list is one CSV record, and an object is JSON text.
+        Leave this empty beside a JSON body. A CSV, FASTA or `.npy` body holds only the data, so the request's other fields, and those of
+        `FileOptions`, go in the query, each as a parameter of its own name. Write a list as one CSV record, and an object as JSON.
+      example: {}
       style: form
       explode: true
       schema: {type: object, additionalProperties: {type: string}}
@@ -715,7 +1110,7 @@ components:
       schema: {type: string}
   headers:
     Warning:
-      description: With CSV or BED, one for the code of each warning.
+      description: A reply in CSV or BED has no place for warnings, so it has this header once for each, holding the warning's code.
       schema: {type: string}
   responses:
     Text:
@@ -734,7 +1129,7 @@ components:
       description: |
         One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
         a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
-        or row, and is marginalised out. A multinomial row is whole or missing. A mixed row has numbers and symbols side by side.
+        or row: the chain takes its step there, but nothing is observed. A multinomial row must have all of its counts or none. A mixed row has numbers and symbols side by side.
       anyOf:
         - {type: string, minLength: 1}
         - type: array
@@ -753,7 +1148,7 @@ components:
       type: string
       format: binary
     ArrayForm:
-      description: An array with fields of any size beside it. The parts come in this order.
+      description: A `.npy` array together with the rest of a request, for when that does not fit in the query. The parts must come in this order.
       type: object
       additionalProperties: false
       required: [observations]
@@ -766,10 +1161,10 @@ components:
       type: object
       additionalProperties: false
       properties:
-        lengths: {type: array, items: {type: integer, minimum: 1}, description: "Of the sequences, which lie end to end. By default there is one."}
-        names: {type: array, items: {$ref: "#/components/schemas/SequenceName"}, description: "Of the sequences."}
-        columns: {type: array, items: {type: string}, description: "Their names, which a fitted model remembers. Later they must be the model's, in its order."}
-        symbols: {type: array, items: {type: array, items: {type: string}}, description: "For each column, the texts whose positions its cells are, or an empty list if the cells are the values."}
+        lengths: {type: array, items: {type: integer, minimum: 1}, description: "The number of rows in each sequence, which lie end to end in the array. By default the array is one sequence."}
+        names: {type: array, items: {$ref: "#/components/schemas/SequenceName"}, description: "A name for each sequence."}
+        columns: {type: array, items: {type: string}, description: "A name for each column, which a fitted model remembers. In a call on a model they must be the model's own, in its order."}
+        symbols: {type: array, items: {type: array, items: {type: string}}, description: "A list for each column. If it is not empty, the column's cells are positions in that list, and stand for its texts."}
     CSV:
       description: A table with commas, semicolons, tabs, bars or spaces between its cells, or one line of values. See `FileOptions`.
       type: string
@@ -788,10 +1183,10 @@ components:
         group: {type: string, description: "The column whose values group the rows into sequences."}
         labels: {type: string, description: "The column of known states, which is never data. A value with a comma, or in brackets, is instead the list of `Labels`."}
         missing: {type: array, items: {type: string}, description: "Further marks of a missing cell. A number matches by value."}
-        order: {type: string, description: "`time`, the default, puts each sequence's rows in time order. `file` takes them as they lie, as one series with no holes unless `group` or `time_step` says otherwise."}
-        time_step: {type: string, description: "The time from one row to the next, for finding holes: a duration (`30s`, `5min`, `1h`, `1d`, `1w`, `1mo`, `1q`, `1y`), a number for times that are numbers, or `none`. With a step, weekends and closed hours are holes too."}
+        order: {type: string, description: "`time`, the default, puts each sequence's rows in time order. `file` keeps the file's order, and reads the rows as one series with no gaps in time unless `group` or `time_step` says otherwise."}
+        time_step: {type: string, description: "The time from one row to the next, by which skipped times are found and read as missing rows: a duration (`30s`, `5min`, `1h`, `1d`, `1w`, `1mo`, `1q`, `1y`), a number for times that are numbers, or `none`. With a step, weekends and closed hours count as skipped too."}
         date_order: {type: string, description: "`dmy`, `mdy` or `ymd`, for dates such as 01/02/03. By default the whole column settles it."}
-        blank_lines: {type: string, description: "`separate` has empty lines part the sequences."}
+        blank_lines: {type: string, description: "With the value `separate`, an empty line ends one sequence and begins the next."}
         delimiter: {type: string, description: "`comma`, `semicolon`, `tab`, `bar`, `space` or the character itself; `none` for one column."}
         decimal: {type: string, description: "`point`, `comma` or the character itself."}
         header: {type: boolean, description: "Whether the table's first line names its columns."}
@@ -818,7 +1213,7 @@ components:
       enum: [refuse, missing]
     Name:
       description: |
-        What a model is called within its key: up to 200 bytes of UTF-8 with no control characters, not shaped like a UUID,
+        What the model is called, which can stand for its id. In a service with keys, each key has its own names. A name is up to 200 bytes of UTF-8 with no control characters, not shaped like a UUID,
         and not `.` or `..`. Letter case matters. A model that is stored under a name becomes its newest version.
       type: string
       maxLength: 200
@@ -836,17 +1231,17 @@ components:
       additionalProperties: false
       properties:
         columns: {type: array, items: {type: string}, description: "In the model's order."}
-        index: {type: string, description: "Used if a file has this column."}
-        group: {type: string, description: "Used if a file has this column."}
-        labels: {type: string, description: "Used if a file has this column."}
+        index: {type: string, description: "The column that labels the rows, if a file has it."}
+        group: {type: string, description: "The column that groups the rows into sequences, if a file has it."}
+        labels: {type: string, description: "The column of known states, if a file has it."}
         missing: {type: array, items: {type: string}}
         transform: {$ref: "#/components/schemas/Transform"}
         unknown_symbols: {$ref: "#/components/schemas/UnknownSymbols"}
-        order: {type: string, description: "`file`, if the rows are taken as they lie."}
+        order: {type: string, description: "`file`, if the rows keep the file's order and are not sorted by time."}
         time_step: {type: string, description: "The step that the data had, or `none` if it had no even one."}
         closed_days: {type: array, items: {type: string}, description: "The days of the week on which no row is due, such as `sunday`."}
         open_hours: {type: array, items: {type: string}, description: "The local times of each session's first and last rows, such as `09:30-15:55`. Absent if rows are due round the clock."}
-        date_order: {type: string, description: "Used if a file's own dates leave it open."}
+        date_order: {type: string, description: "The order of day, month and year, which is used if a file's own dates are ambiguous."}
         blank_lines: {type: string}
     TableRequest:
       description: Query parameters of `/tables`, beside those of `FileOptions`.
@@ -867,35 +1262,35 @@ components:
       properties:
         emission_type: {$ref: "#/components/schemas/EmissionType"}
         column_types: {$ref: "#/components/schemas/ColumnTypes"}
-        columns: {type: array, items: {type: string}, description: "Of a table: those that the request named or else the usual ones, less any that are constant or number blocks of rows."}
+        columns: {type: array, items: {type: string}, description: "The columns of a table to fit: those that the request named, or else the default ones, less any that are constant or only number blocks of rows."}
         index: {type: string, description: "The column of dates or times that can label the rows, if there is one."}
     TableInclude:
       type: string
       enum: [values]
     TableTime:
-      description: How the rows were placed in time. Absent if they were taken as they lie.
+      description: How the rows were placed in time. Absent if they kept the file's order.
       type: object
       additionalProperties: false
       required: [columns, n_rows_added]
       properties:
-        columns: {type: array, items: {type: integer}, description: "The positions of those that give the time, largest part first."}
+        columns: {type: array, items: {type: integer}, description: "The positions of the columns that give the time, with the largest unit first, as in year, month, day."}
         date_order: {type: string}
         time_step: {type: string, description: "`none` if the times lie on no even grid."}
         closed_days: {type: array, items: {type: string}, description: "The days of the week on which no row is due, such as `sunday`."}
         open_hours: {type: array, items: {type: string}, description: "The local times of each session's first and last rows, such as `09:30-15:55`. Absent if rows are due round the clock."}
-        n_rows_added: {type: integer, description: "The missing rows that fill holes. No `n_rows` counts them, and no reply lists them."}
+        n_rows_added: {type: integer, description: "How many missing rows were added where the times skip a step. No `n_rows` counts them, and no reply lists them."}
     Table:
       description: Without `include=values`, a cell that is not a number is counted and not refused, so that columns can be chosen first.
       type: object
       additionalProperties: false
       required: [n_rows, columns, chosen, symbolic, sequences]
       properties:
-        dialect: {$ref: "#/components/schemas/FileOptions", description: "The options that would say what was found: `delimiter`, `decimal`, `header` and `skip`, or `residues`."}
+        dialect: {$ref: "#/components/schemas/FileOptions", description: "How the file is written, as the options that would say so: `delimiter`, `decimal`, `header` and `skip`, or `residues`."}
         n_rows: {type: integer}
         columns: {type: array, items: {$ref: "#/components/schemas/TableColumn"}, description: "All of the file's, in its order. FASTA has one."}
         chosen: {type: array, items: {type: integer}, description: "The positions of the columns that are read as data, in that order."}
         time: {$ref: "#/components/schemas/TableTime"}
-        symbolic: {type: boolean, description: "Whether they are read as symbols."}
+        symbolic: {type: boolean, description: "Whether the chosen columns are read as symbols."}
         suggested: {$ref: "#/components/schemas/Suggestion"}
         sequences: {type: array, items: {$ref: "#/components/schemas/TableSequence"}}
         warnings: {$ref: "#/components/schemas/FileWarnings"}
@@ -904,7 +1299,7 @@ components:
       additionalProperties: false
       required: [name, kind, n_missing, n_unreadable, default]
       properties:
-        name: {type: string, description: "What `columns`, `index` and `group` know it by: its header, or its position if that is absent or repeated."}
+        name: {type: string, description: "The name to give in `columns`, `index` or `group`: its header, or its position if that is absent or repeated."}
         kind: {$ref: "#/components/schemas/ColumnKind"}
         n_missing: {type: integer}
         n_unreadable: {type: integer, description: "Cells of a number or count column that are not numbers."}
@@ -922,7 +1317,7 @@ components:
         n_rows: {type: integer}
         observations: {$ref: "#/components/schemas/Observations", description: "If `values` are included: the chosen columns, transformed. A flat list for one column, else a list of rows."}
         labels: {type: array, items: {type: string}, description: "If `values` are included and there is an `index`: its cell in each row."}
-        positions: {type: array, items: {type: integer}, description: "If `values` are included and rows were reordered or added: each row's place in time order, from 0, counting the rows of holes."}
+        positions: {type: array, items: {type: integer}, description: "If `values` are included and rows were reordered or added: each row's place in time order, from 0, counting the missing rows that were added for skipped times."}
     SequenceName:
       description: The value of the `group` column, or the first word of a FASTA record's header.
       type: string
@@ -954,15 +1349,15 @@ components:
       x-go-type-skip-optional-pointer: true
     Terms:
       description: |
-        Each is `x`, `x^2`, `x:y`, `cycle(x/24)`, which is the cosine and sine of 2πx/24, or `factor(x)`, which takes numbers as
-        categories. Text has a slope for each value but the first. A name that has `:`, `^` or brackets goes in backticks.
+        Each term is a covariate `x`, a power `x^2`, a product `x:y`, `cycle(x/24)`, which is the cosine and sine of 2πx/24, or `factor(x)`, which takes numbers as
+        categories. A covariate of text has a slope for each value but the first. A name that has `:`, `^` or brackets goes in backticks.
       type: array
       items: {type: string}
       x-go-type-skip-optional-pointer: true
     EmissionCovariates:
       description: |
         The regression of each state's mean or location on covariates: by identity for Gaussian and Student-t, by log for counts and
-        positive values, and by logit for shares and 0/1. The model's `emission` holds at the typical covariates. In `initial_params`,
+        positive values, and by logit for shares and 0/1. The model's `emission` gives the parameters where each covariate has its `typical` value. In `initial_params`,
         only `slopes` is needed; with `variables`, the fit keeps those typical values.
       type: object
       additionalProperties: false
@@ -971,7 +1366,7 @@ components:
         terms: {$ref: "#/components/schemas/Terms"}
         variables: {type: array, items: {$ref: "#/components/schemas/Variable"}, x-go-type-skip-optional-pointer: true}
         columns: {type: array, items: {type: integer}, x-go-type-skip-optional-pointer: true, description: "The positions of the mixed columns that are regressed, ascending, if not all are."}
-        features: {type: array, items: {type: string}, x-go-type-skip-optional-pointer: true, description: "What has a slope. It follows from the terms."}
+        features: {type: array, items: {type: string}, x-go-type-skip-optional-pointer: true, description: "The name of each quantity that has a slope. The terms determine them."}
         intercepts: {type: array, items: {type: array, items: {type: [number, "null"], format: double, x-go-type: "*float64"}}, x-go-type: "[][]*float64", x-go-type-skip-optional-pointer: true, description: "State × regressed column: the linear predictor where every feature is 0, or null if it is infinite. It follows from the rest."}
         slopes: {type: array, items: {$ref: "#/components/schemas/Matrix"}, description: "State × regressed column × feature, in the covariates' own units."}
     Variable:
@@ -981,16 +1376,16 @@ components:
       required: [name, typical]
       properties:
         name: {type: string}
-        typical: {type: [number, string], x-go-type: any, description: "The mean in the training data, or the median if outliers dominate the mean or, for text, the commonest value. The model's other parameters hold there."}
-        values: {type: array, items: {type: string}, x-go-type-skip-optional-pointer: true, description: "Of text. The first is the reference, and has no slope."}
-        min: {type: number, format: double, description: "Of numbers, in the training data."}
+        typical: {type: [number, string], x-go-type: any, description: "The value at which the model's other parameters are stated. It is the mean in the training data, or the median if outliers dominate the mean. For text it is the commonest value."}
+        values: {type: array, items: {type: string}, x-go-type-skip-optional-pointer: true, description: "The values of a covariate of text. The first is the reference, and has no slope."}
+        min: {type: number, format: double, description: "The least value of a numeric covariate in the training data."}
         max: {type: number, format: double}
-        step: {type: number, format: double, description: "If it rose by so much at every row, apart from where a cycle began again. Forecasts and samples then count it on."}
-        time: {type: boolean, description: "It is a table's dates and times, as days since 1970 by the local clock."}
+        step: {type: number, format: double, description: "Present if the covariate rose by this much at every row, apart from where a cycle began again. Forecasts and samples then continue it without being given its values."}
+        time: {type: boolean, description: "Whether the covariate is a table's dates and times, counted as days since 1970 by the local clock."}
     TransitionCovariates:
       description: |
-        A multinomial logit for each state that is left, with staying as the reference. The model's `transition` holds at the typical
-        covariates. An import needs `terms`, `variables` and `slopes`, and is refused if `features` or `intercepts` disagree with them.
+        How the transition probabilities depend on covariates. The moves out of each state follow a multinomial logit, with staying as the reference.
+        The model's `transition` gives the probabilities where each covariate has its `typical` value. An import needs `terms`, `variables` and `slopes`, and is refused if `features` or `intercepts` disagree with them.
       type: object
       additionalProperties: false
       required: [slopes]
@@ -1046,12 +1441,12 @@ components:
       type: string
       enum: [estimated, stationary]
     Topology:
-      description: A left-to-right chain begins in state 0, and stays or moves to the next state, or with skips to any later one.
+      description: Which moves between states are allowed. An ergodic chain allows all. A left-to-right chain begins in state 0, and stays or moves to the next state, or with skips to any later one.
       type: string
       enum: [ergodic, left_to_right, left_to_right_skips]
       default: ergodic
     Pseudocounts:
-      description: Added to each expected count of a part.
+      description: Imaginary counts that smooth the estimates. Each is added to every expected count in its part of the model.
       type: object
       additionalProperties: false
       properties:
@@ -1078,14 +1473,14 @@ components:
         title: {type: string}
         suits: {type: string, description: The kind of data that it is for.}
         support: {type: string, description: "A name for the values that it takes, such as `real` or `count`."}
-        continuous: {type: boolean, description: "It has a density, where other families have probabilities."}
-        categorical: {type: boolean, description: "A state is a probability for each category, and has no mean or density curve."}
         options: {type: array, items: {type: string}, description: "Which of `covariance_type`, `n_components`, `ar_order` and `emission_covariates` it takes, and `column_types` if it may be listed there."}
+        continuous: {type: boolean, description: "Whether it has a density, where other families have probabilities."}
+        categorical: {type: boolean, description: "Whether each state has a probability for each category, and so no mean or density curve."}
         covariance_types: {type: array, items: {$ref: "#/components/schemas/CovarianceType"}, description: "Those that it takes, the default first."}
-        transforms: {type: array, items: {$ref: "#/components/schemas/Transform"}, description: "Those whose results it can describe."}
+        transforms: {type: array, items: {$ref: "#/components/schemas/Transform"}, description: "The transforms whose results it can describe."}
         movement: {type: array, items: {type: string}, description: "Which of a movement transform's columns, `step` and `turn`, it can describe among mixed columns."}
         min_columns: {type: integer, description: "The fewest columns that a fit of it takes."}
-        max_columns: {type: integer, description: "The most, if it has a limit of its own."}
+        max_columns: {type: integer, description: "The most columns, if the family has a limit of its own."}
         parameters: {type: array, items: {$ref: "#/components/schemas/FamilyParameter"}, description: "Its fields in a model's `emission`, without components or lags."}
     FamilyParameter:
       type: object
@@ -1104,7 +1499,7 @@ components:
     Marginal:
       description: |
         One column, with an entry for each state. A number is null if it is infinite or undefined, as in a categorical column.
-        In an autoregression they describe the row that follows rows at the state's resting level.
+        In an autoregression they describe the next row, given that the rows before it were at the level to which the state tends.
       type: object
       additionalProperties: false
       required: [means, standard_deviations]
@@ -1164,23 +1559,23 @@ components:
       default: geometric
     DwellTimes:
       description: |
-        Makes a model semi-Markov: a stay lasts one row plus a negative binomial number more. `transition` then says
-        where a stay leads, and has a zero diagonal.
+        Makes a model semi-Markov: a stay in a state lasts one row, plus a negative binomial number of further rows. `transition` then
+        gives the probabilities of the next state once a stay ends, and has a zero diagonal.
       type: object
       additionalProperties: false
       required: [means, sizes]
       properties:
         means: {$ref: "#/components/schemas/Vector", description: "For each state, the mean rows of a stay; at least 1."}
-        sizes: {type: array, items: {type: integer, minimum: 1, maximum: 64}, description: "For each state. 1 is geometric, and more is more regular."}
+        sizes: {type: array, items: {type: integer, minimum: 1, maximum: 64}, description: "The negative binomial's size for each state. 1 gives geometric stays, and a greater size gives stays of more even length."}
     Evidence:
-      description: The data that a model stands on. It sets where new sequences begin, and an update weighs new data against it.
+      description: How much data the model was fitted to. It decides the state probabilities with which new sequences begin, and an update weighs new data against it.
       type: object
       additionalProperties: false
       required: [rows, sequences]
       properties:
-        rows: {$ref: "#/components/schemas/Vector", description: "For each state."}
+        rows: {$ref: "#/components/schemas/Vector", description: "The expected number of training rows in each state."}
         sequences: {type: number, format: double, minimum: 0}
-        checksum: {type: string, maxLength: 64, x-go-type-skip-optional-pointer: true, description: "Of the training observations, and opaque. Absent after an update."}
+        checksum: {type: string, maxLength: 64, x-go-type-skip-optional-pointer: true, description: "An opaque checksum by which the training observations are recognised. Absent after an update."}
         fixed_start: {type: boolean, x-go-type-skip-optional-pointer: true, description: "The start vector was held, so all data begins from it and updates leave it alone."}
     CovarianceType:
       description: A `tied` covariance is a full one that all states share or, in a mixture, all components of a state.
@@ -1270,9 +1665,9 @@ components:
         emission_covariates: {$ref: "#/components/schemas/EmissionCovariates"}
         evidence: {$ref: "#/components/schemas/Evidence"}
         state_names: {$ref: "#/components/schemas/StateNames"}
-        lifetime_seconds: {$ref: "#/components/schemas/Lifetime", description: "For an import; never in a reply."}
-        name: {$ref: "#/components/schemas/Name", description: "For an import; never in a reply."}
-        tags: {$ref: "#/components/schemas/Tags", description: "For an import; never in a reply."}
+        lifetime_seconds: {$ref: "#/components/schemas/Lifetime", description: "Only a request to `POST /models` has this; a reply never does."}
+        name: {$ref: "#/components/schemas/Name", description: "Only a request to `POST /models` has this; a reply never does."}
+        tags: {$ref: "#/components/schemas/Tags", description: "Only a request to `POST /models` has this; a reply never does."}
         input: {$ref: "#/components/schemas/ModelInput"}
     Lifetime:
       description: Seconds after which the model is deleted, from when it is made. Without it, the model stays until it is deleted.
@@ -1313,37 +1708,37 @@ components:
         transform: {$ref: "#/components/schemas/Transform"}
         unknown_symbols: {$ref: "#/components/schemas/UnknownSymbols"}
         emission_type: {$ref: "#/components/schemas/EmissionType", x-go-type-skip-optional-pointer: true}
-        n_hidden_states: {type: integer, minimum: 1, description: "With `state_range`, it joins the range."}
+        n_hidden_states: {type: integer, minimum: 1, description: "The number of hidden states. With `state_range`, it is added to the range."}
         state_range: {$ref: "#/components/schemas/StateRange"}
         criterion: {$ref: "#/components/schemas/Criterion"}
-        extend_range: {type: boolean, default: true, description: "Widen a `state_range` whose best count is at its edge."}
+        extend_range: {type: boolean, default: true, description: "Try further numbers of states if the best one is at an edge of `state_range`."}
         validation_fraction: {type: number, format: double, exclusiveMinimum: 0, exclusiveMaximum: 1, description: "The share of rows to hold out: the tail of one sequence, or whole sequences of many."}
-        validation_observations: {$ref: "#/components/schemas/Observations", description: "Or one sequence that is held out already."}
-        validation_sequences: {$ref: "#/components/schemas/Sequences", description: "Or several."}
-        validation_covariates: {$ref: "#/components/schemas/Covariates", description: "Those of the held-out rows."}
+        validation_observations: {$ref: "#/components/schemas/Observations", description: "One held-out sequence, in place of `validation_fraction`."}
+        validation_sequences: {$ref: "#/components/schemas/Sequences", description: "Several held-out sequences, in place of `validation_fraction`."}
+        validation_covariates: {$ref: "#/components/schemas/Covariates", description: "The covariates of the held-out rows."}
         lifetime_seconds: {$ref: "#/components/schemas/Lifetime"}
         name: {$ref: "#/components/schemas/Name"}
         tags: {$ref: "#/components/schemas/Tags"}
         per_group: {type: boolean, default: false, description: "Fit a model to each group of a table, or to each of `sequences`, up to 2,000. The job then has `groups` in place of `result`. A model is named after its group, or `NAME.GROUP` if there is a `name`."}
-        refit: {type: boolean, default: false, description: "After validation, fit the chosen count again to all the data."}
-        n_bootstrap: {type: integer, minimum: 1, maximum: 100000, description: "Refit so many replicates that are drawn from the fitted model, for the intervals in `bootstrap`. 1,000 is usual."}
-        n_test_samples: {type: integer, minimum: 1, maximum: 100000, description: "Test the number of states against one more, on so many replicates, for `likelihood_ratio_test`. 199 is usual. Not with `initial_params` or `labels`."}
+        refit: {type: boolean, default: false, description: "After validation, fit the chosen number of states again to all the data."}
+        n_bootstrap: {type: integer, minimum: 1, maximum: 100000, description: "Draw this many data sets from the fitted model and refit each, which gives the intervals in `bootstrap`. 1,000 is usual."}
+        n_test_samples: {type: integer, minimum: 1, maximum: 100000, description: "Test whether one more state fits better than chance would allow, on this many simulated data sets, which gives `likelihood_ratio_test`. 199 is usual. Not with `initial_params` or `labels`."}
         covariance_type: {$ref: "#/components/schemas/CovarianceType", description: "Gaussian, or Student-t with `full` or `diagonal`; `full` by default."}
         column_types: {$ref: "#/components/schemas/ColumnTypes"}
         n_components: {type: integer, minimum: 1, maximum: 64, default: 1, description: "Gaussian only: the components of a mixture in each state."}
-        ar_order: {type: integer, minimum: 0, maximum: 24, default: 0, description: "Gaussian and discrete: the earlier rows that each state regresses on, or the earlier symbols that each symbol depends on. The likelihood is conditional on each sequence's first so many."}
+        ar_order: {type: integer, minimum: 0, maximum: 24, default: 0, description: "Gaussian and discrete: how many earlier rows each row depends on, by regression for numbers. That many rows at the start of each sequence are taken as given, and are not scored."}
         dwell: {$ref: "#/components/schemas/DwellLaw"}
-        transition_covariates: {$ref: "#/components/schemas/Terms", description: "What the move into each row depends on, by a multinomial logit for each state that is left."}
-        emission_covariates: {$ref: "#/components/schemas/Terms", description: "What each state's mean or location depends on."}
+        transition_covariates: {$ref: "#/components/schemas/Terms", description: "The terms on which the transition probabilities depend, by a multinomial logit. A row's covariates govern the move into that row."}
+        emission_covariates: {$ref: "#/components/schemas/Terms", description: "The terms on which each state's mean or location depends."}
         emission_covariate_columns: {type: array, items: {type: [integer, string], x-go-type: any}, x-go-type-skip-optional-pointer: true, description: "Mixed only: the columns that `emission_covariates` applies to, by their positions among the fitted columns, from 0, or their names in a file. By default all."}
         symbols: {$ref: "#/components/schemas/Symbols", description: "Discrete only; by default those in the data, sorted."}
         n_restarts:
-          description: EM runs, of which the best is kept. By default 10, or 1 if `initial_params` is a whole model.
+          description: How many times EM is run from different starting points; the best run is kept. By default 10, or 1 if `initial_params` is a whole model.
           type: integer
           minimum: 1
         max_iterations: {type: integer, default: 500, description: The most updates in one restart.}
         convergence_tol:
-          description: A restart stops when the log-likelihood changes by less. 0 runs exactly `max_iterations`.
+          description: A restart stops when the log-likelihood changes by less than this. 0 runs exactly `max_iterations`.
           type: number
           format: double
           minimum: 0
@@ -1363,9 +1758,9 @@ components:
           x-go-type: InitialParams
         align_to:
           description: |
-            A stored model's id or name. It is one more start of the search, and the new states are numbered and named to match its own.
+            A stored model's id or name. The new states are numbered and named to match its own, and it serves as one more starting point.
             It sets the default number of states and, if `emission_type` is left out, the default specification.
-            It may be the request's own `name` before any model has that.
+            It may be the request's own `name`, even before any model has that name.
             With `per_group`, each group is aligned to its own `ALIGN_TO.GROUP`, if that exists.
           type: string
         fixed:
@@ -1380,7 +1775,7 @@ components:
         start_type: {$ref: "#/components/schemas/StartType"}
         topology: {$ref: "#/components/schemas/Topology"}
         pseudocounts: {$ref: "#/components/schemas/Pseudocounts"}
-        stickiness: {type: number, format: double, minimum: 0, default: 0, description: "A further pseudocount on staying in a state."}
+        stickiness: {type: number, format: double, minimum: 0, default: 0, description: "A further pseudocount on staying in a state, which favours longer stays."}
         accelerate: {type: boolean, default: true, description: "False gives textbook Baum-Welch updates, one an iteration."}
         seed: {type: integer, format: int64, default: 0, description: "The same request gives the same model, whatever the worker count."}
         include: {type: array, items: {$ref: "#/components/schemas/FitInclude"}}
@@ -1459,11 +1854,11 @@ components:
         iterations: {type: integer, description: "So far, over all restarts."}
         restarts_done: {type: integer, description: "Those that have run to their end, over all numbers of states."}
         restarts_total: {type: integer, description: "Of all the numbers of states to be tried, so it grows if the range is extended."}
-        replicates_done: {type: integer, x-go-type-skip-optional-pointer: true, x-omitzero: true, description: "Of the bootstrap and the test together. Absent until one is."}
-        replicates_total: {type: integer, x-go-type-skip-optional-pointer: true, x-omitzero: true, description: "The test's fit of the data itself counts as one. Absent if there are none."}
+        replicates_done: {type: integer, x-go-type-skip-optional-pointer: true, x-omitzero: true, description: "The simulated data sets that have been refitted, for the bootstrap and the test together. Absent until the first is done."}
+        replicates_total: {type: integer, x-go-type-skip-optional-pointer: true, x-omitzero: true, description: "How many there are to refit, counting the test's fit of the real data as one. Absent if there are none."}
         groups_done: {type: integer, description: "With `per_group`: those that are fitted or have failed. The other counts are then sums over the groups that have begun."}
         groups_total: {type: integer, description: "With `per_group`."}
-        best_log_likelihood: {type: [number, "null"], format: double, description: "Of all the training data, with any number of states. Null until one is known."}
+        best_log_likelihood: {type: [number, "null"], format: double, description: "The best so far on all the training data, with any number of states. Null until one is known."}
     Stage:
       description: What a fit is doing. While several numbers of states are being tried, it is the stage of the largest.
       type: string
@@ -1475,7 +1870,7 @@ components:
         iterations, converged, stop_reason, log_likelihood_history, objective, restarts, n_agreeing_restarts,
         selection, fitted_to, warnings]
       properties:
-        model_id: {type: string, format: uuid}
+        model_id: {type: string, format: uuid, description: "The id of the stored model, for the calls under `/models`."}
         name: {$ref: "#/components/schemas/Name"}
         version: {type: integer, minimum: 1, description: "Its number among the models of its name. Absent if it has no name."}
         tags: {$ref: "#/components/schemas/Tags"}
@@ -1487,7 +1882,7 @@ components:
           x-omitzero: true
         n_hidden_states: {type: integer}
         log_likelihood: {type: number, format: double, description: "Of the returned model, on the data that it was fitted to."}
-        n_parameters: {type: integer, description: "Free parameters: neither fixed ones nor structural zeros."}
+        n_parameters: {type: integer, description: "The number of free parameters, which leaves out those that were fixed or held at zero."}
         n_observations: {type: integer, description: "Rows that are not wholly missing, nor left out by an autoregression."}
         aic: {type: number, format: double}
         bic: {type: number, format: double}
@@ -1525,9 +1920,9 @@ components:
       properties:
         previous_id: {type: string, description: "The id of that model, which may since have been deleted."}
         states: {type: array, items: {$ref: "#/components/schemas/StateMatch"}, description: "One for each state of the new model."}
-        dropped_states: {type: array, items: {type: integer}, description: "The previous states that no state stands for."}
+        dropped_states: {type: array, items: {type: integer}, description: "The previous model's states that no new state matches."}
     StateMatch:
-      description: A state beside the previous one that it stands for. Every field is null for a new state.
+      description: How well a state matches its counterpart in the previous model. Every field is null for a state that has none.
       type: object
       additionalProperties: false
       required: [previous_state, similarity, overlap, affinity]
@@ -1542,7 +1937,7 @@ components:
       additionalProperties: false
       required: [n_replicates, n_failed, n_unvisited, confidence, standard_errors, lower, upper]
       properties:
-        n_replicates: {type: integer, description: "As asked for, those that were left out included."}
+        n_replicates: {type: integer, description: "The number that was asked for, including those that were left out."}
         n_failed: {type: integer, description: "Left out because the refit broke down, or a state collapsed in it."}
         n_unvisited: {type: integer, description: "Left out because they have no observed row in some state."}
         confidence: {$ref: "#/components/schemas/Confidence"}
@@ -1582,7 +1977,7 @@ components:
         best_by_bic: {type: integer}
         best_by_aic: {type: integer}
         margin: {type: [number, "null"], format: double, description: "How far the runner-up is behind by the criterion, on the scale of −2·log-likelihood. Null if there is none."}
-        extended_by: {type: array, items: {type: integer}, description: "The counts that were added to the range."}
+        extended_by: {type: array, items: {type: integer}, description: "The numbers of states that were added to the range."}
         candidates: {type: array, items: {$ref: "#/components/schemas/Candidate"}, description: "By number of states."}
     Candidate:
       description: The best fit with one number of states.
@@ -1599,12 +1994,12 @@ components:
         aicc: {type: [number, "null"], format: double}
         converged: {type: boolean}
         cut_short: {type: boolean, description: "Its search stopped once it was clear that it could not win, so `log_likelihood` is only a lower bound."}
-        collapsed: {type: boolean, description: "Whether a state rests on too few rows, or the count lost only by its `penalty`."}
-        penalty: {type: number, format: double, description: "What was taken from `log_likelihood` before the counts were compared, for states that sit on one value or on a few rows."}
+        collapsed: {type: boolean, description: "Whether a state rests on too few rows, or this number of states lost only because of its `penalty`."}
+        penalty: {type: number, format: double, description: "What was taken from `log_likelihood` before the candidates were compared, for states that sit on one value or on a few rows."}
         training_log_likelihood_per_observation: {type: number, format: double}
         held_out_log_likelihood_per_observation: {type: [number, "null"], format: double, description: "Null without validation, or if the held-out data is impossible."}
     Validation:
-      description: How the chosen count did on held-out data, before any refit.
+      description: How the chosen number of states did on held-out data, before any refit.
       type: object
       additionalProperties: false
       required: [n_training_observations, n_held_out_observations, training_log_likelihood_per_observation,
@@ -1615,7 +2010,7 @@ components:
         training_log_likelihood_per_observation: {type: number, format: double}
         held_out_log_likelihood_per_observation: {type: [number, "null"], format: double, description: "Null if the held-out data is impossible."}
         best_by_held_out: {type: integer}
-        held_out_from_row: {type: integer, description: "Where the tail of a lone sequence begins, in time order and counting the rows of holes."}
+        held_out_from_row: {type: integer, description: "Where the tail of a lone sequence begins, in time order and counting the missing rows that were added for skipped times."}
         held_out_sequences: {type: array, items: {type: integer}, description: "The sequences that were drawn to be held out."}
     FittedTo:
       description: The data that the returned model was fitted to.
@@ -1660,7 +2055,7 @@ components:
         expires_at: {type: string, format: date-time, description: Absent if it has no lifetime.}
         job_id: {type: string, format: uuid, description: The job that fitted it; absent if it was imported or updated.}
         parent_id: {type: string, format: uuid, description: "The model that it is an update of, which may since have been deleted."}
-        parent_log_likelihood: {type: number, format: double, description: "Only in the reply to an update: that of the batch under the parent, as `/score` gives it."}
+        parent_log_likelihood: {type: number, format: double, description: "Only in the reply to an update: the log-likelihood of the new data under the old model, as `/score` gives it."}
         start: {$ref: "#/components/schemas/StartUsed", description: "Only in the reply to an update: where the batch's sequences began."}
         result: {$ref: "#/components/schemas/FitResult", description: "The report of its fit, which outlives the job. Absent in a list, and if it was imported or updated."}
         emission_type: {$ref: "#/components/schemas/EmissionType"}
@@ -1706,9 +2101,9 @@ components:
         transform: {$ref: "#/components/schemas/Transform"}
         unknown_symbols: {$ref: "#/components/schemas/UnknownSymbols"}
         start: {$ref: "#/components/schemas/Start"}
-        continuation: {$ref: "#/components/schemas/Continuation", description: "Where the one sequence left off."}
-        continuations: {type: array, items: {$ref: "#/components/schemas/Continuation"}, description: "Or one for each sequence."}
-        forgetting: {type: number, format: double, minimum: 0, exclusiveMaximum: 1, default: 0, description: "The share of the earlier evidence to drop."}
+        continuation: {$ref: "#/components/schemas/Continuation", description: "Where the sequence left off, if there is only one."}
+        continuations: {type: array, items: {$ref: "#/components/schemas/Continuation"}, description: "One continuation for each of several sequences."}
+        forgetting: {type: number, format: double, minimum: 0, exclusiveMaximum: 1, default: 0, description: "The fraction by which the earlier data's weight is reduced, so that the model can follow a drift. 0 keeps its full weight."}
         lifetime_seconds: {$ref: "#/components/schemas/Lifetime"}
         name: {$ref: "#/components/schemas/Name", description: "By default the parent's. An empty one gives the new model no name."}
         tags: {$ref: "#/components/schemas/Tags", description: "By default the parent's."}
@@ -1722,8 +2117,8 @@ components:
         transform: {$ref: "#/components/schemas/Transform"}
         unknown_symbols: {$ref: "#/components/schemas/UnknownSymbols"}
         start: {$ref: "#/components/schemas/Start"}
-        continuation: {$ref: "#/components/schemas/Continuation", description: "Where the one sequence left off."}
-        continuations: {type: array, items: {$ref: "#/components/schemas/Continuation"}, description: "Or one for each sequence."}
+        continuation: {$ref: "#/components/schemas/Continuation", description: "Where the sequence left off, if there is only one."}
+        continuations: {type: array, items: {$ref: "#/components/schemas/Continuation"}, description: "One continuation for each of several sequences."}
         include: {type: array, items: {$ref: "#/components/schemas/ScoreInclude"}}
         format: {$ref: "#/components/schemas/Format"}
     ScoreInclude:
@@ -1748,7 +2143,7 @@ components:
         log_likelihood: {type: [number, "null"], format: double}
         impossible: {type: boolean, description: Whether the sequence has probability zero.}
         log_densities:
-          description: If included, of each row given those before it. Null for a missing row, for one that an autoregression leaves out, and from an impossible row on.
+          description: If included, the log-density of each row given those before it. Null for a missing row, for one that an autoregression leaves out, and from an impossible row on.
           type: array
           items: {type: [number, "null"], format: double}
         tail_probabilities:
@@ -1783,13 +2178,13 @@ components:
         sequences: {type: array, items: {$ref: "#/components/schemas/SequenceClass"}}
         warnings: {$ref: "#/components/schemas/FileWarnings"}
     RowsLeftOut:
-      description: How many rows count for no model, by the reason.
+      description: How many rows were left out of every model's score, for each reason.
       type: object
       additionalProperties: false
       required: [missing, lags, impossible]
       properties:
         missing: {type: integer, description: "Every cell is missing."}
-        lags: {type: integer, description: "An autoregression cannot score the row, since it or one of its lags is not whole."}
+        lags: {type: integer, description: "An autoregression cannot score the row, since it or one of its lags has a missing cell."}
         impossible: {type: integer, description: "Every model finds the row's sequence impossible."}
     ComparedModel:
       type: object
@@ -1824,7 +2219,7 @@ components:
         n_observations: {type: integer, description: "Its rows that all the models can score."}
         best: {type: [integer, "null"], description: "The place in `models` of the likeliest, or of the first of equals. Null if the sequence has no such row, or if every model finds it impossible."}
         log_likelihoods: {type: array, items: {type: [number, "null"], format: double}, description: "Under each model; null where the sequence is impossible."}
-        probabilities: {type: array, items: {type: [number, "null"], format: double}, description: "Of each model given the sequence, if all were equally likely before. Each is null if every model finds it impossible."}
+        probabilities: {type: array, items: {type: [number, "null"], format: double}, description: "The probability of each model given the sequence, if all were equally likely beforehand. Each is null if every model finds it impossible."}
     DecodeRequest:
       type: object
       additionalProperties: false
@@ -1835,14 +2230,14 @@ components:
         transform: {$ref: "#/components/schemas/Transform"}
         unknown_symbols: {$ref: "#/components/schemas/UnknownSymbols"}
         start: {$ref: "#/components/schemas/Start"}
-        continuation: {$ref: "#/components/schemas/Continuation", description: "Where the one sequence left off."}
-        continuations: {type: array, items: {$ref: "#/components/schemas/Continuation"}, description: "Or one for each sequence."}
+        continuation: {$ref: "#/components/schemas/Continuation", description: "Where the sequence left off, if there is only one."}
+        continuations: {type: array, items: {$ref: "#/components/schemas/Continuation"}, description: "One continuation for each of several sequences."}
         algorithm: {$ref: "#/components/schemas/Algorithm"}
-        labels: {$ref: "#/components/schemas/Labels", description: "What the path is compared with. They never influence it."}
+        labels: {$ref: "#/components/schemas/Labels", description: "Known states, against which the decoded path is checked. They never influence it."}
         include: {type: array, items: {$ref: "#/components/schemas/Include"}}
         n_paths: {type: integer, minimum: 1, maximum: 100000, description: "How many paths are drawn from the posterior, for `paths` and `change_points`. By default 1,000 with `change_points`, and otherwise 1."}
         seed: {type: integer, format: int64, default: 0, description: "The same request gives the same draws, whatever the worker count."}
-        confidence: {type: number, format: double, exclusiveMinimum: 0, exclusiveMaximum: 1, default: 0.95, description: "Of the intervals of `change_points`."}
+        confidence: {type: number, format: double, exclusiveMinimum: 0, exclusiveMaximum: 1, default: 0.95, description: "The confidence level of the intervals in `change_points`."}
         format: {$ref: "#/components/schemas/Format"}
     Algorithm:
       description: The most probable path, or the most probable state at each step. Ties go to the lowest state.
@@ -1850,7 +2245,7 @@ components:
       enum: [viterbi, posterior]
       default: viterbi
     Format:
-      description: "Of the reply; also a query parameter with any body. By default `csv` or `npy` if `Accept` prefers `text/csv` or `application/x-npy`, else `json`. `npy` is one NumPy array with the rows in the order that they were sent, and is not for forecasts. `bed` is for decoding FASTA or a binned track."
+      description: "The format of the reply. It may also be a query parameter, with any body. By default `csv` or `npy` if `Accept` prefers `text/csv` or `application/x-npy`, else `json`. `npy` is one NumPy array with the rows in the order that they were sent, and is not for forecasts. `bed` is for decoding FASTA or a binned track."
       type: string
       enum: [json, csv, npy, bed]
     Include:
@@ -1886,7 +2281,7 @@ components:
         name: {$ref: "#/components/schemas/SequenceName"}
         states: {type: array, items: {type: integer}}
         log_probability:
-          description: Of the path and the data together. Null if the path is infeasible, which a posterior path can be.
+          description: The joint log-probability of the path and the data. Null if the path makes an impossible move, as a posterior path can.
           type: [number, "null"]
           format: double
         log_likelihood: {type: number, format: double}
@@ -1903,7 +2298,7 @@ components:
       required: [probability, from_state, to_state, row]
       properties:
         probability: {type: number, format: double, description: "The fraction of the draws that have the change."}
-        from_state: {type: integer, description: "Of several that share a name, the first."}
+        from_state: {type: integer, description: "The state's number. If several states share its name, this is the first of them."}
         to_state: {type: integer}
         from_state_name: {type: string, description: "If the model has names."}
         to_state_name: {type: string}
@@ -1921,7 +2316,7 @@ components:
       additionalProperties: false
       required: [state, from, to]
       properties:
-        state: {type: integer, description: "Of several that share a name, the first."}
+        state: {type: integer, description: "The state's number. If several states share its name, this is the first of them."}
         state_name: {type: string, description: "If the model has names."}
         from: {type: integer, description: "The first row. A table's rows count in the file's order, within their sequence."}
         to: {type: integer, description: "The row after the last."}
@@ -1931,9 +2326,10 @@ components:
         end: {type: integer, description: "Where the last bin ends."}
     Start:
       description: |
-        Where sequences begin: `fitted` is the model's `start`, `blended` is (n·start + occupancy) / (n + 1) for n training
-        sequences, `long_run` is the stationary distribution, and a list has a probability for each state. The default is
-        `blended`; but for exactly the training data it is `fitted`, except in `/filter`. Not with a continuation.
+        The state probabilities at each sequence's first row. `fitted` is the model's own start vector. `blended` mixes that with each state's
+        share of the training rows, as (n·start + occupancy) / (n + 1) for n training sequences. `long_run` is the stationary distribution,
+        and a list has a probability for each state. The default is `blended`, but exactly the training data gets `fitted`, except in
+        `/filter`. It cannot be given with a continuation.
       anyOf:
         - {type: string, enum: [fitted, blended, long_run]}
         - {type: array, minItems: 1, items: {type: number, format: double, minimum: 0}}
@@ -1949,7 +2345,7 @@ components:
       type: string
       enum: [fitted, blended, long_run, given, continuation]
     Continuation:
-      description: An opaque, URL-safe string from `/filter`. It is valid for any copy of the same model, on any server.
+      description: An opaque, URL-safe string from `/filter`, which lets a call go on from the rows that were sent earlier. It is valid for any copy of the same model, on any server.
       type: string
     FilterRequest:
       type: object
@@ -1961,8 +2357,8 @@ components:
         transform: {$ref: "#/components/schemas/Transform"}
         unknown_symbols: {$ref: "#/components/schemas/UnknownSymbols"}
         start: {$ref: "#/components/schemas/Start"}
-        continuation: {$ref: "#/components/schemas/Continuation", description: "Where the one sequence left off."}
-        continuations: {type: array, items: {$ref: "#/components/schemas/Continuation"}, description: "Or one for each sequence."}
+        continuation: {$ref: "#/components/schemas/Continuation", description: "Where the sequence left off, if there is only one."}
+        continuations: {type: array, items: {$ref: "#/components/schemas/Continuation"}, description: "One continuation for each of several sequences."}
         include: {type: array, items: {$ref: "#/components/schemas/ScoreInclude"}}
         format: {$ref: "#/components/schemas/Format"}
     Filtering:
@@ -1979,8 +2375,8 @@ components:
       required: [probabilities, log_likelihood, continuation]
       properties:
         name: {$ref: "#/components/schemas/SequenceName"}
-        probabilities: {$ref: "#/components/schemas/Matrix", description: "Of the state at each row given the rows up to it, rows × states."}
-        log_likelihood: {type: number, format: double, description: "Given any earlier chunks, so the chunks' add up to the whole's."}
+        probabilities: {$ref: "#/components/schemas/Matrix", description: "The probability of each state at each row, given the rows up to it: rows × states."}
+        log_likelihood: {type: number, format: double, description: "The log-likelihood of these rows given any earlier chunks, so that those of the chunks add up to that of the whole sequence."}
         continuation: {$ref: "#/components/schemas/Continuation"}
         log_densities: {type: array, items: {type: [number, "null"], format: double}, description: "If included, as from `/score`."}
         tail_probabilities: {type: array, items: {type: [number, "null"], format: double}, description: "If included, as from `/score`."}
@@ -1996,17 +2392,17 @@ components:
         transform: {$ref: "#/components/schemas/Transform"}
         unknown_symbols: {$ref: "#/components/schemas/UnknownSymbols"}
         start: {$ref: "#/components/schemas/Start"}
-        continuation: {$ref: "#/components/schemas/Continuation", description: "Where the one sequence left off."}
-        continuations: {type: array, items: {$ref: "#/components/schemas/Continuation"}, description: "Or one for each sequence."}
+        continuation: {$ref: "#/components/schemas/Continuation", description: "Where the sequence left off, if there is only one."}
+        continuations: {type: array, items: {$ref: "#/components/schemas/Continuation"}, description: "One continuation for each of several sequences."}
         horizon: {type: integer, minimum: 1, description: "Steps ahead."}
         future_covariates: {$ref: "#/components/schemas/Covariates", description: "An entry for each step ahead. Times, and covariates that have a `step`, may be left out."}
-        quantiles: {type: array, items: {type: number, format: double, exclusiveMinimum: 0, exclusiveMaximum: 1}, description: "Levels; by default 0.05, 0.25, 0.5, 0.75 and 0.95. Not for discrete or multinomial models."}
+        quantiles: {type: array, items: {type: number, format: double, exclusiveMinimum: 0, exclusiveMaximum: 1}, description: "The levels of the quantiles to predict; by default 0.05, 0.25, 0.5, 0.75 and 0.95. Not for discrete or multinomial models."}
         include:
-          description: "`uncertainty` mixes the forecasts of draws of the parameters. It needs observations, and either a fit that included `uncertainty` or the training data as those observations."
+          description: "`uncertainty` allows for the errors of the parameters, by averaging the forecasts of many draws of them. It needs observations, and either a fit that included `uncertainty` or the training data as those observations."
           type: array
           items: {$ref: "#/components/schemas/UncertaintyInclude"}
-        n_draws: {type: integer, minimum: 2, maximum: 10000, default: 200, description: "Of the parameters, with `uncertainty`."}
-        seed: {type: integer, format: int64, default: 0, description: "Of those draws."}
+        n_draws: {type: integer, minimum: 2, maximum: 10000, default: 200, description: "How many times the parameters are drawn, with `uncertainty`."}
+        seed: {type: integer, format: int64, default: 0, description: "The seed of the draws of the parameters."}
         format: {$ref: "#/components/schemas/Format"}
     Forecast:
       type: object
@@ -2034,14 +2430,14 @@ components:
         means: {type: array, items: {type: [number, "null"], format: double}, description: "For each column; null for one of symbols, or where there is no finite value."}
         variances: {type: array, items: {type: [number, "null"], format: double}, description: "For each column."}
         quantiles: {type: array, items: {type: array, items: {type: [number, "null"], format: double}}, description: "Columns × levels."}
-        symbol_probabilities: {$ref: "#/components/schemas/Vector", description: "Discrete and multinomial, in the model's order, in place of the three before."}
+        symbol_probabilities: {$ref: "#/components/schemas/Vector", description: "For a discrete or multinomial model, the probability of each symbol in the model's order, in place of `means`, `variances` and `quantiles`."}
         column_probabilities: {$ref: "#/components/schemas/Matrix", description: "Mixed: for each column, those of its symbols; empty for a column of numbers."}
     SampleRequest:
       type: object
       additionalProperties: false
       properties:
         length: {type: integer, minimum: 1, description: "The rows of one sequence."}
-        lengths: {type: array, items: {type: integer, minimum: 1}, minItems: 1, description: "Or of several."}
+        lengths: {type: array, items: {type: integer, minimum: 1}, minItems: 1, description: "The rows of each of several sequences, in place of `length`."}
         covariates: {$ref: "#/components/schemas/Covariates", description: "An entry for each row. Times, and covariates that have a `step`, may be left out, and then begin at their `min`."}
         trials: {type: integer, minimum: 1, description: "Multinomial only, and required there: the total of each row."}
         seed: {type: integer, format: int64, default: 0, description: "The same request gives the same sample."}
@@ -2092,7 +2488,7 @@ components:
       type: string
       enum: [uncertainty]
     Uncertainty:
-      description: From the observed information. Each interval is symmetric on a scale that respects the range of its quantity.
+      description: Standard errors and intervals from the observed information, which is the curvature of the log-likelihood. Each interval is worked out on a scale, such as the logarithm, that keeps it within the range of its quantity.
       type: object
       additionalProperties: false
       required: [confidence, standard_errors, lower, upper, marked, warnings]
@@ -2133,10 +2529,10 @@ components:
         transform: {$ref: "#/components/schemas/Transform"}
         unknown_symbols: {$ref: "#/components/schemas/UnknownSymbols"}
         start: {$ref: "#/components/schemas/Start"}
-        continuation: {$ref: "#/components/schemas/Continuation", description: "Where the one sequence left off."}
-        continuations: {type: array, items: {$ref: "#/components/schemas/Continuation"}, description: "Or one for each sequence."}
+        continuation: {$ref: "#/components/schemas/Continuation", description: "Where the sequence left off, if there is only one."}
+        continuations: {type: array, items: {$ref: "#/components/schemas/Continuation"}, description: "One continuation for each of several sequences."}
         include: {type: array, items: {$ref: "#/components/schemas/DiagnoseInclude"}}
-        seed: {type: integer, format: int64, default: 0, description: "Of the randomised pseudo-residuals of counts and symbols."}
+        seed: {type: integer, format: int64, default: 0, description: "The seed for the pseudo-residuals of counts and symbols, which are randomised."}
     DiagnoseInclude:
       type: string
       enum: [pseudo_residuals]
@@ -2153,7 +2549,7 @@ components:
         sequences: {type: array, items: {$ref: "#/components/schemas/SequenceResiduals"}, description: "If `pseudo_residuals` are included."}
         start: {$ref: "#/components/schemas/StartUsed", description: "Absent in a fit's result, which uses the fitted start."}
     Comparison:
-      description: Viterbi against posterior decoding.
+      description: Where the most probable path (Viterbi) differs from the most probable state at each row (posterior decoding).
       type: object
       additionalProperties: false
       required: [agreement, n_stretches, disagreements, viterbi_log_share]
@@ -2182,7 +2578,7 @@ components:
         expected_dwell: {type: [number, "null"], format: double, description: "The mean rows of a visit, by the model. Null for a state that is never left."}
         dwell: {$ref: "#/components/schemas/Dwell"}
     Dwell:
-      description: The lengths of decoded visits, against the model's law.
+      description: How long the decoded visits to a state last, beside what the model expects.
       type: object
       additionalProperties: false
       required: [n_visits, mean, longest, bins, p_value]
@@ -2213,7 +2609,7 @@ components:
         skewness: {type: [number, "null"], format: double}
         excess_kurtosis: {type: [number, "null"], format: double}
         autocorrelation: {type: [number, "null"], format: double, description: "At lag 1."}
-        p_value: {type: [number, "null"], format: double, description: "Of the four moments being those of a standard normal."}
+        p_value: {type: [number, "null"], format: double, description: "From a test that the mean, variance, skewness and kurtosis are those of a standard normal. A small value speaks against the model."}
     SequenceResiduals:
       type: object
       additionalProperties: false

@@ -620,7 +620,7 @@ type Algorithm string
 
 // Alignment How the states match those of the model of `align_to`.
 type Alignment struct {
-	// DroppedStates The previous states that no state stands for.
+	// DroppedStates The previous model's states that no new state matches.
 	DroppedStates []int `json:"dropped_states"`
 
 	// PreviousID The id of that model, which may since have been deleted.
@@ -630,7 +630,7 @@ type Alignment struct {
 	States []StateMatch `json:"states"`
 }
 
-// ArrayForm An array with fields of any size beside it. The parts come in this order.
+// ArrayForm A `.npy` array together with the rest of a request, for when that does not fit in the query. The parts must come in this order.
 type ArrayForm struct {
 	// Layout What the `.npy` format cannot say of an array.
 	Layout *ArrayLayout `json:"layout,omitempty"`
@@ -646,16 +646,16 @@ type ArrayForm struct {
 
 // ArrayLayout What the `.npy` format cannot say of an array.
 type ArrayLayout struct {
-	// Columns Their names, which a fitted model remembers. Later they must be the model's, in its order.
+	// Columns A name for each column, which a fitted model remembers. In a call on a model they must be the model's own, in its order.
 	Columns []string `json:"columns,omitempty"`
 
-	// Lengths Of the sequences, which lie end to end. By default there is one.
+	// Lengths The number of rows in each sequence, which lie end to end in the array. By default the array is one sequence.
 	Lengths []int `json:"lengths,omitempty"`
 
-	// Names Of the sequences.
+	// Names A name for each sequence.
 	Names []SequenceName `json:"names,omitempty"`
 
-	// Symbols For each column, the texts whose positions its cells are, or an empty list if the cells are the values.
+	// Symbols A list for each column. If it is not empty, the column's cells are positions in that list, and stand for its texts.
 	Symbols [][]string `json:"symbols,omitempty"`
 }
 
@@ -670,7 +670,7 @@ type Bootstrap struct {
 	// NFailed Left out because the refit broke down, or a state collapsed in it.
 	NFailed int `json:"n_failed"`
 
-	// NReplicates As asked for, those that were left out included.
+	// NReplicates The number that was asked for, including those that were left out.
 	NReplicates int `json:"n_replicates"`
 
 	// NUnvisited Left out because they have no observed row in some state.
@@ -692,7 +692,7 @@ type Candidate struct {
 	AICc *float64 `json:"aicc"`
 	BIC  float64  `json:"bic"`
 
-	// Collapsed Whether a state rests on too few rows, or the count lost only by its `penalty`.
+	// Collapsed Whether a state rests on too few rows, or this number of states lost only because of its `penalty`.
 	Collapsed bool `json:"collapsed"`
 	Converged bool `json:"converged"`
 
@@ -707,7 +707,7 @@ type Candidate struct {
 	NHiddenStates int     `json:"n_hidden_states"`
 	NParameters   int     `json:"n_parameters"`
 
-	// Penalty What was taken from `log_likelihood` before the counts were compared, for states that sit on one value or on a few rows.
+	// Penalty What was taken from `log_likelihood` before the candidates were compared, for states that sit on one value or on a few rows.
 	Penalty                             float64 `json:"penalty"`
 	TrainingLogLikelihoodPerObservation float64 `json:"training_log_likelihood_per_observation"`
 }
@@ -721,7 +721,7 @@ type ChangePoint struct {
 	// EarliestRow The first in time of the rows in the interval for `row`, at `confidence`.
 	EarliestRow *int `json:"earliest_row,omitempty"`
 
-	// FromState Of several that share a name, the first.
+	// FromState The state's number. If several states share its name, this is the first of them.
 	FromState int `json:"from_state"`
 
 	// FromStateName If the model has names.
@@ -759,7 +759,7 @@ type CompareRequest struct {
 	// or all booleans. In a table, covariates are columns instead.
 	Covariates Covariates `json:"covariates,omitempty"`
 
-	// Format Of the reply; also a query parameter with any body. By default `csv` or `npy` if `Accept` prefers `text/csv` or `application/x-npy`, else `json`. `npy` is one NumPy array with the rows in the order that they were sent, and is not for forecasts. `bed` is for decoding FASTA or a binned track.
+	// Format The format of the reply. It may also be a query parameter, with any body. By default `csv` or `npy` if `Accept` prefers `text/csv` or `application/x-npy`, else `json`. `npy` is one NumPy array with the rows in the order that they were sent, and is not for forecasts. `bed` is for decoding FASTA or a binned track.
 	Format *Format `json:"format,omitempty"`
 
 	// Models Ids or names. The models must have the same columns and the same transform.
@@ -767,15 +767,16 @@ type CompareRequest struct {
 
 	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
 	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
-	// or row, and is marginalised out. A multinomial row is whole or missing. A mixed row has numbers and symbols side by side.
+	// or row: the chain takes its step there, but nothing is observed. A multinomial row must have all of its counts or none. A mixed row has numbers and symbols side by side.
 	Observations Observations `json:"observations,omitempty"`
 
 	// Sequences Independent sequences with the same columns. Give either this or `observations`.
 	Sequences Sequences `json:"sequences,omitempty"`
 
-	// Start Where sequences begin: `fitted` is the model's `start`, `blended` is (n·start + occupancy) / (n + 1) for n training
-	// sequences, `long_run` is the stationary distribution, and a list has a probability for each state. The default is
-	// `blended`; but for exactly the training data it is `fitted`, except in `/filter`. Not with a continuation.
+	// Start The state probabilities at each sequence's first row. `fitted` is the model's own start vector. `blended` mixes that with each state's
+	// share of the training rows, as (n·start + occupancy) / (n + 1) for n training sequences. `long_run` is the stationary distribution,
+	// and a list has a probability for each state. The default is `blended`, but exactly the training data gets `fitted`, except in
+	// `/filter`. It cannot be given with a continuation.
 	Start *Start `json:"start,omitempty"`
 
 	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
@@ -813,7 +814,7 @@ type ComparedModel struct {
 	Start StartUsed `json:"start"`
 }
 
-// Comparison Viterbi against posterior decoding.
+// Comparison Where the most probable path (Viterbi) differs from the most probable state at each row (posterior decoding).
 type Comparison struct {
 	// Agreement The share of rows at which they agree.
 	Agreement *float64 `json:"agreement"`
@@ -831,7 +832,7 @@ type Comparison struct {
 // Confidence The probability with which each interval is meant to cover the truth.
 type Confidence = float64
 
-// Continuation An opaque, URL-safe string from `/filter`. It is valid for any copy of the same model, on any server.
+// Continuation An opaque, URL-safe string from `/filter`, which lets a call go on from the rows that were sent earlier. It is valid for any copy of the same model, on any server.
 type Continuation = string
 
 // CovarianceType A `tied` covariance is a full one that all states share or, in a mixture, all components of a state.
@@ -852,24 +853,24 @@ type DecodeRequest struct {
 	// Algorithm The most probable path, or the most probable state at each step. Ties go to the lowest state.
 	Algorithm *Algorithm `json:"algorithm,omitempty"`
 
-	// Confidence Of the intervals of `change_points`.
+	// Confidence The confidence level of the intervals in `change_points`.
 	Confidence *float64 `json:"confidence,omitempty"`
 
-	// Continuation Where the one sequence left off.
+	// Continuation Where the sequence left off, if there is only one.
 	Continuation *Continuation `json:"continuation,omitempty"`
 
-	// Continuations Or one for each sequence.
+	// Continuations One continuation for each of several sequences.
 	Continuations []Continuation `json:"continuations,omitempty"`
 
 	// Covariates For each name, a list with an entry for each row or, with `sequences`, a list of those. The entries are all numbers, all text
 	// or all booleans. In a table, covariates are columns instead.
 	Covariates Covariates `json:"covariates,omitempty"`
 
-	// Format Of the reply; also a query parameter with any body. By default `csv` or `npy` if `Accept` prefers `text/csv` or `application/x-npy`, else `json`. `npy` is one NumPy array with the rows in the order that they were sent, and is not for forecasts. `bed` is for decoding FASTA or a binned track.
+	// Format The format of the reply. It may also be a query parameter, with any body. By default `csv` or `npy` if `Accept` prefers `text/csv` or `application/x-npy`, else `json`. `npy` is one NumPy array with the rows in the order that they were sent, and is not for forecasts. `bed` is for decoding FASTA or a binned track.
 	Format  *Format   `json:"format,omitempty"`
 	Include []Include `json:"include,omitempty"`
 
-	// Labels What the path is compared with. They never influence it.
+	// Labels Known states, against which the decoded path is checked. They never influence it.
 	Labels Labels `json:"labels,omitempty"`
 
 	// NPaths How many paths are drawn from the posterior, for `paths` and `change_points`. By default 1,000 with `change_points`, and otherwise 1.
@@ -877,7 +878,7 @@ type DecodeRequest struct {
 
 	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
 	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
-	// or row, and is marginalised out. A multinomial row is whole or missing. A mixed row has numbers and symbols side by side.
+	// or row: the chain takes its step there, but nothing is observed. A multinomial row must have all of its counts or none. A mixed row has numbers and symbols side by side.
 	Observations Observations `json:"observations,omitempty"`
 
 	// Seed The same request gives the same draws, whatever the worker count.
@@ -886,9 +887,10 @@ type DecodeRequest struct {
 	// Sequences Independent sequences with the same columns. Give either this or `observations`.
 	Sequences Sequences `json:"sequences,omitempty"`
 
-	// Start Where sequences begin: `fitted` is the model's `start`, `blended` is (n·start + occupancy) / (n + 1) for n training
-	// sequences, `long_run` is the stationary distribution, and a list has a probability for each state. The default is
-	// `blended`; but for exactly the training data it is `fitted`, except in `/filter`. Not with a continuation.
+	// Start The state probabilities at each sequence's first row. `fitted` is the model's own start vector. `blended` mixes that with each state's
+	// share of the training rows, as (n·start + occupancy) / (n + 1) for n training sequences. `long_run` is the stationary distribution,
+	// and a list has a probability for each state. The default is `blended`, but exactly the training data gets `fitted`, except in
+	// `/filter`. It cannot be given with a continuation.
 	Start *Start `json:"start,omitempty"`
 
 	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
@@ -932,10 +934,10 @@ type DiagnoseInclude string
 
 // DiagnoseRequest defines model for DiagnoseRequest.
 type DiagnoseRequest struct {
-	// Continuation Where the one sequence left off.
+	// Continuation Where the sequence left off, if there is only one.
 	Continuation *Continuation `json:"continuation,omitempty"`
 
-	// Continuations Or one for each sequence.
+	// Continuations One continuation for each of several sequences.
 	Continuations []Continuation `json:"continuations,omitempty"`
 
 	// Covariates For each name, a list with an entry for each row or, with `sequences`, a list of those. The entries are all numbers, all text
@@ -945,18 +947,19 @@ type DiagnoseRequest struct {
 
 	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
 	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
-	// or row, and is marginalised out. A multinomial row is whole or missing. A mixed row has numbers and symbols side by side.
+	// or row: the chain takes its step there, but nothing is observed. A multinomial row must have all of its counts or none. A mixed row has numbers and symbols side by side.
 	Observations Observations `json:"observations,omitempty"`
 
-	// Seed Of the randomised pseudo-residuals of counts and symbols.
+	// Seed The seed for the pseudo-residuals of counts and symbols, which are randomised.
 	Seed *int64 `json:"seed,omitempty"`
 
 	// Sequences Independent sequences with the same columns. Give either this or `observations`.
 	Sequences Sequences `json:"sequences,omitempty"`
 
-	// Start Where sequences begin: `fitted` is the model's `start`, `blended` is (n·start + occupancy) / (n + 1) for n training
-	// sequences, `long_run` is the stationary distribution, and a list has a probability for each state. The default is
-	// `blended`; but for exactly the training data it is `fitted`, except in `/filter`. Not with a continuation.
+	// Start The state probabilities at each sequence's first row. `fitted` is the model's own start vector. `blended` mixes that with each state's
+	// share of the training rows, as (n·start + occupancy) / (n + 1) for n training sequences. `long_run` is the stationary distribution,
+	// and a list has a probability for each state. The default is `blended`, but exactly the training data gets `fitted`, except in
+	// `/filter`. It cannot be given with a continuation.
 	Start *Start `json:"start,omitempty"`
 
 	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
@@ -972,7 +975,7 @@ type DiagnoseRequest struct {
 
 // Diagnostics A figure is null where it is undefined.
 type Diagnostics struct {
-	// Comparison Viterbi against posterior decoding.
+	// Comparison Where the most probable path (Viterbi) differs from the most probable state at each row (posterior decoding).
 	Comparison Comparison `json:"comparison"`
 
 	// Residuals For each column.
@@ -989,7 +992,7 @@ type Diagnostics struct {
 	Warnings []Warning `json:"warnings,omitempty"`
 }
 
-// Dwell The lengths of decoded visits, against the model's law.
+// Dwell How long the decoded visits to a state last, beside what the model expects.
 type Dwell struct {
 	Bins    []DwellBin `json:"bins"`
 	Longest int        `json:"longest"`
@@ -1011,13 +1014,13 @@ type DwellBin struct {
 // DwellLaw The distribution of the length of a stay in a state. `negative_binomial` makes the model semi-Markov.
 type DwellLaw string
 
-// DwellTimes Makes a model semi-Markov: a stay lasts one row plus a negative binomial number more. `transition` then says
-// where a stay leads, and has a zero diagonal.
+// DwellTimes Makes a model semi-Markov: a stay in a state lasts one row, plus a negative binomial number of further rows. `transition` then
+// gives the probabilities of the next state once a stay ends, and has a zero diagonal.
 type DwellTimes struct {
 	// Means For each state, the mean rows of a stay; at least 1.
 	Means Vector `json:"means"`
 
-	// Sizes For each state. 1 is geometric, and more is more regular.
+	// Sizes The negative binomial's size for each state. 1 gives geometric stays, and a greater size gives stays of more even length.
 	Sizes []int `json:"sizes"`
 }
 
@@ -1081,13 +1084,13 @@ type EffectsUncertainty struct {
 }
 
 // EmissionCovariates The regression of each state's mean or location on covariates: by identity for Gaussian and Student-t, by log for counts and
-// positive values, and by logit for shares and 0/1. The model's `emission` holds at the typical covariates. In `initial_params`,
+// positive values, and by logit for shares and 0/1. The model's `emission` gives the parameters where each covariate has its `typical` value. In `initial_params`,
 // only `slopes` is needed; with `variables`, the fit keeps those typical values.
 type EmissionCovariates struct {
 	// Columns The positions of the mixed columns that are regressed, ascending, if not all are.
 	Columns []int `json:"columns,omitempty"`
 
-	// Features What has a slope. It follows from the terms.
+	// Features The name of each quantity that has a slope. The terms determine them.
 	Features []string `json:"features,omitempty"`
 
 	// Intercepts State × regressed column: the linear predictor where every feature is 0, or null if it is infinite. It follows from the rest.
@@ -1096,8 +1099,8 @@ type EmissionCovariates struct {
 	// Slopes State × regressed column × feature, in the covariates' own units.
 	Slopes []Matrix `json:"slopes"`
 
-	// Terms Each is `x`, `x^2`, `x:y`, `cycle(x/24)`, which is the cosine and sine of 2πx/24, or `factor(x)`, which takes numbers as
-	// categories. Text has a slope for each value but the first. A name that has `:`, `^` or brackets goes in backticks.
+	// Terms Each term is a covariate `x`, a power `x^2`, a product `x:y`, `cycle(x/24)`, which is the cosine and sine of 2πx/24, or `factor(x)`, which takes numbers as
+	// categories. A covariate of text has a slope for each value but the first. A name that has `:`, `^` or brackets goes in backticks.
 	Terms     Terms      `json:"terms,omitempty"`
 	Variables []Variable `json:"variables,omitempty"`
 }
@@ -1122,15 +1125,15 @@ type Evaluation struct {
 	Names []string `json:"names"`
 }
 
-// Evidence The data that a model stands on. It sets where new sequences begin, and an update weighs new data against it.
+// Evidence How much data the model was fitted to. It decides the state probabilities with which new sequences begin, and an update weighs new data against it.
 type Evidence struct {
-	// Checksum Of the training observations, and opaque. Absent after an update.
+	// Checksum An opaque checksum by which the training observations are recognised. Absent after an update.
 	Checksum string `json:"checksum,omitempty"`
 
 	// FixedStart The start vector was held, so all data begins from it and updates leave it alone.
 	FixedStart bool `json:"fixed_start,omitempty"`
 
-	// Rows For each state.
+	// Rows The expected number of training rows in each state.
 	Rows      Vector  `json:"rows"`
 	Sequences float64 `json:"sequences"`
 }
@@ -1140,17 +1143,17 @@ type FASTA = string
 
 // Family defines model for Family.
 type Family struct {
-	// Categorical A state is a probability for each category, and has no mean or density curve.
+	// Categorical Whether each state has a probability for each category, and so no mean or density curve.
 	Categorical bool `json:"categorical"`
 
-	// Continuous It has a density, where other families have probabilities.
+	// Continuous Whether it has a density, where other families have probabilities.
 	Continuous bool `json:"continuous"`
 
 	// CovarianceTypes Those that it takes, the default first.
 	CovarianceTypes []CovarianceType `json:"covariance_types"`
 	EmissionType    EmissionType     `json:"emission_type"`
 
-	// MaxColumns The most, if it has a limit of its own.
+	// MaxColumns The most columns, if the family has a limit of its own.
 	MaxColumns *int `json:"max_columns,omitempty"`
 
 	// MinColumns The fewest columns that a fit of it takes.
@@ -1172,7 +1175,7 @@ type Family struct {
 	Support string `json:"support"`
 	Title   string `json:"title"`
 
-	// Transforms Those whose results it can describe.
+	// Transforms The transforms whose results it can describe.
 	Transforms []Transform `json:"transforms"`
 }
 
@@ -1196,7 +1199,7 @@ type FamilyParameter struct {
 // FileOptions Query parameters that say how to read a CSV or FASTA body. None is needed unless a refusal names it.
 // `columns`, `index`, `group`, `labels`, `missing`, `order`, `time_step` and `blank_lines` default to what the model remembers; an empty value clears that.
 type FileOptions struct {
-	// BlankLines `separate` has empty lines part the sequences.
+	// BlankLines With the value `separate`, an empty line ends one sequence and begins the next.
 	BlankLines *string `json:"blank_lines,omitempty"`
 
 	// Columns Header names in any letter case, or positions from 0. By default, all that hold data.
@@ -1229,7 +1232,7 @@ type FileOptions struct {
 	// Missing Further marks of a missing cell. A number matches by value.
 	Missing []string `json:"missing,omitempty"`
 
-	// Order `time`, the default, puts each sequence's rows in time order. `file` takes them as they lie, as one series with no holes unless `group` or `time_step` says otherwise.
+	// Order `time`, the default, puts each sequence's rows in time order. `file` keeps the file's order, and reads the rows as one series with no gaps in time unless `group` or `time_step` says otherwise.
 	Order *string `json:"order,omitempty"`
 
 	// Residues What a FASTA file holds, which decides whether N is missing.
@@ -1241,7 +1244,7 @@ type FileOptions struct {
 	// SkipFooter Lines below the table, not counting empty ones at the end.
 	SkipFooter *int `json:"skip_footer,omitempty"`
 
-	// TimeStep The time from one row to the next, for finding holes: a duration (`30s`, `5min`, `1h`, `1d`, `1w`, `1mo`, `1q`, `1y`), a number for times that are numbers, or `none`. With a step, weekends and closed hours are holes too.
+	// TimeStep The time from one row to the next, by which skipped times are found and read as missing rows: a duration (`30s`, `5min`, `1h`, `1d`, `1w`, `1mo`, `1q`, `1y`), a number for times that are numbers, or `none`. With a step, weekends and closed hours count as skipped too.
 	TimeStep *string `json:"time_step,omitempty"`
 }
 
@@ -1250,31 +1253,32 @@ type FileWarnings = []Warning
 
 // FilterRequest defines model for FilterRequest.
 type FilterRequest struct {
-	// Continuation Where the one sequence left off.
+	// Continuation Where the sequence left off, if there is only one.
 	Continuation *Continuation `json:"continuation,omitempty"`
 
-	// Continuations Or one for each sequence.
+	// Continuations One continuation for each of several sequences.
 	Continuations []Continuation `json:"continuations,omitempty"`
 
 	// Covariates For each name, a list with an entry for each row or, with `sequences`, a list of those. The entries are all numbers, all text
 	// or all booleans. In a table, covariates are columns instead.
 	Covariates Covariates `json:"covariates,omitempty"`
 
-	// Format Of the reply; also a query parameter with any body. By default `csv` or `npy` if `Accept` prefers `text/csv` or `application/x-npy`, else `json`. `npy` is one NumPy array with the rows in the order that they were sent, and is not for forecasts. `bed` is for decoding FASTA or a binned track.
+	// Format The format of the reply. It may also be a query parameter, with any body. By default `csv` or `npy` if `Accept` prefers `text/csv` or `application/x-npy`, else `json`. `npy` is one NumPy array with the rows in the order that they were sent, and is not for forecasts. `bed` is for decoding FASTA or a binned track.
 	Format  *Format        `json:"format,omitempty"`
 	Include []ScoreInclude `json:"include,omitempty"`
 
 	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
 	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
-	// or row, and is marginalised out. A multinomial row is whole or missing. A mixed row has numbers and symbols side by side.
+	// or row: the chain takes its step there, but nothing is observed. A multinomial row must have all of its counts or none. A mixed row has numbers and symbols side by side.
 	Observations Observations `json:"observations,omitempty"`
 
 	// Sequences Independent sequences with the same columns. Give either this or `observations`.
 	Sequences Sequences `json:"sequences,omitempty"`
 
-	// Start Where sequences begin: `fitted` is the model's `start`, `blended` is (n·start + occupancy) / (n + 1) for n training
-	// sequences, `long_run` is the stationary distribution, and a list has a probability for each state. The default is
-	// `blended`; but for exactly the training data it is `fitted`, except in `/filter`. Not with a continuation.
+	// Start The state probabilities at each sequence's first row. `fitted` is the model's own start vector. `blended` mixes that with each state's
+	// share of the training rows, as (n·start + occupancy) / (n + 1) for n training sequences. `long_run` is the stationary distribution,
+	// and a list has a probability for each state. The default is `blended`, but exactly the training data gets `fitted`, except in
+	// `/filter`. It cannot be given with a continuation.
 	Start *Start `json:"start,omitempty"`
 
 	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
@@ -1308,13 +1312,13 @@ type FitRequest struct {
 	// Accelerate False gives textbook Baum-Welch updates, one an iteration.
 	Accelerate *bool `json:"accelerate,omitempty"`
 
-	// AlignTo A stored model's id or name. It is one more start of the search, and the new states are numbered and named to match its own.
+	// AlignTo A stored model's id or name. The new states are numbered and named to match its own, and it serves as one more starting point.
 	// It sets the default number of states and, if `emission_type` is left out, the default specification.
-	// It may be the request's own `name` before any model has that.
+	// It may be the request's own `name`, even before any model has that name.
 	// With `per_group`, each group is aligned to its own `ALIGN_TO.GROUP`, if that exists.
 	AlignTo *string `json:"align_to,omitempty"`
 
-	// AROrder Gaussian and discrete: the earlier rows that each state regresses on, or the earlier symbols that each symbol depends on. The likelihood is conditional on each sequence's first so many.
+	// AROrder Gaussian and discrete: how many earlier rows each row depends on, by regression for numbers. That many rows at the start of each sequence are taken as given, and are not scored.
 	AROrder *int `json:"ar_order,omitempty"`
 
 	// ColumnTypes Mixed only, and required there. The family of each column, which is neither `multinomial` nor `mixed`.
@@ -1323,7 +1327,7 @@ type FitRequest struct {
 	// Confidence The probability with which each interval is meant to cover the truth.
 	Confidence *Confidence `json:"confidence,omitempty"`
 
-	// ConvergenceTol A restart stops when the log-likelihood changes by less. 0 runs exactly `max_iterations`.
+	// ConvergenceTol A restart stops when the log-likelihood changes by less than this. 0 runs exactly `max_iterations`.
 	ConvergenceTol *float64 `json:"convergence_tol,omitempty"`
 
 	// CovarianceType Gaussian, or Student-t with `full` or `diagonal`; `full` by default.
@@ -1342,11 +1346,11 @@ type FitRequest struct {
 	// EmissionCovariateColumns Mixed only: the columns that `emission_covariates` applies to, by their positions among the fitted columns, from 0, or their names in a file. By default all.
 	EmissionCovariateColumns []any `json:"emission_covariate_columns,omitempty"`
 
-	// EmissionCovariates What each state's mean or location depends on.
+	// EmissionCovariates The terms on which each state's mean or location depends.
 	EmissionCovariates Terms        `json:"emission_covariates,omitempty"`
 	EmissionType       EmissionType `json:"emission_type,omitempty"`
 
-	// ExtendRange Widen a `state_range` whose best count is at its edge.
+	// ExtendRange Try further numbers of states if the best one is at an edge of `state_range`.
 	ExtendRange *bool `json:"extend_range,omitempty"`
 
 	// Fixed Parts, rows or single entries that are held at their initial values. A full covariance is fixed whole, for each state, and not entry by entry.
@@ -1368,28 +1372,28 @@ type FitRequest struct {
 	// MaxIterations The most updates in one restart.
 	MaxIterations *int `json:"max_iterations,omitempty"`
 
-	// NBootstrap Refit so many replicates that are drawn from the fitted model, for the intervals in `bootstrap`. 1,000 is usual.
+	// NBootstrap Draw this many data sets from the fitted model and refit each, which gives the intervals in `bootstrap`. 1,000 is usual.
 	NBootstrap *int `json:"n_bootstrap,omitempty"`
 
 	// NComponents Gaussian only: the components of a mixture in each state.
 	NComponents *int `json:"n_components,omitempty"`
 
-	// NHiddenStates With `state_range`, it joins the range.
+	// NHiddenStates The number of hidden states. With `state_range`, it is added to the range.
 	NHiddenStates *int `json:"n_hidden_states,omitempty"`
 
-	// NRestarts EM runs, of which the best is kept. By default 10, or 1 if `initial_params` is a whole model.
+	// NRestarts How many times EM is run from different starting points; the best run is kept. By default 10, or 1 if `initial_params` is a whole model.
 	NRestarts *int `json:"n_restarts,omitempty"`
 
-	// NTestSamples Test the number of states against one more, on so many replicates, for `likelihood_ratio_test`. 199 is usual. Not with `initial_params` or `labels`.
+	// NTestSamples Test whether one more state fits better than chance would allow, on this many simulated data sets, which gives `likelihood_ratio_test`. 199 is usual. Not with `initial_params` or `labels`.
 	NTestSamples *int `json:"n_test_samples,omitempty"`
 
-	// Name What a model is called within its key: up to 200 bytes of UTF-8 with no control characters, not shaped like a UUID,
+	// Name What the model is called, which can stand for its id. In a service with keys, each key has its own names. A name is up to 200 bytes of UTF-8 with no control characters, not shaped like a UUID,
 	// and not `.` or `..`. Letter case matters. A model that is stored under a name becomes its newest version.
 	Name *Name `json:"name,omitempty"`
 
 	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
 	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
-	// or row, and is marginalised out. A multinomial row is whole or missing. A mixed row has numbers and symbols side by side.
+	// or row: the chain takes its step there, but nothing is observed. A multinomial row must have all of its counts or none. A mixed row has numbers and symbols side by side.
 	Observations Observations `json:"observations,omitempty"`
 
 	// OrderBy What the fitted states are numbered by, ascending. `state_names` apply in that order.
@@ -1401,10 +1405,10 @@ type FitRequest struct {
 	// PerGroup Fit a model to each group of a table, or to each of `sequences`, up to 2,000. The job then has `groups` in place of `result`. A model is named after its group, or `NAME.GROUP` if there is a `name`.
 	PerGroup *bool `json:"per_group,omitempty"`
 
-	// Pseudocounts Added to each expected count of a part.
+	// Pseudocounts Imaginary counts that smooth the estimates. Each is added to every expected count in its part of the model.
 	Pseudocounts *Pseudocounts `json:"pseudocounts,omitempty"`
 
-	// Refit After validation, fit the chosen count again to all the data.
+	// Refit After validation, fit the chosen number of states again to all the data.
 	Refit *bool `json:"refit,omitempty"`
 
 	// Regularization The floor on covariances, relative to each column's own scale.
@@ -1425,7 +1429,7 @@ type FitRequest struct {
 	// StateRange The numbers of states to compare, as a list or as a span that includes both ends.
 	StateRange *StateRange `json:"state_range,omitempty"`
 
-	// Stickiness A further pseudocount on staying in a state.
+	// Stickiness A further pseudocount on staying in a state, which favours longer stays.
 	Stickiness *float64 `json:"stickiness,omitempty"`
 
 	// Symbols Discrete only; by default those in the data, sorted.
@@ -1434,7 +1438,7 @@ type FitRequest struct {
 	// Tags Free-form texts by which to list models, each of up to 200 bytes with no control characters.
 	Tags Tags `json:"tags,omitzero"`
 
-	// Topology A left-to-right chain begins in state 0, and stays or moves to the next state, or with skips to any later one.
+	// Topology Which moves between states are allowed. An ergodic chain allows all. A left-to-right chain begins in state 0, and stays or moves to the next state, or with skips to any later one.
 	Topology *Topology `json:"topology,omitempty"`
 
 	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
@@ -1444,22 +1448,22 @@ type FitRequest struct {
 	// `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
 	Transform *Transform `json:"transform,omitempty"`
 
-	// TransitionCovariates What the move into each row depends on, by a multinomial logit for each state that is left.
+	// TransitionCovariates The terms on which the transition probabilities depend, by a multinomial logit. A row's covariates govern the move into that row.
 	TransitionCovariates Terms `json:"transition_covariates,omitempty"`
 
 	// UnknownSymbols What becomes of a symbol that is not in the alphabet. By default it is what the model remembers, or else `refuse`.
 	UnknownSymbols *UnknownSymbols `json:"unknown_symbols,omitempty"`
 
-	// ValidationCovariates Those of the held-out rows.
+	// ValidationCovariates The covariates of the held-out rows.
 	ValidationCovariates Covariates `json:"validation_covariates,omitempty"`
 
 	// ValidationFraction The share of rows to hold out: the tail of one sequence, or whole sequences of many.
 	ValidationFraction *float64 `json:"validation_fraction,omitempty"`
 
-	// ValidationObservations Or one sequence that is held out already.
+	// ValidationObservations One held-out sequence, in place of `validation_fraction`.
 	ValidationObservations Observations `json:"validation_observations,omitempty"`
 
-	// ValidationSequences Or several.
+	// ValidationSequences Several held-out sequences, in place of `validation_fraction`.
 	ValidationSequences Sequences `json:"validation_sequences,omitempty"`
 }
 
@@ -1500,7 +1504,9 @@ type FitResult struct {
 	LogLikelihoodHistory []*float64 `json:"log_likelihood_history"`
 
 	// Model Absent if it has more than 100,000 parameters and the fit did not include `model`. `GET /models/{id}` always has it.
-	Model   Model              `json:"model,omitempty,omitzero"`
+	Model Model `json:"model,omitempty,omitzero"`
+
+	// ModelID The id of the stored model, for the calls under `/models`.
 	ModelID openapi_types.UUID `json:"model_id"`
 
 	// NAgreeingRestarts How many reached the best optimum.
@@ -1510,10 +1516,10 @@ type FitResult struct {
 	// NObservations Rows that are not wholly missing, nor left out by an autoregression.
 	NObservations int `json:"n_observations"`
 
-	// NParameters Free parameters: neither fixed ones nor structural zeros.
+	// NParameters The number of free parameters, which leaves out those that were fixed or held at zero.
 	NParameters int `json:"n_parameters"`
 
-	// Name What a model is called within its key: up to 200 bytes of UTF-8 with no control characters, not shaped like a UUID,
+	// Name What the model is called, which can stand for its id. In a service with keys, each key has its own names. A name is up to 200 bytes of UTF-8 with no control characters, not shaped like a UUID,
 	// and not `.` or `..`. Letter case matters. A model that is stored under a name becomes its newest version.
 	Name *Name `json:"name,omitempty"`
 
@@ -1563,17 +1569,17 @@ type Forecast struct {
 
 // ForecastRequest Give observations, a continuation, or both.
 type ForecastRequest struct {
-	// Continuation Where the one sequence left off.
+	// Continuation Where the sequence left off, if there is only one.
 	Continuation *Continuation `json:"continuation,omitempty"`
 
-	// Continuations Or one for each sequence.
+	// Continuations One continuation for each of several sequences.
 	Continuations []Continuation `json:"continuations,omitempty"`
 
 	// Covariates For each name, a list with an entry for each row or, with `sequences`, a list of those. The entries are all numbers, all text
 	// or all booleans. In a table, covariates are columns instead.
 	Covariates Covariates `json:"covariates,omitempty"`
 
-	// Format Of the reply; also a query parameter with any body. By default `csv` or `npy` if `Accept` prefers `text/csv` or `application/x-npy`, else `json`. `npy` is one NumPy array with the rows in the order that they were sent, and is not for forecasts. `bed` is for decoding FASTA or a binned track.
+	// Format The format of the reply. It may also be a query parameter, with any body. By default `csv` or `npy` if `Accept` prefers `text/csv` or `application/x-npy`, else `json`. `npy` is one NumPy array with the rows in the order that they were sent, and is not for forecasts. `bed` is for decoding FASTA or a binned track.
 	Format *Format `json:"format,omitempty"`
 
 	// FutureCovariates An entry for each step ahead. Times, and covariates that have a `step`, may be left out.
@@ -1582,29 +1588,30 @@ type ForecastRequest struct {
 	// Horizon Steps ahead.
 	Horizon int `json:"horizon"`
 
-	// Include `uncertainty` mixes the forecasts of draws of the parameters. It needs observations, and either a fit that included `uncertainty` or the training data as those observations.
+	// Include `uncertainty` allows for the errors of the parameters, by averaging the forecasts of many draws of them. It needs observations, and either a fit that included `uncertainty` or the training data as those observations.
 	Include []UncertaintyInclude `json:"include,omitempty"`
 
-	// NDraws Of the parameters, with `uncertainty`.
+	// NDraws How many times the parameters are drawn, with `uncertainty`.
 	NDraws *int `json:"n_draws,omitempty"`
 
 	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
 	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
-	// or row, and is marginalised out. A multinomial row is whole or missing. A mixed row has numbers and symbols side by side.
+	// or row: the chain takes its step there, but nothing is observed. A multinomial row must have all of its counts or none. A mixed row has numbers and symbols side by side.
 	Observations Observations `json:"observations,omitempty"`
 
-	// Quantiles Levels; by default 0.05, 0.25, 0.5, 0.75 and 0.95. Not for discrete or multinomial models.
+	// Quantiles The levels of the quantiles to predict; by default 0.05, 0.25, 0.5, 0.75 and 0.95. Not for discrete or multinomial models.
 	Quantiles []float64 `json:"quantiles,omitempty"`
 
-	// Seed Of those draws.
+	// Seed The seed of the draws of the parameters.
 	Seed *int64 `json:"seed,omitempty"`
 
 	// Sequences Independent sequences with the same columns. Give either this or `observations`.
 	Sequences Sequences `json:"sequences,omitempty"`
 
-	// Start Where sequences begin: `fitted` is the model's `start`, `blended` is (n·start + occupancy) / (n + 1) for n training
-	// sequences, `long_run` is the stationary distribution, and a list has a probability for each state. The default is
-	// `blended`; but for exactly the training data it is `fitted`, except in `/filter`. Not with a continuation.
+	// Start The state probabilities at each sequence's first row. `fitted` is the model's own start vector. `blended` mixes that with each state's
+	// share of the training rows, as (n·start + occupancy) / (n + 1) for n training sequences. `long_run` is the stationary distribution,
+	// and a list has a probability for each state. The default is `blended`, but exactly the training data gets `fitted`, except in
+	// `/filter`. It cannot be given with a continuation.
 	Start *Start `json:"start,omitempty"`
 
 	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
@@ -1630,7 +1637,7 @@ type ForecastStep struct {
 	Quantiles          [][]*float64 `json:"quantiles,omitempty"`
 	StateProbabilities Vector       `json:"state_probabilities"`
 
-	// SymbolProbabilities Discrete and multinomial, in the model's order, in place of the three before.
+	// SymbolProbabilities For a discrete or multinomial model, the probability of each symbol in the model's order, in place of `means`, `variances` and `quantiles`.
 	SymbolProbabilities Vector `json:"symbol_probabilities,omitempty"`
 
 	// Time If the rows came from a table and lie on a grid: a date, or a date and time, as in ISO 8601, or a number if the table's times are plain numbers.
@@ -1640,7 +1647,7 @@ type ForecastStep struct {
 	Variances []*float64 `json:"variances,omitempty"`
 }
 
-// Format Of the reply; also a query parameter with any body. By default `csv` or `npy` if `Accept` prefers `text/csv` or `application/x-npy`, else `json`. `npy` is one NumPy array with the rows in the order that they were sent, and is not for forecasts. `bed` is for decoding FASTA or a binned track.
+// Format The format of the reply. It may also be a query parameter, with any body. By default `csv` or `npy` if `Accept` prefers `text/csv` or `application/x-npy`, else `json`. `npy` is one NumPy array with the rows in the order that they were sent, and is not for forecasts. `bed` is for decoding FASTA or a binned track.
 type Format string
 
 // GroupResult One group of a fit with `per_group`. It has either `result` or `error`.
@@ -1676,7 +1683,7 @@ type InitialParams struct {
 	Emission *Emission `json:"emission,omitempty"`
 
 	// EmissionCovariates The regression of each state's mean or location on covariates: by identity for Gaussian and Student-t, by log for counts and
-	// positive values, and by logit for shares and 0/1. The model's `emission` holds at the typical covariates. In `initial_params`,
+	// positive values, and by logit for shares and 0/1. The model's `emission` gives the parameters where each covariate has its `typical` value. In `initial_params`,
 	// only `slopes` is needed; with `variables`, the fit keeps those typical values.
 	EmissionCovariates *EmissionCovariates `json:"emission_covariates,omitempty"`
 	EmissionType       *EmissionType       `json:"emission_type,omitempty"`
@@ -1753,7 +1760,7 @@ type LikelihoodRatioTest struct {
 }
 
 // Marginal One column, with an entry for each state. A number is null if it is infinite or undefined, as in a categorical column.
-// In an autoregression they describe the row that follows rows at the state's resting level.
+// In an autoregression they describe the next row, given that the rows before it were at the level to which the state tends.
 type Marginal struct {
 	Means              []*float64 `json:"means"`
 	StandardDeviations []*float64 `json:"standard_deviations"`
@@ -1801,29 +1808,29 @@ type Mentions = []Mention
 // Model Any model that the service returns is valid input, and scores the same. A probability row that sums
 // to within 0.01 of 1 is renormalised, with a warning; one further off is refused.
 type Model struct {
-	// Dwell Makes a model semi-Markov: a stay lasts one row plus a negative binomial number more. `transition` then says
-	// where a stay leads, and has a zero diagonal.
+	// Dwell Makes a model semi-Markov: a stay in a state lasts one row, plus a negative binomial number of further rows. `transition` then
+	// gives the probabilities of the next state once a stay ends, and has a zero diagonal.
 	Dwell *DwellTimes `json:"dwell,omitempty"`
 
 	// Emission The parameters of one family, for K states, D columns, M symbols or categories, C components and P lags.
 	Emission Emission `json:"emission"`
 
 	// EmissionCovariates The regression of each state's mean or location on covariates: by identity for Gaussian and Student-t, by log for counts and
-	// positive values, and by logit for shares and 0/1. The model's `emission` holds at the typical covariates. In `initial_params`,
+	// positive values, and by logit for shares and 0/1. The model's `emission` gives the parameters where each covariate has its `typical` value. In `initial_params`,
 	// only `slopes` is needed; with `variables`, the fit keeps those typical values.
 	EmissionCovariates *EmissionCovariates `json:"emission_covariates,omitempty"`
 	EmissionType       EmissionType        `json:"emission_type"`
 
-	// Evidence The data that a model stands on. It sets where new sequences begin, and an update weighs new data against it.
+	// Evidence How much data the model was fitted to. It decides the state probabilities with which new sequences begin, and an update weighs new data against it.
 	Evidence *Evidence `json:"evidence,omitempty"`
 
 	// Input How the model's data was read, and so how a file is read for it.
 	Input *ModelInput `json:"input,omitempty"`
 
-	// LifetimeSeconds For an import; never in a reply.
+	// LifetimeSeconds Only a request to `POST /models` has this; a reply never does.
 	LifetimeSeconds *Lifetime `json:"lifetime_seconds,omitempty"`
 
-	// Name For an import; never in a reply.
+	// Name Only a request to `POST /models` has this; a reply never does.
 	Name *Name `json:"name,omitempty"`
 
 	// Start In every reply. An import may leave it out only if `start_type` is `stationary`.
@@ -1835,18 +1842,18 @@ type Model struct {
 	// StateNames A name for each state. States may share one, and their segments then merge.
 	StateNames StateNames `json:"state_names,omitempty"`
 
-	// Tags For an import; never in a reply.
+	// Tags Only a request to `POST /models` has this; a reply never does.
 	Tags       Tags   `json:"tags,omitzero"`
 	Transition Matrix `json:"transition"`
 
-	// TransitionCovariates A multinomial logit for each state that is left, with staying as the reference. The model's `transition` holds at the typical
-	// covariates. An import needs `terms`, `variables` and `slopes`, and is refused if `features` or `intercepts` disagree with them.
+	// TransitionCovariates How the transition probabilities depend on covariates. The moves out of each state follow a multinomial logit, with staying as the reference.
+	// The model's `transition` gives the probabilities where each covariate has its `typical` value. An import needs `terms`, `variables` and `slopes`, and is refused if `features` or `intercepts` disagree with them.
 	TransitionCovariates *TransitionCovariates `json:"transition_covariates,omitempty"`
 }
 
 // ModelComparison defines model for ModelComparison.
 type ModelComparison struct {
-	// LeftOut How many rows count for no model, by the reason.
+	// LeftOut How many rows were left out of every model's score, for each reason.
 	LeftOut RowsLeftOut `json:"left_out"`
 
 	// Models In the order of the request.
@@ -1892,23 +1899,23 @@ type ModelInput struct {
 	// Columns In the model's order.
 	Columns []string `json:"columns,omitempty"`
 
-	// DateOrder Used if a file's own dates leave it open.
+	// DateOrder The order of day, month and year, which is used if a file's own dates are ambiguous.
 	DateOrder *string `json:"date_order,omitempty"`
 
-	// Group Used if a file has this column.
+	// Group The column that groups the rows into sequences, if a file has it.
 	Group *string `json:"group,omitempty"`
 
-	// Index Used if a file has this column.
+	// Index The column that labels the rows, if a file has it.
 	Index *string `json:"index,omitempty"`
 
-	// Labels Used if a file has this column.
+	// Labels The column of known states, if a file has it.
 	Labels  *string  `json:"labels,omitempty"`
 	Missing []string `json:"missing,omitempty"`
 
 	// OpenHours The local times of each session's first and last rows, such as `09:30-15:55`. Absent if rows are due round the clock.
 	OpenHours []string `json:"open_hours,omitempty"`
 
-	// Order `file`, if the rows are taken as they lie.
+	// Order `file`, if the rows keep the file's order and are not sorted by time.
 	Order *string `json:"order,omitempty"`
 
 	// TimeStep The step that the data had, or `none` if it had no even one.
@@ -1945,7 +1952,7 @@ type ModelRanks struct {
 // are the symbols.
 type NPY = openapi_types.File
 
-// Name What a model is called within its key: up to 200 bytes of UTF-8 with no control characters, not shaped like a UUID,
+// Name What the model is called, which can stand for its id. In a service with keys, each key has its own names. A name is up to 200 bytes of UTF-8 with no control characters, not shaped like a UUID,
 // and not `.` or `..`. Letter case matters. A model that is stored under a name becomes its newest version.
 type Name = string
 
@@ -1974,7 +1981,7 @@ type Problem struct {
 
 // Progress defines model for Progress.
 type Progress struct {
-	// BestLogLikelihood Of all the training data, with any number of states. Null until one is known.
+	// BestLogLikelihood The best so far on all the training data, with any number of states. Null until one is known.
 	BestLogLikelihood *float64 `json:"best_log_likelihood"`
 
 	// ElapsedSeconds Since the job started, or until it ended.
@@ -1992,10 +1999,10 @@ type Progress struct {
 	// NHiddenStates The numbers of states that are being tried now.
 	NHiddenStates []int `json:"n_hidden_states"`
 
-	// ReplicatesDone Of the bootstrap and the test together. Absent until one is.
+	// ReplicatesDone The simulated data sets that have been refitted, for the bootstrap and the test together. Absent until the first is done.
 	ReplicatesDone int `json:"replicates_done,omitempty,omitzero"`
 
-	// ReplicatesTotal The test's fit of the data itself counts as one. Absent if there are none.
+	// ReplicatesTotal How many there are to refit, counting the test's fit of the real data as one. Absent if there are none.
 	ReplicatesTotal int `json:"replicates_total,omitempty,omitzero"`
 
 	// RestartsDone Those that have run to their end, over all numbers of states.
@@ -2011,7 +2018,7 @@ type Progress struct {
 	Stage Stage `json:"stage"`
 }
 
-// Pseudocounts Added to each expected count of a part.
+// Pseudocounts Imaginary counts that smooth the estimates. Each is added to every expected count in its part of the model.
 type Pseudocounts struct {
 	// Emission Discrete and multinomial only.
 	Emission   *float64 `json:"emission,omitempty"`
@@ -2025,7 +2032,7 @@ type Quantities = map[string]any
 
 // RenameRequest A field that is left out stays as it is, and an empty one is removed.
 type RenameRequest struct {
-	// Name What a model is called within its key: up to 200 bytes of UTF-8 with no control characters, not shaped like a UUID,
+	// Name What the model is called, which can stand for its id. In a service with keys, each key has its own names. A name is up to 200 bytes of UTF-8 with no control characters, not shaped like a UUID,
 	// and not `.` or `..`. Letter case matters. A model that is stored under a name becomes its newest version.
 	Name *Name `json:"name,omitempty"`
 
@@ -2041,7 +2048,7 @@ type Residuals struct {
 	ExcessKurtosis  *float64 `json:"excess_kurtosis"`
 	Mean            *float64 `json:"mean"`
 
-	// PValue Of the four moments being those of a standard normal.
+	// PValue From a test that the mean, variance, skewness and kurtosis are those of a standard normal. A small value speaks against the model.
 	PValue   *float64 `json:"p_value"`
 	Skewness *float64 `json:"skewness"`
 	Variance *float64 `json:"variance"`
@@ -2069,12 +2076,12 @@ type Restart struct {
 	StopReason StopReason `json:"stop_reason"`
 }
 
-// RowsLeftOut How many rows count for no model, by the reason.
+// RowsLeftOut How many rows were left out of every model's score, for each reason.
 type RowsLeftOut struct {
 	// Impossible Every model finds the row's sequence impossible.
 	Impossible int `json:"impossible"`
 
-	// Lags An autoregression cannot score the row, since it or one of its lags is not whole.
+	// Lags An autoregression cannot score the row, since it or one of its lags has a missing cell.
 	Lags int `json:"lags"`
 
 	// Missing Every cell is missing.
@@ -2094,21 +2101,22 @@ type SampleRequest struct {
 	// Covariates An entry for each row. Times, and covariates that have a `step`, may be left out, and then begin at their `min`.
 	Covariates Covariates `json:"covariates,omitempty"`
 
-	// Format Of the reply; also a query parameter with any body. By default `csv` or `npy` if `Accept` prefers `text/csv` or `application/x-npy`, else `json`. `npy` is one NumPy array with the rows in the order that they were sent, and is not for forecasts. `bed` is for decoding FASTA or a binned track.
+	// Format The format of the reply. It may also be a query parameter, with any body. By default `csv` or `npy` if `Accept` prefers `text/csv` or `application/x-npy`, else `json`. `npy` is one NumPy array with the rows in the order that they were sent, and is not for forecasts. `bed` is for decoding FASTA or a binned track.
 	Format *Format `json:"format,omitempty"`
 
 	// Length The rows of one sequence.
 	Length *int `json:"length,omitempty"`
 
-	// Lengths Or of several.
+	// Lengths The rows of each of several sequences, in place of `length`.
 	Lengths []int `json:"lengths,omitempty"`
 
 	// Seed The same request gives the same sample.
 	Seed *int64 `json:"seed,omitempty"`
 
-	// Start Where sequences begin: `fitted` is the model's `start`, `blended` is (n·start + occupancy) / (n + 1) for n training
-	// sequences, `long_run` is the stationary distribution, and a list has a probability for each state. The default is
-	// `blended`; but for exactly the training data it is `fitted`, except in `/filter`. Not with a continuation.
+	// Start The state probabilities at each sequence's first row. `fitted` is the model's own start vector. `blended` mixes that with each state's
+	// share of the training rows, as (n·start + occupancy) / (n + 1) for n training sequences. `long_run` is the stationary distribution,
+	// and a list has a probability for each state. The default is `blended`, but exactly the training data gets `fitted`, except in
+	// `/filter`. It cannot be given with a continuation.
 	Start *Start `json:"start,omitempty"`
 
 	// Trials Multinomial only, and required there: the total of each row.
@@ -2120,31 +2128,32 @@ type ScoreInclude string
 
 // ScoreRequest defines model for ScoreRequest.
 type ScoreRequest struct {
-	// Continuation Where the one sequence left off.
+	// Continuation Where the sequence left off, if there is only one.
 	Continuation *Continuation `json:"continuation,omitempty"`
 
-	// Continuations Or one for each sequence.
+	// Continuations One continuation for each of several sequences.
 	Continuations []Continuation `json:"continuations,omitempty"`
 
 	// Covariates For each name, a list with an entry for each row or, with `sequences`, a list of those. The entries are all numbers, all text
 	// or all booleans. In a table, covariates are columns instead.
 	Covariates Covariates `json:"covariates,omitempty"`
 
-	// Format Of the reply; also a query parameter with any body. By default `csv` or `npy` if `Accept` prefers `text/csv` or `application/x-npy`, else `json`. `npy` is one NumPy array with the rows in the order that they were sent, and is not for forecasts. `bed` is for decoding FASTA or a binned track.
+	// Format The format of the reply. It may also be a query parameter, with any body. By default `csv` or `npy` if `Accept` prefers `text/csv` or `application/x-npy`, else `json`. `npy` is one NumPy array with the rows in the order that they were sent, and is not for forecasts. `bed` is for decoding FASTA or a binned track.
 	Format  *Format        `json:"format,omitempty"`
 	Include []ScoreInclude `json:"include,omitempty"`
 
 	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
 	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
-	// or row, and is marginalised out. A multinomial row is whole or missing. A mixed row has numbers and symbols side by side.
+	// or row: the chain takes its step there, but nothing is observed. A multinomial row must have all of its counts or none. A mixed row has numbers and symbols side by side.
 	Observations Observations `json:"observations,omitempty"`
 
 	// Sequences Independent sequences with the same columns. Give either this or `observations`.
 	Sequences Sequences `json:"sequences,omitempty"`
 
-	// Start Where sequences begin: `fitted` is the model's `start`, `blended` is (n·start + occupancy) / (n + 1) for n training
-	// sequences, `long_run` is the stationary distribution, and a list has a probability for each state. The default is
-	// `blended`; but for exactly the training data it is `fitted`, except in `/filter`. Not with a continuation.
+	// Start The state probabilities at each sequence's first row. `fitted` is the model's own start vector. `blended` mixes that with each state's
+	// share of the training rows, as (n·start + occupancy) / (n + 1) for n training sequences. `long_run` is the stationary distribution,
+	// and a list has a probability for each state. The default is `blended`, but exactly the training data gets `fitted`, except in
+	// `/filter`. It cannot be given with a continuation.
 	Start *Start `json:"start,omitempty"`
 
 	// Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
@@ -2190,7 +2199,7 @@ type Segment struct {
 	// Start In a binned track, where the first bin starts.
 	Start *int `json:"start,omitempty"`
 
-	// State Of several that share a name, the first.
+	// State The state's number. If several states share its name, this is the first of them.
 	State int `json:"state"`
 
 	// StateName If the model has names.
@@ -2211,7 +2220,7 @@ type Selection struct {
 	// Criterion What the number of states is chosen by. `held_out` needs validation data.
 	Criterion Criterion `json:"criterion"`
 
-	// ExtendedBy The counts that were added to the range.
+	// ExtendedBy The numbers of states that were added to the range.
 	ExtendedBy []int `json:"extended_by"`
 
 	// Margin How far the runner-up is behind by the criterion, on the scale of −2·log-likelihood. Null if there is none.
@@ -2232,7 +2241,7 @@ type SequenceClass struct {
 	// Name The value of the `group` column, or the first word of a FASTA record's header.
 	Name *SequenceName `json:"name,omitempty"`
 
-	// Probabilities Of each model given the sequence, if all were equally likely before. Each is null if every model finds it impossible.
+	// Probabilities The probability of each model given the sequence, if all were equally likely beforehand. Each is null if every model finds it impossible.
 	Probabilities []*float64 `json:"probabilities"`
 }
 
@@ -2242,7 +2251,7 @@ type SequenceDecoding struct {
 	ChangePoints  []ChangePoint `json:"change_points,omitempty"`
 	LogLikelihood float64       `json:"log_likelihood"`
 
-	// LogProbability Of the path and the data together. Null if the path is infeasible, which a posterior path can be.
+	// LogProbability The joint log-probability of the path and the data. Null if the path makes an impossible move, as a posterior path can.
 	LogProbability *float64 `json:"log_probability"`
 
 	// Name The value of the `group` column, or the first word of a FASTA record's header.
@@ -2261,19 +2270,19 @@ type SequenceDecoding struct {
 
 // SequenceFiltering defines model for SequenceFiltering.
 type SequenceFiltering struct {
-	// Continuation An opaque, URL-safe string from `/filter`. It is valid for any copy of the same model, on any server.
+	// Continuation An opaque, URL-safe string from `/filter`, which lets a call go on from the rows that were sent earlier. It is valid for any copy of the same model, on any server.
 	Continuation Continuation `json:"continuation"`
 
 	// LogDensities If included, as from `/score`.
 	LogDensities []*float64 `json:"log_densities,omitempty"`
 
-	// LogLikelihood Given any earlier chunks, so the chunks' add up to the whole's.
+	// LogLikelihood The log-likelihood of these rows given any earlier chunks, so that those of the chunks add up to that of the whole sequence.
 	LogLikelihood float64 `json:"log_likelihood"`
 
 	// Name The value of the `group` column, or the first word of a FASTA record's header.
 	Name *SequenceName `json:"name,omitempty"`
 
-	// Probabilities Of the state at each row given the rows up to it, rows × states.
+	// Probabilities The probability of each state at each row, given the rows up to it: rows × states.
 	Probabilities Matrix `json:"probabilities"`
 
 	// TailProbabilities If included, as from `/score`.
@@ -2325,7 +2334,7 @@ type SequenceScore struct {
 	// Impossible Whether the sequence has probability zero.
 	Impossible bool `json:"impossible"`
 
-	// LogDensities If included, of each row given those before it. Null for a missing row, for one that an autoregression leaves out, and from an impossible row on.
+	// LogDensities If included, the log-density of each row given those before it. Null for a missing row, for one that an autoregression leaves out, and from an impossible row on.
 	LogDensities  []*float64 `json:"log_densities,omitempty"`
 	LogLikelihood *float64   `json:"log_likelihood"`
 
@@ -2374,7 +2383,7 @@ type StartUsed struct {
 
 // StateDiagnostics defines model for StateDiagnostics.
 type StateDiagnostics struct {
-	// Dwell The lengths of decoded visits, against the model's law.
+	// Dwell How long the decoded visits to a state last, beside what the model expects.
 	Dwell Dwell `json:"dwell"`
 
 	// ExpectedDwell The mean rows of a visit, by the model. Null for a state that is never left.
@@ -2387,7 +2396,7 @@ type StateDiagnostics struct {
 	Stationary *float64 `json:"stationary"`
 }
 
-// StateMatch A state beside the previous one that it stands for. Every field is null for a new state.
+// StateMatch How well a state matches its counterpart in the previous model. Every field is null for a state that has none.
 type StateMatch struct {
 	// Affinity From 0 to 1, how alike their emissions are on the new state's rows.
 	Affinity *float64 `json:"affinity"`
@@ -2425,14 +2434,14 @@ type StoredModel struct {
 	Model         *Model `json:"model,omitempty"`
 	NHiddenStates int    `json:"n_hidden_states"`
 
-	// Name What a model is called within its key: up to 200 bytes of UTF-8 with no control characters, not shaped like a UUID,
+	// Name What the model is called, which can stand for its id. In a service with keys, each key has its own names. A name is up to 200 bytes of UTF-8 with no control characters, not shaped like a UUID,
 	// and not `.` or `..`. Letter case matters. A model that is stored under a name becomes its newest version.
 	Name *Name `json:"name,omitempty"`
 
 	// ParentID The model that it is an update of, which may since have been deleted.
 	ParentID *openapi_types.UUID `json:"parent_id,omitempty"`
 
-	// ParentLogLikelihood Only in the reply to an update: that of the batch under the parent, as `/score` gives it.
+	// ParentLogLikelihood Only in the reply to an update: the log-likelihood of the new data under the old model, as `/score` gives it.
 	ParentLogLikelihood *float64 `json:"parent_log_likelihood,omitempty"`
 
 	// Result The report of its fit, which outlives the job. Absent in a list, and if it was imported or updated.
@@ -2466,7 +2475,7 @@ type Suggestion struct {
 	// ColumnTypes Mixed only, and required there. The family of each column, which is neither `multinomial` nor `mixed`.
 	ColumnTypes ColumnTypes `json:"column_types,omitempty"`
 
-	// Columns Of a table: those that the request named or else the usual ones, less any that are constant or number blocks of rows.
+	// Columns The columns of a table to fit: those that the request named, or else the default ones, less any that are constant or only number blocks of rows.
 	Columns      []string     `json:"columns,omitempty"`
 	EmissionType EmissionType `json:"emission_type"`
 
@@ -2482,7 +2491,7 @@ type Table struct {
 	// Columns All of the file's, in its order. FASTA has one.
 	Columns []TableColumn `json:"columns"`
 
-	// Dialect The options that would say what was found: `delimiter`, `decimal`, `header` and `skip`, or `residues`.
+	// Dialect How the file is written, as the options that would say so: `delimiter`, `decimal`, `header` and `skip`, or `residues`.
 	Dialect   *FileOptions    `json:"dialect,omitempty"`
 	NRows     int             `json:"n_rows"`
 	Sequences []TableSequence `json:"sequences"`
@@ -2490,10 +2499,10 @@ type Table struct {
 	// Suggested The fields of a fit that suit the chosen columns, after any transform. Absent if no column holds data.
 	Suggested *Suggestion `json:"suggested,omitempty"`
 
-	// Symbolic Whether they are read as symbols.
+	// Symbolic Whether the chosen columns are read as symbols.
 	Symbolic bool `json:"symbolic"`
 
-	// Time How the rows were placed in time. Absent if they were taken as they lie.
+	// Time How the rows were placed in time. Absent if they kept the file's order.
 	Time *TableTime `json:"time,omitempty"`
 
 	// Warnings What was assumed in reading the data. Absent if nothing was.
@@ -2512,7 +2521,7 @@ type TableColumn struct {
 	// NUnreadable Cells of a number or count column that are not numbers.
 	NUnreadable int `json:"n_unreadable"`
 
-	// Name What `columns`, `index` and `group` know it by: its header, or its position if that is absent or repeated.
+	// Name The name to give in `columns`, `index` or `group`: its header, or its position if that is absent or repeated.
 	Name string `json:"name"`
 }
 
@@ -2554,20 +2563,20 @@ type TableSequence struct {
 	// Observations If `values` are included: the chosen columns, transformed. A flat list for one column, else a list of rows.
 	Observations Observations `json:"observations,omitempty"`
 
-	// Positions If `values` are included and rows were reordered or added: each row's place in time order, from 0, counting the rows of holes.
+	// Positions If `values` are included and rows were reordered or added: each row's place in time order, from 0, counting the missing rows that were added for skipped times.
 	Positions []int `json:"positions,omitempty"`
 }
 
-// TableTime How the rows were placed in time. Absent if they were taken as they lie.
+// TableTime How the rows were placed in time. Absent if they kept the file's order.
 type TableTime struct {
 	// ClosedDays The days of the week on which no row is due, such as `sunday`.
 	ClosedDays []string `json:"closed_days,omitempty"`
 
-	// Columns The positions of those that give the time, largest part first.
+	// Columns The positions of the columns that give the time, with the largest unit first, as in year, month, day.
 	Columns   []int   `json:"columns"`
 	DateOrder *string `json:"date_order,omitempty"`
 
-	// NRowsAdded The missing rows that fill holes. No `n_rows` counts them, and no reply lists them.
+	// NRowsAdded How many missing rows were added where the times skip a step. No `n_rows` counts them, and no reply lists them.
 	NRowsAdded int `json:"n_rows_added"`
 
 	// OpenHours The local times of each session's first and last rows, such as `09:30-15:55`. Absent if rows are due round the clock.
@@ -2580,11 +2589,11 @@ type TableTime struct {
 // Tags Free-form texts by which to list models, each of up to 200 bytes with no control characters.
 type Tags = []string
 
-// Terms Each is `x`, `x^2`, `x:y`, `cycle(x/24)`, which is the cosine and sine of 2πx/24, or `factor(x)`, which takes numbers as
-// categories. Text has a slope for each value but the first. A name that has `:`, `^` or brackets goes in backticks.
+// Terms Each term is a covariate `x`, a power `x^2`, a product `x:y`, `cycle(x/24)`, which is the cosine and sine of 2πx/24, or `factor(x)`, which takes numbers as
+// categories. A covariate of text has a slope for each value but the first. A name that has `:`, `^` or brackets goes in backticks.
 type Terms = []string
 
-// Topology A left-to-right chain begins in state 0, and stays or moves to the next state, or with skips to any later one.
+// Topology Which moves between states are allowed. An ergodic chain allows all. A left-to-right chain begins in state 0, and stays or moves to the next state, or with skips to any later one.
 type Topology string
 
 // Transform Applied to every column of numbers. `diff` and `log_return` make each sequence's first row missing, unless a continuation
@@ -2594,8 +2603,8 @@ type Topology string
 // `.npy` such a model needs this field: its own transform for raw values, or `none` for transformed ones.
 type Transform string
 
-// TransitionCovariates A multinomial logit for each state that is left, with staying as the reference. The model's `transition` holds at the typical
-// covariates. An import needs `terms`, `variables` and `slopes`, and is refused if `features` or `intercepts` disagree with them.
+// TransitionCovariates How the transition probabilities depend on covariates. The moves out of each state follow a multinomial logit, with staying as the reference.
+// The model's `transition` gives the probabilities where each covariate has its `typical` value. An import needs `terms`, `variables` and `slopes`, and is refused if `features` or `intercepts` disagree with them.
 type TransitionCovariates struct {
 	// Features The names of the F features.
 	Features []string `json:"features,omitempty"`
@@ -2606,13 +2615,13 @@ type TransitionCovariates struct {
 	// Slopes K×K×F, by the state that is left, the state that is entered and the feature, in the covariates' own units. Staying has 0.
 	Slopes [][][]float64 `json:"slopes"`
 
-	// Terms Each is `x`, `x^2`, `x:y`, `cycle(x/24)`, which is the cosine and sine of 2πx/24, or `factor(x)`, which takes numbers as
-	// categories. Text has a slope for each value but the first. A name that has `:`, `^` or brackets goes in backticks.
+	// Terms Each term is a covariate `x`, a power `x^2`, a product `x:y`, `cycle(x/24)`, which is the cosine and sine of 2πx/24, or `factor(x)`, which takes numbers as
+	// categories. A covariate of text has a slope for each value but the first. A name that has `:`, `^` or brackets goes in backticks.
 	Terms     Terms      `json:"terms,omitempty"`
 	Variables []Variable `json:"variables,omitempty"`
 }
 
-// Uncertainty From the observed information. Each interval is symmetric on a scale that respects the range of its quantity.
+// Uncertainty Standard errors and intervals from the observed information, which is the curvature of the log-likelihood. Each interval is worked out on a scale, such as the logarithm, that keeps it within the range of its quantity.
 type Uncertainty struct {
 	Confidence float64 `json:"confidence"`
 
@@ -2654,7 +2663,7 @@ type UncertaintyRequest struct {
 
 	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
 	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
-	// or row, and is marginalised out. A multinomial row is whole or missing. A mixed row has numbers and symbols side by side.
+	// or row: the chain takes its step there, but nothing is observed. A multinomial row must have all of its counts or none. A mixed row has numbers and symbols side by side.
 	Observations Observations `json:"observations,omitempty"`
 
 	// Sequences Independent sequences with the same columns. Give either this or `observations`.
@@ -2676,17 +2685,17 @@ type UnknownSymbols string
 
 // UpdateRequest defines model for UpdateRequest.
 type UpdateRequest struct {
-	// Continuation Where the one sequence left off.
+	// Continuation Where the sequence left off, if there is only one.
 	Continuation *Continuation `json:"continuation,omitempty"`
 
-	// Continuations Or one for each sequence.
+	// Continuations One continuation for each of several sequences.
 	Continuations []Continuation `json:"continuations,omitempty"`
 
 	// Covariates For each name, a list with an entry for each row or, with `sequences`, a list of those. The entries are all numbers, all text
 	// or all booleans. In a table, covariates are columns instead.
 	Covariates Covariates `json:"covariates,omitempty"`
 
-	// Forgetting The share of the earlier evidence to drop.
+	// Forgetting The fraction by which the earlier data's weight is reduced, so that the model can follow a drift. 0 keeps its full weight.
 	Forgetting *float64 `json:"forgetting,omitempty"`
 
 	// LifetimeSeconds Seconds after which the model is deleted, from when it is made. Without it, the model stays until it is deleted.
@@ -2697,15 +2706,16 @@ type UpdateRequest struct {
 
 	// Observations One sequence: a flat list (one column), a list of rows (several columns, or multinomial counts),
 	// a list of symbols, or a string whose Unicode characters are the symbols. `null` is a missing cell
-	// or row, and is marginalised out. A multinomial row is whole or missing. A mixed row has numbers and symbols side by side.
+	// or row: the chain takes its step there, but nothing is observed. A multinomial row must have all of its counts or none. A mixed row has numbers and symbols side by side.
 	Observations Observations `json:"observations,omitempty"`
 
 	// Sequences Independent sequences with the same columns. Give either this or `observations`.
 	Sequences Sequences `json:"sequences,omitempty"`
 
-	// Start Where sequences begin: `fitted` is the model's `start`, `blended` is (n·start + occupancy) / (n + 1) for n training
-	// sequences, `long_run` is the stationary distribution, and a list has a probability for each state. The default is
-	// `blended`; but for exactly the training data it is `fitted`, except in `/filter`. Not with a continuation.
+	// Start The state probabilities at each sequence's first row. `fitted` is the model's own start vector. `blended` mixes that with each state's
+	// share of the training rows, as (n·start + occupancy) / (n + 1) for n training sequences. `long_run` is the stationary distribution,
+	// and a list has a probability for each state. The default is `blended`, but exactly the training data gets `fitted`, except in
+	// `/filter`. It cannot be given with a continuation.
 	Start *Start `json:"start,omitempty"`
 
 	// Tags By default the parent's.
@@ -2722,11 +2732,11 @@ type UpdateRequest struct {
 	UnknownSymbols *UnknownSymbols `json:"unknown_symbols,omitempty"`
 }
 
-// Validation How the chosen count did on held-out data, before any refit.
+// Validation How the chosen number of states did on held-out data, before any refit.
 type Validation struct {
 	BestByHeldOut int `json:"best_by_held_out"`
 
-	// HeldOutFromRow Where the tail of a lone sequence begins, in time order and counting the rows of holes.
+	// HeldOutFromRow Where the tail of a lone sequence begins, in time order and counting the missing rows that were added for skipped times.
 	HeldOutFromRow *int `json:"held_out_from_row,omitempty"`
 
 	// HeldOutLogLikelihoodPerObservation Null if the held-out data is impossible.
@@ -2743,20 +2753,20 @@ type Validation struct {
 type Variable struct {
 	Max *float64 `json:"max,omitempty"`
 
-	// Min Of numbers, in the training data.
+	// Min The least value of a numeric covariate in the training data.
 	Min  *float64 `json:"min,omitempty"`
 	Name string   `json:"name"`
 
-	// Step If it rose by so much at every row, apart from where a cycle began again. Forecasts and samples then count it on.
+	// Step Present if the covariate rose by this much at every row, apart from where a cycle began again. Forecasts and samples then continue it without being given its values.
 	Step *float64 `json:"step,omitempty"`
 
-	// Time It is a table's dates and times, as days since 1970 by the local clock.
+	// Time Whether the covariate is a table's dates and times, counted as days since 1970 by the local clock.
 	Time *bool `json:"time,omitempty"`
 
-	// Typical The mean in the training data, or the median if outliers dominate the mean or, for text, the commonest value. The model's other parameters hold there.
+	// Typical The value at which the model's other parameters are stated. It is the mean in the training data, or the median if outliers dominate the mean. For text it is the commonest value.
 	Typical any `json:"typical"`
 
-	// Values Of text. The first is the reference, and has no slope.
+	// Values The values of a covariate of text. The first is the reference, and has no slope.
 	Values []string `json:"values,omitempty"`
 }
 
@@ -2792,8 +2802,8 @@ type Refusal = Problem
 
 // CompareParams defines parameters for Compare.
 type CompareParams struct {
-	// Fields Only with a CSV, FASTA or `.npy` body: the other fields of the JSON request and those of `FileOptions`,
-	// each a query parameter of its own name. A list is one CSV record, and an object is JSON text.
+	// Fields Leave this empty beside a JSON body. A CSV, FASTA or `.npy` body holds only the data, so the request's other fields, and those of
+	// `FileOptions`, go in the query, each as a parameter of its own name. Write a list as one CSV record, and an object as JSON.
 	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
 }
 
@@ -2802,11 +2812,11 @@ type FitParams struct {
 	// Wait Seconds to wait for the job to end. Keep it well under the timeout of any proxy, which is often 30.
 	Wait *float64 `form:"wait,omitempty" json:"wait,omitempty"`
 
-	// Fields Only with a CSV, FASTA or `.npy` body: the other fields of the JSON request and those of `FileOptions`,
-	// each a query parameter of its own name. A list is one CSV record, and an object is JSON text.
+	// Fields Leave this empty beside a JSON body. A CSV, FASTA or `.npy` body holds only the data, so the request's other fields, and those of
+	// `FileOptions`, go in the query, each as a parameter of its own name. Write a list as one CSV record, and an object as JSON.
 	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
 
-	// IdempotencyKey Makes a retry safe. The same key and request give the same job for as long as it is kept; another request is a 422.
+	// IdempotencyKey Any text of your own that makes a retry safe. Sending the same key and request again returns the first job, for as long as that is kept. The same key with another request is refused with a 422.
 	IdempotencyKey *string `json:"Idempotency-Key,omitempty"`
 }
 
@@ -2842,8 +2852,8 @@ type ListModelsParams struct {
 
 // DecodeParams defines parameters for Decode.
 type DecodeParams struct {
-	// Fields Only with a CSV, FASTA or `.npy` body: the other fields of the JSON request and those of `FileOptions`,
-	// each a query parameter of its own name. A list is one CSV record, and an object is JSON text.
+	// Fields Leave this empty beside a JSON body. A CSV, FASTA or `.npy` body holds only the data, so the request's other fields, and those of
+	// `FileOptions`, go in the query, each as a parameter of its own name. Write a list as one CSV record, and an object as JSON.
 	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
 }
 
@@ -2861,50 +2871,50 @@ type GetDensitiesParams struct {
 
 // DiagnoseParams defines parameters for Diagnose.
 type DiagnoseParams struct {
-	// Fields Only with a CSV, FASTA or `.npy` body: the other fields of the JSON request and those of `FileOptions`,
-	// each a query parameter of its own name. A list is one CSV record, and an object is JSON text.
+	// Fields Leave this empty beside a JSON body. A CSV, FASTA or `.npy` body holds only the data, so the request's other fields, and those of
+	// `FileOptions`, go in the query, each as a parameter of its own name. Write a list as one CSV record, and an object as JSON.
 	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
 }
 
 // FilterParams defines parameters for Filter.
 type FilterParams struct {
-	// Fields Only with a CSV, FASTA or `.npy` body: the other fields of the JSON request and those of `FileOptions`,
-	// each a query parameter of its own name. A list is one CSV record, and an object is JSON text.
+	// Fields Leave this empty beside a JSON body. A CSV, FASTA or `.npy` body holds only the data, so the request's other fields, and those of
+	// `FileOptions`, go in the query, each as a parameter of its own name. Write a list as one CSV record, and an object as JSON.
 	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
 }
 
 // ForecastParams defines parameters for Forecast.
 type ForecastParams struct {
-	// Fields Only with a CSV, FASTA or `.npy` body: the other fields of the JSON request and those of `FileOptions`,
-	// each a query parameter of its own name. A list is one CSV record, and an object is JSON text.
+	// Fields Leave this empty beside a JSON body. A CSV, FASTA or `.npy` body holds only the data, so the request's other fields, and those of
+	// `FileOptions`, go in the query, each as a parameter of its own name. Write a list as one CSV record, and an object as JSON.
 	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
 }
 
 // ScoreParams defines parameters for Score.
 type ScoreParams struct {
-	// Fields Only with a CSV, FASTA or `.npy` body: the other fields of the JSON request and those of `FileOptions`,
-	// each a query parameter of its own name. A list is one CSV record, and an object is JSON text.
+	// Fields Leave this empty beside a JSON body. A CSV, FASTA or `.npy` body holds only the data, so the request's other fields, and those of
+	// `FileOptions`, go in the query, each as a parameter of its own name. Write a list as one CSV record, and an object as JSON.
 	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
 }
 
 // GetUncertaintyParams defines parameters for GetUncertainty.
 type GetUncertaintyParams struct {
-	// Fields Only with a CSV, FASTA or `.npy` body: the other fields of the JSON request and those of `FileOptions`,
-	// each a query parameter of its own name. A list is one CSV record, and an object is JSON text.
+	// Fields Leave this empty beside a JSON body. A CSV, FASTA or `.npy` body holds only the data, so the request's other fields, and those of
+	// `FileOptions`, go in the query, each as a parameter of its own name. Write a list as one CSV record, and an object as JSON.
 	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
 }
 
 // UpdateParams defines parameters for Update.
 type UpdateParams struct {
-	// Fields Only with a CSV, FASTA or `.npy` body: the other fields of the JSON request and those of `FileOptions`,
-	// each a query parameter of its own name. A list is one CSV record, and an object is JSON text.
+	// Fields Leave this empty beside a JSON body. A CSV, FASTA or `.npy` body holds only the data, so the request's other fields, and those of
+	// `FileOptions`, go in the query, each as a parameter of its own name. Write a list as one CSV record, and an object as JSON.
 	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
 }
 
 // DescribeTableParams defines parameters for DescribeTable.
 type DescribeTableParams struct {
-	// Fields Only with a CSV, FASTA or `.npy` body: the other fields of the JSON request and those of `FileOptions`,
-	// each a query parameter of its own name. A list is one CSV record, and an object is JSON text.
+	// Fields Leave this empty beside a JSON body. A CSV, FASTA or `.npy` body holds only the data, so the request's other fields, and those of
+	// `FileOptions`, go in the query, each as a parameter of its own name. Write a list as one CSV record, and an object as JSON.
 	Fields Fields `form:"fields,omitempty" json:"fields,omitempty"`
 }
 
@@ -3051,7 +3061,7 @@ type ClientInterface interface {
 	// CompareWithBody Rank models, and classify sequences
 	//
 	// Every model is scored on the same cells, which are those that all can score. Models whose columns or transforms differ are
-	// refused as `incomparable_models`, and so is a density beside a probability.
+	// refused as `incomparable_models`. So is a continuous family beside one of counts or symbols, since a density cannot be compared with a probability.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -3061,7 +3071,7 @@ type ClientInterface interface {
 	// Compare Rank models, and classify sequences
 	//
 	// Every model is scored on the same cells, which are those that all can score. Models whose columns or transforms differ are
-	// refused as `incomparable_models`, and so is a density beside a probability.
+	// refused as `incomparable_models`. So is a continuous family beside one of counts or symbols, since a density cannot be compared with a probability.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -3073,18 +3083,24 @@ type ClientInterface interface {
 	// Corresponds with GET /families (the `ListFamilies` operationId).
 	ListFamilies(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// FitWithBody Fit a model
+	// FitWithBody Fit a model; its id is result.model_id in the reply
 	//
-	// Validates the request, makes a job and waits for it. The job goes on if the caller leaves.
+	// Checks the request, starts a job and waits for it. The job goes on if the caller leaves.
+	//
+	// The reply is the job, so its `id` is for the calls under `/jobs`. The calls under `/models` take **`result.model_id`**, or the
+	// `name` that the request gave. A 202 has no `result` yet: poll `GET /jobs/{id}` for it.
 	//
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /fit (the `Fit` operationId).
 	FitWithBody(ctx context.Context, params *FitParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// Fit Fit a model
+	// Fit Fit a model; its id is result.model_id in the reply
 	//
-	// Validates the request, makes a job and waits for it. The job goes on if the caller leaves.
+	// Checks the request, starts a job and waits for it. The job goes on if the caller leaves.
+	//
+	// The reply is the job, so its `id` is for the calls under `/jobs`. The calls under `/models` take **`result.model_id`**, or the
+	// `name` that the request gave. A 202 has no `result` yet: poll `GET /jobs/{id}` for it.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -3113,9 +3129,9 @@ type ClientInterface interface {
 
 	// FollowJob Follow a job as server-sent events
 	//
-	// Each event's data is one line of JSON. A `progress` event is a `Job`, sent at once, then on a change
-	// (about five a second at most) or after 15 seconds without one. The last event is `end`, the ended `Job`
-	// without its `result`, or else `problem`, a `Problem`: after a 503 there, reconnect.
+	// Each event's data is one line of JSON. A `progress` event holds the `Job`. One is sent at once, and another whenever the job
+	// changes (about five a second at most) or 15 seconds have passed. The last event is `end`, which holds the ended `Job` without
+	// its `result`, or else `problem`, which holds a `Problem`. If that problem's status is 503, the service is stopping: connect again.
 	//
 	// Corresponds with GET /jobs/{id}/events (the `FollowJob` operationId).
 	FollowJob(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -3146,7 +3162,8 @@ type ClientInterface interface {
 
 	// DeleteModel Delete a model
 	//
-	// By name, it deletes the newest version, and the name then means the one before.
+	// Given a name, this deletes the newest version, and the name then means the version before it.
+	// The example deletes `nile-updated`, which the example of `/update` stores.
 	//
 	// Corresponds with DELETE /models/{id} (the `DeleteModel` operationId).
 	DeleteModel(ctx context.Context, id Reference, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -3158,7 +3175,7 @@ type ClientInterface interface {
 
 	// RenameModelWithBody Change one model's name or tags
 	//
-	// With another name, the model becomes the newest version of that. Other versions of its old name stay as they are.
+	// A renamed model becomes the newest version of its new name. Other versions of its old name stay as they are.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -3167,7 +3184,7 @@ type ClientInterface interface {
 
 	// RenameModel Change one model's name or tags
 	//
-	// With another name, the model becomes the newest version of that. Other versions of its old name stay as they are.
+	// A renamed model becomes the newest version of its new name. Other versions of its old name stay as they are.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -3176,7 +3193,7 @@ type ClientInterface interface {
 
 	// DecodeWithBody Find the hidden states of sequences
 	//
-	// A sequence of probability zero is refused with a 422 that names the position.
+	// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -3185,7 +3202,7 @@ type ClientInterface interface {
 
 	// Decode Find the hidden states of sequences
 	//
-	// A sequence of probability zero is refused with a 422 that names the position.
+	// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -3199,7 +3216,7 @@ type ClientInterface interface {
 
 	// DiagnoseWithBody Check how well a model describes sequences
 	//
-	// A sequence of probability zero is refused with a 422 that names the position.
+	// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -3208,7 +3225,7 @@ type ClientInterface interface {
 
 	// Diagnose Check how well a model describes sequences
 	//
-	// A sequence of probability zero is refused with a 422 that names the position.
+	// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -3231,7 +3248,7 @@ type ClientInterface interface {
 
 	// FilterWithBody Track the state from the rows so far
 	//
-	// A sequence of probability zero is refused with a 422 that names the position.
+	// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -3240,7 +3257,7 @@ type ClientInterface interface {
 
 	// Filter Track the state from the rows so far
 	//
-	// A sequence of probability zero is refused with a 422 that names the position.
+	// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -3249,7 +3266,7 @@ type ClientInterface interface {
 
 	// ForecastWithBody Predict states and observations after the last row
 	//
-	// A sequence of probability zero is refused with a 422 that names the position.
+	// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -3258,7 +3275,7 @@ type ClientInterface interface {
 
 	// Forecast Predict states and observations after the last row
 	//
-	// A sequence of probability zero is refused with a 422 that names the position.
+	// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -3300,7 +3317,7 @@ type ClientInterface interface {
 
 	// GetUncertaintyWithBody Give standard errors and intervals, from the observed information
 	//
-	// Send the data that the model was fitted to. A model that is not at a maximum of its likelihood draws the warning `not_at_maximum`.
+	// Send the data that the model was fitted to. The errors come from the curvature of the likelihood at its maximum, so the reply has the warning `not_at_maximum` if the model is not at one.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -3309,7 +3326,7 @@ type ClientInterface interface {
 
 	// GetUncertainty Give standard errors and intervals, from the observed information
 	//
-	// Send the data that the model was fitted to. A model that is not at a maximum of its likelihood draws the warning `not_at_maximum`.
+	// Send the data that the model was fitted to. The errors come from the curvature of the likelihood at its maximum, so the reply has the warning `not_at_maximum` if the model is not at one.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -3318,8 +3335,9 @@ type ClientInterface interface {
 
 	// UpdateWithBody Make a new model from this one and a batch of new data
 	//
-	// One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
-	// The new model keeps its name only if it is that name's newest version; otherwise the call fails with 409 `model_superseded`.
+	// Adjusts the parameters to the new data by one step of online EM, which needs none of the earlier data, and stores the result as a
+	// new model. The old model does not change. It must have `evidence`, as every fitted model has.
+	// The new model can keep the old one's name only if that is the name's newest version; otherwise the call fails with 409 `model_superseded`.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -3328,8 +3346,9 @@ type ClientInterface interface {
 
 	// Update Make a new model from this one and a batch of new data
 	//
-	// One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
-	// The new model keeps its name only if it is that name's newest version; otherwise the call fails with 409 `model_superseded`.
+	// Adjusts the parameters to the new data by one step of online EM, which needs none of the earlier data, and stores the result as a
+	// new model. The old model does not change. It must have `evidence`, as every fitted model has.
+	// The new model can keep the old one's name only if that is the name's newest version; otherwise the call fails with 409 `model_superseded`.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -3338,7 +3357,8 @@ type ClientInterface interface {
 
 	// DeleteVersions Delete all the versions of a name
 	//
-	// An id stands for its model's name. A model that has none is deleted alone.
+	// Given an id, this deletes every version of that model's name, or just the model if it has no name.
+	// The example deletes `nile-trend`, which the first example of `POST /models` stores, so try it last.
 	//
 	// Corresponds with DELETE /models/{id}/versions (the `DeleteVersions` operationId).
 	DeleteVersions(ctx context.Context, id Reference, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -3366,7 +3386,7 @@ type ClientInterface interface {
 // CompareWithBody Rank models, and classify sequences
 //
 // Every model is scored on the same cells, which are those that all can score. Models whose columns or transforms differ are
-// refused as `incomparable_models`, and so is a density beside a probability.
+// refused as `incomparable_models`. So is a continuous family beside one of counts or symbols, since a density cannot be compared with a probability.
 //
 // Takes any type of body and a specified content type.
 //
@@ -3386,7 +3406,7 @@ func (c *Client) CompareWithBody(ctx context.Context, params *CompareParams, con
 // Compare Rank models, and classify sequences
 //
 // Every model is scored on the same cells, which are those that all can score. Models whose columns or transforms differ are
-// refused as `incomparable_models`, and so is a density beside a probability.
+// refused as `incomparable_models`. So is a continuous family beside one of counts or symbols, since a density cannot be compared with a probability.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -3418,9 +3438,12 @@ func (c *Client) ListFamilies(ctx context.Context, reqEditors ...RequestEditorFn
 	return c.Client.Do(req)
 }
 
-// FitWithBody Fit a model
+// FitWithBody Fit a model; its id is result.model_id in the reply
 //
-// Validates the request, makes a job and waits for it. The job goes on if the caller leaves.
+// Checks the request, starts a job and waits for it. The job goes on if the caller leaves.
+//
+// The reply is the job, so its `id` is for the calls under `/jobs`. The calls under `/models` take **`result.model_id`**, or the
+// `name` that the request gave. A 202 has no `result` yet: poll `GET /jobs/{id}` for it.
 //
 // Takes any type of body and a specified content type.
 //
@@ -3437,9 +3460,12 @@ func (c *Client) FitWithBody(ctx context.Context, params *FitParams, contentType
 	return c.Client.Do(req)
 }
 
-// Fit Fit a model
+// Fit Fit a model; its id is result.model_id in the reply
 //
-// Validates the request, makes a job and waits for it. The job goes on if the caller leaves.
+// Checks the request, starts a job and waits for it. The job goes on if the caller leaves.
+//
+// The reply is the job, so its `id` is for the calls under `/jobs`. The calls under `/models` take **`result.model_id`**, or the
+// `name` that the request gave. A 202 has no `result` yet: poll `GET /jobs/{id}` for it.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -3518,9 +3544,9 @@ func (c *Client) GetJob(ctx context.Context, id ID, params *GetJobParams, reqEdi
 
 // FollowJob Follow a job as server-sent events
 //
-// Each event's data is one line of JSON. A `progress` event is a `Job`, sent at once, then on a change
-// (about five a second at most) or after 15 seconds without one. The last event is `end`, the ended `Job`
-// without its `result`, or else `problem`, a `Problem`: after a 503 there, reconnect.
+// Each event's data is one line of JSON. A `progress` event holds the `Job`. One is sent at once, and another whenever the job
+// changes (about five a second at most) or 15 seconds have passed. The last event is `end`, which holds the ended `Job` without
+// its `result`, or else `problem`, which holds a `Problem`. If that problem's status is 503, the service is stopping: connect again.
 //
 // Corresponds with GET /jobs/{id}/events (the `FollowJob` operationId).
 func (c *Client) FollowJob(ctx context.Context, id ID, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -3601,7 +3627,8 @@ func (c *Client) ImportModel(ctx context.Context, body ImportModelJSONRequestBod
 
 // DeleteModel Delete a model
 //
-// By name, it deletes the newest version, and the name then means the one before.
+// Given a name, this deletes the newest version, and the name then means the version before it.
+// The example deletes `nile-updated`, which the example of `/update` stores.
 //
 // Corresponds with DELETE /models/{id} (the `DeleteModel` operationId).
 func (c *Client) DeleteModel(ctx context.Context, id Reference, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -3633,7 +3660,7 @@ func (c *Client) GetModel(ctx context.Context, id Reference, reqEditors ...Reque
 
 // RenameModelWithBody Change one model's name or tags
 //
-// With another name, the model becomes the newest version of that. Other versions of its old name stay as they are.
+// A renamed model becomes the newest version of its new name. Other versions of its old name stay as they are.
 //
 // Takes any type of body and a specified content type.
 //
@@ -3652,7 +3679,7 @@ func (c *Client) RenameModelWithBody(ctx context.Context, id Reference, contentT
 
 // RenameModel Change one model's name or tags
 //
-// With another name, the model becomes the newest version of that. Other versions of its old name stay as they are.
+// A renamed model becomes the newest version of its new name. Other versions of its old name stay as they are.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -3671,7 +3698,7 @@ func (c *Client) RenameModel(ctx context.Context, id Reference, body RenameModel
 
 // DecodeWithBody Find the hidden states of sequences
 //
-// A sequence of probability zero is refused with a 422 that names the position.
+// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 //
 // Takes any type of body and a specified content type.
 //
@@ -3690,7 +3717,7 @@ func (c *Client) DecodeWithBody(ctx context.Context, id Reference, params *Decod
 
 // Decode Find the hidden states of sequences
 //
-// A sequence of probability zero is refused with a 422 that names the position.
+// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -3724,7 +3751,7 @@ func (c *Client) GetDensities(ctx context.Context, id Reference, params *GetDens
 
 // DiagnoseWithBody Check how well a model describes sequences
 //
-// A sequence of probability zero is refused with a 422 that names the position.
+// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 //
 // Takes any type of body and a specified content type.
 //
@@ -3743,7 +3770,7 @@ func (c *Client) DiagnoseWithBody(ctx context.Context, id Reference, params *Dia
 
 // Diagnose Check how well a model describes sequences
 //
-// A sequence of probability zero is refused with a 422 that names the position.
+// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -3796,7 +3823,7 @@ func (c *Client) GetEffects(ctx context.Context, id Reference, body GetEffectsJS
 
 // FilterWithBody Track the state from the rows so far
 //
-// A sequence of probability zero is refused with a 422 that names the position.
+// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 //
 // Takes any type of body and a specified content type.
 //
@@ -3815,7 +3842,7 @@ func (c *Client) FilterWithBody(ctx context.Context, id Reference, params *Filte
 
 // Filter Track the state from the rows so far
 //
-// A sequence of probability zero is refused with a 422 that names the position.
+// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -3834,7 +3861,7 @@ func (c *Client) Filter(ctx context.Context, id Reference, params *FilterParams,
 
 // ForecastWithBody Predict states and observations after the last row
 //
-// A sequence of probability zero is refused with a 422 that names the position.
+// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 //
 // Takes any type of body and a specified content type.
 //
@@ -3853,7 +3880,7 @@ func (c *Client) ForecastWithBody(ctx context.Context, id Reference, params *For
 
 // Forecast Predict states and observations after the last row
 //
-// A sequence of probability zero is refused with a 422 that names the position.
+// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -3955,7 +3982,7 @@ func (c *Client) Score(ctx context.Context, id Reference, params *ScoreParams, b
 
 // GetUncertaintyWithBody Give standard errors and intervals, from the observed information
 //
-// Send the data that the model was fitted to. A model that is not at a maximum of its likelihood draws the warning `not_at_maximum`.
+// Send the data that the model was fitted to. The errors come from the curvature of the likelihood at its maximum, so the reply has the warning `not_at_maximum` if the model is not at one.
 //
 // Takes any type of body and a specified content type.
 //
@@ -3974,7 +4001,7 @@ func (c *Client) GetUncertaintyWithBody(ctx context.Context, id Reference, param
 
 // GetUncertainty Give standard errors and intervals, from the observed information
 //
-// Send the data that the model was fitted to. A model that is not at a maximum of its likelihood draws the warning `not_at_maximum`.
+// Send the data that the model was fitted to. The errors come from the curvature of the likelihood at its maximum, so the reply has the warning `not_at_maximum` if the model is not at one.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -3993,8 +4020,9 @@ func (c *Client) GetUncertainty(ctx context.Context, id Reference, params *GetUn
 
 // UpdateWithBody Make a new model from this one and a batch of new data
 //
-// One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
-// The new model keeps its name only if it is that name's newest version; otherwise the call fails with 409 `model_superseded`.
+// Adjusts the parameters to the new data by one step of online EM, which needs none of the earlier data, and stores the result as a
+// new model. The old model does not change. It must have `evidence`, as every fitted model has.
+// The new model can keep the old one's name only if that is the name's newest version; otherwise the call fails with 409 `model_superseded`.
 //
 // Takes any type of body and a specified content type.
 //
@@ -4013,8 +4041,9 @@ func (c *Client) UpdateWithBody(ctx context.Context, id Reference, params *Updat
 
 // Update Make a new model from this one and a batch of new data
 //
-// One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
-// The new model keeps its name only if it is that name's newest version; otherwise the call fails with 409 `model_superseded`.
+// Adjusts the parameters to the new data by one step of online EM, which needs none of the earlier data, and stores the result as a
+// new model. The old model does not change. It must have `evidence`, as every fitted model has.
+// The new model can keep the old one's name only if that is the name's newest version; otherwise the call fails with 409 `model_superseded`.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -4033,7 +4062,8 @@ func (c *Client) Update(ctx context.Context, id Reference, params *UpdateParams,
 
 // DeleteVersions Delete all the versions of a name
 //
-// An id stands for its model's name. A model that has none is deleted alone.
+// Given an id, this deletes every version of that model's name, or just the model if it has no name.
+// The example deletes `nile-trend`, which the first example of `POST /models` stores, so try it last.
 //
 // Corresponds with DELETE /models/{id}/versions (the `DeleteVersions` operationId).
 func (c *Client) DeleteVersions(ctx context.Context, id Reference, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -5661,7 +5691,7 @@ type ClientWithResponsesInterface interface {
 	// CompareWithBodyWithResponse Rank models, and classify sequences
 	//
 	// Every model is scored on the same cells, which are those that all can score. Models whose columns or transforms differ are
-	// refused as `incomparable_models`, and so is a density beside a probability.
+	// refused as `incomparable_models`. So is a continuous family beside one of counts or symbols, since a density cannot be compared with a probability.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5671,7 +5701,7 @@ type ClientWithResponsesInterface interface {
 	// CompareWithResponse Rank models, and classify sequences
 	//
 	// Every model is scored on the same cells, which are those that all can score. Models whose columns or transforms differ are
-	// refused as `incomparable_models`, and so is a density beside a probability.
+	// refused as `incomparable_models`. So is a continuous family beside one of counts or symbols, since a density cannot be compared with a probability.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5685,18 +5715,24 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /families (the `ListFamilies` operationId).
 	ListFamiliesWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ListFamiliesResponse, error)
 
-	// FitWithBodyWithResponse Fit a model
+	// FitWithBodyWithResponse Fit a model; its id is result.model_id in the reply
 	//
-	// Validates the request, makes a job and waits for it. The job goes on if the caller leaves.
+	// Checks the request, starts a job and waits for it. The job goes on if the caller leaves.
+	//
+	// The reply is the job, so its `id` is for the calls under `/jobs`. The calls under `/models` take **`result.model_id`**, or the
+	// `name` that the request gave. A 202 has no `result` yet: poll `GET /jobs/{id}` for it.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /fit (the `Fit` operationId).
 	FitWithBodyWithResponse(ctx context.Context, params *FitParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*FitResponse, error)
 
-	// FitWithResponse Fit a model
+	// FitWithResponse Fit a model; its id is result.model_id in the reply
 	//
-	// Validates the request, makes a job and waits for it. The job goes on if the caller leaves.
+	// Checks the request, starts a job and waits for it. The job goes on if the caller leaves.
+	//
+	// The reply is the job, so its `id` is for the calls under `/jobs`. The calls under `/models` take **`result.model_id`**, or the
+	// `name` that the request gave. A 202 has no `result` yet: poll `GET /jobs/{id}` for it.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5733,9 +5769,9 @@ type ClientWithResponsesInterface interface {
 
 	// FollowJobWithResponse Follow a job as server-sent events
 	//
-	// Each event's data is one line of JSON. A `progress` event is a `Job`, sent at once, then on a change
-	// (about five a second at most) or after 15 seconds without one. The last event is `end`, the ended `Job`
-	// without its `result`, or else `problem`, a `Problem`: after a 503 there, reconnect.
+	// Each event's data is one line of JSON. A `progress` event holds the `Job`. One is sent at once, and another whenever the job
+	// changes (about five a second at most) or 15 seconds have passed. The last event is `end`, which holds the ended `Job` without
+	// its `result`, or else `problem`, which holds a `Problem`. If that problem's status is 503, the service is stopping: connect again.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -5772,7 +5808,8 @@ type ClientWithResponsesInterface interface {
 
 	// DeleteModelWithResponse Delete a model
 	//
-	// By name, it deletes the newest version, and the name then means the one before.
+	// Given a name, this deletes the newest version, and the name then means the version before it.
+	// The example deletes `nile-updated`, which the example of `/update` stores.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -5788,7 +5825,7 @@ type ClientWithResponsesInterface interface {
 
 	// RenameModelWithBodyWithResponse Change one model's name or tags
 	//
-	// With another name, the model becomes the newest version of that. Other versions of its old name stay as they are.
+	// A renamed model becomes the newest version of its new name. Other versions of its old name stay as they are.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5797,7 +5834,7 @@ type ClientWithResponsesInterface interface {
 
 	// RenameModelWithResponse Change one model's name or tags
 	//
-	// With another name, the model becomes the newest version of that. Other versions of its old name stay as they are.
+	// A renamed model becomes the newest version of its new name. Other versions of its old name stay as they are.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5806,7 +5843,7 @@ type ClientWithResponsesInterface interface {
 
 	// DecodeWithBodyWithResponse Find the hidden states of sequences
 	//
-	// A sequence of probability zero is refused with a 422 that names the position.
+	// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5815,7 +5852,7 @@ type ClientWithResponsesInterface interface {
 
 	// DecodeWithResponse Find the hidden states of sequences
 	//
-	// A sequence of probability zero is refused with a 422 that names the position.
+	// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5831,7 +5868,7 @@ type ClientWithResponsesInterface interface {
 
 	// DiagnoseWithBodyWithResponse Check how well a model describes sequences
 	//
-	// A sequence of probability zero is refused with a 422 that names the position.
+	// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5840,7 +5877,7 @@ type ClientWithResponsesInterface interface {
 
 	// DiagnoseWithResponse Check how well a model describes sequences
 	//
-	// A sequence of probability zero is refused with a 422 that names the position.
+	// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5863,7 +5900,7 @@ type ClientWithResponsesInterface interface {
 
 	// FilterWithBodyWithResponse Track the state from the rows so far
 	//
-	// A sequence of probability zero is refused with a 422 that names the position.
+	// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5872,7 +5909,7 @@ type ClientWithResponsesInterface interface {
 
 	// FilterWithResponse Track the state from the rows so far
 	//
-	// A sequence of probability zero is refused with a 422 that names the position.
+	// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5881,7 +5918,7 @@ type ClientWithResponsesInterface interface {
 
 	// ForecastWithBodyWithResponse Predict states and observations after the last row
 	//
-	// A sequence of probability zero is refused with a 422 that names the position.
+	// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5890,7 +5927,7 @@ type ClientWithResponsesInterface interface {
 
 	// ForecastWithResponse Predict states and observations after the last row
 	//
-	// A sequence of probability zero is refused with a 422 that names the position.
+	// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5934,7 +5971,7 @@ type ClientWithResponsesInterface interface {
 
 	// GetUncertaintyWithBodyWithResponse Give standard errors and intervals, from the observed information
 	//
-	// Send the data that the model was fitted to. A model that is not at a maximum of its likelihood draws the warning `not_at_maximum`.
+	// Send the data that the model was fitted to. The errors come from the curvature of the likelihood at its maximum, so the reply has the warning `not_at_maximum` if the model is not at one.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5943,7 +5980,7 @@ type ClientWithResponsesInterface interface {
 
 	// GetUncertaintyWithResponse Give standard errors and intervals, from the observed information
 	//
-	// Send the data that the model was fitted to. A model that is not at a maximum of its likelihood draws the warning `not_at_maximum`.
+	// Send the data that the model was fitted to. The errors come from the curvature of the likelihood at its maximum, so the reply has the warning `not_at_maximum` if the model is not at one.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5952,8 +5989,9 @@ type ClientWithResponsesInterface interface {
 
 	// UpdateWithBodyWithResponse Make a new model from this one and a batch of new data
 	//
-	// One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
-	// The new model keeps its name only if it is that name's newest version; otherwise the call fails with 409 `model_superseded`.
+	// Adjusts the parameters to the new data by one step of online EM, which needs none of the earlier data, and stores the result as a
+	// new model. The old model does not change. It must have `evidence`, as every fitted model has.
+	// The new model can keep the old one's name only if that is the name's newest version; otherwise the call fails with 409 `model_superseded`.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5962,8 +6000,9 @@ type ClientWithResponsesInterface interface {
 
 	// UpdateWithResponse Make a new model from this one and a batch of new data
 	//
-	// One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
-	// The new model keeps its name only if it is that name's newest version; otherwise the call fails with 409 `model_superseded`.
+	// Adjusts the parameters to the new data by one step of online EM, which needs none of the earlier data, and stores the result as a
+	// new model. The old model does not change. It must have `evidence`, as every fitted model has.
+	// The new model can keep the old one's name only if that is the name's newest version; otherwise the call fails with 409 `model_superseded`.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -5972,7 +6011,8 @@ type ClientWithResponsesInterface interface {
 
 	// DeleteVersionsWithResponse Delete all the versions of a name
 	//
-	// An id stands for its model's name. A model that has none is deleted alone.
+	// Given an id, this deletes every version of that model's name, or just the model if it has no name.
+	// The example deletes `nile-trend`, which the first example of `POST /models` stores, so try it last.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -7435,7 +7475,7 @@ func (r DescribeTableResponse) ContentType() string {
 // CompareWithBodyWithResponse Rank models, and classify sequences
 //
 // Every model is scored on the same cells, which are those that all can score. Models whose columns or transforms differ are
-// refused as `incomparable_models`, and so is a density beside a probability.
+// refused as `incomparable_models`. So is a continuous family beside one of counts or symbols, since a density cannot be compared with a probability.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -7451,7 +7491,7 @@ func (c *ClientWithResponses) CompareWithBodyWithResponse(ctx context.Context, p
 // CompareWithResponse Rank models, and classify sequences
 //
 // Every model is scored on the same cells, which are those that all can score. Models whose columns or transforms differ are
-// refused as `incomparable_models`, and so is a density beside a probability.
+// refused as `incomparable_models`. So is a continuous family beside one of counts or symbols, since a density cannot be compared with a probability.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -7477,9 +7517,12 @@ func (c *ClientWithResponses) ListFamiliesWithResponse(ctx context.Context, reqE
 	return ParseListFamiliesResponse(rsp)
 }
 
-// FitWithBodyWithResponse Fit a model
+// FitWithBodyWithResponse Fit a model; its id is result.model_id in the reply
 //
-// Validates the request, makes a job and waits for it. The job goes on if the caller leaves.
+// Checks the request, starts a job and waits for it. The job goes on if the caller leaves.
+//
+// The reply is the job, so its `id` is for the calls under `/jobs`. The calls under `/models` take **`result.model_id`**, or the
+// `name` that the request gave. A 202 has no `result` yet: poll `GET /jobs/{id}` for it.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -7492,9 +7535,12 @@ func (c *ClientWithResponses) FitWithBodyWithResponse(ctx context.Context, param
 	return ParseFitResponse(rsp)
 }
 
-// FitWithResponse Fit a model
+// FitWithResponse Fit a model; its id is result.model_id in the reply
 //
-// Validates the request, makes a job and waits for it. The job goes on if the caller leaves.
+// Checks the request, starts a job and waits for it. The job goes on if the caller leaves.
+//
+// The reply is the job, so its `id` is for the calls under `/jobs`. The calls under `/models` take **`result.model_id`**, or the
+// `name` that the request gave. A 202 has no `result` yet: poll `GET /jobs/{id}` for it.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -7561,9 +7607,9 @@ func (c *ClientWithResponses) GetJobWithResponse(ctx context.Context, id ID, par
 
 // FollowJobWithResponse Follow a job as server-sent events
 //
-// Each event's data is one line of JSON. A `progress` event is a `Job`, sent at once, then on a change
-// (about five a second at most) or after 15 seconds without one. The last event is `end`, the ended `Job`
-// without its `result`, or else `problem`, a `Problem`: after a 503 there, reconnect.
+// Each event's data is one line of JSON. A `progress` event holds the `Job`. One is sent at once, and another whenever the job
+// changes (about five a second at most) or 15 seconds have passed. The last event is `end`, which holds the ended `Job` without
+// its `result`, or else `problem`, which holds a `Problem`. If that problem's status is 503, the service is stopping: connect again.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -7630,7 +7676,8 @@ func (c *ClientWithResponses) ImportModelWithResponse(ctx context.Context, body 
 
 // DeleteModelWithResponse Delete a model
 //
-// By name, it deletes the newest version, and the name then means the one before.
+// Given a name, this deletes the newest version, and the name then means the version before it.
+// The example deletes `nile-updated`, which the example of `/update` stores.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -7658,7 +7705,7 @@ func (c *ClientWithResponses) GetModelWithResponse(ctx context.Context, id Refer
 
 // RenameModelWithBodyWithResponse Change one model's name or tags
 //
-// With another name, the model becomes the newest version of that. Other versions of its old name stay as they are.
+// A renamed model becomes the newest version of its new name. Other versions of its old name stay as they are.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -7673,7 +7720,7 @@ func (c *ClientWithResponses) RenameModelWithBodyWithResponse(ctx context.Contex
 
 // RenameModelWithResponse Change one model's name or tags
 //
-// With another name, the model becomes the newest version of that. Other versions of its old name stay as they are.
+// A renamed model becomes the newest version of its new name. Other versions of its old name stay as they are.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -7688,7 +7735,7 @@ func (c *ClientWithResponses) RenameModelWithResponse(ctx context.Context, id Re
 
 // DecodeWithBodyWithResponse Find the hidden states of sequences
 //
-// A sequence of probability zero is refused with a 422 that names the position.
+// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -7703,7 +7750,7 @@ func (c *ClientWithResponses) DecodeWithBodyWithResponse(ctx context.Context, id
 
 // DecodeWithResponse Find the hidden states of sequences
 //
-// A sequence of probability zero is refused with a 422 that names the position.
+// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -7731,7 +7778,7 @@ func (c *ClientWithResponses) GetDensitiesWithResponse(ctx context.Context, id R
 
 // DiagnoseWithBodyWithResponse Check how well a model describes sequences
 //
-// A sequence of probability zero is refused with a 422 that names the position.
+// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -7746,7 +7793,7 @@ func (c *ClientWithResponses) DiagnoseWithBodyWithResponse(ctx context.Context, 
 
 // DiagnoseWithResponse Check how well a model describes sequences
 //
-// A sequence of probability zero is refused with a 422 that names the position.
+// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -7787,7 +7834,7 @@ func (c *ClientWithResponses) GetEffectsWithResponse(ctx context.Context, id Ref
 
 // FilterWithBodyWithResponse Track the state from the rows so far
 //
-// A sequence of probability zero is refused with a 422 that names the position.
+// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -7802,7 +7849,7 @@ func (c *ClientWithResponses) FilterWithBodyWithResponse(ctx context.Context, id
 
 // FilterWithResponse Track the state from the rows so far
 //
-// A sequence of probability zero is refused with a 422 that names the position.
+// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -7817,7 +7864,7 @@ func (c *ClientWithResponses) FilterWithResponse(ctx context.Context, id Referen
 
 // ForecastWithBodyWithResponse Predict states and observations after the last row
 //
-// A sequence of probability zero is refused with a 422 that names the position.
+// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -7832,7 +7879,7 @@ func (c *ClientWithResponses) ForecastWithBodyWithResponse(ctx context.Context, 
 
 // ForecastWithResponse Predict states and observations after the last row
 //
-// A sequence of probability zero is refused with a 422 that names the position.
+// A sequence that the model finds impossible is refused with a 422, which names the row where it becomes so.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -7912,7 +7959,7 @@ func (c *ClientWithResponses) ScoreWithResponse(ctx context.Context, id Referenc
 
 // GetUncertaintyWithBodyWithResponse Give standard errors and intervals, from the observed information
 //
-// Send the data that the model was fitted to. A model that is not at a maximum of its likelihood draws the warning `not_at_maximum`.
+// Send the data that the model was fitted to. The errors come from the curvature of the likelihood at its maximum, so the reply has the warning `not_at_maximum` if the model is not at one.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -7927,7 +7974,7 @@ func (c *ClientWithResponses) GetUncertaintyWithBodyWithResponse(ctx context.Con
 
 // GetUncertaintyWithResponse Give standard errors and intervals, from the observed information
 //
-// Send the data that the model was fitted to. A model that is not at a maximum of its likelihood draws the warning `not_at_maximum`.
+// Send the data that the model was fitted to. The errors come from the curvature of the likelihood at its maximum, so the reply has the warning `not_at_maximum` if the model is not at one.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -7942,8 +7989,9 @@ func (c *ClientWithResponses) GetUncertaintyWithResponse(ctx context.Context, id
 
 // UpdateWithBodyWithResponse Make a new model from this one and a batch of new data
 //
-// One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
-// The new model keeps its name only if it is that name's newest version; otherwise the call fails with 409 `model_superseded`.
+// Adjusts the parameters to the new data by one step of online EM, which needs none of the earlier data, and stores the result as a
+// new model. The old model does not change. It must have `evidence`, as every fitted model has.
+// The new model can keep the old one's name only if that is the name's newest version; otherwise the call fails with 409 `model_superseded`.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -7958,8 +8006,9 @@ func (c *ClientWithResponses) UpdateWithBodyWithResponse(ctx context.Context, id
 
 // UpdateWithResponse Make a new model from this one and a batch of new data
 //
-// One step of online EM, which needs none of the earlier data. The model must have `evidence`, and does not change.
-// The new model keeps its name only if it is that name's newest version; otherwise the call fails with 409 `model_superseded`.
+// Adjusts the parameters to the new data by one step of online EM, which needs none of the earlier data, and stores the result as a
+// new model. The old model does not change. It must have `evidence`, as every fitted model has.
+// The new model can keep the old one's name only if that is the name's newest version; otherwise the call fails with 409 `model_superseded`.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -7974,7 +8023,8 @@ func (c *ClientWithResponses) UpdateWithResponse(ctx context.Context, id Referen
 
 // DeleteVersionsWithResponse Delete all the versions of a name
 //
-// An id stands for its model's name. A model that has none is deleted alone.
+// Given an id, this deletes every version of that model's name, or just the model if it has no name.
+// The example deletes `nile-trend`, which the first example of `POST /models` stores, so try it last.
 //
 // Returns a wrapper object for the known response body format(s).
 //

@@ -1,7 +1,6 @@
 import { byId } from "./dom.js";
-import { change, state, watch } from "./state.js";
+import { change, KEY_ITEM, state, watch } from "./state.js";
 
-const ITEM = "hmmd-key";
 const dialog = byId("key-dialog", HTMLDialogElement);
 const input = byId("key", HTMLInputElement);
 const opener = byId("change-key", HTMLButtonElement);
@@ -40,10 +39,10 @@ watch(["key", "keyWanted"], () => {
 opener.onclick = () => askForKey();
 dialog.addEventListener("close", () => {
   if (!dialog.returnValue) return;
-  sessionStorage.setItem(ITEM, input.value.trim());
+  sessionStorage.setItem(KEY_ITEM, input.value.trim());
   useKey(input.value.trim());
 });
 
-const useStoredKey = () => useKey(sessionStorage.getItem(ITEM) ?? "");
+const useStoredKey = () => useKey(sessionStorage.getItem(KEY_ITEM) ?? "");
 useStoredKey();
 window.addEventListener("pageshow", useStoredKey); // /docs may have changed it before Back returned here

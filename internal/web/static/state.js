@@ -75,3 +75,6 @@ export function change(changes) {
 export const currentForm = () => ({ source: state.source, table: state.table, settings: state.settings });
 
 export const fitsOfChosenFile = () => state.fits.filter(({ upload }) => upload.file === state.source?.file);
+
+/** Where the tab keeps the key, which /docs shares. */
+export const KEY_ITEM = "hmmd-key";

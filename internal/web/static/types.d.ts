@@ -3,7 +3,7 @@ import type { components } from "../generated/api.js";
 
 declare global {
   interface Window {
-    SwaggerUIBundle(options: object): unknown;
+    SwaggerUIBundle(options: object): { preauthorizeApiKey(scheme: string, key: string): void };
   }
 }
 
