@@ -73,7 +73,7 @@ func (s *search) result(w *pool.Worker) (*Result, error) {
 	}
 	if !r.Converged && s.request.Tolerance > 0 {
 		r.Warnings = append(r.Warnings, fault.Warnf("not_converged",
-			"the best restart stopped after %d iterations (%s) without converging", r.Iterations, r.StopReason))
+			"the best restart stopped after %s (%s) without converging", fault.Count(r.Iterations, "iteration"), r.StopReason))
 	}
 	if best.degeneracy.Collapsed {
 		description, err := s.describeDegeneracy(w)

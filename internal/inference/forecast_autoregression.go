@@ -30,7 +30,7 @@ type simulation struct {
 // quantiles are exact for the first step only, and after it come from seeded simulation.
 func forecastAutoregression(w *pool.Worker, m *course, steps []Prediction, probabilities, past, levels []float64, sim simulation) error {
 	if floats.HasNaN(past) {
-		return fault.Errorf(fault.InvalidData, "observations: a forecast needs the last %d rows to be whole, for ar_order", m.Emission.Order)
+		return fault.Errorf(fault.InvalidData, "observations: a forecast needs the last %s to be whole, for ar_order", fault.Count(m.Emission.Order, "row"))
 	}
 	moments, futures := newPastMoments(m.Chain, probabilities, past), newFutures(m.Emission.Columns, probabilities, past, sim)
 	var at emission.Emission

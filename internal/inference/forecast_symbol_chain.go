@@ -13,7 +13,7 @@ import (
 func forecastSymbolChain(w *pool.Worker, m *model.Markov, steps []Prediction, probabilities, past []float64) error {
 	arriving := m.Emission.Contexts(past)
 	if arriving == nil {
-		return fault.Errorf(fault.InvalidData, "observations: a forecast needs the last %d symbols to be observed, for ar_order", m.Emission.Order)
+		return fault.Errorf(fault.InvalidData, "observations: a forecast needs the last %s to be observed, for ar_order", fault.Count(m.Emission.Order, "symbol"))
 	}
 	joint, next := make([][]float64, m.States()), make([][]float64, m.States()) // by state and context
 	for k, probability := range probabilities {

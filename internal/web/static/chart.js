@@ -17,7 +17,22 @@ ruler.font = FONT;
 export const textWidth = (text) => ruler.measureText(text).width;
 
 /** The room that a vertical axis needs. @param {string[] | null} labels */
-export const axisWidth = (labels) => 2 * LABEL_GAP + Math.ceil(Math.max(20, ...(labels ?? []).map(textWidth)));
+const axisWidth = (labels) => 2 * LABEL_GAP + Math.ceil(Math.max(20, ...(labels ?? []).map(textWidth)));
+
+/** Room for a vertical axis that is zoomed. It only grows, so that the plot does not shake.
+ * @param {() => void} redraw is called when it has grown */
+export function growingGutter(redraw) {
+  const gutter = {
+    width: 0,
+    /** @param {uPlot} _ @param {string[] | null} labels */
+    fit(_, labels) {
+      if (axisWidth(labels) > gutter.width) queueMicrotask(redraw);
+      gutter.width = Math.max(gutter.width, axisWidth(labels));
+      return gutter.width;
+    },
+  };
+  return gutter;
+}
 
 /** Blanks those labels of a horizontal axis that would be clipped, or run into the one before.
  * @param {uPlot} plot @param {number[]} ticks @param {string[]} labels */

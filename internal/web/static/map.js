@@ -1,7 +1,7 @@
 /** @import { Analysis, Report, Table, Upload } from "./types.js" */
 /** @import uPlot from "./uplot/uPlot.esm.js" */
 import { post } from "./api.js";
-import { axis, mount } from "./chart.js";
+import { axis, growingGutter, horizontal, mount } from "./chart.js";
 import { INK, statesOf } from "./colours.js";
 import { button, card, legend } from "./dom.js";
 import { shortened } from "./format.js";
@@ -9,8 +9,7 @@ import { record } from "./query.js";
 import { choice, remark, slot } from "./slot.js";
 
 const HEIGHT = 420;
-const LEFT = 84; // the room for the vertical axis, in pixels
-const BOTTOM = 44;
+const BOTTOM = 44; // the room for the horizontal axis, in pixels
 const PADDING = 12;
 const MAX_NAMES = 12; // more would hide the paths
 const MAX_DOTS = 5000; // and more dots in view would hide the steps
@@ -54,9 +53,8 @@ function extentOf(tracks) {
 }
 
 /** Widens an extent until a pixel is the same distance both ways.
- * @param {Extent} extent @param {number} width of the whole plot @param {boolean} degrees @returns {Extent} */
-function withEqualScales({ east, north }, width, degrees) {
-  const across = width - LEFT - PADDING;
+ * @param {Extent} extent @param {number} across the plot, in pixels @param {boolean} degrees @returns {Extent} */
+function withEqualScales({ east, north }, across, degrees) {
   const up = HEIGHT - BOTTOM - PADDING;
   const shrink = degrees ? Math.max(0.01, Math.cos(((north[0] + north[1]) / 2) * (Math.PI / 180))) : 1;
   const pixel = 1.1 * Math.max(((east[1] - east[0]) * shrink) / across, (north[1] - north[0]) / up) || 1e-3;
@@ -142,8 +140,10 @@ function paint(plot, tracks, colours) {
 function trackPlot(tracks, colours, names, degrees) {
   const whole = extentOf(tracks);
   let shown = whole;
+  const gutter = growingGutter(() => show(shown));
   /** @param {keyof Extent} way @returns {uPlot.Range.Function} */
-  const range = (way) => (plot) => /** @type {[number, number]} */ (withEqualScales(shown, plot.width, degrees)[way]);
+  const range = (way) => (plot) =>
+    /** @type {[number, number]} */ (withEqualScales(shown, plot.width - gutter.width - 18 - PADDING, degrees)[way]);
   const { box, plot } = mount(
     {
       height: HEIGHT,
@@ -158,8 +158,8 @@ function trackPlot(tracks, colours, names, degrees) {
         bind: { dblclick: () => null },
       },
       axes: [
-        axis({ label: shortened(names[0], 48), size: BOTTOM - 18, labelSize: 18, space: 80 }),
-        axis({ label: shortened(names[1], 48), size: LEFT - 18, labelSize: 18, space: 60 }),
+        horizontal(axis({ label: shortened(names[0], 48), size: BOTTOM - 18, labelSize: 18, space: 80 })),
+        axis({ label: shortened(names[1], 48), size: gutter.fit, labelSize: 18, space: 60 }),
       ],
       hooks: {
         draw: [(plot) => paint(plot, tracks, colours)],

@@ -4,12 +4,12 @@
 import { el } from "./dom.js";
 import { numberAt } from "./estimates.js";
 import { categoryNames, categoryProbabilities, FAMILIES, familyOf, mainCategories, partOf } from "./families.js";
-import { number, percent } from "./format.js";
+import { number, numberBeside, percent } from "./format.js";
 import { columnLabels } from "./labels.js";
 
 /** A quantity, with a cell for each state. @typedef {{label: string, cells: HTMLElement[]}} Quantity */
 
-const MAX_CATEGORIES = 8;
+const MAX_CATEGORIES = 20;
 
 /** Where a field's own name would mislead, or its value is a probability.
  * @type {Record<string, {label: string, format: (x: number | null) => string} | undefined>} */
@@ -74,7 +74,7 @@ function numberQuantities(model, column, { means, standard_deviations }, cell) {
   const at = (/** @type {string} */ field) => (/** @type {number} */ state) => pathOf(model, column, field, state);
   /** @param {number | null} centre @param {number} state */
   const withSpread = (centre, state) =>
-    `${centre === null ? "undefined" : number(centre)} ± ${standard_deviations[state] === null ? "∞" : number(standard_deviations[state])}`;
+    `${centre === null ? "undefined" : numberBeside(centre, standard_deviations[state] ?? Infinity)} ± ${standard_deviations[state] === null ? "∞" : number(standard_deviations[state])}`;
   /** @param {string} label @param {string} field @param {string} of */
   const centreAndSpread = (label, field, of) => ({
     label,

@@ -92,7 +92,7 @@ function warningLine(list) {
     "button",
     { type: "button", className: "notice alert", onclick: () => list.scrollIntoView({ block: "center" }) },
     el("strong", {}, `${counted(list.childElementCount, "warning")}:`),
-    el("span", {}, headlines.join("")),
+    el("span", {}, headlines.join(" ")),
     el("u", {}, "Read"),
   );
 }

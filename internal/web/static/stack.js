@@ -2,7 +2,7 @@
 // between them. Row r spans r to r + 1.
 /** @import { Analysis, Brush, Strip } from "./types.js" */
 /** @import { Zoom } from "./zoom.js" */
-import { axis, axisWidth, horizontal, mount, textWidth, WHOLE_STEPS } from "./chart.js";
+import { axis, growingGutter, horizontal, mount, textWidth, WHOLE_STEPS } from "./chart.js";
 import { INK, MUTED } from "./colours.js";
 import { bucketEdges } from "./decimate.js";
 import { el } from "./dom.js";
@@ -16,16 +16,8 @@ const NAMES_HEIGHT = 18;
 /** @param {Strip[]} strips the first has the rows' labels and the sequences' names @param {Analysis} analysis @param {Zoom} zoom */
 export function stripStack(strips, analysis, zoom) {
   const spans = { marked: [0, 0], "row-cursor": [0, 0] };
-  let gutter = 0;
-
-  /** All strips take the widest of their axes, so that their rows line up. @param {string[] | null} labels */
-  function widen(labels) {
-    if (axisWidth(labels) > gutter) queueMicrotask(redraw);
-    gutter = Math.max(gutter, axisWidth(labels));
-    return gutter;
-  }
-
-  const plots = strips.map((strip, at) => stripPlot(strip, at === 0, analysis, zoom, widen));
+  const gutter = growingGutter(redraw); // shared, so that the strips' rows line up
+  const plots = strips.map((strip, at) => stripPlot(strip, at === 0, analysis, zoom, gutter.fit));
   const shades = plots.flatMap(({ area }) =>
     HIGHLIGHTS.map((kind) => ({ kind, element: area.appendChild(el("div", { className: kind, hidden: true })) })),
   );
@@ -72,8 +64,8 @@ const rowAxis = (analysis, show) =>
   );
 
 /** @param {Strip} strip @param {boolean} first @param {Analysis} analysis @param {Zoom} zoom
- * @param {(labels: string[] | null) => number} widen */
-function stripPlot(strip, first, analysis, zoom, widen) {
+ * @param {import("uplot").Axis.Size} size of the vertical axis */
+function stripPlot(strip, first, analysis, zoom, size) {
   const named = first && analysis.starts.length > 1;
   let drawnWidth = 0;
   let edges = [0, 1];
@@ -91,7 +83,7 @@ function stripPlot(strip, first, analysis, zoom, widen) {
         drag: { setScale: false },
         bind: { dblclick: () => null },
       },
-      axes: [rowAxis(analysis, first), axis({ size: (_, labels) => widen(labels), ...strip.axis })],
+      axes: [rowAxis(analysis, first), axis({ size, ...strip.axis })],
       hooks: {
         draw: [
           (plot) => paint(plot, edges, view.paint, analysis.starts),

@@ -74,7 +74,7 @@ export function symbolStrip({ columns: [codes], states, model }) {
     height: 220,
     axis: {
       label: lanes.length < names.length ? "Commonest symbols" : "Share of each symbol",
-      ...named(lanes.map((symbol) => shortened(names[symbol], 8))),
+      ...named(lanes.map((symbol) => shortened(names[symbol], 12))),
     },
     view(edges) {
       const buckets = edges.slice(1).map((end, bucket) => {

@@ -46,6 +46,7 @@ async function fitted(t, text, { family = "gaussian", states = [2, 2], prepare }
   await prepare?.(page);
   await startFit(page, family, states[0], states[1]);
   await page.locator(".timeline").waitFor();
+  await page.locator("#view [aria-busy]").first().waitFor({ state: "detached" });
   await settled(page);
   return page;
 }
@@ -145,10 +146,9 @@ test("six warnings are noticed, and leave the series, its dates and the hover li
     async prepare(page) {
       await page.getByLabel("Label rows by").selectOption("year");
       await page.getByLabel("Split sequences by").selectOption("site");
-      await page.route("**/diagnose?*", async (route) => {
-        const headers = { "Content-Type": "text/csv" };
-        const reply = await fetch(route.request().url(), { method: "POST", headers, body: text });
-        await route.fulfill({ json: { ...(await reply.json()), warnings } });
+      await page.route(/\/models\/[\w-]+$/, async (route) => {
+        const stored = await (await fetch(route.request().url())).json();
+        await route.fulfill({ json: { ...stored, result: { ...stored.result, warnings } } });
       });
     },
   });
@@ -157,7 +157,7 @@ test("six warnings are noticed, and leave the series, its dates and the hover li
     const box = await page.locator(selector).first().boundingBox();
     return box && box.y >= 0 && box.y + box.height <= 800;
   }
-  assert.match(await page.locator(".alert").innerText(), /^[6-9] warnings:.*A state is hardly used/s);
+  assert.match(await page.locator(".alert").innerText(), /^6 warnings:.*A state is hardly used/s);
   assert.ok((await seriesTexts(page)).some((text) => /^1[6-9]\d\d$/.test(text)));
   assert.equal(await page.locator(".latest p", { hasText: /^The latest state of site \d is / }).count(), 4);
   for (const part of [".alert", ".latest", ".readout", ".timeline canvas"]) assert.ok(await inView(part), part);
@@ -194,7 +194,28 @@ for (const [kind, offset, unit] of /** @type {[string, number, number][]} */ ([
   });
 }
 
-for (const count of [4]) {
+test("a map's ticks keep their leading digits", async (t) => {
+  let [east, north] = [512_000, 14_992_000];
+  const fixes = twoRegimes(200, (state, random) => {
+    east += (1 + 9 * state) * normal(random);
+    north += (1 + 9 * state) * normal(random);
+    return `${east.toFixed(2)},${north.toFixed(2)}`;
+  });
+  const page = await fitted(t, `x,y\n${fixes}`, {
+    family: "mixed",
+    prepare: (page) => page.getByLabel("Transform").selectOption("movement"),
+  });
+  const texts = (await canvasTexts(page, "#view canvas")).flat();
+  assert.deepEqual(
+    texts.filter(({ clipped }) => clipped),
+    [],
+  );
+  assert.ok(texts.some(({ text }) => /^14,99\d,\d{3}$/.test(text)));
+  const columns = page.getByRole("region", { name: "Series by state" }).locator("option");
+  assert.deepEqual(await columns.allTextContents(), ["Step length", "Turn (radians)"]);
+});
+
+for (const count of [4, 20]) {
   test(`no table of ${count} symbols is cut off`, async (t) => {
     const symbol = (/** @type {number} */ code) => `"kind of behaviour ${code} as the observers wrote it down"`;
     const rows = twoRegimes(
@@ -202,7 +223,9 @@ for (const count of [4]) {
       (state, random, row) => `${symbol(Math.floor(((state + random()) * count) / 2))},${row}`,
     );
     const page = await fitted(t, `seen,row\n${rows}`, { family: "discrete" });
-    assert.equal(await page.getByRole("columnheader", { name: "kind of behaviour" }).count(), count);
+    const headings = page.getByRole("region", { name: "States", exact: true }).locator("th", { hasText: "kind of" });
+    await headings.first().waitFor();
+    assert.equal(await headings.count(), count);
     for (const size of [{ width: 1280, height: 800 }, PHONE]) {
       await page.setViewportSize(size);
       await settled(page);
@@ -221,6 +244,22 @@ for (const count of [4]) {
     }
   });
 }
+
+test("a transformed column is called what it is, and one state is singular", async (t) => {
+  let price = 100;
+  const prices = twoRegimes(300, (_, random) => (price *= Math.exp(normal(random) / 100)).toFixed(3));
+  const page = await fitted(t, `Close\n${prices}`, {
+    states: [1, 2],
+    prepare: (page) => page.getByLabel("Transform").selectOption("log_return"),
+  });
+  const drawn = (await canvasTexts(page, "#view canvas")).flat().map(({ text }) => text);
+  const headings = await page.locator("#view th").allInnerTexts();
+  for (const texts of [drawn, headings])
+    assert.deepEqual([...new Set(texts.filter((text) => text.includes("Close")))], ["Log return of Close"]);
+  const words = await page.locator("body").innerText();
+  assert.match(words, /BIC prefers 1 state,/);
+  assert.doesNotMatch(words, /(?<![\d,.])1 (states|rows|segments|sequences|warnings|restarts)/);
+});
 
 test("the keys move a row cursor, which is announced and stays in view", async (t) => {
   const page = await fitted(t, yearly(), { prepare: (page) => page.getByLabel("Label rows by").selectOption("year") });
