@@ -90,7 +90,7 @@ function warningLine(list) {
   const headlines = [...list.querySelectorAll("li > strong")].map(({ textContent }) => textContent);
   return el(
     "button",
-    { type: "button", className: "notice alert", onclick: () => list.scrollIntoView({ block: "center" }) },
+    { type: "button", className: "notice alert", onclick: () => list.scrollIntoView() },
     el("strong", {}, `${counted(list.childElementCount, "warning")}:`),
     el("span", {}, headlines.join(" ")),
     el("u", {}, "Read"),
