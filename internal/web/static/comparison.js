@@ -42,6 +42,13 @@ async function groupsOf(fits, upload, signal, reason) {
   return [group, ...(rest.length ? await groupsOf(rest, upload, signal, parting) : [])];
 }
 
+/** Two fits may differ only in how they read the file. @param {Model} model */
+const readingOf = ({ input }) => [
+  input?.group && `split by ${input.group}`,
+  input?.missing && `missing marks ${input.missing.join(", ")}`,
+  input?.order && "rows as in the file",
+];
+
 /** @param {ModelComparison} scores */
 function rowsScored({ n_observations, left_out, models }) {
   const skipped = left_out.lags > 0 ? `, without ${number(left_out.lags)} that a model with lags cannot score` : "";
@@ -71,7 +78,7 @@ function groupView({ fits, scores, reason }, all) {
           "th",
           { scope: "row" },
           el("a", { href: `#${id}` }, options ? `${title}, ${options}` : title),
-          el("div", { className: "muted" }, [name, data].filter(Boolean).join(" · ")),
+          el("div", { className: "muted" }, [name, data, ...readingOf(model)].filter(Boolean).join(" · ")),
         ),
         ...[lead, score(bic), score(aic), score(log_likelihood), number(n_parameters)].map((text) =>
           el("td", {}, text),

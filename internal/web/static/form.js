@@ -70,7 +70,7 @@ function drawColumns(all, { columns, fasta }) {
   boxes[0]?.setCustomValidity(fasta || columns.length ? "" : "Choose a column to fit.");
   for (const name of ["index", "group"]) offerColumns(/** @type {Control} */ (controls.get(name)), "None", names);
   const spare = names.filter((name) => columns.length > 1 || !columns.includes(name));
-  for (const menu of covariateMenus) offerColumns(menu, "Add…", spare);
+  for (const menu of covariateMenus) offerColumns(menu, "Add", spare);
 }
 
 /** @param {Choices} chosen */

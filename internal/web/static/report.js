@@ -54,10 +54,10 @@ export function reportView(report, actions) {
     result
       ? figures({
           "Log-likelihood": score(result.log_likelihood),
-          BIC: score(result.bic),
-          AIC: score(result.aic),
           Parameters: number(result.n_parameters),
           Observations: number(result.n_observations),
+          // Fits may score different rows, so only a comparison ranks them.
+          "BIC, not for ranking fits": score(result.bic),
         })
       : analysis && figuresOf(analysis),
     series && warned && warningLine(warned),

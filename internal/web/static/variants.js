@@ -19,7 +19,7 @@ export const OPTIONS = {
 };
 
 /** Standard errors take a pass over the data for each parameter, so larger fits go without unless the user asks. */
-const ERROR_BARS = { maxCells: 200_000, maxStates: 6, maxColumns: 4 };
+const ERROR_BARS = { maxCells: 200_000, maxStates: 6, maxColumnsWithLags: 4 };
 
 /** The setting that holds the family of one of some mixed columns. @param {string} column */
 export const typeSetting = (column) => `type:${column}`;
@@ -108,12 +108,15 @@ export function choices({ settings, table, source }) {
   for (const name in OPTIONS) values[name] = "";
   for (const name in OPTIONS) values[name] = allowsOption(name, settings[name]) ? (settings[name] ?? "") : "";
   values.index ??= suggested?.index ?? "";
+  for (const role of ["index", "group"])
+    if (!table?.columns.some(({ name }) => name === values[role])) values[role] = "";
   values.error_bars ??= String(
     (table?.n_rows ?? 0) * columns.length <= ERROR_BARS.maxCells &&
-      columns.length <= ERROR_BARS.maxColumns &&
+      columns.length * (1 + Number(values.ar_order)) <= ERROR_BARS.maxColumnsWithLags &&
       Number(values.most) <= ERROR_BARS.maxStates &&
       ![values.emission_type, ...types].includes("discrete") && // whose alphabet may be of any size
-      !["extend_range", "n_components", "ar_order"].some((name) => isSet(name) && values[name] !== "false"),
+      !isSet("n_components") &&
+      values.extend_range !== "true",
   );
 
   /** Whether a control, or one of its values, may be chosen. @param {string} name @param {string} [value] */

@@ -32,7 +32,7 @@ const HEADLINES = {
   range_has_gaps: "Some numbers of states were skipped",
   collinear_columns: "Some columns repeat what others say",
   range_extended: "The range of states was widened",
-  no_clear_minimum: "The number of states is a close call",
+  no_clear_minimum: "The number of states is not settled",
   overfitting: "The model does worse on data that it has not seen",
   unseen_in_training: "The held-out data has values that the rest lacks",
   renormalised: "Some probabilities were adjusted to sum to 1",
@@ -80,10 +80,10 @@ export function warningList(warnings, follow) {
         el(
           "li",
           {},
-          el("strong", {}, `${HEADLINES[code] ?? "Take note"}.`),
+          el("strong", {}, `${HEADLINES[code] ?? "Take note"}. `),
           ...warnings
             .filter((warning) => warning.code === code)
-            .flatMap(({ message, mentions }) => [" ", reworded(message, mentions, follow)]),
+            .flatMap(({ message, mentions }, at) => [at > 0 && " ", reworded(message, mentions, follow)]),
         ),
       ),
     )

@@ -112,7 +112,7 @@ test("the range of states is kept to, until the user allows more", async (t) => 
   await fitBy(page, () => page.getByRole("button", { name: /^States: 1 to/ }).click());
   assert.ok(Number(await page.locator("[name=most]").inputValue()) > 2);
   await page.getByLabel("Go beyond the range").check();
-  await fitBy(page, () => startFit(page, "gaussian", 1, 2));
+  assert.equal((await fitBy(page, () => startFit(page, "gaussian", 1, 2))).include, "model");
   assert.equal(await page.locator("#view h1").innerText(), "Gaussian, 4 states");
 });
 
@@ -177,7 +177,7 @@ test("a new file starts from the defaults, with its own warnings", async (t) => 
   await page.getByLabel("Lags").fill("1");
   await page.getByLabel("Name", { exact: true }).fill("first");
   const query = await fitBy(page, () => startFit(page, "gaussian", 2, 2));
-  assert.deepEqual([query.name, query.include], ["first", "model"]);
+  assert.deepEqual([query.name, query.include], ["first", "model,uncertainty"]);
   const flags = twoRegimes(200, (state, random, row) => `${2000 - row},${Number(random() < 0.1 + 0.8 * state)}`);
   await upload(page, "flags.csv", `year,flag\n${flags}`);
   await page.getByText("The rows were put in time order").waitFor();
