@@ -57,7 +57,7 @@ paths:
             examples:
               nile:
                 summary: Two states in the flow of the Nile
-                description: The yearly flow at Aswan from 1871 to 1970, which drops after 1898. The model is stored as `nile`, and most of the examples below use it.
+                description: The yearly flow at Aswan from 1871 to 1970, which drops after 1898 (Cobb, 1978). The model is stored as `nile`, and most of the examples below use it.
                 value:
                   name: nile
                   emission_type: gaussian
@@ -151,7 +151,7 @@ paths:
             examples:
               dna:
                 summary: Two states in the bases of a genome
-                description: The model is stored as `dna`, and the FASTA examples below use it.
+                description: Two pieces of phage lambda (NCBI NC_001416.1). The model is stored as `dna`, and the FASTA examples below use it.
                 x-parameters: {fields: {name: dna, emission_type: discrete, n_hidden_states: "2"}}
                 value: &fasta |
                   >gc_rich bases 10501 to 10640 of phage lambda
