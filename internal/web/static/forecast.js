@@ -1,5 +1,5 @@
 /** @import { Analysis, Forecast, ForecastStep, Model, Report, Trace, Variable } from "./types.js" */
-import { post } from "./api.js";
+import { post, Refusal } from "./api.js";
 import { bandChart } from "./bands.js";
 import { chart, WHOLE_STEPS } from "./chart.js";
 import { DATA, INK, statesOf } from "./colours.js";
@@ -189,7 +189,12 @@ export function forecastCard({ id, model, uncertainty, analysis, upload }) {
       include: widen.checked ? "uncertainty" : "",
     };
     const key = JSON.stringify(query);
-    if (known?.key !== key) known = { key, forecast: await post(`models/${id}/forecast`, upload, query, signal) };
+    try {
+      if (known?.key !== key) known = { key, forecast: await post(`models/${id}/forecast`, upload, query, signal) };
+    } catch (error) {
+      if (!(error instanceof Refusal && error.message.startsWith("n_draws"))) throw error;
+      return [remark("That is too much work while allowing for error in the parameters. Choose fewer rows ahead.")];
+    }
     return [forecastView(analysis, known.forecast, subjectMenu.selectedIndex, columnMenu.selectedIndex)];
   };
   const draw = () => fill(content);

@@ -260,9 +260,9 @@ test("effects have a clock for a daily cycle, and points with bars for a factor"
 });
 
 test("a forecast follows the chosen subject, column and horizon", async (t) => {
-  const tab = await lab.open(t);
+  const tab = await lab.open(t, { statuses: [422] });
   const forecast = card(tab.page, "Forecast");
-  const { model_id } = await show(tab, MOVEMENT, example("track.csv"));
+  const { model_id } = await show(tab, `${MOVEMENT}&include=uncertainty`, example("track.csv"));
   await forecast.getByLabel("Subject").selectOption("B");
   await forecast.getByLabel("Column").selectOption({ index: 1 });
   await forecast.getByLabel("Rows ahead").fill("2");
@@ -272,6 +272,16 @@ test("a forecast follows the chosen subject, column and horizon", async (t) => {
   const [low, , median, , high] = sequences[1].steps[1].quantiles[1];
   assertClose(numbersIn(summary).slice(-3), [median, low, high], 5e-4);
   assert.ok((await pixelsOf(forecast)).count > 100, "the bands");
+
+  await forecast.getByLabel("Allow for error").check();
+  await settled(tab.page);
+  assert.notEqual(await forecast.getByText("At 2024-06-21 01:00").innerText(), summary);
+  const third = example("track.csv").replaceAll(/^B(,2024-06-0)/gm, "C$1");
+  await apply(tab, model_id, third);
+  await forecast.getByLabel("Allow for error").check();
+  await forecast.getByLabel("Rows ahead").fill("1000");
+  await forecast.getByLabel("Rows ahead").blur();
+  await forecast.getByText("Choose fewer rows ahead").waitFor();
 });
 
 test("a map has equal scales across the 180th meridian, and joins neither gaps nor animals", async (t) => {
