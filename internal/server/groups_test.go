@@ -53,7 +53,7 @@ func (s *testServer) expectSameFit(group api.GroupResult, plain *api.FitResult) 
 	stored.Result.ModelID, stored.Result.Name, stored.Result.Version = plain.ModelID, plain.Name, plain.Version
 	for _, result := range []*api.FitResult{stored.Result, want.Result} {
 		for i := range result.Warnings {
-			result.Warnings[i].Message = "" // which counts the lines of its own file
+			result.Warnings[i] = api.Warning{Code: result.Warnings[i].Code} // a message counts the lines of its own file
 		}
 	}
 	if diff := cmp.Diff(encoded(want.Result), encoded(stored.Result)); diff != "" || stored.ID != *group.ModelID || group.Result.BIC != plain.BIC {
