@@ -48,6 +48,12 @@ const series = (page) => page.getByRole("region", { name: "Series by state" });
 /** @param {Page} page */
 const entries = (page) => page.locator("#models a");
 
+// In Firefox, Playwright's goBack waits for a load, which a step within one document never has.
+/** @param {Page} page */
+const back = (page) => page.evaluate(() => history.back());
+/** @param {Page} page */
+const forward = (page) => page.evaluate(() => history.forward());
+
 /** @param {Page} page @param {number} states */
 async function fitStates(page, states) {
   await startFit(page, "gaussian", states, states);
@@ -93,19 +99,19 @@ test("Back and Forward restore each view, with its series and its settings", asy
   await fitStates(page, 1);
   let decoded = 0;
   page.on("request", (request) => request.url().includes("/decode") && decoded++);
-  await page.goBack();
+  await back(page);
   await titled(page, /2 states/);
   assert.ok(await series(page).isVisible());
   assert.equal(await page.locator("[name=most]").inputValue(), "2");
-  await page.goBack();
+  await back(page);
   await titled(page, "levels.csv is ready");
-  await page.goBack();
+  await back(page);
   await titled(page, "Find the regimes");
   assert.ok(await page.getByRole("button", { name: "Fit", exact: true }).isDisabled());
   assert.equal(await page.locator("#view .card").count(), 0);
-  await page.goForward();
+  await forward(page);
   await titled(page, "levels.csv is ready");
-  await page.goForward();
+  await forward(page);
   await titled(page, /2 states/);
   assert.ok(await series(page).isVisible());
   assert.equal(decoded, 0);
@@ -120,7 +126,7 @@ test("Back returns to an earlier file, which can be fitted again", async (t) => 
   await page.getByLabel("Transform").selectOption("log");
   await fitStates(page, 2);
   await upload(page, "noise.csv", noise);
-  await page.goBack();
+  await back(page);
   await series(page).waitFor();
   assert.equal(await page.locator("#file-name").innerText(), "levels.csv");
   await fitStates(page, 1);
@@ -250,9 +256,9 @@ test("neither Back nor another file cancels a fit, which stays in the list", asy
   const { page, url } = await lab.open(t);
   await startLongFit(page);
   await running(page).waitFor();
-  await page.goBack();
+  await back(page);
   await titled(page, "noise.csv is ready");
-  await page.goForward();
+  await forward(page);
   await running(page).waitFor();
   await upload(page, "levels.csv", levels);
   await titled(page, "levels.csv is ready");
@@ -267,11 +273,11 @@ test("a fit that ends out of sight joins the list, and opens with its series", a
   await upload(page, "levels.csv", levels);
   const release = await holdFitReply(page);
   await Promise.all([page.waitForResponse(/fit\?/), startFit(page, "gaussian", 2, 2)]);
-  await page.goBack();
+  await back(page);
   await titled(page, "Find the regimes");
   release();
   await entries(page).waitFor();
-  await page.goForward();
+  await forward(page);
   await titled(page, "levels.csv is ready");
   await entries(page).click();
   await series(page).waitFor();
@@ -282,7 +288,7 @@ test("a fit that is refused out of sight still says so", async (t) => {
   await upload(page, "levels.csv", levels);
   const release = await holdFitReply(page);
   await Promise.all([page.waitForResponse(/fit\?/), startFit(page, "poisson", 2, 2)]);
-  await page.goBack();
+  await back(page);
   await titled(page, "Find the regimes");
   release();
   assert.match(await page.getByRole("alert").innerText(), /levels.csv could not be fitted/);
@@ -358,7 +364,7 @@ test("stored models are filtered, renamed and deleted", async (t) => {
   await dialog.getByRole("button", { name: "Delete" }).click();
   await titled(page, "Find the regimes");
   assert.equal((await fetch(`${url}models/boiler`)).status, 404);
-  await page.goBack();
+  await back(page);
   await titled(page, "This model is not here");
 });
 
@@ -390,7 +396,7 @@ test("a comparison has an address, and asks for its file after a reload", async 
   const best = page.getByRole("row", { name: /2 states.*Best/ });
   await best.getByRole("link").click();
   await series(page).waitFor();
-  await page.goBack();
+  await back(page);
   await best.waitFor();
   await page.reload();
   await titled(page, "The comparison needs its file");
