@@ -17,7 +17,7 @@ const NAMES_HEIGHT = 18;
 export function stripStack(strips, analysis, zoom) {
   const spans = { marked: [0, 0], "row-cursor": [0, 0] };
   const gutter = growingGutter(redraw); // shared, so that the strips' rows line up
-  const plots = strips.map((strip, at) => stripPlot(strip, at === 0, analysis, zoom, gutter.fit));
+  const plots = strips.map((strip, at) => stripPlot(strip, at === 0, analysis, zoom, gutter));
   const shades = plots.flatMap(({ area }) =>
     HIGHLIGHTS.map((kind) => ({ kind, element: area.appendChild(el("div", { className: kind, hidden: true })) })),
   );
@@ -64,10 +64,11 @@ const rowAxis = (analysis, show) =>
   );
 
 /** @param {Strip} strip @param {boolean} first @param {Analysis} analysis @param {Zoom} zoom
- * @param {import("uplot").Axis.Size} size of the vertical axis */
-function stripPlot(strip, first, analysis, zoom, size) {
+ * @param {ReturnType<typeof growingGutter>} gutter */
+function stripPlot(strip, first, analysis, zoom, gutter) {
   const named = first && analysis.starts.length > 1;
   let drawnWidth = 0;
+  let drawnGutter = 0;
   let edges = [0, 1];
   let view = strip.view(edges);
   const { box, plot } = mount(
@@ -83,7 +84,7 @@ function stripPlot(strip, first, analysis, zoom, size) {
         drag: { setScale: false },
         bind: { dblclick: () => null },
       },
-      axes: [rowAxis(analysis, first), axis({ size, ...strip.axis })],
+      axes: [rowAxis(analysis, first), axis({ size: gutter.fit, ...strip.axis })],
       hooks: {
         draw: [
           (plot) => paint(plot, edges, view.paint, analysis.starts),
@@ -111,7 +112,8 @@ function stripPlot(strip, first, analysis, zoom, size) {
     view = strip.view(edges);
     plot.batch(() => {
       plot.setData(plot.data); // which asks the scales again
-      plot.redraw(false, true); // and this the axes' sizes
+      if (drawnGutter !== gutter.width) plot.redraw(false, true); // and this the axes' sizes, which is slow
+      drawnGutter = gutter.width;
     });
   }
   return { box, area: plot.over, redraw };
