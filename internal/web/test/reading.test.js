@@ -123,7 +123,9 @@ test("one of thousands of subjects is found by name, and the lists stay short", 
     prepare: (page) => page.getByLabel("Split sequences by").selectOption("who"),
   });
   assert.match(await page.locator(".latest").innerText(), /is State 0 in 1,500 sequences, State 1 in 500\./);
-  assert.ok((await page.locator("#view :is(tr, option)").count()) < 100);
+  const cards = page.getByRole("region", { name: /^(Series by state|Latest states|Segments)$/ });
+  assert.equal(await cards.locator("tbody tr").count(), 16);
+  assert.equal(await cards.locator("option").count(), 50);
   assert.ok(!(await seriesTexts(page)).some((text) => text.startsWith("patient")));
   await page.getByRole("region", { name: "Latest states" }).getByLabel("Last page").click();
   assert.equal((await rowsOf(page, "Latest states"))[4], "patient 1996|State 1|4|5|over 99.9%");
