@@ -35,7 +35,7 @@ type flags struct {
 
 	Memory        budget.ProcessLimit `group:"Limits" placeholder:"SIZE" help:"Memory to stay within, such as 2GiB; by default the container's limit, or the machine's memory."`
 	ClientTimeout time.Duration       `group:"Limits" default:"30s" help:"Time that a client may take without making progress."`
-	MaxCallTime   time.Duration       `group:"Limits" default:"5m" help:"Time to compute a call on a stored model."`
+	MaxCallTime   time.Duration       `group:"Limits" default:"5m" help:"Time for each stage of a call, such as reading its data or computing its reply."`
 
 	MaxBodyMiB    int `group:"Limits" name:"max-body-mib" default:"512" help:"Size of a request's body, in MiB."`
 	MaxCells      int `group:"Limits" default:"100000000" help:"Rows times columns in a request, or numbers in a reply."`
