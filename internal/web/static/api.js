@@ -75,6 +75,12 @@ export const post = async (...request) => (await send(...request)).json();
 /** @param {unknown} error */
 export const isNotFound = (error) => error instanceof Refusal && error.status === 404;
 
+/** Gets those of some things that are still there. @param {string[]} paths @param {AbortSignal} [signal] */
+export async function getExisting(paths, signal) {
+  const replies = paths.map((path) => get(path, signal).catch((error) => (isNotFound(error) ? [] : Promise.reject(error))));
+  return (await Promise.all(replies)).flat();
+}
+
 /** Whether the service is down or busy, so that the same call may work later. @param {unknown} error */
 export const isTransient = (error) =>
   error instanceof Unreachable || (error instanceof Refusal && [429, 502, 503, 504].includes(error.status));

@@ -1,6 +1,7 @@
 /** @import { Trace } from "./types.js" */
 import { GRID, MUTED } from "./colours.js";
 import { el, legend } from "./dom.js";
+import { onRemoval } from "./removal.js";
 import { multiples, roundTicks, tickLabels } from "./ticks.js";
 import uPlot from "./uplot/uPlot.esm.js";
 
@@ -85,11 +86,12 @@ export function mount(options, data) {
   const plot = new uPlot({ ...options, width: 400, legend: { show: false } }, data, box);
   const observer = new ResizeObserver(() => {
     if (box.clientWidth) plot.setSize({ width: box.clientWidth, height: options.height });
-    if (box.isConnected) return;
+  });
+  observer.observe(box);
+  onRemoval(box, () => {
     observer.disconnect();
     plot.destroy();
   });
-  observer.observe(box);
   return { box, plot };
 }
 

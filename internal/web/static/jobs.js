@@ -2,7 +2,7 @@
 /** @import { Job, Upload } from "./types.js" */
 /** @import { Task } from "./task.js" */
 import { addressOf, go, randomId } from "./address.js";
-import { call, get, isTransient, post, retry } from "./api.js";
+import { call, get, getExisting, isTransient, post, retry } from "./api.js";
 import { byId, el } from "./dom.js";
 import { listModels, showEntries, tagOf, timeOf } from "./models.js";
 import { record } from "./query.js";
@@ -72,24 +72,34 @@ export function noteEnd({ id, result }) {
   void listModels();
 }
 
+/** @param {string} id */
+const isInView = (id) => state.route.view === "job" && state.route.id === id;
+
+/** A fit of this tab that fails out of sight would otherwise just leave the list. @param {Job} job */
+function reportFailure({ id, error }) {
+  const name = submissionOf(id)?.upload.file.name;
+  if (name && error && !isInView(id)) showProblem(`${name} could not be fitted`, error);
+}
+
 /** Finds the running jobs, among them any that a reload or another tab has left. @returns {Promise<void>} */
 export async function listJobs() {
   const before = state.running;
   try {
     /** @type {{jobs: Job[]}} */
     const { jobs } = await get("jobs");
+    const listed = jobs.filter(isRunning);
+    // The rest have ended, or are too old for the list's first page.
+    const unlisted = before.filter(({ id }) => !listed.some((job) => job.id === id));
+    /** @type {Job[]} */
+    const rest = await getExisting(unlisted.map(({ id }) => `jobs/${id}`));
     if (state.running !== before) return listJobs(); // a job has started or ended meanwhile
-    const running = jobs.filter(isRunning);
-    change({ running });
-    for (const { id } of before.filter(({ id }) => !running.some((job) => job.id === id))) {
-      /** @type {Job} */
-      const job = await get(`jobs/${id}`);
-      if (isRunning(job))
-        change({ running: [...state.running, job] }); // it was too old for the list's first page
-      else noteEnd(job);
+    change({ running: [...listed, ...rest.filter(isRunning)] });
+    for (const job of rest.filter((job) => !isRunning(job))) {
+      reportFailure(job);
+      noteEnd(job);
     }
   } catch (error) {
-    change({ running: isTransient(error) ? [...before] : [] });
+    change({ running: isTransient(error) ? [...state.running] : [] }); // a copy, so that the next poll is set
   }
 }
 
@@ -101,7 +111,7 @@ function entry({ id, created_at }) {
 
 watch(["running", "route"], () => {
   // The job in view shows its own progress.
-  const others = state.running.filter(({ id }) => state.route.view !== "job" || id !== state.route.id);
+  const others = state.running.filter(({ id }) => !isInView(id));
   byId("running", HTMLElement).hidden = others.length === 0;
   showEntries(byId("jobs", HTMLElement), others.map(entry));
 });

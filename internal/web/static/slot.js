@@ -1,6 +1,7 @@
 /** @import { Child } from "./dom.js" */
 import { card, el } from "./dom.js";
 import { sentence } from "./format.js";
+import { onRemoval } from "./removal.js";
 
 /** @param {string} text */
 export const remark = (text) => el("p", { className: "muted" }, text);
@@ -25,12 +26,7 @@ export function attempt(title, make) {
 export function slot(subject) {
   const box = el("div", { className: "slot" }, remark("Loading…"));
   let latest = new AbortController();
-  const observer = new ResizeObserver(() => {
-    if (box.isConnected) return;
-    observer.disconnect();
-    latest.abort();
-  });
-  observer.observe(box);
+  onRemoval(box, () => latest.abort());
 
   /** @param {(signal: AbortSignal) => Child[] | Promise<Child[]>} make */
   async function fill(make) {

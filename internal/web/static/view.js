@@ -6,7 +6,7 @@
 import { applyToFile, compareOnFile, fitWith, readWith, saveStates } from "./actions.js";
 import { addressOf, go, redirect } from "./address.js";
 import { analyse } from "./analysis.js";
-import { follow, get, isNotFound, Refusal, retry } from "./api.js";
+import { follow, get, getExisting, isNotFound, Refusal, retry } from "./api.js";
 import { comparisonCard } from "./comparison.js";
 import { describeModel, descriptionParts } from "./description.js";
 import { button, byId, el, filePicker, heading } from "./dom.js";
@@ -177,11 +177,8 @@ async function modelView({ id: reference, upload }, signal) {
 
 /** @param {ComparisonRoute} route @param {AbortSignal} signal */
 async function comparisonView({ ids, upload }, signal) {
-  const found = await Promise.all(
-    ids.map((id) => get(`models/${id}`, signal).catch((error) => (isNotFound(error) ? [] : Promise.reject(error)))),
-  );
   /** @type {(StoredModel & {model: Model})[]} */
-  const fits = found.flat();
+  const fits = await getExisting(ids.map((id) => `models/${id}`), signal);
   if (!fits.length) return missing("These models are not here", "They have been deleted, or have expired.");
   const gone = ids.length - fits.length;
   const note = gone ? ` · without ${counted(gone, "model")} no longer stored` : "";

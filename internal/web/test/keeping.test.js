@@ -294,6 +294,54 @@ test("a fit that is refused out of sight still says so", async (t) => {
   assert.match(await page.getByRole("alert").innerText(), /levels.csv could not be fitted/);
 });
 
+test("a fit that fails out of sight says why", async (t) => {
+  const { page } = await lab.open(t);
+  await upload(page, "levels.csv", levels);
+  const release = await holdFitReply(page);
+  await page.evaluate(() => {
+    const plain = Response.prototype.json;
+    Response.prototype.json = async function () {
+      const body = await plain.call(this);
+      const failure = { status: "failed", result: undefined, error: { detail: "no model suits the data" } };
+      return this.url.includes("/jobs/") ? { ...body, ...failure } : body;
+    };
+  });
+  await Promise.all([page.waitForResponse(/fit\?/), startFit(page, "gaussian", 2, 2)]);
+  await back(page);
+  await titled(page, "Find the regimes");
+  release();
+  assert.match(await page.getByRole("alert").innerText(), /levels.csv could not be fitted.*No model suits/s);
+});
+
+test("the plots of a report are released when another takes its place", async (t) => {
+  const { page } = await lab.open(t);
+  // Each plot listens to the window until it is destroyed, which keeps its whole series in memory.
+  const listeners = await page.evaluateHandle(() => {
+    const live = new Set();
+    const { addEventListener: add, removeEventListener: remove } = window;
+    window.addEventListener = (/** @type {Parameters<typeof add>} */ ...call) => {
+      if (call[0] === "dppxchange") live.add(call[1]);
+      add(...call);
+    };
+    window.removeEventListener = (/** @type {Parameters<typeof remove>} */ ...call) => {
+      live.delete(call[1]);
+      remove(...call);
+    };
+    return live;
+  });
+  await upload(page, "levels.csv", levels);
+  await fitStates(page, 2);
+  await settled(page);
+  assert.ok((await listeners.evaluate((live) => live.size)) > 0);
+  const release = await holdFitReply(page);
+  await startFit(page, "gaussian", 1, 1);
+  await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))); // the report is hidden meanwhile
+  release();
+  await titled(page, /1 state/);
+  await page.locator("#home").click();
+  await page.waitForFunction((live) => live.size === 0, listeners);
+});
+
 test("a fit says when the service is down, and goes on when it is back", async (t) => {
   const { page, url, stop, restart } = await lab.open(t, { durable: true, expected: OUTAGE });
   await startLongFit(page);
