@@ -1,6 +1,7 @@
 // What a user does with a file: read it, fit it, or give it to a model.
 /** @import { Upload } from "./types.js" */
-/** @import { Form } from "./state.js" */
+/** @import { Follow } from "./advice.js" */
+/** @import { Form, Submission } from "./state.js" */
 /** @import { Task } from "./task.js" */
 import { go } from "./address.js";
 import { call, send } from "./api.js";
@@ -47,11 +48,14 @@ async function fitChosen(task) {
 export const fit = () => run("The model could not be fitted", chosenUpload().file.name, fitChosen, fitWith);
 
 /** Follows advice on a fit. @param {Record<string, string>} fields @param {Form} [form] as it was for that fit */
-export function fitWith(fields, form) {
+function fitWith(fields, form) {
   if (form) change(form);
   setFields(fields);
   return fit();
 }
+
+/** Advice on a fit starts from the form as it was then. @param {Submission} fit @returns {Follow} */
+export const adviceFor = (fit) => (fields) => fitWith(fields, fit.form);
 
 /** @param {string} name @param {string} query the fields of its fit */
 export const fitExample = (name, query) =>

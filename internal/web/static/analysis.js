@@ -3,7 +3,7 @@ import { post } from "./api.js";
 import { columnNames, partOf } from "./families.js";
 
 // At about 20 characters each, more would pass the longest string that a browser can parse.
-const MOST_PROBABILITIES = 20e6;
+const MAX_PROBABILITIES = 20e6;
 
 /**
  * Joins sequences of rows into one array for each column.
@@ -78,7 +78,7 @@ export async function analyse(id, model, upload, signal) {
     signal,
   );
   const rowCount = checked.reduce((sum, { pseudo_residuals }) => sum + (pseudo_residuals?.length ?? 0), 0);
-  const withProbabilities = rowCount * model.transition.length <= MOST_PROBABILITIES;
+  const withProbabilities = rowCount * model.transition.length <= MAX_PROBABILITIES;
   const column_types = model.emission.columns?.map(({ emission_type }) => emission_type).join() ?? "";
   /** @type {[Table, Decoding]} */
   const [table, { sequences: decoded }] = await Promise.all([

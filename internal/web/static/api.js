@@ -77,7 +77,9 @@ export const isNotFound = (error) => error instanceof Refusal && error.status ==
 
 /** Gets those of some things that are still there. @param {string[]} paths @param {AbortSignal} [signal] */
 export async function getExisting(paths, signal) {
-  const replies = paths.map((path) => get(path, signal).catch((error) => (isNotFound(error) ? [] : Promise.reject(error))));
+  const replies = paths.map((path) =>
+    get(path, signal).catch((error) => (isNotFound(error) ? [] : Promise.reject(error))),
+  );
   return (await Promise.all(replies)).flat();
 }
 

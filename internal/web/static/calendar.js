@@ -1,8 +1,10 @@
 // The service gives a covariate of times in days from 1970 by the local clock, so its dates are read as UTC.
 /** @import uPlot from "./uplot/uPlot.esm.js" */
+import { multiples } from "./ticks.js";
 
 const DAY = 86_400_000;
 const TICK_WIDTH = 72; // pixels, enough for the longest label
+const ROUNDING = 1e-6; // of a step, so that a tick at an end of the range is not lost
 const MINUTES = [1, 5, 15, 30, 60, 120, 180, 360, 720];
 const DAY_STEPS = [...MINUTES.map((minutes) => minutes / 1440), 1, 2, 7, 14];
 const MONTH_STEPS = [1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200];
@@ -17,16 +19,10 @@ const written = (days, parts) =>
 /** @param {number} days */
 export const dateAndTime = (days) => written(days, { day: "numeric", month: "short", year: "numeric", ...CLOCK });
 
-/** The multiples of a step within a range. @param {number} from @param {number} to @param {number} step */
-function multiples(from, to, step) {
-  const first = Math.ceil(from / step - 1e-6);
-  return Array.from({ length: Math.floor(to / step + 1e-6) - first + 1 }, (_, i) => (first + i) * step);
-}
-
 /** Round times or dates, at least so far apart. @param {number} from @param {number} to @param {number} apart */
 function ticks(from, to, apart) {
   const step = DAY_STEPS.find((days) => days >= apart);
-  if (step) return multiples(from, to, step);
+  if (step) return multiples(from - ROUNDING * step, to + ROUNDING * step, step);
   const month = (/** @type {number} */ days) => {
     const date = new Date(days * DAY);
     return 12 * (date.getUTCFullYear() - 1970) + date.getUTCMonth();

@@ -3,8 +3,9 @@
 import { reworded } from "./advice.js";
 import { post, Refusal } from "./api.js";
 import { descriptionParts } from "./description.js";
-import { card, el } from "./dom.js";
+import { card, el, table } from "./dom.js";
 import { counted, number, score } from "./format.js";
+import { remark } from "./slot.js";
 import { problemText } from "./warnings.js";
 
 /** @typedef {{id: string, model: Model, name?: string}} Fit */
@@ -94,17 +95,8 @@ function groupView({ fits, scores, reason }, all) {
     "div",
     { className: "ranking" },
     ...notes.map((note) => note && el("p", {}, reworded(note.message, note.mentions, undefined, numbered))),
-    el(
-      "div",
-      { className: "scroll" },
-      el(
-        "table",
-        {},
-        el("thead", {}, el("tr", {}, ...headings.map((text) => el("th", { scope: "col" }, text)))),
-        el("tbody", {}, ...rows),
-      ),
-    ),
-    scores && el("p", { className: "muted" }, rowsScored(scores)),
+    table(headings, [el("tbody", {}, ...rows)]),
+    scores && remark(rowsScored(scores)),
   );
 }
 

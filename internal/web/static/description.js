@@ -16,6 +16,9 @@ const MAX_COLUMNS_NAMED = 4;
 /** @param {string} family */
 const titleOf = (family) => FAMILIES[family]?.title ?? family;
 
+/** @param {string} family @param {number} states */
+export const modelTitle = (family, states) => `${titleOf(family)}, ${counted(states, "state")}`;
+
 /** @param {string[] | undefined} names @param {number} count of columns @param {string} [transform] */
 function dataOf(names, count, transform = "") {
   const named = names?.slice(0, MAX_COLUMNS_NAMED) ?? [];
@@ -28,7 +31,7 @@ function dataOf(names, count, transform = "") {
 /** A list entry lacks the parameters, and with them the covariance and the names of the covariates.
  * @param {StoredModel} entry */
 const entryParts = ({ emission_type, n_hidden_states, description: about }) => ({
-  title: `${titleOf(emission_type)}, ${counted(n_hidden_states, "state")}`,
+  title: modelTitle(emission_type, n_hidden_states),
   options: about
     ? [
         about.ar_order > 0 && counted(about.ar_order, "lag"),

@@ -1,4 +1,4 @@
-import { exampleSupport } from "./examples.js";
+import { exampleSupport } from "./docs-examples.js";
 import { KEY_ITEM } from "./state.js";
 
 /** A plugin that keeps what Authorize and Logout do in the tab, where the other page finds it. */

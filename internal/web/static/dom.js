@@ -57,6 +57,12 @@ export function menu(label, names, show) {
   return names.length > 1 && select;
 }
 
+/** A table that scrolls sideways if it must. @param {Child[]} headings @param {HTMLElement[]} bodies */
+export function table(headings, bodies, className = "") {
+  const head = el("tr", {}, ...headings.map((heading) => el("th", { scope: "col" }, heading)));
+  return el("div", { className: "scroll" }, el("table", { className }, el("thead", {}, head), ...bodies));
+}
+
 /** @param {Record<string, string>} values */
 export const figures = (values) =>
   el(

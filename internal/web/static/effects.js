@@ -1,6 +1,6 @@
 /** @import { Effects, Model, Report, Trace, Variable } from "./types.js" */
 /** @import { Band } from "./bands.js" */
-import { call } from "./api.js";
+import { sendJson } from "./api.js";
 import { bandChart } from "./bands.js";
 import { calendarAxis, dateAndTime } from "./calendar.js";
 import { named } from "./chart.js";
@@ -116,14 +116,8 @@ export function effectsCard({ id, model, uncertainty }) {
         ...(!variable.values && { n_points: POINTS }),
         ...(uncertainty && { include: ["uncertainty"] }),
       };
-      const init = {
-        method: "POST",
-        body: JSON.stringify(request),
-        headers: { "Content-Type": "application/json" },
-        signal,
-      };
       /** @type {Effects} */
-      const effects = await (await call(`models/${id}/effects`, init)).json();
+      const effects = await sendJson("POST", `models/${id}/effects`, request, signal);
       const notes = [view.note, ...conditions(variables, variable, effects)];
       return [effectChart(model, variable, view, effects), remark(notes.filter(Boolean).join(" "))];
     });

@@ -49,3 +49,6 @@ export const shortened = (text, length) =>
 /** The service's messages are clauses. @param {string} clause */
 export const sentence = (clause) =>
   clause.replace(/^([ab]ic|[a-z](?=[a-z]* ))/, (first) => first.toUpperCase()).replace(/[^.?!]$/, "$&.");
+
+/** @param {unknown} error */
+export const causeOf = (error) => sentence(error instanceof Error ? error.message : String(error));

@@ -4,8 +4,7 @@ import { addressOf } from "./address.js";
 import { get, Refusal, retry } from "./api.js";
 import { describeModel, descriptionParts } from "./description.js";
 import { byId, el } from "./dom.js";
-import { FAMILIES } from "./families.js";
-import { counted, sentence, shortened } from "./format.js";
+import { causeOf, shortened } from "./format.js";
 import { target } from "./query.js";
 import { change, state, watch } from "./state.js";
 
@@ -26,9 +25,6 @@ const when = new Intl.DateTimeFormat(undefined, {
   hourCycle: "h23",
 });
 let listing = new AbortController();
-
-/** @param {string} family @param {number} states */
-export const modelTitle = (family, states) => `${FAMILIES[family]?.title ?? family}, ${counted(states, "state")}`;
 
 /** The tag that tells which file a model came from. @param {File} file */
 export const tagOf = ({ name }) => shortened(name.replace(/\p{Cc}/gu, " "), MAX_TAG_CHARACTERS);
@@ -81,7 +77,7 @@ export async function listModels(older = false) {
   /** @param {unknown} error */
   function explain(error) {
     const lacksKey = error instanceof Refusal && error.status === 401;
-    const note = lacksKey ? "Enter your key to see its models." : sentence(Object(error).message);
+    const note = lacksKey ? "Enter your key to see its models." : causeOf(error);
     change({ stored: { models: [], note } });
   }
   try {

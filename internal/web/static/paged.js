@@ -1,5 +1,5 @@
 /** @import { Child } from "./dom.js" */
-import { button, el } from "./dom.js";
+import { button, el, table } from "./dom.js";
 import { number } from "./format.js";
 
 const PAGE_ROWS = 8; // few enough to share a screen with the plot
@@ -42,11 +42,11 @@ export function pagedTable(items, columns, choose) {
   }
 
   turnTo(1);
-  const head = el("tr", {}, ...shown.map(({ heading }) => el("th", { scope: "col" }, heading)));
+  const headings = shown.map(({ heading }) => heading);
   return el(
     "div",
     { className: "paged" },
-    el("div", { className: "scroll" }, el("table", {}, el("thead", {}, head), body)),
+    table(headings, [body]),
     pages > 1 &&
       el(
         "div",

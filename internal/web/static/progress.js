@@ -2,7 +2,7 @@
 import { chart, WHOLE_STEPS } from "./chart.js";
 import { INK } from "./colours.js";
 import { button, el, figures, heading } from "./dom.js";
-import { number, score, sentence } from "./format.js";
+import { causeOf, number, score } from "./format.js";
 
 /** A view of work under way. @param {string} title @param {string} note @param {() => unknown} cancel */
 export function busyView(title, note, cancel) {
@@ -41,7 +41,7 @@ export function busyView(title, note, cancel) {
 
   /** Says why nothing is moving, in place of figures that may no longer be true. @param {unknown} error */
   function wait(error) {
-    const reason = sentence(error instanceof Error ? error.message : String(error));
+    const reason = causeOf(error);
     if (live.textContent.startsWith(reason)) return; // so that a screen reader says it once
     bar.removeAttribute("value");
     live.replaceChildren(el("div", { className: "notice", role: "alert" }, `${reason} The page will keep trying.`));

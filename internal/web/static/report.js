@@ -1,12 +1,12 @@
 /** @import { Analysis, Report, Table } from "./types.js" */
 import { criteriaCard, dwellCard, residualCard, restartsCard } from "./checks.js";
+import { modelTitle } from "./description.js";
 import { distributionCard } from "./distribution.js";
 import { button, card, download, el, figures, heading } from "./dom.js";
 import { effectsCard } from "./effects.js";
 import { forecastCard } from "./forecast.js";
 import { counted, number, score } from "./format.js";
 import { mapCard } from "./map.js";
-import { modelTitle } from "./models.js";
 import { seriesViews } from "./series.js";
 import { attempt } from "./slot.js";
 import { state } from "./state.js";

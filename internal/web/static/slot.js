@@ -1,13 +1,10 @@
 /** @import { Child } from "./dom.js" */
-import { card, el } from "./dom.js";
-import { sentence } from "./format.js";
+import { button, card, el } from "./dom.js";
+import { causeOf } from "./format.js";
 import { onRemoval } from "./removal.js";
 
 /** @param {string} text */
 export const remark = (text) => el("p", { className: "muted" }, text);
-
-/** @param {unknown} error */
-const causeOf = (error) => sentence(error instanceof Error ? error.message : String(error));
 
 /** Makes a card, or one that says why it could not be made. @param {string} title @param {() => Child} make */
 export function attempt(title, make) {
@@ -38,7 +35,7 @@ export function slot(subject) {
     try {
       content = await make(signal);
     } catch (error) {
-      const retry = el("button", { type: "button", onclick: () => fill(make) }, "Try again");
+      const retry = button("Try again", () => fill(make));
       content = [el("p", { role: "status" }, `${subject} could not be shown. ${causeOf(error)}`), retry];
     }
     if (signal.aborted) return;

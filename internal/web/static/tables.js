@@ -3,19 +3,13 @@
 /** @import { Quantity } from "./parameters.js" */
 import { get, post } from "./api.js";
 import { statesOf } from "./colours.js";
-import { button, card, el, swatch } from "./dom.js";
+import { button, card, el, swatch, table } from "./dom.js";
 import { estimateCells, intervalNote, numberAt } from "./estimates.js";
 import { familyOf } from "./families.js";
 import { number, percent, sentence, tenths } from "./format.js";
 import { columnLabels } from "./labels.js";
 import { emissionGroups } from "./parameters.js";
 import { remark, slot } from "./slot.js";
-
-/** @param {Child[]} headings @param {HTMLElement[]} bodies */
-function table(headings, bodies, className = "") {
-  const head = el("tr", {}, ...headings.map((heading) => el("th", { scope: "col" }, heading)));
-  return el("div", { className: "scroll" }, el("table", { className }, el("thead", {}, head), ...bodies));
-}
 
 /** @param {Child} heading @param {HTMLElement[]} cells */
 const row = (heading, cells) => el("tr", {}, el("th", { scope: "row" }, heading), ...cells);

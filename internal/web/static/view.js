@@ -1,36 +1,27 @@
 // Draws the main view from the route.
-/** @import { Analysis, GroupResult, Model, StoredModel, Upload } from "./types.js" */
-/** @import { ComparisonRoute, JobRoute, ModelRoute, Route, Submission } from "./state.js" */
-/** @import { Follow } from "./advice.js" */
+/** @import { GroupResult, Model, StoredModel } from "./types.js" */
+/** @import { ComparisonRoute, JobRoute, Route } from "./state.js" */
 /** @import { Task } from "./task.js" */
-import { applyToFile, compareOnFile, fitWith, readWith, saveStates } from "./actions.js";
+import { adviceFor, compareOnFile, readWith } from "./actions.js";
 import { addressOf, go, redirect } from "./address.js";
-import { analyse } from "./analysis.js";
-import { follow, get, getExisting, isNotFound, Refusal, retry } from "./api.js";
+import { follow, getExisting, isNotFound, Refusal, retry } from "./api.js";
 import { comparisonCard } from "./comparison.js";
-import { describeModel, descriptionParts } from "./description.js";
+import { describeModel } from "./description.js";
 import { button, byId, el, filePicker, heading } from "./dom.js";
 import { counted } from "./format.js";
 import { cancelJob, noteEnd, submissionOf } from "./jobs.js";
 import { askForKey, keyAction } from "./key.js";
-import { storedCard } from "./manage.js";
-import { originOf, versionedName } from "./models.js";
-import { curl } from "./query.js";
-import { readyView, reportView } from "./report.js";
+import { modelView } from "./opening.js";
+import { readyView } from "./report.js";
 import { change, state, watch } from "./state.js";
 import { announce, CANCELLED, showProgress, taskIn } from "./task.js";
 import { problemText } from "./warnings.js";
-
-// An analysis holds a whole series. Keeping more would make Back quicker, for more memory.
-const MAX_ANALYSES = 3;
 
 const view = byId("view", HTMLElement);
 const loading = byId("loading", HTMLElement);
 const welcome = byId("welcome", HTMLElement);
 /** Ends the calls of the view when another takes its place. */
 let shown = new AbortController();
-/** The latest analyses, from the newest. @type {{id: string, upload: Upload, analysis: Analysis}[]} */
-let analyses = [];
 
 /**
  * A view that has only something to say.
@@ -56,9 +47,6 @@ const retryButton = () => button("Try again", draw, { className: "primary" });
 /** @param {string} title @param {string} text */
 const missing = (title, text) =>
   message(title, state.key ? `${text} If it was made under another key, enter that key.` : text, keyButton());
-
-/** Advice on a fit starts from the form as it was then. @param {Submission} fit @returns {Follow} */
-const adviceFor = (fit) => (fields) => fitWith(fields, fit.form);
 
 function startView() {
   const { source, table, opened } = state;
@@ -100,85 +88,13 @@ function groupsView(groups) {
   );
 }
 
-/** @param {string} id @param {Model} model @param {Upload} upload @param {AbortSignal} signal */
-async function analysisOf(id, model, upload, signal) {
-  const entry = analyses.find((kept) => kept.id === id && kept.upload === upload) ?? {
-    id,
-    upload,
-    analysis: await analyse(id, model, upload, signal),
-  };
-  analyses = [entry, ...analyses.filter((kept) => kept !== entry)].slice(0, MAX_ANALYSES);
-  return entry.analysis;
-}
-
-/** @param {string} path @param {Upload} upload @param {Record<string, string>} fields */
-const commandFor = (path, upload, fields) =>
-  curl(new URL(path, location.href).href, { ...upload, query: { ...upload.query, ...fields } }, state.key !== "");
-
-/** @param {StoredModel} stored @param {string} origin */
-const subjectOf = (stored, origin) =>
-  [versionedName(stored), origin, descriptionParts(stored).data].filter(Boolean).join(" · ");
-
-/** What a model's report holds when no file goes with it. @param {StoredModel} stored */
-function storedReport(stored) {
-  const { result, warnings = [], tags = [] } = stored;
-  const origin = [originOf(stored), ...tags].join(" · ");
-  const subject = `${subjectOf(stored, origin)}. Its data is not kept, so apply it to a file to see a series.`;
-  return { result, warnings: result?.warnings ?? warnings, subject };
-}
-
-/**
- * What it holds with a file. A fit's warnings are the stored ones alone, so that they are the same when it is reopened.
- * @param {StoredModel & {model: Model}} stored @param {Upload} upload @param {AbortSignal} signal
- */
-async function fileReport(stored, upload, signal) {
-  const { id, model } = stored;
-  const analysis = await analysisOf(id, model, upload, signal);
-  const fit = state.fits.find((fit) => fit.id === id && fit.upload === upload);
-  const result = fit && stored.result;
-  return {
-    analysis,
-    upload,
-    result,
-    follow: fit && adviceFor(fit),
-    warnings: (result ?? analysis.diagnostics).warnings ?? [],
-    subject: subjectOf(stored, `${fit ? "Fitted" : "Applied"} to ${upload.file.name}`),
-    command: fit ? commandFor("fit", upload, fit.fields) : commandFor(`models/${id}/decode`, upload, { format: "csv" }),
-  };
-}
-
-/** @param {Upload} upload */
-function compareButton(upload) {
-  const ids = state.fits.filter((fit) => fit.upload.file === upload.file).map(({ id }) => id);
-  return ids.length > 1 && button(`Compare ${ids.length} fits`, () => go({ view: "comparison", ids, upload }));
-}
-
-/** @param {ModelRoute} route @param {AbortSignal} signal */
-async function modelView({ id: reference, upload }, signal) {
-  /** @type {StoredModel & {model: Model}} */
-  const stored = await get(`models/${encodeURIComponent(reference)}`, signal);
-  const { id, model } = stored;
-  change({ opened: { id, model } });
-  const report = {
-    id,
-    model,
-    uncertainty: stored.result?.uncertainty,
-    ...(upload ? await fileReport(stored, upload, signal) : storedReport(stored)),
-  };
-  const actions = [
-    upload && compareButton(upload),
-    filePicker("Apply to a file…", applyToFile),
-    upload && button("Download states", () => saveStates(id, upload)),
-  ];
-  const content = await reportView(report, actions);
-  content.append(storedCard(stored));
-  return content;
-}
-
 /** @param {ComparisonRoute} route @param {AbortSignal} signal */
 async function comparisonView({ ids, upload }, signal) {
   /** @type {(StoredModel & {model: Model})[]} */
-  const fits = await getExisting(ids.map((id) => `models/${id}`), signal);
+  const fits = await getExisting(
+    ids.map((id) => `models/${id}`),
+    signal,
+  );
   if (!fits.length) return missing("These models are not here", "They have been deleted, or have expired.");
   const gone = ids.length - fits.length;
   const note = gone ? ` · without ${counted(gone, "model")} no longer stored` : "";
