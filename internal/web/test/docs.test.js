@@ -50,12 +50,14 @@ async function execute(block) {
   return new URL(response.url());
 }
 
-/** Tries out each operation in the page's order. @param {Page} page @param {(block: Locator, operation: Operation) => Promise<unknown>} use */
-async function walk(page, use) {
+/** Tries out some operations in the page's order.
+ * @param {Page} page @param {Operation[]} wanted @param {(block: Locator, operation: Operation) => Promise<unknown>} use */
+async function walk(page, wanted, use) {
   const ids = await page.locator(".opblock").evaluateAll((blocks) => blocks.map((block) => block.id.split("-").pop()));
-  assert.equal(ids.length, operations.length);
+  assert.deepEqual(ids.toSorted(), operations.map(({ operationId }) => operationId).sort());
   for (const id of ids) {
-    const operation = operations.find((operation) => operation.operationId === id);
+    const operation = wanted.find((operation) => operation.operationId === id);
+    if (!operation) continue;
     const block = await tryOut(page, operation.operationId);
     await use(block, operation);
     await block.locator(".opblock-summary-control").click(); // Swagger UI slows down with each one that is open
@@ -64,12 +66,13 @@ async function walk(page, use) {
 
 test("every call succeeds with nothing typed or chosen, from top to bottom", async (t) => {
   const { page } = await openDocs(t);
-  await walk(page, execute);
+  await walk(page, operations, execute);
 });
 
 test("every body has examples, and each runs as it is given", async (t) => {
   const { page } = await openDocs(t);
-  await walk(page, async (block, { operationId, requestBody }) => {
+  const withBodies = operations.filter(({ requestBody }) => requestBody);
+  await walk(page, withBodies, async (block, { operationId, requestBody }) => {
     for (const [type, { examples = {} }] of Object.entries(requestBody?.content ?? {})) {
       if (BINARY.includes(type)) continue;
       assert.notDeepEqual(examples, {}, `${operationId} has no example of ${type}`);

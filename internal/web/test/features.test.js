@@ -65,25 +65,17 @@ function assertClose(shown, expected, tolerance = 2e-3) {
   assert.ok(close, `${shown} should be ${expected}`);
 }
 
-/** The pixels of a card's first plot that have a colour, or with none given are a band's. @param {Locator} region @param {number[]} colours */
-const pixelsOf = (region, ...colours) =>
+/** Counts the pixels of a card's first plot that have a colour, or with none given are a band's. @param {Locator} region */
+const pixelsOf = (region, colour = 0) =>
   region
     .locator("canvas")
     .first()
-    .evaluate((/** @type {HTMLCanvasElement} */ canvas, colours) => {
+    .evaluate((/** @type {HTMLCanvasElement} */ canvas, colour) => {
       const { width, height } = canvas;
       const data = canvas.getContext("2d")?.getImageData(0, 0, width, height).data.buffer ?? new ArrayBuffer();
-      const places = [...new Uint32Array(data).entries()]
-        .filter(([, pixel]) => (colours.length ? colours.includes(pixel) : Math.abs((pixel >>> 24) - 41) <= 1))
-        .map(([at]) => at);
-      const span = (/** @type {number[]} */ all) =>
-        all.reduce((a, b) => Math.max(a, b), 0) - all.reduce((a, b) => Math.min(a, b), Infinity);
-      return {
-        count: places.length,
-        width: span(places.map((at) => at % width)),
-        height: span(places.map((at) => Math.floor(at / width))),
-      };
-    }, colours);
+      const counts = (/** @type {number} */ pixel) => (colour ? pixel === colour : Math.abs((pixel >>> 24) - 41) <= 1);
+      return new Uint32Array(data).filter(counts).length;
+    }, colour);
 
 /** Collects what the page's canvases write from now on. @param {Page} page */
 async function watchLabels(page) {
@@ -140,7 +132,7 @@ test("every family has its table, distributions and forecast, alone and among mi
       assert.match(rows[label]?.join() ?? "no such row", /^−?\d/, `${query}: ${label}`);
     assert.doesNotMatch(await tab.page.locator("#view").innerText(), /NaN|undefined|could not be shown/, query);
     for (const colour of [BLUE, ORANGE])
-      assert.ok((await pixelsOf(card(tab.page, "Distributions"), colour)).count > 20, query);
+      assert.ok((await pixelsOf(card(tab.page, "Distributions"), colour)) > 20, query);
     assert.ok(await card(tab.page, "Forecast").locator("canvas").count(), query);
     return rows;
   }
@@ -174,7 +166,7 @@ test("every family has its table, distributions and forecast, alone and among mi
     await card(tab.page, "Distributions").getByLabel("Column").selectOption({ label: name });
     await card(tab.page, "Forecast").getByLabel("Column").selectOption({ label: name });
     await settled(tab.page);
-    assert.ok((await pixelsOf(card(tab.page, "Distributions"), ORANGE)).count > 20, name);
+    assert.ok((await pixelsOf(card(tab.page, "Distributions"), ORANGE)) > 20, name);
     assert.doesNotMatch(await card(tab.page, "Forecast").innerText(), /NaN|–|could not/, name);
   }
 
@@ -216,7 +208,7 @@ test("a regression shows its coefficients and bands, and forecasts once its futu
   const { model_id } = await show(tab, `emission_type=gaussian&${options}`, example("fedfunds.csv"));
   const { previous } = await rowsOf(card(page, "Coefficients"));
   assertClose(previous.flatMap(numbersIn), [0.763, 0.697, 0.829, 1.061, 1.025, 1.097]);
-  assert.ok((await pixelsOf(card(page, "Effects"))).count > 500, "the bands");
+  assert.ok((await pixelsOf(card(page, "Effects"))) > 500, "the bands");
   assert.match(await card(page, "Distributions").innerText(), /varies with the covariates/);
 
   assert.match(await card(page, "Forecast").innerText(), /depends on previous, whose future it cannot know/);
@@ -271,7 +263,7 @@ test("a forecast follows the chosen subject, column and horizon", async (t) => {
   const { sequences } = await post(`${tab.url}models/${model_id}/forecast?horizon=2`, example("track.csv"));
   const [low, , median, , high] = sequences[1].steps[1].quantiles[1];
   assertClose(numbersIn(summary).slice(-3), [median, low, high], 5e-4);
-  assert.ok((await pixelsOf(forecast)).count > 100, "the bands");
+  assert.ok((await pixelsOf(forecast)) > 100, "the bands");
 
   await forecast.getByLabel("Allow for error").check();
   await settled(tab.page);
@@ -284,6 +276,23 @@ test("a forecast follows the chosen subject, column and horizon", async (t) => {
   await forecast.getByText("Choose fewer rows ahead").waitFor();
 });
 
+/** The size of the square that a map's colours span, and which of its sides are drawn. A line that falls between two
+ * pixels has none of its exact colour, so any that is far from grey counts. @param {Locator} region */
+const squareOn = (region) =>
+  region.locator("canvas").evaluate((/** @type {HTMLCanvasElement} */ canvas) => {
+    const data = canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data ?? [];
+    const points = Array.from({ length: data.length / 4 }, (_, at) => at)
+      .filter((at) => data[4 * at + 3] > 64 && Math.abs(data[4 * at] - data[4 * at + 2]) > 80)
+      .map((at) => [at % canvas.width, Math.floor(at / canvas.width)]);
+    const ends = (/** @type {number} */ way) =>
+      [Math.min, Math.max].map((end) => end(...points.map((point) => point[way])));
+    const [[left, right], [top, bottom]] = [ends(0), ends(1)];
+    const [across, down] = [(left + right) / 2, (top + bottom) / 2];
+    const middles = { top: [across, top], right: [right, down], bottom: [across, bottom], left: [left, down] };
+    const drawn = Object.entries(middles).filter(([, [x, y]]) => points.some(([u, v]) => Math.hypot(u - x, v - y) < 5));
+    return { width: right - left, height: bottom - top, sides: drawn.map(([side]) => side) };
+  });
+
 test("a map has equal scales across the 180th meridian, and joins neither gaps nor animals", async (t) => {
   const tab = await lab.open(t);
   const { result } = await post(`${tab.url}fit?n_hidden_states=2&${MOVEMENT}`, example("track.csv"));
@@ -293,13 +302,14 @@ test("a map has equal scales across the 180th meridian, and joins neither gaps n
     const rows = fixes.map(([animal, hour, corner]) => `${animal},2024-06-01 0${hour}:00,${corners[Number(corner)]}`);
     await apply(tab, result.model_id, ["animal,timestamp,latitude,longitude", ...rows].join("\n"));
     await settled(tab.page);
-    return pixelsOf(card(tab.page, "Map"), BLUE, ORANGE);
+    return squareOn(card(tab.page, "Map"));
   }
   const square = await drawn(["A00", "A11", "A22", "A33"]);
   assert.ok(square.width > 200);
   assertClose([square.width], [square.height], 0.02);
-  const twoSides = [await drawn(["A00", "A11", "A32", "A43"]), await drawn(["A11", "B22", "A00", "B33"])];
-  for (const { count } of twoSides) assert.ok(count < 0.8 * square.count, `${count} of ${square.count} pixels`);
+  assert.deepEqual(square.sides, ["top", "right", "bottom"]);
+  assert.deepEqual((await drawn(["A00", "A11", "A32", "A43"])).sides, ["top", "bottom"]);
+  assert.deepEqual((await drawn(["A11", "B22", "A00", "B33"])).sides, ["top", "bottom"]);
 });
 
 test("a card that fails or is slow leaves the rest of the report", { skip: inFirefox }, async (t) => {
@@ -342,5 +352,5 @@ test("the examples of a regression and of tracks reach their reports in one clic
   await card(page, "Map").waitFor();
   await settled(page);
   assert.match((await rowsOf(card(page, "States")))["Mean ± SD"].join(), /^0\.036.*\nmean .*,0\.59/);
-  for (const name of ["Map", "Effects"]) assert.ok((await pixelsOf(card(page, name), ORANGE)).count > 100, name);
+  for (const name of ["Map", "Effects"]) assert.ok((await pixelsOf(card(page, name), ORANGE)) > 100, name);
 });

@@ -18,6 +18,8 @@ const downloads = join(folder, "downloads");
 mkdirSync(downloads);
 
 const TIMEOUT_MS = 90_000;
+// With one worker, a long fit outlasts its test on a machine of any size, and leaves a core for the browser.
+const FLAGS = ["--data-dir=", "--workers=1"];
 
 /** Starts the service, and waits until it listens. @param {string[]} flags */
 async function startService(flags) {
@@ -53,7 +55,7 @@ export async function launch() {
 
   /** Starts a service with no models, and opens a tab on it. @param {string[]} flags */
   async function visit(...flags) {
-    let service = await startService(["--listen=127.0.0.1:0", "--data-dir=", ...flags]);
+    let service = await startService(["--listen=127.0.0.1:0", ...FLAGS, ...flags]);
     const url = `http://${service.address}/`;
     const context = await browser.newContext({
       viewport: { width: 1360, height: 900 },
@@ -67,7 +69,7 @@ export async function launch() {
     /** Starts the service again at the same address. @param {string[]} changed flags that replace the first ones */
     async function restart(...changed) {
       await service.stop();
-      service = await startService([`--listen=${service.address}`, "--data-dir=", ...flags, ...changed]);
+      service = await startService([`--listen=${service.address}`, ...FLAGS, ...flags, ...changed]);
     }
     const stop = () => service.stop();
     return { page, url, faults, stop, restart, close: () => context.close().finally(stop) };
