@@ -59,7 +59,7 @@ export function numberStrip({ states, model, starts }, values, label, height) {
   };
 }
 
-const MOST_LANES = 12;
+const MAX_LANES = 12;
 
 /**
  * A lane for each main symbol, as thick as its share of the rows, in the colour of their commonest state.
@@ -67,7 +67,7 @@ const MOST_LANES = 12;
  */
 export function symbolStrip({ columns: [codes], states, model }) {
   const names = categoryNames(model);
-  const lanes = mainCategories(model, MOST_LANES).reverse();
+  const lanes = mainCategories(model, MAX_LANES).reverse();
   const laneOf = new Map(lanes.map((symbol, lane) => [symbol, lane]));
   const rowLanes = codes.map((code) => laneOf.get(code) ?? NaN);
   return {
