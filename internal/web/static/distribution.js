@@ -3,13 +3,13 @@ import { get } from "./api.js";
 import { chart, named, WHOLE_STEPS } from "./chart.js";
 import { DATA, INK, statesOf } from "./colours.js";
 import { sorted, tally } from "./decimate.js";
-import { card } from "./dom.js";
+import { card, choice } from "./dom.js";
 import { categoryNames, categoryProbabilities, FAMILIES, familyOf, mainCategories, partOf } from "./families.js";
 import { listed, percent, shortened } from "./format.js";
 import { columnLabels } from "./labels.js";
 import { zeroProbabilities } from "./parameters.js";
 import { target } from "./query.js";
-import { choice, remark, slot } from "./slot.js";
+import { remark, slot } from "./slot.js";
 
 const TITLE = "Distributions";
 const MAX_CATEGORIES = 20;

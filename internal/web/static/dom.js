@@ -43,17 +43,18 @@ export const heading = (level, title, note, ...controls) =>
 export const card = (title, note, content, controls = []) =>
   el("section", { className: "card", ariaLabel: title }, heading("h2", title, note, ...controls), ...content);
 
+/** A menu that is read when it is needed, and hidden if it leaves no choice.
+ * @param {string} label @param {string[]} names @param {() => unknown} onchange */
+export const choice = (label, names, onchange) =>
+  el("select", { ariaLabel: label, onchange, hidden: names.length < 2 }, ...names.map((name) => new Option(name)));
+
 /**
  * Shows the first of some choices, and gives a menu of them if there are several.
  * @param {string} label @param {string[]} names @param {(choice: number) => void} show
  */
 export function menu(label, names, show) {
   show(0);
-  const select = el(
-    "select",
-    { ariaLabel: label, onchange: () => show(select.selectedIndex) },
-    ...names.map((name) => new Option(name)),
-  );
+  const select = choice(label, names, () => show(select.selectedIndex));
   return names.length > 1 && select;
 }
 

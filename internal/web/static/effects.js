@@ -5,12 +5,12 @@ import { bandChart } from "./bands.js";
 import { calendarAxis, dateAndTime } from "./calendar.js";
 import { named } from "./chart.js";
 import { statesOf } from "./colours.js";
-import { card } from "./dom.js";
+import { card, choice } from "./dom.js";
 import { level, numberAt } from "./estimates.js";
 import { variablesOf } from "./families.js";
 import { listed, number, shortened } from "./format.js";
 import { columnLabels } from "./labels.js";
-import { choice, remark, slot } from "./slot.js";
+import { remark, slot } from "./slot.js";
 
 const POINTS = 200; // enough for a smooth curve through several cycles
 

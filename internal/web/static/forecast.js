@@ -3,11 +3,11 @@ import { post, Refusal } from "./api.js";
 import { bandChart } from "./bands.js";
 import { chart, WHOLE_STEPS } from "./chart.js";
 import { DATA, INK, statesOf } from "./colours.js";
-import { card, el } from "./dom.js";
+import { card, choice, el } from "./dom.js";
 import { categoryNames, FAMILIES, familyOf, mainCategories, partOf, variablesOf } from "./families.js";
 import { listed, number, percent, shortened } from "./format.js";
 import { columnLabels } from "./labels.js";
-import { choice, remark, slot } from "./slot.js";
+import { remark, slot } from "./slot.js";
 import { quantityTable } from "./tables.js";
 
 const TITLE = "Forecast";

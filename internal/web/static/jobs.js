@@ -76,9 +76,9 @@ export function noteEnd({ id, result }) {
 const isInView = (id) => state.route.view === "job" && state.route.id === id;
 
 /** A fit of this tab that fails out of sight would otherwise just leave the list. @param {Job} job */
-function reportFailure({ id, error }) {
+function reportFailure({ id, status, error }) {
   const name = submissionOf(id)?.upload.file.name;
-  if (name && error && !isInView(id)) showProblem(`${name} could not be fitted`, error);
+  if (name && status === "failed" && !isInView(id)) showProblem(`${name} could not be fitted`, error);
 }
 
 /** Finds the running jobs, among them any that a reload or another tab has left. @returns {Promise<void>} */

@@ -3,10 +3,10 @@
 import { post } from "./api.js";
 import { axis, growingGutter, horizontal, mount } from "./chart.js";
 import { INK, statesOf } from "./colours.js";
-import { button, card, legend } from "./dom.js";
+import { button, card, choice, legend } from "./dom.js";
 import { shortened } from "./format.js";
 import { record } from "./query.js";
-import { choice, remark, slot } from "./slot.js";
+import { remark, slot } from "./slot.js";
 
 const HEIGHT = 420;
 const BOTTOM = 44; // the room for the horizontal axis, in pixels

@@ -44,8 +44,3 @@ export function slot(subject) {
   }
   return { box, fill };
 }
-
-/** A menu that is read when it is needed, and hidden if it leaves no choice.
- * @param {string} label @param {string[]} names @param {() => unknown} onchange */
-export const choice = (label, names, onchange) =>
-  el("select", { ariaLabel: label, onchange, hidden: names.length < 2 }, ...names.map((name) => new Option(name)));
