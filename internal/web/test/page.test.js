@@ -38,7 +38,9 @@ const cards = (page) => page.locator(".card h2").allInnerTexts();
 async function readoutAt(page, share) {
   await settled(page);
   const area = page.locator(".timeline .u-over").first();
-  await area.hover({ position: { x: share * ((await area.boundingBox())?.width ?? 0), y: 20 } });
+  const x = share * ((await area.boundingBox())?.width ?? 0);
+  // Firefox sends no event for a move to where the pointer already is.
+  for (const y of [30, 20]) await area.hover({ position: { x, y } });
   return page.locator(".readout").innerText();
 }
 
