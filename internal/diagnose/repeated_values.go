@@ -11,33 +11,57 @@ import (
 	"github.com/hmmd/hmmd/internal/fault"
 )
 
-// warnOfRepeatedValues gives a warning for each column that has a fill value, which marks a missing
-// reading, or in which a state sits on one value for more than a handful of rows.
+// repeats are the columns that call for one piece of advice.
+type repeats struct {
+	advice    string
+	columns   []int
+	findings  []string // what the states do in each column
+	onlyFills bool     // no state sits on any other value
+}
+
+// warnOfRepeatedValues warns of the columns that have a fill value, which marks a missing reading, or in which a
+// state sits on one value for more than a handful of rows. Columns that need the same advice share a warning.
 func (e *examination) warnOfRepeatedValues() {
-	warned := 0
-	for d := 0; d < len(e.peaks) && warned < maxNamed; d++ {
+	var groups []repeats
+	for d := 0; d < len(e.peaks) && len(groups) < maxNamed; d++ {
 		fills := e.fillValues(d)
-		var sitting []emission.Peak
-		for _, p := range e.peaks[d] {
-			if p.Repeats && (e.restsOn(p) >= handful || slices.Contains(fills, p.Value)) {
-				sitting = append(sitting, p)
-			}
-		}
+		sitting := e.sittingStates(d, fills)
 		if len(sitting) == 0 && len(fills) == 0 {
 			continue
 		}
-		// Several components of a state may share one value.
-		sitting = slices.CompactFunc(sitting, func(a, b emission.Peak) bool { return a.State == b.State && a.Value == b.Value })
-		message := adviseOnRepeats(sitting, fills)
+		advice := adviseOnRepeats(sitting, fills)
 		if len(fills) == 0 && slices.ContainsFunc(sitting, func(p emission.Peak) bool { return p.Value == 0 || p.Value == 1 }) {
-			message += try(e.families().remedy)
+			advice += try(e.families().remedy)
 		}
-		if len(sitting) > 0 {
-			message = list(sitting, describeRepeat) + "; " + message
+		onlyFills := !slices.ContainsFunc(sitting, func(p emission.Peak) bool { return !slices.Contains(fills, p.Value) })
+		at := slices.IndexFunc(groups, func(g repeats) bool { return g.advice == advice && g.onlyFills == onlyFills })
+		if at < 0 {
+			at, groups = len(groups), append(groups, repeats{advice: advice, onlyFills: onlyFills})
 		}
-		e.add("repeated_value", "in %s, %s", e.nameColumns(d), message)
-		warned++
+		g := &groups[at]
+		g.columns = append(g.columns, d)
+		if len(sitting) > 0 && len(g.findings) < maxNamed {
+			g.findings = append(g.findings, "in "+e.nameColumns(d)+", "+list(sitting, describeRepeat))
+		}
 	}
+	for _, g := range groups {
+		if g.onlyFills && (len(g.columns) > 1 || len(g.findings) == 0) {
+			e.add("repeated_value", "in %s, %s", e.nameColumns(g.columns...), g.advice)
+		} else {
+			e.add("repeated_value", "%s; %s", strings.Join(g.findings, "; "), g.advice)
+		}
+	}
+}
+
+// sittingStates lists the peaks of a column that sit on a fill value, or on another for more than a handful of rows.
+func (e *examination) sittingStates(d int, fills []float64) (sitting []emission.Peak) {
+	for _, p := range e.peaks[d] {
+		if p.Repeats && (e.restsOn(p) >= handful || slices.Contains(fills, p.Value)) {
+			sitting = append(sitting, p)
+		}
+	}
+	// Several components of a state may share one value.
+	return slices.CompactFunc(sitting, func(a, b emission.Peak) bool { return a.State == b.State && a.Value == b.Value })
 }
 
 // fillValues lists those of a column, in ascending order. No state need sit on one: it may be a count, or heavy tails may absorb it.

@@ -140,15 +140,17 @@ func noise(columns int, variance float64) model.Params {
 	}}
 }
 
-func TestFillValuesAreNamedInAFewColumnsOnly(t *testing.T) {
+func TestColumnsWithOneFillValueShareAWarning(t *testing.T) {
 	p := noise(20, 1)
 	data := hmmtest.Seeded(1).Sample(p, 200)
 	for _, column := range data.Columns {
 		column.Values[7] = -999
 	}
-	found := slices.DeleteFunc(codes(run(t, p, data, diagnose.Options{})), func(code string) bool { return code != "repeated_value" })
-	if len(found) != 8 {
-		t.Errorf("%d warnings", len(found))
+	data.Columns[19].Values[7] = -9999
+	r := run(t, p, data, diagnose.Options{})
+	found := slices.DeleteFunc(codes(r), func(code string) bool { return code != "repeated_value" })
+	if message := warning(r, "repeated_value"); len(found) != 2 || !strings.Contains(message, "6, 7 and 11 more, -999 looks like") {
+		t.Errorf("%d warnings, such as %s", len(found), message)
 	}
 }
 
