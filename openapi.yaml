@@ -1264,6 +1264,13 @@ components:
         column_types: {$ref: "#/components/schemas/ColumnTypes"}
         columns: {type: array, items: {type: string}, description: "The columns of a table to fit: those that the request named, or else the default ones, less any that are constant or only number blocks of rows."}
         index: {type: string, description: "The column of dates or times that can label the rows, if there is one."}
+        group: {type: string, x-go-type-skip-optional-pointer: true, description: "A column of ids that come in blocks, if the rows have no times and nothing else has split them."}
+        positions: {type: array, items: {type: string}, x-go-type-skip-optional-pointer: true, description: "The two columns whose headers name coordinates, east first, if there are such."}
+        excluded_types:
+          description: For each of `columns`, the families that cannot take its cells. One stray value excludes none, since it may mark missing cells. Absent with a transform.
+          type: object
+          additionalProperties: {type: array, items: {$ref: "#/components/schemas/EmissionType"}}
+          x-go-type-skip-optional-pointer: true
     TableInclude:
       type: string
       enum: [values]

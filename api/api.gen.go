@@ -2479,8 +2479,17 @@ type Suggestion struct {
 	Columns      []string     `json:"columns,omitempty"`
 	EmissionType EmissionType `json:"emission_type"`
 
+	// ExcludedTypes For each of `columns`, the families that cannot take its cells. One stray value excludes none, since it may mark missing cells. Absent with a transform.
+	ExcludedTypes map[string][]EmissionType `json:"excluded_types,omitempty"`
+
+	// Group A column of ids that come in blocks, if the rows have no times and nothing else has split them.
+	Group string `json:"group,omitempty"`
+
 	// Index The column of dates or times that can label the rows, if there is one.
 	Index *string `json:"index,omitempty"`
+
+	// Positions The two columns whose headers name coordinates, east first, if there are such.
+	Positions []string `json:"positions,omitempty"`
 }
 
 // Table Without `include=values`, a cell that is not a number is counted and not refused, so that columns can be chosen first.

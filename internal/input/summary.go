@@ -12,18 +12,24 @@ type ColumnSummary struct {
 	sheet.Column
 	Missing, Unreadable int
 	Varies              bool // it has two different values
+	Blocks              int  // the runs of equal cells, in a column of ids
 
 	// The rest describes its numbers.
 	Numbers       int
 	NotCounts     int // those that are negative or not integers
 	Falls         int // those that are less than the one before
 	Min, Max, Sum float64
+	// NextMin and NextMax are the extremes once Min, or Max, is set aside. They are infinite if no other value is left.
+	NextMin, NextMax float64
+	Fractional       bool // two different numbers are not integers
 	// Variogram has the squared differences of counts that are one and two rows apart, each divided by the pair's sum.
 	// Two Poisson counts with the same rate give 1 on average, whatever the rate.
 	Variogram [2]TrimmedMean
 
-	before [2]float64 // the last two numbers, the latest first
-	word   uint64     // the hash of the first cell of text
+	before   [2]float64 // the last two numbers, the latest first
+	word     uint64     // the hash of the first cell of text
+	id       uint64     // the hash of the latest id
+	fraction float64    // the latest number that is not an integer
 }
 
 // TrimmedMean is the average of the squared differences that are not jumps.
@@ -51,6 +57,9 @@ var wordSeed = maphash.MakeSeed()
 func (c *ColumnSummary) add(cell string, s *sheet.Sheet, position int) {
 	if kind := s.Columns[position].Kind; kind != sheet.Number && kind != sheet.Empty {
 		c.addWord(cell, s.Missing(cell))
+		if kind == sheet.ID {
+			c.addID(cell)
+		}
 	} else if x, ok := s.Number(cell, position); ok {
 		c.addNumber(x)
 	} else {
@@ -69,6 +78,14 @@ func (c *ColumnSummary) addWord(cell string, missing bool) {
 	}
 }
 
+func (c *ColumnSummary) addID(cell string) {
+	id := maphash.String(wordSeed, cell)
+	if id != c.id {
+		c.Blocks++
+	}
+	c.id = id
+}
+
 func (c *ColumnSummary) addNumber(x float64) {
 	if math.IsNaN(x) {
 		c.Missing++
@@ -76,11 +93,22 @@ func (c *ColumnSummary) addNumber(x float64) {
 	}
 	if c.Numbers == 0 {
 		c.Min, c.Max = x, x
+		c.NextMin, c.NextMax = math.Inf(1), math.Inf(-1)
 	} else if x < c.before[0] {
 		c.Falls++
 	}
 	if x < 0 || x != math.Trunc(x) {
 		c.NotCounts++
+	}
+	if x != math.Trunc(x) {
+		c.Fractional = c.Fractional || c.fraction != 0 && x != c.fraction
+		c.fraction = x
+	}
+	if x != c.Min {
+		c.NextMin = min(c.NextMin, max(x, c.Min))
+	}
+	if x != c.Max {
+		c.NextMax = max(c.NextMax, min(x, c.Max))
 	}
 	for lag := 0; c.NotCounts == 0 && lag < min(c.Numbers, len(c.before)); lag++ {
 		if y := c.before[lag]; x+y > 0 {

@@ -2,9 +2,11 @@ package service
 
 import (
 	"math"
+	"regexp"
 	"slices"
 
 	"github.com/hmmd/hmmd/api"
+	"github.com/hmmd/hmmd/internal/emission"
 	"github.com/hmmd/hmmd/internal/input"
 	"github.com/hmmd/hmmd/internal/input/sheet"
 	"github.com/hmmd/hmmd/internal/series"
@@ -25,6 +27,10 @@ func suggest(found *input.Found, named bool) *api.Suggestion {
 			columns = kept
 		}
 		suggested.Columns = convertAll(columns, func(c input.ColumnSummary) string { return c.Name })
+		suggested.Group, suggested.Positions = suggestGroup(found), suggestPositions(found)
+		if transform == "" {
+			suggested.ExcludedTypes = excludedTypes(columns)
+		}
 	}
 	types := convertAll(columns, func(c input.ColumnSummary) api.EmissionType { return suggestFamily(c, transform) })
 	if transform.IsMovement() {
@@ -52,6 +58,67 @@ func suggestIndex(found *input.Found) *string {
 		}
 	}
 	return nil
+}
+
+// suggestGroup gives a column that says whose each row is. In a table with times, those show whether the rows are one series.
+func suggestGroup(found *input.Found) string {
+	const minBlockRows = 10 // on average; shorter blocks are more likely batches than subjects
+	if len(found.TimeColumns) > 0 || len(found.Responses.Ends) > 1 {
+		return ""
+	}
+	for position, c := range found.Columns {
+		inBlocks := c.Blocks > 1 && c.Blocks*minBlockRows <= found.Responses.FileLen()
+		if inBlocks && c.Missing == 0 && !slices.Contains(found.Chosen, position) {
+			return c.Name
+		}
+	}
+	return ""
+}
+
+// suggestPositions gives the columns that a movement transform would find by their headers.
+func suggestPositions(found *input.Found) []string {
+	named := func(pattern *regexp.Regexp) (names []string) {
+		for _, c := range found.Columns {
+			if pattern.MatchString(c.Name) {
+				names = append(names, c.Name)
+			}
+		}
+		return names
+	}
+	for _, coordinates := range []series.Coordinates{series.Degrees, series.Planar} {
+		if east, north := named(coordinates.East), named(coordinates.North); len(east) == 1 && len(north) == 1 && east[0] != north[0] {
+			return []string{east[0], north[0]}
+		}
+	}
+	return nil
+}
+
+func excludedTypes(columns []input.ColumnSummary) map[string][]api.EmissionType {
+	excluded := map[string][]api.EmissionType{}
+	for _, c := range columns {
+		for _, family := range emission.Families() {
+			if cannotTake(family, c) {
+				excluded[c.Name] = append(excluded[c.Name], api.EmissionType(family.Type))
+			}
+		}
+	}
+	return excluded
+}
+
+// cannotTake overlooks a lone stray value. It may be a typo or a fill value, and a fit's refusal then says where it is.
+func cannotTake(family *emission.Family, c input.ColumnSummary) bool {
+	support := &family.Support
+	switch {
+	case support.Symbolic:
+		return false
+	case c.Numbers == 0:
+		return c.Kind == sheet.Symbol && c.HoldsWords() && !support.Binary // which takes true and false
+	}
+	least := support.Min
+	if family.TakesZeros {
+		least = 0
+	}
+	return c.NextMin < least || c.NextMax > support.Max || c.Fractional && !support.Continuous
 }
 
 // isUninformative matches a constant, and integers that only rise past 1, as the numbers of blocks or subjects do.

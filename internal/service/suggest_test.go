@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,6 +25,7 @@ func TestSuggestionSuitsTheColumns(t *testing.T) {
 		"date":     func(row int, _ float64) any { return fmt.Sprintf("%d-%02d", 1900+row/12, row%12+1) },
 		"id":       func(row int, _ float64) any { return row },
 		"block":    func(row int, _ float64) any { return 1 + row/400 },
+		"subject":  func(row int, _ float64) any { return []string{"ann", "bob", "cy"}[row/400] },
 		"constant": func(int, float64) any { return 7 },
 		"level":    func(_ int, state float64) any { return state + random.NormFloat64() },
 		"flow":     func(_ int, state float64) any { return math.Round(850 + 250*state + 125*random.NormFloat64()) },
@@ -43,6 +45,9 @@ func TestSuggestionSuitsTheColumns(t *testing.T) {
 	for _, c := range []struct{ header, fields, want string }{
 		{"date,id,block,constant,level,flow", "", "gaussian [] [level flow] date"},
 		{"date,level", "order=file", "gaussian [] [level] date"},
+		{"subject,level", "", "gaussian [] [level] by subject"},
+		{"date,subject,level", "", "gaussian [] [level] date"},
+		{"id,level", "", "gaussian [] [level]"},
 		{"degrees", "", "gaussian [] [degrees]"},
 		{"flag", "", "bernoulli [] [flag]"},
 		{"calls,rare", "", "poisson [] [calls rare]"},
@@ -84,8 +89,36 @@ func TestSuggestionSuitsTheColumns(t *testing.T) {
 		if suggested.Index != nil {
 			got += " " + *suggested.Index
 		}
+		if suggested.Group != "" {
+			got += " by " + suggested.Group
+		}
 		if got != c.want {
 			t.Errorf("%s with %q gives %s, not %s", c.header, c.fields, got, c.want)
+		}
+	}
+}
+
+func TestFamiliesAreExcludedByTwoValuesThatTheyCannotTake(t *testing.T) {
+	for cells, want := range map[string]string{
+		"0 1 1 0 1":          "gaussian poisson bernoulli gamma beta",
+		"3 0 -200 7 -200 4":  "gaussian poisson gamma",
+		"3 -1 -200 7 4":      "gaussian",
+		"-200 -1 3 7 4":      "gaussian",
+		"3 2.5 7 2.5 4":      "gaussian poisson gamma",
+		"0.2 0.5 0.1 99 0.3": "gaussian gamma beta",
+		"0.2 2 0.1 99 0.3":   "gaussian gamma",
+		"sun rain sun sun":   "bernoulli",
+	} {
+		call := begin(t, newService(t))
+		_, err := call.LoadFileWith(service.Table, strings.NewReader("v\n"+strings.ReplaceAll(cells, " ", "\n")), -1, service.TextFields{"header": "true"})
+		hmmtest.OK(t, err)
+		suggested, err := call.Suggest(&api.TableRequest{})
+		hmmtest.OK(t, err)
+		left := slices.DeleteFunc(strings.Fields("gaussian poisson bernoulli gamma beta"), func(family string) bool {
+			return slices.Contains(suggested.ExcludedTypes["v"], api.EmissionType(family))
+		})
+		if got := strings.Join(left, " "); got != want {
+			t.Errorf("%s leaves %s, not %s", cells, got, want)
 		}
 	}
 }
