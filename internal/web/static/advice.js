@@ -12,6 +12,8 @@ import { choices } from "./variants.js";
 
 /** @typedef {(fields: Record<string, string>) => unknown} Follow sets fields of the form, and tries again */
 
+const MAX_FAMILIES_LISTED = 4;
+
 /** The fields that no one control holds. @type {Record<string, string>} */
 const LABELS = {
   columns: "Columns to fit",
@@ -27,13 +29,19 @@ function optionsOf(field) {
   return control instanceof HTMLSelectElement ? [...control.options] : undefined;
 }
 
+/** The families of a few columns in order, or of many by their numbers. @param {string[]} families */
+function familyWords(families) {
+  const titles = families.map((family) => FAMILIES[family]?.title ?? family);
+  if (titles.length <= MAX_FAMILIES_LISTED) return titles.join(", ");
+  return [...new Set(titles)].map((title) => `${titles.filter((own) => own === title).length} ${title}`).join(", ");
+}
+
 /** @param {string} field @param {string} value */
 function valueWords(field, value) {
   const list = items(value);
   if (field === "include") return list.includes("uncertainty") ? "on" : "off";
   if (field === "state_range") return `${list[0]} to ${list.at(-1)}`;
-  if (field === "emission_type" || field === "column_types")
-    return list.map((family) => FAMILIES[family]?.title ?? family).join(", ");
+  if (field === "emission_type" || field === "column_types") return familyWords(list);
   return optionsOf(field)?.find((option) => option.value === value)?.text ?? list.join(", ");
 }
 
@@ -104,13 +112,18 @@ export function reworded(message, mentions = [], follow = undefined, rename = (t
     const together = remedy ? mentions.filter((other) => other.remedy === remedy) : [mention];
     const words = together.map((own) => mentionWords(own) || slice(own.start, own.end)).join(", ");
     const fields = Object.fromEntries(together.map(({ field, value = "" }) => [field, value]));
-    parts.push(
-      plainWords(rename(slice(copied, start))),
+    const { end: after } = together[together.length - 1];
+    const shown =
       remedy && follow && canFollow(fields)
         ? button(words, () => follow(fields), { className: "advice", title: "Set this in the form, and try again" })
-        : el(mentionWords(mention) ? "em" : "code", {}, words),
+        : el(mentionWords(mention) ? "em" : "code", {}, words);
+    // A line could otherwise break between a button and its brackets.
+    const brackets = shown.tagName === "BUTTON" && characters[start - 1] === "(" && characters[after] === ")" ? 1 : 0;
+    parts.push(
+      plainWords(rename(slice(copied, start - brackets))),
+      brackets ? el("span", { className: "bracketed" }, "(", shown, ")") : shown,
     );
-    copied = together[together.length - 1].end;
+    copied = after + brackets;
   }
   const last = plainWords(rename(slice(copied)));
   if (!parts.length) return el("span", {}, sentence(last));

@@ -13,8 +13,7 @@ const nothing = (text) => el("p", { className: "muted" }, text);
 
 /** @param {FitResult} result */
 export function criteriaCard({ selection: { candidates, best_by_bic, best_by_aic } }) {
-  if (candidates.length < 2)
-    return card("Number of states", "Only one was tried. Fit a range to compare them by BIC and AIC.", []);
+  if (candidates.length < 2) return undefined;
   const x = candidates.map((candidate) => candidate.n_hidden_states);
   const collapsed = candidates.filter((candidate) => candidate.collapsed).map((candidate) => candidate.n_hidden_states);
   const ruledOut = collapsed.length ? ` A state collapsed with ${collapsed.join(", ")}.` : "";

@@ -13,6 +13,7 @@ import { remark, slot } from "./slot.js";
 
 const TITLE = "Distributions";
 const MAX_CATEGORIES = 20;
+const MIN_VISIBLE_SHARE = 0.02; // a curve that is scaled by less lies flat on the axis
 const RADIANS = {
   splits: () => [-1, -0.5, 0, 0.5, 1].map((turns) => turns * Math.PI),
   values: () => ["−π", "−π/2", "0", "π/2", "π"],
@@ -28,13 +29,14 @@ const steps = (from, step, length) => Array.from({ length }, (_, i) => from + i 
 const varies = ({ emission, emission_covariates: regression }, column) =>
   Boolean(emission.ar_order || (regression && (regression.columns?.includes(column) ?? true)));
 
-/** Each state's share of the rows or, if none are known, of a long run.
+/** Each state's share of the rows on show, or else of those that it was fitted to, or else of a long run.
  * @param {Report} report @param {AbortSignal} signal @returns {Promise<number[]>} */
-async function weightsOf({ id, result, analysis }, signal) {
+async function weightsOf({ id, model, result, analysis }, signal) {
   const diagnostics = analysis?.diagnostics ?? result?.diagnostics;
-  return (
-    diagnostics?.states.map(({ occupancy }) => occupancy) ?? (await get(`models/${id}/marginals`, signal)).long_run
-  );
+  if (diagnostics) return diagnostics.states.map(({ occupancy }) => occupancy ?? 0);
+  const rows = model.evidence?.rows ?? [];
+  if (total(rows) > 0) return rows.map((own) => own / total(rows));
+  return (await get(`models/${id}/marginals`, signal)).long_run;
 }
 
 /** Each state's distribution, over the data's if there is any. @param {Report} report */
@@ -71,8 +73,8 @@ function asSymbols(model, column) {
 }
 
 /**
- * Each state's curve, scaled by its weight, over the bins if there are any.
- * @param {string} id @param {number} column @param {number[]} weights @param {Bins | undefined} bins
+ * Each state's curve, scaled by any weight, over the bins if there are any.
+ * @param {string} id @param {number} column @param {number[] | undefined} weights @param {Bins | undefined} bins
  * @param {AbortSignal} signal
  */
 async function densityCurves(id, column, weights, bins, signal) {
@@ -82,7 +84,7 @@ async function densityCurves(id, column, weights, bins, signal) {
     target(`models/${id}/densities`, { column: `${column}`, from: `${from}`, to: `${to}` }),
     signal,
   );
-  return { x, curves: densities.map((curve, state) => curve.map((density) => weights[state] * density)) };
+  return { x, curves: densities.map((curve, state) => curve.map((density) => (weights?.[state] ?? 1) * density)) };
 }
 
 /** The values that have a place on the plot: angles from −π to π, and positive values without their zeros.
@@ -125,9 +127,12 @@ async function numberView(report, column, signal) {
   const values = sorted(shown);
   const bins = values.length ? binsFor(values, continuous, support) : undefined;
   const decoded = analysis && bins && varies(model, column);
+  const shares = await weightsOf(report, signal);
+  // Over a histogram the curves must add up to it, however flat that leaves one.
+  const weights = bins || Math.min(...shares) >= MIN_VISIBLE_SHARE ? shares : undefined;
   const { x, curves } = decoded
     ? decodedCurves(analysis, shown, bins, rows)
-    : await densityCurves(id, column, await weightsOf(report, signal), bins, signal);
+    : await densityCurves(id, column, weights, bins, signal);
   /** @type {Trace[]} */
   const traces = statesOf(model).map((state, k) => ({
     ...state,
@@ -136,7 +141,7 @@ async function numberView(report, column, signal) {
     line: 2,
     dots: (!continuous && x.length < 30) || decoded ? 5 : 0,
   }));
-  if (!decoded && curves.length > 1)
+  if (!decoded && weights && curves.length > 1)
     traces.unshift({
       label: "All states",
       colour: INK,
@@ -157,9 +162,10 @@ async function numberView(report, column, signal) {
     margin: (bins?.width ?? Number(!continuous)) / 2,
     fromZero: true,
   });
+  const scaling = weights ? "is scaled by its share of the rows" : "is drawn at full size, since some states are rare";
   const note = decoded
     ? `The lines count the rows decoded to each state, whose distribution varies with ${model.emission.ar_order ? "the rows before" : "the covariates"}.`
-    : `Each state’s curve is scaled by its share of the rows${varies(model, column) ? ", and holds at typical covariates" : ""}.`;
+    : `Each state’s curve ${scaling}${varies(model, column) ? ", and holds at typical covariates" : ""}.`;
   return [plot, remark(note + zeroNote(model, column, 1 - values.length / rows))];
 }
 

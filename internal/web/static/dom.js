@@ -64,7 +64,7 @@ export function table(headings, bodies, className = "") {
   return el("div", { className: "scroll" }, el("table", { className }, el("thead", {}, head), ...bodies));
 }
 
-/** @param {Record<string, string>} values */
+/** @param {Record<string, Child>} values */
 export const figures = (values) =>
   el(
     "dl",

@@ -5,6 +5,7 @@ import { chart, WHOLE_STEPS } from "./chart.js";
 import { DATA, INK, statesOf } from "./colours.js";
 import { card, choice, el } from "./dom.js";
 import { categoryNames, FAMILIES, familyOf, mainCategories, partOf, variablesOf } from "./families.js";
+import { sequenceChoice } from "./finder.js";
 import { listed, number, percent, shortened } from "./format.js";
 import { columnLabels } from "./labels.js";
 import { remark, slot } from "./slot.js";
@@ -195,10 +196,10 @@ export function forecastCard({ id, model, uncertainty, analysis, upload }) {
       if (!(error instanceof Refusal && error.message.startsWith("n_draws"))) throw error;
       return [remark("That is too much work while allowing for error in the parameters. Choose fewer rows ahead.")];
     }
-    return [forecastView(analysis, known.forecast, subjectMenu.selectedIndex, columnMenu.selectedIndex)];
+    return [forecastView(analysis, known.forecast, subjectMenu.chosen(), columnMenu.selectedIndex)];
   };
   const draw = () => fill(content);
-  const subjectMenu = choice("Subject to forecast", analysis.sequenceNames, draw);
+  const subjectMenu = sequenceChoice("Subject to forecast", analysis.sequenceNames, draw);
   const columnMenu = choice("Column to forecast", columnChoices(model), draw);
   const settings = el(
     "div",
@@ -208,5 +209,5 @@ export function forecastCard({ id, model, uncertainty, analysis, upload }) {
     uncertainty && el("label", {}, widen, "Allow for error in the parameters"),
   );
   void draw();
-  return card(TITLE, "What the model expects after the last row.", [settings, box], [subjectMenu, columnMenu]);
+  return card(TITLE, "What the model expects after the last row.", [settings, box], [subjectMenu.control, columnMenu]);
 }

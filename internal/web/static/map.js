@@ -3,7 +3,8 @@
 import { post } from "./api.js";
 import { axis, growingGutter, horizontal, mount } from "./chart.js";
 import { INK, statesOf } from "./colours.js";
-import { button, card, choice, legend } from "./dom.js";
+import { button, card, legend } from "./dom.js";
+import { sequenceChoice } from "./finder.js";
 import { shortened } from "./format.js";
 import { record } from "./query.js";
 import { remark, slot } from "./slot.js";
@@ -216,15 +217,15 @@ export function mapCard({ model, analysis, upload }) {
         const { names, table } = await readPositions({ ...upload, query: { ...upload.query, transform } }, signal);
         known = { names, tracks: tracksOf(table, analysis, degrees) };
       }
-      const chosen = trackMenu.selectedIndex - 1;
+      const chosen = trackMenu.chosen() - 1;
       const tracks = known.tracks.filter(({ fixes }, at) => fixes.length && (chosen < 0 || at === chosen));
       if (!tracks.length) return [remark("This track has no positions.")];
       const colours = states.map(({ colour }) => colour);
       return [trackPlot(tracks, colours, known.names, degrees), legend(states)];
     });
   const { sequenceNames } = analysis;
-  const trackMenu = choice("Track", ["All tracks", ...(sequenceNames.length > 1 ? sequenceNames : [])], draw);
+  const trackMenu = sequenceChoice("Track", ["All tracks", ...(sequenceNames.length > 1 ? sequenceNames : [])], draw);
   void draw();
   const note = "Each step has its state’s colour. Drag to zoom in.";
-  return card("Map", note, [box], [trackMenu, button("Whole map", draw)]);
+  return card("Map", note, [box], [trackMenu.control, button("Whole map", draw)]);
 }

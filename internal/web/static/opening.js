@@ -35,8 +35,10 @@ const commandFor = (path, upload, fields) =>
   curl(new URL(path, location.href).href, { ...upload, query: { ...upload.query, ...fields } }, state.key !== "");
 
 /** @param {StoredModel} stored @param {string} origin */
-const subjectOf = (stored, origin) =>
-  [versionedName(stored), origin, descriptionParts(stored).data].filter(Boolean).join(" · ");
+function subjectOf(stored, origin) {
+  const { data, options } = descriptionParts(stored);
+  return [versionedName(stored), origin, data, options].filter(Boolean).join(" · ");
+}
 
 /** What a model's report holds when no file goes with it. @param {StoredModel} stored */
 function storedReport(stored) {
@@ -59,6 +61,7 @@ async function fileReport(stored, upload, signal) {
     analysis,
     upload,
     result,
+    compare: compareButton(upload),
     follow: fit && adviceFor(fit),
     warnings: (result ?? analysis.diagnostics).warnings ?? [],
     subject: subjectOf(stored, `${fit ? "Fitted" : "Applied"} to ${upload.file.name}`),
@@ -69,7 +72,8 @@ async function fileReport(stored, upload, signal) {
 /** @param {Upload} upload */
 function compareButton(upload) {
   const ids = state.fits.filter((fit) => fit.upload.file === upload.file).map(({ id }) => id);
-  return ids.length > 1 && button(`Compare ${ids.length} fits`, () => go({ view: "comparison", ids, upload }));
+  if (ids.length < 2) return undefined;
+  return button(`Compare ${ids.length} fits`, () => go({ view: "comparison", ids, upload }), { className: "quiet" });
 }
 
 /** @param {ModelRoute} route @param {AbortSignal} signal */
@@ -85,7 +89,6 @@ export async function modelView({ id: reference, upload }, signal) {
     ...(upload ? await fileReport(stored, upload, signal) : storedReport(stored)),
   };
   const actions = [
-    upload && compareButton(upload),
     filePicker("Apply to a file…", applyToFile),
     upload && button("Download states", () => saveStates(id, upload)),
   ];

@@ -1,4 +1,4 @@
-/** @import { Analysis, Report, Table } from "./types.js" */
+/** @import { Analysis, FitResult, Report, Table } from "./types.js" */
 import { criteriaCard, dwellCard, residualCard, restartsCard } from "./checks.js";
 import { modelTitle } from "./description.js";
 import { distributionCard } from "./distribution.js";
@@ -13,8 +13,9 @@ import { state } from "./state.js";
 import { parameterCards } from "./tables.js";
 import { warningList } from "./warnings.js";
 
-/** @param {string} name @param {Table} table @param {import("./advice.js").Follow} follow */
-export const readyView = (name, { warnings = [] }, follow) =>
+/** @param {string} name @param {Table} table @param {import("./advice.js").Follow} follow
+ * @param {() => unknown} fit */
+export const readyView = (name, { warnings = [] }, follow, fit) =>
   el(
     "div",
     { className: "report welcome" },
@@ -22,22 +23,25 @@ export const readyView = (name, { warnings = [] }, follow) =>
     el(
       "p",
       {},
-      "Check the choices under Data and Model, then press Fit. Given a range of states, the service compares them by BIC.",
+      "Check the choices under Data and Model, then fit. Given a range of states, the service compares them by BIC.",
     ),
     warningList(
-      warnings.filter(({ code }) => code !== "columns_left_out"),
+      warnings.filter(({ code }) => code !== "columns_left_out"), // which the form shows
       follow,
     ),
-  ); // which the form shows
+    // The form's own button may lie below the window, after a long list of columns.
+    el("div", { className: "bar" }, button("Fit this file", fit, { className: "primary" })),
+  );
 
 /**
  * All that is known of a model: from its fit, from a file that it was applied to, or from both.
  * @param {Report} report @param {import("./dom.js").Child[]} actions
  */
 export function reportView(report, actions) {
-  const { model, result, analysis, warnings, follow, subject, command } = report;
+  const { model, result, analysis, warnings, follow, subject, command, compare } = report;
   const diagnostics = analysis?.diagnostics ?? result?.diagnostics;
   const series = analysis && seriesViews(analysis);
+  const facts = result ? fitFacts(result) : analysis && fileFacts(analysis);
   const warned = warningList(warnings, follow);
   const save = () => download(new Blob([JSON.stringify(model, null, 2)], { type: "application/json" }), "model.json");
   return el(
@@ -51,15 +55,8 @@ export function reportView(report, actions) {
       button("Download model", save),
     ),
     series?.latest,
-    result
-      ? figures({
-          "Log-likelihood": score(result.log_likelihood),
-          Parameters: number(result.n_parameters),
-          Observations: number(result.n_observations),
-          // Fits may score different rows, so only a comparison ranks them.
-          "BIC, not for ranking fits": score(result.bic),
-        })
-      : analysis && figuresOf(analysis),
+    // Fits may score different rows, so the way to rank them stands beside the BIC.
+    facts && figures({ ...facts, ...(compare && { "To rank the fits": compare }) }),
     series && warned && warningLine(warned),
     series?.plot,
     warned,
@@ -97,13 +94,20 @@ function warningLine(list) {
   );
 }
 
+/** @param {FitResult} result */
+const fitFacts = ({ log_likelihood, n_parameters, n_observations, bic }) => ({
+  "Log-likelihood": score(log_likelihood),
+  Parameters: number(n_parameters),
+  Observations: number(n_observations),
+  BIC: score(bic),
+});
+
 /** @param {Analysis} analysis */
-const figuresOf = ({ logLikelihood, states, starts }) =>
-  figures({
-    "Log-likelihood of this file": score(logLikelihood),
-    Length: counted(states.length, "row"),
-    Sequences: number(starts.length),
-  });
+const fileFacts = ({ logLikelihood, states, starts }) => ({
+  "Log-likelihood of this file": score(logLikelihood),
+  Length: counted(states.length, "row"),
+  Sequences: number(starts.length),
+});
 
 /** @param {string} command */
 function commandCard(command) {

@@ -32,7 +32,9 @@ const lastSegments = (segments) => segments.filter(({ sequence }, at) => segment
 /** @param {Analysis} analysis @param {Segment} last */
 function endingOfOne(analysis, last) {
   const when = (/** @type {number} */ row) => (analysis.labels ? "" : "row ") + rowLabel(analysis, row);
-  const whose = analysis.starts.length > 1 ? ` of ${analysis.sequenceNames[last.sequence]}` : "";
+  const name = analysis.sequenceNames[last.sequence];
+  const noun = /^\d+$/.test(name) ? "sequence " : ""; // a bare number would read as a state
+  const whose = analysis.starts.length > 1 ? ` of ${noun}${name}` : "";
   const sure = analysis.posterior.length ? ` It is ${chance(finalProbability(analysis, last))} likely` : " It holds";
   return [
     `The latest state${whose} is `,

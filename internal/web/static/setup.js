@@ -106,7 +106,7 @@ export function uploadFor({ input }, asTicked) {
     ...(own.length > 0 && own.every(ifPresent) && { columns: record(own.map(ifPresent)) }),
     transform: input.transform ?? "",
     index: ifPresent(input.index) || choices(state).values.index,
-    group: ifPresent(input.group),
+    group: ifPresent(input.group) || choices(state).values.group,
     missing: record(input.missing ?? []),
     order: input.order ?? "",
     ...settings,

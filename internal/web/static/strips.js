@@ -6,6 +6,9 @@ import { extremes, means, tally } from "./decimate.js";
 import { categoryNames, mainCategories } from "./families.js";
 import { shortened } from "./format.js";
 
+// Extremes of so few rows would be loose specks, in which a spike is lost. A line costs a stroke for each row.
+const MAX_JOINED_ROWS_PER_PIXEL = 4;
+
 /**
  * Numbers, in their states' colours: a line while each row has room, and else each pixel's extremes.
  * @param {Analysis} analysis @param {Float64Array} values @param {string} label @param {number} height
@@ -51,9 +54,10 @@ export function numberStrip({ states, model, starts }, values, label, height) {
       const high = most.reduce((a, b) => Math.max(a, b));
       const margin = 0.06 * (high - low || Math.abs(high) || 1);
       const [from, to] = [edges[0], edges[edges.length - 1]];
+      const joined = to - from < MAX_JOINED_ROWS_PER_PIXEL * edges.length;
       return {
         range: low <= high ? [low - margin, high + margin] : [0, 1],
-        paint: (brush) => (to - from < edges.length ? paintRows(brush, from, to) : paintExtremes(brush, least, most)),
+        paint: (brush) => (joined ? paintRows(brush, from, to) : paintExtremes(brush, least, most)),
       };
     },
   };

@@ -79,6 +79,8 @@ export interface Report {
   warnings: Warning[];
   /** Takes the advice of a warning, if this tab made the fit. */
   follow?: import("./advice.js").Follow;
+  /** Opens the comparison, if the file has other fits. */
+  compare?: HTMLElement;
   result?: FitResult;
   analysis?: Analysis;
   /** The file that the analysis is of. */

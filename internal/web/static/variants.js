@@ -54,18 +54,25 @@ export function choices({ settings, table, source }) {
 
   /** @param {string} transform */
   function allowsTransform(transform) {
+    // Numbers may have been taken for ids, and a model that is applied to them must not lose its transform.
     const numbers =
-      table?.columns.filter(({ name, kind }) => columns.includes(name) && /number|count/.test(kind)) ?? [];
+      table?.columns.filter(({ name, kind }) => columns.includes(name) && /number|count|id/.test(kind)) ?? [];
     if (!isMovement(transform)) return !transform || numbers.length > 0;
     // Among columns that the user has left alone, the service finds the positions by their headers.
-    return settings.columns === undefined ? numbers.length >= 2 : numbers.length === 2 && columns.length === 2;
+    const byHeaders = settings.columns === undefined && suggested?.positions !== undefined;
+    return byHeaders || (numbers.length === 2 && columns.length === 2);
   }
+
+  const excluded = new Map(Object.entries(suggested?.excluded_types ?? {}));
+  /** @param {string} name of a family @param {string} column */
+  const takesCells = (name, column) => values.transform !== "" || !excluded.get(column)?.some((own) => own === name);
 
   /** @param {string} name */
   function allowsFamily(name) {
     const family = registry.families.find(({ emission_type }) => emission_type === name);
     if (!family) return name === "mixed" && !fasta;
     if (fasta) return family.support === "symbol";
+    if (!columns.every((column) => takesCells(name, column))) return false;
     const count = columns.length || family.min_columns;
     const { min_columns, max_columns = Infinity } = family;
     return count >= min_columns && count <= max_columns && takesTransform(family, values.transform);
@@ -75,6 +82,7 @@ export function choices({ settings, table, source }) {
   function allowsColumnType(name, at) {
     const family = registry.families.find(({ emission_type }) => emission_type === name);
     if (!family?.options.includes("column_types")) return false;
+    if (!takesCells(name, columns[at])) return false;
     if (isMovement(values.transform)) return family.movement.includes(at ? "turn" : "step");
     return family.support === "symbol" || takesTransform(family, values.transform); // a transform passes over symbols
   }
@@ -108,6 +116,7 @@ export function choices({ settings, table, source }) {
   for (const name in OPTIONS) values[name] = "";
   for (const name in OPTIONS) values[name] = allowsOption(name, settings[name]) ? (settings[name] ?? "") : "";
   values.index ??= suggested?.index ?? "";
+  values.group ??= suggested?.group ?? "";
   for (const role of ["index", "group"])
     if (!table?.columns.some(({ name }) => name === values[role])) values[role] = "";
   values.error_bars ??= String(

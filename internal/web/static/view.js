@@ -2,12 +2,13 @@
 /** @import { GroupResult, Model, StoredModel } from "./types.js" */
 /** @import { ComparisonRoute, JobRoute, Route } from "./state.js" */
 /** @import { Task } from "./task.js" */
-import { adviceFor, compareOnFile, readWith } from "./actions.js";
+import { adviceFor, applyToChosenFile, compareOnFile, readWith } from "./actions.js";
 import { addressOf, go, redirect } from "./address.js";
 import { follow, getExisting, isNotFound, Refusal, retry } from "./api.js";
 import { comparisonCard } from "./comparison.js";
 import { describeModel } from "./description.js";
 import { button, byId, el, filePicker, heading } from "./dom.js";
+import { form } from "./form.js";
 import { counted } from "./format.js";
 import { cancelJob, noteEnd, submissionOf } from "./jobs.js";
 import { askForKey, keyAction } from "./key.js";
@@ -51,7 +52,7 @@ const missing = (title, text) =>
 function startView() {
   const { source, table, opened } = state;
   if (!source || !table) return welcome;
-  const ready = readyView(source.file.name, table, readWith);
+  const ready = readyView(source.file.name, table, readWith, () => form.requestSubmit());
   if (opened) ready.append(el("p", {}, `Or apply the model that was open: ${describeModel(opened.model)}.`));
   return ready;
 }
@@ -140,10 +141,15 @@ function failureView(route, error) {
       `No stored model has the id or name “${route.id}”. It may have been deleted or have expired, or the link may be damaged.`,
     );
   const applied = route.view === "model" && route.upload;
+  if (!applied) return message("This could not be opened", problemText(error), retryButton());
+  // The same request would meet the same refusal, so the way on is through the form.
+  const byForm = error instanceof Refusal && error.status === 422 && state.opened && state.table;
   return message(
-    applied ? "The model could not be applied" : "This could not be opened",
+    "The model could not be applied",
     problemText(error),
-    retryButton(),
+    byForm
+      ? button("Apply it to the ticked columns", () => applyToChosenFile(true), { className: "primary" })
+      : retryButton(),
   );
 }
 

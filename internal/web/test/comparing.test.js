@@ -37,7 +37,8 @@ test("with gaps, the true model ranks above one whose lags skip rows", async (t)
   await page.getByText("More options").click();
   await page.getByLabel("Lags").fill("1");
   assert.ok((await fit(page, "gaussian", 2)) < truth, "the fits' own BICs rank them wrongly");
-  await page.getByText("BIC, not for ranking fits").waitFor();
+  assert.match(await page.locator("#view .figures").first().innerText(), /BIC\n.*\nTo rank the fits\nCompare 2 fits$/);
+  assert.match(await page.locator("#view .bar").first().innerText(), /level · 1 lag/);
   assert.deepEqual(await rankings(page), [["Gaussian, 3 states", "Gaussian, 2 states, 1 lag"]]);
   assert.match(await page.locator(".ranking").innerText(), /the same [\d,]+ rows, without \d+ that a model with lags/);
 

@@ -276,6 +276,27 @@ test("a forecast follows the chosen subject, column and horizon", async (t) => {
   await forecast.getByText("Choose fewer rows ahead").waitFor();
 });
 
+test("the forecast and the map find one of many tracks by its name", async (t) => {
+  const tab = await lab.open(t);
+  const { result } = await post(`${tab.url}fit?n_hidden_states=2&${MOVEMENT}`, example("track.csv"));
+  const fixes = Array.from({ length: 240 }, (_, row) => {
+    const animal = Math.floor(row / 4);
+    const hour = (row % 4) + Number(animal === 57);
+    return `elk ${animal},2024-06-01 0${hour}:00,${60 + (row * row) / 1e6},${10 + (row % 3) / 1e3}`;
+  });
+  await apply(tab, result.model_id, ["animal,timestamp,latitude,longitude", ...fixes].join("\n"));
+  await settled(tab.page);
+  const [forecast, map] = [card(tab.page, "Forecast"), card(tab.page, "Map")];
+  await forecast.getByText("At 2024-06-01 15:00").waitFor();
+  await forecast.getByLabel("Subject").fill("elk 57");
+  await forecast.getByText("At 2024-06-01 16:00").waitFor();
+  const all = await squareOn(map);
+  await map.getByLabel("Track").fill("elk 57");
+  await settled(tab.page);
+  assert.ok((await squareOn(map)).width > all.width, "one track fills the map");
+  assert.ok((await tab.page.locator("#view option").count()) < 100);
+});
+
 /** The size of the square that a map's colours span, and which of its sides are drawn. A line that falls between two
  * pixels has none of its exact colour, so any that is far from grey counts. @param {Locator} region */
 const squareOn = (region) =>

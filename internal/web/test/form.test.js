@@ -162,6 +162,41 @@ test("a pair of choices is offered only if the service takes it", async (t) => {
   assert.ok(offered > 200 && withheld > 200, `${offered} offered, ${withheld} withheld`);
 });
 
+test("a family or a movement that the ticked columns rule out is greyed out", async (t) => {
+  const { page } = await lab.open(t);
+  const offered = (/** @type {string} */ value) =>
+    page
+      .locator(`#setup option[value=${value}]`)
+      .first()
+      .evaluate((option) => !option.hasAttribute("disabled"));
+  await upload(page, "weather.csv", weather.replace("hour", "calls"));
+  await page.getByRole("checkbox", { name: "calls" }).check();
+  assert.deepEqual(await Promise.all(["poisson", "gamma", "movement"].map(offered)), [false, false, false]);
+  await page.getByRole("checkbox", { name: "temp" }).uncheck();
+  assert.deepEqual(await Promise.all(["poisson", "gamma", "movement"].map(offered)), [false, true, true]);
+  await page.getByRole("checkbox", { name: "level" }).uncheck();
+  assert.deepEqual(await Promise.all(["poisson", "gamma", "movement"].map(offered)), [true, true, false]);
+});
+
+test("subjects without times are kept apart, unless the user joins them", async (t) => {
+  const { page } = await lab.open(t);
+  const rows = twoRegimes(200, (state, random, row) => `${1 + Math.floor(row / 100)},${level(state, random)}`);
+  await upload(page, "subjects.csv", `ID,level\n${rows}`);
+  assert.equal((await fitBy(page, () => press(page, "Fit this file"))).group, "ID");
+  await page.getByText("The latest state of sequence 2 is").waitFor();
+  await page.getByLabel("Split sequences by").selectOption("");
+  assert.equal((await fitBy(page, () => press(page, "Fit"))).group, undefined);
+});
+
+test("a file that lacks the model's column leads on to the ticked one", async (t) => {
+  const { page } = await lab.open(t, { statuses: [422] });
+  await upload(page, "first.csv", `level\n${twoRegimes(300, level)}`);
+  await fitBy(page, () => startFit(page, "gaussian", 2, 2));
+  await page.locator("#view input[type=file]").setInputFiles(file("second.csv", `height\n${twoRegimes(99, level)}`));
+  await press(page, "Apply it to the ticked columns");
+  await page.getByText("Applied to second.csv").waitFor();
+});
+
 test("symbols have no transform, and a FASTA file has one family", async (t) => {
   const { page } = await lab.open(t);
   await upload(page, "words.csv", `word\n${twoRegimes(60, (_, random) => (random() < 0.5 ? "rain" : "sun"))}`);

@@ -285,9 +285,9 @@ test("a fit that ends out of sight joins the list, and opens with its series", a
 
 test("a fit that is refused out of sight still says so", async (t) => {
   const { page } = await lab.open(t, { statuses: [422] });
-  await upload(page, "levels.csv", levels);
+  await upload(page, "levels.csv", `${levels}\n-200`);
   const release = await holdFitReply(page);
-  await Promise.all([page.waitForResponse(/fit\?/), startFit(page, "poisson", 2, 2)]);
+  await Promise.all([page.waitForResponse(/fit\?/), startFit(page, "gamma", 2, 2)]);
   await back(page);
   await titled(page, "Find the regimes");
   release();
@@ -416,6 +416,17 @@ test("stored models are filtered, renamed and deleted", async (t) => {
   await titled(page, "This model is not here");
 });
 
+/** @param {Page} page @param {number} ratio of the first state's peak to the second's */
+async function assertPeaks(page, ratio) {
+  const canvas = page.getByRole("region", { name: "Distributions" }).locator("canvas");
+  const [first, second] = await canvas.evaluate((/** @type {HTMLCanvasElement} */ canvas) => {
+    const image = canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height);
+    const pixels = new Uint32Array(image?.data.buffer ?? new ArrayBuffer());
+    return [0xffb27200, 0xff009fe6].map((colour) => pixels.lastIndexOf(colour) - pixels.indexOf(colour));
+  });
+  assert.ok(Math.abs(first / second / ratio - 1) < 2 / 9, `the peaks are as ${first} to ${second}, not ${ratio} to 1`);
+}
+
 test("a dropped model is imported, and its curves are weighted by its long-run probabilities", async (t) => {
   const { page } = await lab.open(t);
   await page.locator("#file").setInputFiles(file("cut.json", '{"emission_type": "gau'));
@@ -425,14 +436,25 @@ test("a dropped model is imported, and its curves are weighted by its long-run p
   await page.locator("#file").setInputFiles(file("model.json", `\uFEFF${JSON.stringify(lopsided)}`));
   await page.locator("#view").getByText("model.json", { exact: true }).waitFor();
   await settled(page);
+  await assertPeaks(page, 9);
+});
 
-  const canvas = page.getByRole("region", { name: "Distributions" }).locator("canvas");
-  const [first, second] = await canvas.evaluate((/** @type {HTMLCanvasElement} */ canvas) => {
-    const image = canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height);
-    const pixels = new Uint32Array(image?.data.buffer ?? new ArrayBuffer());
-    return [0xffb27200, 0xff009fe6].map((colour) => pixels.lastIndexOf(colour) - pixels.indexOf(colour));
-  });
-  assert.ok(first > 7 * second && first < 11 * second, `the peaks are as ${first} to ${second}, and not as 9 to 1`);
+test("an imported model's curves follow its training rows, and none lies flat", async (t) => {
+  const { page } = await lab.open(t);
+  const transition = [
+    [1, 0],
+    [0.1, 0.9],
+  ];
+  /** @param {string} name @param {object} model */
+  async function drop(name, model) {
+    await page.locator("#file").setInputFiles(file(name, JSON.stringify(model)));
+    await page.locator("#view").getByText(name, { exact: true }).waitFor();
+    await settled(page);
+  }
+  await drop("fitted.json", { ...lopsided, transition, evidence: { rows: [75, 25], sequences: 1 } });
+  await assertPeaks(page, 3);
+  await drop("bare.json", { ...lopsided, transition });
+  await assertPeaks(page, 1);
 });
 
 test("a comparison has an address, and asks for its file after a reload", async (t) => {

@@ -273,8 +273,10 @@ test("a refusal is explained, and a fit can be watched and cancelled", async (t)
     "noise.csv",
     twoRegimes(50_000, (_, random) => normal(random).toFixed(4)),
   );
-  await startFit(page, "poisson", 2, 2);
+  await page.getByLabel("Transform").selectOption("log");
+  await startFit(page, "gaussian", 2, 2);
   assert.match(await page.getByRole("alert").innerText(), /could not be fitted.*row \d/is);
+  await page.getByLabel("Transform").selectOption("");
 
   await startFit(page, "gaussian", 30, 60);
   await page.getByRole("img", { name: "Best log-likelihood" }).waitFor();
