@@ -49,7 +49,7 @@ func (c *chooser) set(field, value string) {
 }
 
 // choose fills in what neither the flags, nor a JSON file, nor a saved model gave, and says what it chose.
-// Beside a family that was given, it chooses no columns; and for JSON output no index, so that the result is the service's.
+// Beside a family that was given, it chooses no columns or group; and for JSON output no index, so that the result is the service's.
 func (v *invocation) choose(data *source) error {
 	c := chooser{invocation: v}
 	if v.hasAny("column_types") {
@@ -102,6 +102,9 @@ func (c *chooser) takeSuggestion(call *service.Call, asked *api.FitRequest) erro
 		c.set("emission_type", string(suggested.EmissionType))
 		c.set("column_types", record(suggested.ColumnTypes))
 		c.set("columns", record(suggested.Columns))
+		c.set("group", suggested.Group)
+	case suggested.Group != "" && !c.hasAny("group"):
+		c.note("The column %q seems to name subjects, whose rows are fitted as one sequence; --group splits them", suggested.Group)
 	}
 	if suggested.Index != nil {
 		c.set("index", *suggested.Index)

@@ -94,6 +94,22 @@ func TestSegmentsOfAReversedFileSayTheirOrder(t *testing.T) {
 	expect(t, succeed(t, table, "fit - --states 2"), `not in time order\n.*\n +state 1 +2024-01-06 +2024-01-04 +3\n`)
 }
 
+func TestSubjectsWithoutTimesAreSeparateSequences(t *testing.T) {
+	table := "id,x\n"
+	for row := range 60 {
+		table += fmt.Sprintf("elk-%d,%d.5\n", row/20, row*row%7)
+	}
+	for line, want := range map[string][2]string{
+		"fit - -k 1":                          {`elk-2 +state 0 +0 +19 +20`, `Chose .* --group id`},
+		"fit - -k 1 --group=":                 {`state 0 +0 +59 +60`, `--columns x \(`},
+		"fit - -k 1 --emission-type gaussian": {`state 0 +0 +59 +60`, `"id" seems to name subjects`},
+	} {
+		out, notes, _ := run(table, line)
+		expect(t, out, want[0])
+		expect(t, notes, want[1])
+	}
+}
+
 func TestPositionsArePointedToTheMovementTransform(t *testing.T) {
 	random, rows, east, north := rand.New(rand.NewPCG(3, 4)), "", 11.0, 47.0
 	for range 300 {
