@@ -122,7 +122,7 @@ func TestBufferPoolStaysWithinItsCapacity(t *testing.T) {
 
 func BenchmarkRead(b *testing.B) {
 	const count = 120_000
-	random := rand.New(rand.NewPCG(1, 2))
+	var random *rand.Rand
 	decimal := func(places int) string { return strconv.FormatFloat(3*random.NormFloat64(), 'f', places, 64) }
 	for name, row := range map[string]func() string{
 		"17 digits": func() string { return decimal(-1) },
@@ -131,6 +131,7 @@ func BenchmarkRead(b *testing.B) {
 		"integers":  func() string { return strconv.Itoa(random.IntN(20)) },
 		"symbols":   func() string { return strconv.Itoa(random.IntN(20)) },
 	} {
+		random = rand.New(rand.NewPCG(1, 2))
 		rows := make([]string, count)
 		for i := range rows {
 			rows[i] = row()

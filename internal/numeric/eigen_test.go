@@ -12,12 +12,11 @@ import (
 
 func TestLargeEigenproblemsAgreeWithLAPACK(t *testing.T) {
 	const n = maxUninterrupted + 1
-	random := rand.New(rand.NewPCG(1, 2))
 	for name, c := range map[string]struct {
 		rank  int
 		scale float64
 	}{"full rank": {2 * n, 1}, "low rank": {3, 1}, "half rank": {n / 2, 1}, "huge": {n, 1e200}, "tiny": {n / 2, 1e-200}, "zero": {1, 0}} {
-		root := mat.NewDense(n, c.rank, nil)
+		random, root := rand.New(rand.NewPCG(1, 2)), mat.NewDense(n, c.rank, nil)
 		root.Apply(func(int, int, float64) float64 { return random.NormFloat64() }, root)
 		var original mat.Dense
 		original.Mul(root, root.T())

@@ -88,7 +88,7 @@ func (f *filler) fill(path string, v reflect.Value) {
 
 func (f *filler) fillStruct(path string, v reflect.Value) {
 	for _, field := range reflect.VisibleFields(v.Type()) {
-		key, _, _ := strings.Cut(field.Tag.Get("cbor"), ",")
+		key, option, _ := strings.Cut(field.Tag.Get("cbor"), ",")
 		if depth := len(field.Index); depth > 1 && v.Type().FieldByIndex(field.Index[:depth-1]).Tag.Get("cbor") == "-" {
 			continue // promoted from a struct that is not stored
 		}
@@ -97,22 +97,29 @@ func (f *filler) fillStruct(path string, v reflect.Value) {
 		case !field.IsExported() || key == "":
 			f.Errorf("%s.%s is unexported or has no cbor key of its own", path, field.Name)
 		default:
-			f.fill(path+"."+key, v.FieldByIndex(field.Index))
+			value := v.FieldByIndex(field.Index)
+			f.fill(path+"."+key, value)
+			if option == "omitzero" && value.CanFloat() && value.Float() == 0 { // −0 is a zero too, which such a field leaves out
+				value.SetFloat(0)
+			}
 		}
 	}
 }
 
 func TestEveryFieldIsStoredExactlyAndKeepsItsName(t *testing.T) {
-	f := filler{T: t, Rand: rand.New(rand.NewPCG(1, 2))}
+	f := filler{T: t}
 	for name, kind := range map[string]reflect.Type{
 		"job": reflect.TypeFor[storedJob](), "model": reflect.TypeFor[storedModel](), "input": reflect.TypeFor[inputOutline](),
 	} {
-		sent, got := reflect.New(kind), reflect.New(kind)
-		f.fill(name, sent.Elem())
-		encoded, err := encoding.Marshal(sent.Interface())
-		hmmtest.OK(t, errors.Join(err, decoding.Unmarshal(encoded, got.Interface())))
-		if diff := cmp.Diff(sent.Interface(), got.Interface(), exactly[0]); diff != "" {
-			t.Error(diff)
+		for seed := range uint64(50) { // enough for a field to meet each odd float
+			f.Rand = rand.New(rand.NewPCG(seed, 2))
+			sent, got := reflect.New(kind), reflect.New(kind)
+			f.fill(name, sent.Elem())
+			encoded, err := encoding.Marshal(sent.Interface())
+			hmmtest.OK(t, errors.Join(err, decoding.Unmarshal(encoded, got.Interface())))
+			if diff := cmp.Diff(sent.Interface(), got.Interface(), exactly[0]); diff != "" {
+				t.Fatal(diff)
+			}
 		}
 	}
 
