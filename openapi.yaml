@@ -1179,7 +1179,7 @@ components:
       additionalProperties: false
       properties:
         columns: {type: array, items: {type: string}, description: "Header names in any letter case, or positions from 0. By default, all that hold data."}
-        index: {type: string, description: "The column whose values label the rows and, if they are times or numbers, order them."}
+        index: {type: string, description: "The column whose values label the rows and, if they are times or numbers, order them. Several, as in `Date,Time`, are joined with spaces."}
         group: {type: string, description: "The column whose values group the rows into sequences."}
         labels: {type: string, description: "The column of known states, which is never data. A value with a comma, or in brackets, is instead the list of `Labels`."}
         missing: {type: array, items: {type: string}, description: "Further marks of a missing cell. A number matches by value."}
@@ -1231,7 +1231,7 @@ components:
       additionalProperties: false
       properties:
         columns: {type: array, items: {type: string}, description: "In the model's order."}
-        index: {type: string, description: "The column that labels the rows, if a file has it."}
+        index: {type: string, description: "The column or columns that label the rows, if a file has them."}
         group: {type: string, description: "The column that groups the rows into sequences, if a file has it."}
         labels: {type: string, description: "The column of known states, if a file has it."}
         missing: {type: array, items: {type: string}}
@@ -1263,7 +1263,7 @@ components:
         emission_type: {$ref: "#/components/schemas/EmissionType"}
         column_types: {$ref: "#/components/schemas/ColumnTypes"}
         columns: {type: array, items: {type: string}, description: "The columns of a table to fit: those that the request named, or else the default ones, less any that are constant or only number blocks of rows."}
-        index: {type: string, description: "The column of dates or times that can label the rows, if there is one."}
+        index: {type: string, description: "The column or columns of dates and times that can label the rows, if there are any."}
         group: {type: string, x-go-type-skip-optional-pointer: true, description: "A column of ids that come in blocks, if the rows have no times and nothing else has split them."}
         positions: {type: array, items: {type: string}, x-go-type-skip-optional-pointer: true, description: "The two columns whose headers name coordinates, east first, if there are such."}
         excluded_types:

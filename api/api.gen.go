@@ -1223,7 +1223,7 @@ type FileOptions struct {
 	// Header Whether the table's first line names its columns.
 	Header *bool `json:"header,omitempty"`
 
-	// Index The column whose values label the rows and, if they are times or numbers, order them.
+	// Index The column whose values label the rows and, if they are times or numbers, order them. Several, as in `Date,Time`, are joined with spaces.
 	Index *string `json:"index,omitempty"`
 
 	// Labels The column of known states, which is never data. A value with a comma, or in brackets, is instead the list of `Labels`.
@@ -1905,7 +1905,7 @@ type ModelInput struct {
 	// Group The column that groups the rows into sequences, if a file has it.
 	Group *string `json:"group,omitempty"`
 
-	// Index The column that labels the rows, if a file has it.
+	// Index The column or columns that label the rows, if a file has them.
 	Index *string `json:"index,omitempty"`
 
 	// Labels The column of known states, if a file has it.
@@ -2485,7 +2485,7 @@ type Suggestion struct {
 	// Group A column of ids that come in blocks, if the rows have no times and nothing else has split them.
 	Group string `json:"group,omitempty"`
 
-	// Index The column of dates or times that can label the rows, if there is one.
+	// Index The column or columns of dates and times that can label the rows, if there are any.
 	Index *string `json:"index,omitempty"`
 
 	// Positions The two columns whose headers name coordinates, east first, if there are such.

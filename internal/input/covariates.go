@@ -145,7 +145,7 @@ func (r *csvReader) checkTimeCovariate(position int, kind covariate.Kind) error 
 	case kind == covariate.Numbers && dates:
 		problem = "holds dates or times, and the model takes this covariate as numbers"
 	case kind == covariate.Text || isTime:
-	case dates && position == s.Index:
+	case dates && s.InIndex(position):
 		problem = "was not understood as times; write them as 2024-01-31 09:30 or 09:30, or turn them into numbers"
 	case dates:
 		problem = "holds dates or times, which are a covariate only if they place the rows in time; name it in index, or turn it into numbers"

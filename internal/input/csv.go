@@ -6,7 +6,6 @@ import (
 	"io"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/hmmd/hmmd/internal/covariate"
 	"github.com/hmmd/hmmd/internal/fault"
@@ -30,7 +29,8 @@ type csvReader struct {
 	dateOrder    string           // as the column settled it
 	known        *labelList       // nil unless there is a column of labels to read
 	order        *series.FileOrder
-	labelReserve int // bytes that are reserved for labels to come
+	label        []byte // the latest row's
+	labelReserve int    // bytes that are reserved for labels to come
 }
 
 func (f *File) openSheet(text []byte) (*sheet.Sheet, error) {
@@ -76,7 +76,7 @@ func (r *csvReader) prepare() error {
 	if err := r.prepareCovariates(); err != nil {
 		return err
 	}
-	bytes, labelled := 4*rows, r.KeepTimes && s.Index >= 0
+	bytes, labelled := 4*rows, r.KeepTimes && s.Index != nil
 	if s.Group >= 0 && r.BlankLines != "" {
 		return fault.Errorf(fault.InvalidField, "group and blank_lines=separate each say where sequences end; send an empty value for one")
 	}
@@ -161,7 +161,7 @@ func (r *csvReader) row(cells []string) error {
 		}
 	}
 	if r.Found.Times != nil {
-		return r.addLabel(cells[s.Index])
+		return r.addLabel(cells)
 	}
 	return nil
 }
@@ -196,10 +196,11 @@ func (r *csvReader) cell(column, position int, cell string) error {
 }
 
 // addLabel reserves in batches, since a reservation takes a lock.
-func (r *csvReader) addLabel(label string) error {
+func (r *csvReader) addLabel(cells []string) error {
 	const batch = 64 << 10
-	r.Found.Times = append(r.Found.Times, strings.Clone(label))
-	r.labelReserve -= len(label) + 8
+	r.label = r.sheet.AppendLabel(r.label[:0], cells)
+	r.Found.Times = append(r.Found.Times, string(r.label))
+	r.labelReserve -= len(r.label) + 8
 	if r.labelReserve >= 0 {
 		return nil
 	}
@@ -233,7 +234,7 @@ func (r *csvReader) finish(fileRows int) (*series.Data, error) {
 		}
 	}
 	found := r.Found
-	found.Names = r.grouping.names
+	found.Names, found.UsualIndex = r.grouping.names, s.UsualIndex(found.TimeColumns != nil)
 	if r.known != nil {
 		found.labels = &Labels{Rows: r.known.rows, Names: r.known.names.symbols, InColumn: true}
 	}

@@ -84,6 +84,7 @@ type Found struct {
 	Chosen   []int           // positions of the columns of data
 	Columns  []ColumnSummary // if there was a survey
 
+	UsualIndex  string            // the columns that can label the rows, as a request names them
 	TimeColumns []int             // positions of those that placed the rows in time
 	Grid        timeline.Grid     // that the rows lie on
 	LastTimes   []timeline.Moment // of each sequence, or nil

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -87,6 +88,9 @@ func TestRowsArePlacedInTime(t *testing.T) {
 		{"", "time", "29:59.8|29:59.9|30:00.0|30:00.1|30:00.4", hole + "0.1s time_holes"},
 		{"", "time", "23:00:00|24:00:00|25:00:00|26:00:00|29:00:00", hole + "1h time_holes"},
 		{"", "birth_date", "1990-05-01|1971-02-03|1985-01-09", "3"},
+		{"", "duration", "00:41:10|00:05:30|00:17:02|00:09:44", "4"},
+		{"", "joined,date", "2020-03-01,2024-01-01|2020-03-01,2024-01-02|2020-03-01,2024-01-03|2020-03-01,2024-01-04|2020-03-01,2024-01-05|" +
+			"2019-07-01,2024-01-01|2019-07-01,2024-01-02|2019-07-01,2024-01-03|2019-07-01,2024-01-04|2019-07-01,2024-01-05", "10 times_repeat"},
 		{"", "year", "1871|1872|1873|1874|1991|1992|1993", "[0 1 2 3 120 121 122] 1 time_holes"},
 		{"", "year", "1851|1852|1854|1857|1858|1862|1864|1865|1868|1870|1871|1875|1877|1880", "14 none times_uneven"},
 		{"time_step=none", "year", "1851|1852|1854|1857|1858|1862|1864|1865|1868|1870|1871|1875|1877|1880", "14 none"},
@@ -126,6 +130,38 @@ func TestRowsArePlacedInTime(t *testing.T) {
 	} {
 		if got := s.placing(c.query, timed(c.header, c.times)); got != c.want {
 			t.Errorf("%s with %q: got %s, want %s", c.times, c.query, got, c.want)
+		}
+		survey := decoded[api.Table](s, s.upload("/tables?columns=x&"+c.query, timed(c.header, c.times)), http.StatusOK)
+		if index := survey.Suggested.Index; index != nil && !strings.Contains(c.query, "index=") {
+			if got := s.placing(c.query+"&index="+url.QueryEscape(*index), timed(c.header, c.times)); got != c.want {
+				t.Errorf("%s with the suggested index %s: got %s, want %s", c.times, *index, got, c.want)
+			}
+		}
+	}
+}
+
+func TestAnIndexOfSeveralColumnsJoinsTheirCells(t *testing.T) {
+	s := newTestServer(t)
+	const hours = "2024-01-31,22:00|2024-01-31,23:00|2024-02-01,00:00"
+	for _, c := range []struct{ header, times, index, want string }{
+		{"Date,Time", hours, "Date,Time", "2024-01-31 22:00"},
+		{`Date,"Time, local"`, hours, `Date,"Time, local"`, "2024-01-31 22:00"},
+		{`"Date, local"`, "2024-01-30|2024-01-31|2024-02-01", "Date, local", "2024-01-30"},
+		{"year,month,day", "2024,1,30|2024,1,31|2024,2,1", "year,month,day", "2024 1 30"},
+	} {
+		file := timed(c.header, c.times)
+		if got := *decoded[api.Table](s, s.upload("/tables?columns=x", file), http.StatusOK).Suggested.Index; got != c.index {
+			t.Errorf("%s: the suggested index is %s", c.header, got)
+		}
+		fitted := decoded[api.Job](s, s.upload("/fit?emission_type=gaussian&n_hidden_states=1&index="+url.QueryEscape(c.index), file), http.StatusOK)
+		reply := s.upload("/models/"+fitted.Result.ModelID.String()+"/decode?include=segments", file) // by the index that the model remembers
+		if got := *decoded[api.Decoding](s, reply, http.StatusOK).Sequences[0].Segments[0].FirstLabel; got != c.want {
+			t.Errorf("%s: the first label is %s, not %s", c.header, got, c.want)
+		}
+	}
+	for index, want := range map[string]string{"Date,Hour": `"Hour" is not in the header`, "Date,date": "twice"} {
+		if got := s.placing("index="+index, timed("Date,Time", hours)); !strings.Contains(got, want) {
+			t.Errorf("index=%s: got %s", index, got)
 		}
 	}
 }

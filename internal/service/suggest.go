@@ -21,7 +21,7 @@ func suggest(found *input.Found, named bool) *api.Suggestion {
 	if len(columns) == 0 {
 		return nil
 	}
-	suggested, transform := &api.Suggestion{Index: suggestIndex(found)}, found.Recipe.Transform
+	suggested, transform := &api.Suggestion{Index: unlessZero(found.UsualIndex)}, found.Recipe.Transform
 	if isTable := columns[0].Name != ""; isTable {
 		if kept := slices.DeleteFunc(slices.Clone(columns), isUninformative); !named && len(kept) > 0 && !transform.IsMovement() {
 			columns = kept
@@ -45,19 +45,6 @@ func suggest(found *input.Found, named bool) *api.Suggestion {
 		suggested.EmissionType, suggested.ColumnTypes = api.EmissionTypeMixed, types
 	}
 	return suggested
-}
-
-// suggestIndex gives the column that placed the rows in time, or the largest part of that time, or else the first that holds dates.
-func suggestIndex(found *input.Found) *string {
-	if len(found.TimeColumns) > 0 {
-		return &found.Columns[found.TimeColumns[0]].Name
-	}
-	for position, c := range found.Columns {
-		if c.HoldsDates() && !slices.Contains(found.Chosen, position) {
-			return &c.Name
-		}
-	}
-	return nil
 }
 
 // suggestGroup gives a column that says whose each row is. In a table with times, those show whether the rows are one series.

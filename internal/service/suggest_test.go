@@ -23,6 +23,8 @@ func TestSuggestionSuitsTheColumns(t *testing.T) {
 	walk := 10.0
 	cells := map[string]func(row int, state float64) any{
 		"date":     func(row int, _ float64) any { return fmt.Sprintf("%d-%02d", 1900+row/12, row%12+1) },
+		"clock":    func(row int, _ float64) any { return fmt.Sprintf("%02d:00", row%24) },
+		"dotted":   func(row int, _ float64) any { return fmt.Sprintf("%02d.00.00", row%24) },
 		"id":       func(row int, _ float64) any { return row },
 		"block":    func(row int, _ float64) any { return 1 + row/400 },
 		"subject":  func(row int, _ float64) any { return []string{"ann", "bob", "cy"}[row/400] },
@@ -45,6 +47,8 @@ func TestSuggestionSuitsTheColumns(t *testing.T) {
 	for _, c := range []struct{ header, fields, want string }{
 		{"date,id,block,constant,level,flow", "", "gaussian [] [level flow] date"},
 		{"date,level", "order=file", "gaussian [] [level] date"},
+		{"clock,level", "", "gaussian [] [level] clock"},
+		{"dotted,level", "", "gaussian [] [level] dotted"},
 		{"subject,level", "", "gaussian [] [level] by subject"},
 		{"date,subject,level", "", "gaussian [] [level] date"},
 		{"id,level", "", "gaussian [] [level]"},

@@ -13,7 +13,12 @@ import (
 func (s *Sheet) choose() error {
 	o := &s.options
 	var indexErr, groupErr, labelsErr error
-	s.Index, indexErr = s.optional("index", o.Index, o.Remembered.Index)
+	if o.Index != "" {
+		s.Index, indexErr = s.findIndex(o.Index)
+	}
+	if o.Remembered.Index {
+		indexErr = nil
+	}
 	s.Group, groupErr = s.optional("group", o.Group, o.Remembered.Group)
 	s.Labels, labelsErr = s.optional("labels", o.Labels, o.Remembered.Labels)
 	if err := cmp.Or(indexErr, groupErr, labelsErr, s.chooseNamed(), s.checkLabels(), s.chooseCovariates()); err != nil {
@@ -73,7 +78,7 @@ func (s *Sheet) chooseCovariates() error {
 
 // hasRole reports whether a column describes the rows, and so is not data unless it is named in columns.
 func (s *Sheet) hasRole(position int) bool {
-	return position == s.Index || position == s.Group || position == s.Labels || slices.Contains(s.Covariates, position) ||
+	return s.InIndex(position) || position == s.Group || position == s.Labels || slices.Contains(s.Covariates, position) ||
 		s.Track != nil && (position == s.Track.Start || position == s.Track.End)
 }
 

@@ -37,7 +37,7 @@ func (s *Sheet) Rows() *Rows {
 	r := &Rows{sheet: s, records: records{text: s.text, delimiter: s.Delimiter}, nextLine: 1, blank: make([]string, len(s.Columns))}
 	r.lone, r.separate = s.filledColumns() <= 1, s.options.BlankLines == series.Separate
 	for position, c := range s.Columns {
-		isLabel := c.Kind == Date || c.Kind == ID || position == s.Index || position == s.Group
+		isLabel := c.Kind == Date || c.Kind == ID || s.InIndex(position) || position == s.Group
 		r.labelled = r.labelled || isLabel && !slices.Contains(s.Chosen, position)
 	}
 	return r

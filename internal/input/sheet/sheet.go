@@ -60,14 +60,16 @@ type Sheet struct {
 	Dialect    // all of it, but for SkipFooter
 	Columns    []Column
 	Chosen     []int  // positions of the columns of data
-	Index      int    // a position, or −1
-	Group      int    // likewise
+	Index      []int  // positions of the columns that label the rows, or nil
+	Group      int    // a position, or −1
 	Labels     int    // likewise
 	Covariates []int  // the position of each that the options name
 	Track      *Track // nil unless the rows are bins, and the sequences chromosomes
 	Time       TimeColumns
 	Symbolic   bool
 	Warnings   []fault.Warning
+
+	unusedTime []int // dates that were not understood, or times of day that go round: they can still label the rows
 
 	options  Options
 	marks    marks
@@ -201,9 +203,7 @@ func (s *Sheet) Recipe() series.Recipe {
 	if everyColumn { // the positions would add nothing, and would not suit a file with an index
 		recipe.Columns = nil
 	}
-	if s.Index >= 0 {
-		recipe.Index = s.Columns[s.Index].Name
-	}
+	recipe.Index = s.indexName(s.Index)
 	if s.Group >= 0 {
 		recipe.Group = s.Columns[s.Group].Name
 	}

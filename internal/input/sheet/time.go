@@ -53,7 +53,7 @@ func (s *Sheet) findTime(rows []record) {
 	var candidates []candidate
 	most, readable, cells := 0, false, make([]string, len(s.Columns))
 	for _, c := range s.timeCandidates(rows) {
-		if s.Index >= 0 && !slices.Contains(c.Positions, s.Index) || c.Positions[len(c.Positions)-1] == s.Group {
+		if s.Index != nil && !slices.ContainsFunc(c.Positions, s.InIndex) || c.Positions[len(c.Positions)-1] == s.Group {
 			continue
 		}
 		reader, order := c.NewReader(len(rows)), make([]int32, len(rows))
@@ -71,7 +71,10 @@ func (s *Sheet) findTime(rows []record) {
 			continue
 		}
 		readable = true
-		if t.ClockOnly && unordered && s.Index < 0 { // they cycle, or are durations
+		if t.ClockOnly && unordered && s.Index == nil { // they cycle, or are durations
+			if outcome, _ := t.Arrange(order); outcome == timeline.Cycles && s.unusedTime == nil {
+				s.unusedTime = c.Positions
+			}
 			continue
 		}
 		_, repeats := t.Sorted(order)
@@ -80,7 +83,7 @@ func (s *Sheet) findTime(rows []record) {
 	}
 	candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return 2*c.distinct <= most })
 	if !readable {
-		s.warnOfUnreadDates()
+		s.noteUnreadDates()
 	}
 	if len(candidates) == 0 {
 		return
@@ -101,13 +104,19 @@ func falseFirst(a, b bool) int {
 	return 1
 }
 
-func (s *Sheet) warnOfUnreadDates() {
+func (s *Sheet) noteUnreadDates() {
 	for position, c := range s.Columns {
 		meant := c.form == dated || c.form == words && dateName.MatchString(c.header)
-		if meant && (s.Index < 0 && c.mayBeTime() || s.Index == position) && position != s.Group && !s.isNamedData(position) && s.options.Order != series.InFile {
-			s.warn("times_unread", "%s was not understood as dates, so the rows are taken in the file's order, one step apart", s.Title(position))
-			return
+		if !meant || !s.InIndex(position) && (s.Index != nil || !c.mayBeTime()) || position == s.Group || s.isNamedData(position) {
+			continue
 		}
+		if c.form == dated && !slices.Contains(s.Chosen, position) {
+			s.unusedTime = []int{position}
+		}
+		if s.options.Order != series.InFile {
+			s.warn("times_unread", "%s was not understood as dates, so the rows are taken in the file's order, one step apart", s.Title(position))
+		}
+		return
 	}
 }
 
@@ -133,7 +142,7 @@ func (s *Sheet) timeCandidates(rows []record) (candidates []TimeColumns) {
 	}
 	tried := 0
 	for position, c := range s.Columns {
-		if position != s.Index && (!c.mayBeTime() || position == s.Labels || slices.Contains(s.Chosen, position) || tried >= maxTimeColumns) {
+		if !s.InIndex(position) && (!c.mayBeTime() || position == s.Labels || slices.Contains(s.Chosen, position) || tried >= maxTimeColumns) {
 			continue
 		}
 		tried++
@@ -261,7 +270,7 @@ func (s *Sheet) GroupBy(position int) {
 func (s *Sheet) Subjects() (subjects []Subject) {
 	const maxSubjects = 16 // each takes memory for every row
 	for position, c := range s.Columns {
-		if c.Kind == Date || c.Kind == Empty || position == s.Index || position == s.Labels || s.isNamedData(position) || slices.Contains(s.Time.Positions, position) ||
+		if c.Kind == Date || c.Kind == Empty || s.InIndex(position) || position == s.Labels || s.isNamedData(position) || slices.Contains(s.Time.Positions, position) ||
 			cycleName.MatchString(c.header) || slotName.MatchString(c.header) {
 			continue
 		}

@@ -7,7 +7,7 @@ import { FAMILIES } from "./families.js";
 import { counted, number } from "./format.js";
 import { items, record } from "./query.js";
 import { change, state, watch } from "./state.js";
-import { choices, isMovement, takes, typeSetting } from "./variants.js";
+import { choices, isMovement, offeredAs, ROLES, takes, typeSetting } from "./variants.js";
 
 /** @typedef {HTMLInputElement | HTMLSelectElement} Control */
 
@@ -35,7 +35,8 @@ export function ordinal(place) {
 }
 
 /** @param {string} name */
-const columnTitle = (name) => (state.table?.dialect?.header === false ? `${ordinal(name)} column` : name);
+const columnTitle = (name) =>
+  state.table?.dialect?.header === false ? `${items(name).map(ordinal).join(" and ")} column` : name;
 
 /** What each part was last filled from. @type {WeakMap<HTMLElement, string>} */
 const filledFrom = new WeakMap();
@@ -68,7 +69,8 @@ function drawColumns(all, { columns, fasta }) {
     notes[at].textContent = n_missing ? `${kind}, ${number(n_missing)} missing` : kind;
   });
   boxes[0]?.setCustomValidity(fasta || columns.length ? "" : "Choose a column to fit.");
-  for (const name of ["index", "group"]) offerColumns(/** @type {Control} */ (controls.get(name)), "None", names);
+  for (const role of ROLES)
+    offerColumns(/** @type {Control} */ (controls.get(role)), "None", offeredAs(role, state.table));
   const spare = names.filter((name) => columns.length > 1 || !columns.includes(name));
   for (const menu of covariateMenus) offerColumns(menu, "Add", spare);
 }

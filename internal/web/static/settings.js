@@ -2,7 +2,7 @@
 /** @import { Settings } from "./state.js" */
 /** @import { Choices } from "./variants.js" */
 import { items, record } from "./query.js";
-import { OPTIONS, takes, typeSetting } from "./variants.js";
+import { OPTIONS, ROLES, takes, typeSetting } from "./variants.js";
 
 /** The settings under "How the file is read", which decide what columns there are. */
 export const READING = [
@@ -29,7 +29,7 @@ export const fieldsOf = (values, names) =>
 
 /** How to read the file. @param {Choices} choices @returns {Record<string, string>} */
 export const fileFields = ({ values, columns, fasta }) =>
-  fasta ? {} : { columns: record(columns), ...fieldsOf(values, ["index", "group", "transform", ...READING]) };
+  fasta ? {} : { columns: record(columns), ...fieldsOf(values, [...ROLES, "transform", ...READING]) };
 
 /** What to fit to it. @param {Choices} choices @returns {Record<string, string>} */
 export function modelFields({ values, types }) {

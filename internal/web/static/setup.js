@@ -6,7 +6,7 @@ import { form, set } from "./form.js";
 import { record } from "./query.js";
 import { fieldsOf, fileFields, modelFields, READING, settingsFor } from "./settings.js";
 import { change, state, watch } from "./state.js";
-import { choices, FASTA } from "./variants.js";
+import { choices, FASTA, ROLES } from "./variants.js";
 import { problemText } from "./warnings.js";
 
 const readingProblem = byId("reading-problem", HTMLElement);
@@ -34,7 +34,7 @@ function suggestionFields() {
   const named = state.settings.columns !== undefined;
   return {
     columns: named ? record(columns) : "",
-    ...fieldsOf(state.settings, ["index", "group"]),
+    ...fieldsOf(state.settings, [...ROLES]),
     ...fieldsOf(values, ["transform", "transition_covariates", "emission_covariates"]),
   };
 }

@@ -33,6 +33,13 @@ const takesTransform = (family, transform) => family.transforms.some((own) => ow
 /** @param {string} family @param {string} option */
 export const takes = (family, option) => FAMILIES[family].options.includes(option);
 
+/** The settings that name a column which describes the rows. */
+export const ROLES = /** @type {const} */ (["index", "group"]);
+
+/** Each column, and the suggestion, which may join several. @param {(typeof ROLES)[number]} role @param {Table} [table] */
+export const offeredAs = (role, table) =>
+  table ? [...new Set([table.columns.map(({ name }) => name), table.suggested?.[role] ?? []].flat())] : [];
+
 /** The names of the ticked columns, which follow the service's suggestion until the user changes one.
  * @param {Settings} settings @param {Table | undefined} table */
 function tickedColumns({ columns }, table) {
@@ -115,10 +122,10 @@ export function choices({ settings, table, source }) {
   });
   for (const name in OPTIONS) values[name] = "";
   for (const name in OPTIONS) values[name] = allowsOption(name, settings[name]) ? (settings[name] ?? "") : "";
-  values.index ??= suggested?.index ?? "";
-  values.group ??= suggested?.group ?? "";
-  for (const role of ["index", "group"])
-    if (!table?.columns.some(({ name }) => name === values[role])) values[role] = "";
+  for (const role of ROLES) {
+    values[role] ??= suggested?.[role] ?? "";
+    if (!offeredAs(role, table).includes(values[role])) values[role] = "";
+  }
   values.error_bars ??= String(
     (table?.n_rows ?? 0) * columns.length <= ERROR_BARS.maxCells &&
       columns.length * (1 + Number(values.ar_order)) <= ERROR_BARS.maxColumnsWithLags &&
