@@ -5,6 +5,7 @@ import { RowCursor } from "./cursor.js";
 import { button, card, el, legend, menu } from "./dom.js";
 import { partOf } from "./families.js";
 import { chance, numberBeside } from "./format.js";
+import { followKeys, zoomButtons } from "./gestures.js";
 import { columnLabels, rowLabel, sequenceAt } from "./labels.js";
 import { stripStack } from "./stack.js";
 import { numberStrip, posteriorStrip, symbolStrip } from "./strips.js";
@@ -59,7 +60,8 @@ export function timelineOf(analysis, finder) {
     point(cursor.row);
   });
   zoom.followTouch(surface, () => stack.areas[0]);
-  followKeys(surface, zoom, cursor);
+  const scale = (/** @type {number} */ factor) => zoom.scale(factor, cursor.anchor);
+  followKeys(surface, scale, () => zoom.reset(), cursorKeys(zoom, cursor));
   surface.ondblclick = () => zoom.reset();
 
   const beneath = analysis.posterior.length
@@ -70,13 +72,7 @@ export function timelineOf(analysis, finder) {
       "Series by state",
       `Coloured by the likeliest path, above ${beneath}.`,
       [legend(statesOf(model)), readout, surface, el("p", { className: "muted" }, HINT), spoken],
-      [
-        finder,
-        columnMenu,
-        button("+", () => zoom.scale(0.5, cursor.anchor), { ariaLabel: "Zoom in" }),
-        button("−", () => zoom.scale(2, cursor.anchor), { ariaLabel: "Zoom out" }),
-        button("Show all", () => zoom.reset()),
-      ],
+      [finder, columnMenu, ...zoomButtons(scale), button("Show all", () => zoom.reset())],
     ),
     show: zoom.show.bind(zoom),
     /** Shades some rows, and shows them among their neighbours. @param {number} from @param {number} to */
@@ -101,27 +97,15 @@ function stripsOf(analysis, column) {
   ];
 }
 
-/** @param {HTMLElement} surface @param {Zoom} zoom @param {RowCursor} cursor */
-function followKeys(surface, zoom, cursor) {
-  /** @type {Record<string, ((event: KeyboardEvent) => void) | undefined>} */
-  const keys = {
-    "+": () => zoom.scale(0.5, cursor.anchor),
-    "=": () => zoom.scale(0.5, cursor.anchor),
-    "-": () => zoom.scale(2, cursor.anchor),
-    0: () => zoom.reset(),
-    ArrowLeft: ({ shiftKey }) => (shiftKey ? zoom.move(-0.2) : cursor.step(-1)),
-    ArrowRight: ({ shiftKey }) => (shiftKey ? zoom.move(0.2) : cursor.step(1)),
-    PageUp: () => cursor.jump(-1),
-    PageDown: () => cursor.jump(1),
-    Home: () => cursor.moveTo(0),
-    End: () => cursor.moveTo(zoom.rows - 1),
-  };
-  surface.onkeydown = (event) => {
-    if (!keys[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    keys[event.key]?.(event);
-  };
-}
+/** @param {Zoom} zoom @param {RowCursor} cursor @returns {Record<string, (event: KeyboardEvent) => void>} */
+const cursorKeys = (zoom, cursor) => ({
+  ArrowLeft: ({ shiftKey }) => (shiftKey ? zoom.move(-0.2) : cursor.step(-1)),
+  ArrowRight: ({ shiftKey }) => (shiftKey ? zoom.move(0.2) : cursor.step(1)),
+  PageUp: () => cursor.jump(-1),
+  PageDown: () => cursor.jump(1),
+  Home: () => cursor.moveTo(0),
+  End: () => cursor.moveTo(zoom.rows - 1),
+});
 
 /** @param {Analysis} analysis @param {number} column */
 function rowDescriber(analysis, column) {

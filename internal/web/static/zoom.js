@@ -1,3 +1,5 @@
+import { followFingers } from "./gestures.js";
+
 const FEWEST_ROWS = 10;
 
 /** The rows in view, from `from` up to `to`, and the gestures that change them. */
@@ -22,41 +24,17 @@ export class Zoom {
     return this.from + ((clientX - left) / width) * (this.to - this.from);
   }
 
-  /**
-   * One finger moves the rows, and two zoom as well. The style sheet leaves vertical swipes to the page.
-   * @param {HTMLElement} surface @param {() => HTMLElement} area gives the part of it that the rows span
-   */
+  /** One finger moves the rows, and two zoom as well.
+   * @param {HTMLElement} surface @param {() => HTMLElement} area gives the part of it that the rows span */
   followTouch(surface, area) {
-    /** @type {Map<number, PointerEvent>} */
-    const fingers = new Map();
-    let grip = { row: 0, span: 0, distance: 1 };
-
-    function measure() {
-      const [a, b = a] = fingers.values();
-      const distance = Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY) || 1;
-      return { clientX: (a.clientX + b.clientX) / 2, distance };
-    }
-
-    /** A finger has landed or left. @param {PointerEvent} event */
-    const regrip = (event) => {
-      if (event.pointerType !== "touch") return;
-      if (event.type === "pointerdown") fingers.set(event.pointerId, event);
-      else fingers.delete(event.pointerId);
-      if (!fingers.size) return;
-      const middle = measure();
-      grip = { row: this.rowUnder(middle, area()), span: this.to - this.from, distance: middle.distance };
-    };
-    surface.onpointerdown = regrip;
-    surface.onpointerup = regrip;
-    surface.onpointercancel = regrip;
-    surface.onpointermove = (event) => {
-      if (!fingers.has(event.pointerId)) return;
-      fingers.set(event.pointerId, event);
-      const middle = measure();
-      const span = Math.max(FEWEST_ROWS, (grip.span * grip.distance) / middle.distance);
-      const from = grip.row - span * this.shareAt(this.rowUnder(middle, area()));
-      this.show(from, from + span);
-    };
+    followFingers(surface, (start) => {
+      const [row, held] = [this.rowUnder(start, area()), this.to - this.from];
+      return (now, factor) => {
+        const span = Math.max(FEWEST_ROWS, held * factor);
+        const from = row - span * this.shareAt(this.rowUnder(now, area()));
+        this.show(from, from + span);
+      };
+    });
   }
 
   /** A touchpad's pinch or Ctrl with the wheel zooms, and a sideways scroll moves. The plain wheel is left to the page.

@@ -5,7 +5,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { file, inFirefox, launch, normal, press, root, settled, twoRegimes } from "./harness.js";
+import { file, fingersOn, inFirefox, launch, normal, press, root, settled, twoRegimes } from "./harness.js";
 
 const lab = await launch();
 after(lab.close);
@@ -311,7 +311,7 @@ const squareOn = (region) =>
     const [across, down] = [(left + right) / 2, (top + bottom) / 2];
     const middles = { top: [across, top], right: [right, down], bottom: [across, bottom], left: [left, down] };
     const drawn = Object.entries(middles).filter(([, [x, y]]) => points.some(([u, v]) => Math.hypot(u - x, v - y) < 5));
-    return { width: right - left, height: bottom - top, sides: drawn.map(([side]) => side) };
+    return { left, top, width: right - left, height: bottom - top, sides: drawn.map(([side]) => side) };
   });
 
 test("a map has equal scales across the 180th meridian, and joins neither gaps nor animals", async (t) => {
@@ -331,6 +331,42 @@ test("a map has equal scales across the 180th meridian, and joins neither gaps n
   assert.deepEqual(square.sides, ["top", "right", "bottom"]);
   assert.deepEqual((await drawn(["A00", "A11", "A32", "A43"])).sides, ["top", "bottom"]);
   assert.deepEqual((await drawn(["A11", "B22", "A00", "B33"])).sides, ["top", "bottom"]);
+});
+
+test("a map is zoomed and moved by its buttons, by keys and by fingers", async (t) => {
+  const tab = await lab.open(t);
+  const { result } = await post(`${tab.url}fit?n_hidden_states=2&${MOVEMENT}`, example("track.csv"));
+  const fixes = ["0,59.999,9.998", "1,59.999,10.002", "2,60.001,10.002", "3,60.001,9.998"];
+  const rows = fixes.map((fix) => `2024-06-01 0${fix.replace(",", ":00,")}`);
+  await apply(tab, result.model_id, ["timestamp,latitude,longitude", ...rows].join("\n"));
+  const map = card(tab.page, "Map");
+  const surface = map.getByRole("application");
+  const square = () => settled(tab.page).then(() => squareOn(map));
+  const whole = await square();
+
+  await map.getByRole("button", { name: "Zoom out" }).click();
+  assert.deepEqual(await square(), whole, "there is nothing beyond the whole map");
+  await surface.press("ArrowLeft");
+  assertClose([(await square()).left], [whole.left + 60], 0.01);
+  await surface.press("0");
+  await map.getByRole("button", { name: "Zoom in" }).click();
+  for (let step = 0; step < 6; step++) await surface.press("ArrowUp");
+  const top = await square();
+  assertClose([top.width], [2 * whole.width], 0.03);
+  await surface.press("-");
+  assertClose([(await square()).width], [whole.width], 0.03);
+
+  if (inFirefox) return; // whose fingers cannot be emulated
+  await surface.press("0");
+  const swipe = await fingersOn(map.locator(".u-over"));
+  await swipe(
+    [
+      [0.4, 0.35],
+      [0.6, 0.65],
+    ],
+    -150,
+  );
+  assertClose([(await square()).width], [1.5 * whole.width], 0.03);
 });
 
 test("a card that fails or is slow leaves the rest of the report", { skip: inFirefox }, async (t) => {

@@ -1,4 +1,4 @@
-/** @import { Page } from "playwright-core" */
+/** @import { Locator, Page } from "playwright-core" */
 /** @import { TestContext } from "node:test" */
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
@@ -141,6 +141,28 @@ export async function startFit(page, family, fewest, most) {
   await page.locator("[name=fewest]").fill(String(fewest));
   await page.locator("[name=most]").fill(String(most));
   await press(page, "Fit");
+}
+
+/** Gives a way to swipe over an element, in Chromium only. @param {Locator} area */
+export async function fingersOn(area) {
+  const page = area.page();
+  const session = await page.context().newCDPSession(page);
+  await session.send("Emulation.setTouchEmulationEnabled", { enabled: true, maxTouchPoints: 2 });
+  await area.evaluate((element) => element.scrollIntoView({ block: "center" }));
+  const { x, y, width } = (await area.boundingBox()) ?? assert.fail();
+
+  /** @param {number[][]} fingers each one's first and last share of the way across @param {number} rise in pixels */
+  return async (fingers, rise = 0) => {
+    for (let step = 0; step <= 4; step++) {
+      const touchPoints = fingers.map(([from, to], id) => ({
+        id,
+        x: x + width * (from + ((to - from) * step) / 4),
+        y: y + 150 - (rise * step) / 4,
+      }));
+      await session.send("Input.dispatchTouchEvent", { type: step ? "touchMove" : "touchStart", touchPoints });
+    }
+    await session.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+  };
 }
 
 /** Rows of a chain that switches between two states now and then.

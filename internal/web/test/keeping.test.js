@@ -252,6 +252,49 @@ test("a fit whose reply is lost is found again, and not made twice", async (t) =
   assert.deepEqual(await statuses(url), ["succeeded"]);
 });
 
+test("Cancel stops a fit that is waiting for a busy service", async (t) => {
+  const { page, url } = await lab.open(t);
+  await page.evaluate(() => {
+    const plain = fetch;
+    window.fetch = async (path, init) => {
+      if (!String(path).startsWith("fit?")) return plain(path, init);
+      document.body.dataset.tries = String(Number(document.body.dataset.tries ?? 0) + 1);
+      return Response.json({ status: 429, detail: "the queue is full" }, { status: 429 });
+    };
+  });
+  await upload(page, "levels.csv", levels);
+  await page.clock.install();
+  await press(page, "Fit");
+  await page.locator("body[data-tries]").waitFor();
+  await press(page, "Cancel");
+  await titled(page, "levels.csv is ready");
+  await page.clock.runFor(5000);
+  const tries = await page.locator("body").getAttribute("data-tries");
+  await page.clock.runFor(5000);
+  assert.equal(await page.locator("body").getAttribute("data-tries"), tries);
+  assert.deepEqual(await statuses(url), []);
+});
+
+test("a stream of progress that falls silent is opened again", async (t) => {
+  const { page } = await lab.open(t);
+  await page.clock.install();
+  await page.evaluate(() => {
+    const plain = fetch;
+    window.fetch = async (path, init) => {
+      if (!String(path).endsWith("/events")) return plain(path, init);
+      window.fetch = plain;
+      document.body.dataset.silent = "";
+      return new Response(
+        new ReadableStream({ start: (own) => init?.signal?.addEventListener("abort", () => own.error()) }),
+      );
+    };
+  });
+  await page.getByRole("button", { name: "Nile" }).click();
+  await page.locator("body[data-silent]").waitFor();
+  await page.clock.fastForward(21_000);
+  await series(page).waitFor();
+});
+
 test("neither Back nor another file cancels a fit, which stays in the list", async (t) => {
   const { page, url } = await lab.open(t);
   await startLongFit(page);

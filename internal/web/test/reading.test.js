@@ -2,7 +2,7 @@
 /** @import { TestContext } from "node:test" */
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { inFirefox, launch, normal, settled, startFit, twoRegimes, upload } from "./harness.js";
+import { fingersOn, inFirefox, launch, normal, settled, startFit, twoRegimes, upload } from "./harness.js";
 
 const lab = await launch();
 after(lab.close);
@@ -107,6 +107,15 @@ for (const [order, rows] of Object.entries({
     assert.ok(area && mark && area.y >= 0 && Math.abs(mark.x - area.x - area.width / 4) < 2);
   });
 }
+
+test("a date and a time in two columns label the rows together", async (t) => {
+  const hourly = years.map((line, row) => {
+    const [date, time] = new Date(Date.UTC(2024, 0, 1, row)).toISOString().slice(0, 16).split("T");
+    return [date, time, line.split(",")[1]].join();
+  });
+  const page = await fitted(t, `Date,Time,x\n${hourly.join("\n")}`);
+  assert.equal((await rowsOf(page, "Segments"))[1], "State 1|2024-01-05 04:00|2024-01-13 11:00|200|over 99.9%");
+});
 
 test("a segment stops at a long hole in time, as the service's do", async (t) => {
   const page = await fitted(t, yearly(years.toSpliced(140, 120).toReversed()));
@@ -286,25 +295,7 @@ test("fingers zoom and move the series, and still scroll the page", { skip: inFi
   const page = await fitted(t, yearly(), { prepare: (page) => page.getByLabel("Label rows by").selectOption("year") });
   await page.setViewportSize(PHONE);
   await settled(page);
-  const session = await page.context().newCDPSession(page);
-  await session.send("Emulation.setTouchEmulationEnabled", { enabled: true, maxTouchPoints: 2 });
-  const area = page.locator(".timeline .u-over").first();
-  await area.evaluate((element) => element.scrollIntoView({ block: "center" }));
-  const { x, y, width } = (await area.boundingBox()) ?? assert.fail();
-
-  /** @param {number[][]} fingers each one's first and last share of the way across @param {number} rise in pixels */
-  async function swipe(fingers, rise = 0) {
-    for (let step = 0; step <= 4; step++) {
-      const touchPoints = fingers.map(([from, to], id) => ({
-        id,
-        x: x + width * (from + ((to - from) * step) / 4),
-        y: y + 150 - (rise * step) / 4,
-      }));
-      await session.send("Input.dispatchTouchEvent", { type: step ? "touchMove" : "touchStart", touchPoints });
-    }
-    await session.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
-  }
-
+  const swipe = await fingersOn(page.locator(".timeline .u-over").first());
   await swipe([
     [0.4, 0.1],
     [0.6, 0.9],
