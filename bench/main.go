@@ -34,6 +34,7 @@ var sections = []section{
 	{"workers", "Workers on one restart", workers},
 	{"kernels", "Kernels", kernels},
 	{"endpoints", "Endpoints", endpoints},
+	{"comparing", "Comparing and tail probabilities", comparing},
 	{"files", "Reading files", files},
 	{"changes", "Change points", changePoints},
 	{"small", "Small calls", small},

@@ -35,13 +35,13 @@ func replicas(b *bench) {
 		return
 	}
 
-	heading("one worker each", "selection, s", "speed against one replica", "small fit, ms", "score, ms")
+	heading("one worker each", "selection, s", "speed against one replica", "small fit, ms", "score, ms", "score by name, ms")
 	for i, name := range []string{"no database", "one replica", "two replicas"} {
 		t := timings[i]
 		if !reflect.DeepEqual(t.model, timings[0].model) {
 			b.fail(fmt.Errorf("%s gave another model", name))
 		}
-		b.row(name, t.selection, timings[1].selection/t.selection, 1e3*t.smallFit, 1e3*t.score)
+		b.row(name, t.selection, timings[1].selection/t.selection, 1e3*t.smallFit, 1e3*t.score, 1e3*t.scoreByName)
 	}
 	fmt.Printf("\nThe selection is %d tasks.\n", tasks/selectionRepeats)
 }
@@ -49,8 +49,8 @@ func replicas(b *bench) {
 const selectionRepeats = 2
 
 type replicaTiming struct {
-	selection, smallFit, score float64 // seconds
-	model                      api.Model
+	selection, smallFit, score, scoreByName float64 // seconds
+	model                                   api.Model
 }
 
 func (t *replicaTiming) measure(s *service) {
@@ -69,6 +69,8 @@ func (t *replicaTiming) measure(s *service) {
 	}
 	small := newProblem(shape{states: 2, rows: 100}, s.seed)
 	t.smallFit = s.fastest(s.fit(small.asJSON(fields{"emission_type": "gaussian", "n_hidden_states": 2}), 60))
+	s.do(s.fit(small.asJSON(fields{"emission_type": "gaussian", "n_hidden_states": 2, "name": "small"}), 60), nil)
+	t.scoreByName = s.fastest(on(s.client.ScoreWithBody, "small", small.asJSON(nil)))
 	t.score = s.fastest(on(s.client.ScoreWithBody, s.store(small.model), small.asJSON(nil)))
 }
 

@@ -94,9 +94,9 @@ type modelMethod[Params any] func(context.Context, api.Reference, *Params, strin
 // on binds a method to a model and a request. All of their Params have the same one field.
 func on[Params ~struct {
 	Fields api.Fields `form:"fields,omitempty" json:"fields,omitempty"`
-}](method modelMethod[Params], id api.ID, r request) call {
+}](method modelMethod[Params], model api.Reference, r request) call {
 	return func(ctx context.Context) (*http.Response, error) {
-		return method(ctx, id, &Params{Fields: r.fields}, r.mediaType, bytes.NewReader(r.body))
+		return method(ctx, model, &Params{Fields: r.fields}, r.mediaType, bytes.NewReader(r.body))
 	}
 }
 
