@@ -41,16 +41,16 @@ const accented = 0xc3
 
 // scan takes in a cell, and reports whether it could be part of a stamp. All but digits and letters only separates.
 func (s *stamp) scan(cell string) bool {
-	before := byte(' ')
+	before, dateEnd := byte(' '), -1
 	for at := 0; at < len(cell); {
-		from, ok := at, true
+		from, ok, dateParts := at, true, s.count+s.month
 		switch {
 		case isDigit(cell[at]):
 			n := 0
 			for ; at < len(cell) && isDigit(cell[at]); at++ {
 				n = 10*n + int(cell[at]-'0')
 			}
-			if s.hasMinutes && (before == '+' || before == '-') {
+			if s.hasMinutes && (before == '+' || before == '-') && from-1 != dateEnd { // and not within a date, as in 09:30 2024-01-31
 				return s.scanOffset(cell[from-1:])
 			}
 			if at-from == 4 && s.hasDate() && s.clockParts == 0 && n >= 1700 && at+3 < len(cell) && cell[at] == '-' && cell[at+3] == '-' {
@@ -68,6 +68,9 @@ func (s *stamp) scan(cell string) bool {
 		}
 		if !ok {
 			return false
+		}
+		if s.count+s.month != dateParts {
+			dateEnd = at
 		}
 		before = cell[at-1]
 	}
