@@ -36,7 +36,11 @@ export function ordinal(place) {
 
 /** @param {string} name */
 const columnTitle = (name) =>
-  state.table?.dialect?.header === false ? `${items(name).map(ordinal).join(" and ")} column` : name;
+  state.table?.dialect?.header === false
+    ? items(name)
+        .map((place) => `${ordinal(place)} column`)
+        .join(", ")
+    : name;
 
 /** What each part was last filled from. @type {WeakMap<HTMLElement, string>} */
 const filledFrom = new WeakMap();

@@ -17,6 +17,12 @@ const LEAST_SHARE = 1e-5; // of the whole map; far less would leave the ticks to
 /** @param {Extent} extent */
 const sizeOf = ({ east, north }) => Math.hypot(east[1] - east[0], north[1] - north[0]);
 
+/** Shifts a range until its middle lies within another. @param {number[]} ends @param {number[]} bounds */
+function keptWithin([from, to], [least, most]) {
+  const middle = (from + to) / 2;
+  return [from, to].map((end) => end + Math.max(least, Math.min(most, middle)) - middle);
+}
+
 /** @param {Track[]} tracks @returns {Extent} */
 function extentOf(tracks) {
   const fixes = tracks.flatMap((track) => track.fixes);
@@ -101,7 +107,10 @@ export function trackPlot(tracks, colours, names, degrees) {
     const [east, north] = [along(shown.east, left, "x"), along(shown.north, top, "y")];
     return (/** @type {number} */ factor, across = 0, down = 0) => {
       const allowed = Math.max(LEAST_SHARE, Math.min(1, share * factor)) / share;
-      show({ east: east(allowed, across), north: north(allowed, down) });
+      show({
+        east: keptWithin(east(allowed, across), whole.east),
+        north: keptWithin(north(allowed, down), whole.north),
+      });
     };
   }
   /** @param {number} factor */

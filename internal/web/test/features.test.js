@@ -350,9 +350,10 @@ test("a map is zoomed and moved by its buttons, by keys and by fingers", async (
   assertClose([(await square()).left], [whole.left + 60], 0.01);
   await surface.press("0");
   await map.getByRole("button", { name: "Zoom in" }).click();
-  for (let step = 0; step < 6; step++) await surface.press("ArrowUp");
-  const top = await square();
-  assertClose([top.width], [2 * whole.width], 0.03);
+  for (let step = 0; step < 12; step++) await surface.press("ArrowUp");
+  const { top, width } = await square();
+  assertClose([width], [2 * whole.width], 0.03);
+  assertClose([top], [whole.top + whole.height / 2], 0.03); // the view stops with the square's top at its middle
   await surface.press("-");
   assertClose([(await square()).width], [whole.width], 0.03);
 
