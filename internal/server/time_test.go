@@ -72,6 +72,10 @@ func TestRowsArePlacedInTime(t *testing.T) {
 		{"", "ts", "1700000001000|1700000059000|1700000120000|1700000181000|1700000359000", hole + "1min time_holes"},
 		{"", "date,time", "31/01/2024,10:00 PM|31/01/2024,11:00 PM|01/02/2024,12:00 AM|01/02/2024,1:00 AM|01/02/2024,4:00 AM", hole + "1h time_holes"},
 		{"", "date,time", "20240131,234000|20240131,235000|20240201,0|20240201,1000|20240201,4000", hole + "10min time_holes"},
+		{"", "time,date", "22:00,2024-01-31|23:00,2024-01-31|00:00,2024-02-01|01:00,2024-02-01|04:00,2024-02-01", hole + "1h time_holes"},
+		{"", "date,dep_time", "2024-01-31,2200|2024-01-31,2300|2024-02-01,0|2024-02-01,100|2024-02-01,400", hole + "1h time_holes"},
+		{"", "date,sleep_time", "2024-01-01,1|2024-01-02,12|2024-01-03,2|2024-01-04,11|2024-01-07,3", hole + "1d time_holes"},
+		{"index=date,y", "date,y", "2024-01-01,5|2024-01-01,2|2024-01-02,9|2024-01-03,1", "4 1d times_repeat"},
 		{"", "period", "Q3 2023|Q4 2023|Q1 2024|Q2 2024|Q1 2025", hole + "1q time_holes"},
 		{"", "week", "202350|202351|202352|202401|202402", "5 none"},
 		{"", "date", "2023363|2023364|2023365|2024001|2024002", "5 none"},
@@ -87,6 +91,7 @@ func TestRowsArePlacedInTime(t *testing.T) {
 		{"", "date", "heute|gestern|vorgestern", "3 times_unread"},
 		{"", "time", "29:59.8|29:59.9|30:00.0|30:00.1|30:00.4", hole + "0.1s time_holes"},
 		{"", "time", "23:00:00|24:00:00|25:00:00|26:00:00|29:00:00", hole + "1h time_holes"},
+		{"", "who,time", "a,22:00|a,23:00|a,21:00|b,22:00|b,21:00|b,23:00", "6"},
 		{"", "birth_date", "1990-05-01|1971-02-03|1985-01-09", "3"},
 		{"", "duration", "00:41:10|00:05:30|00:17:02|00:09:44", "4"},
 		{"", "joined,date", "2020-03-01,2024-01-01|2020-03-01,2024-01-02|2020-03-01,2024-01-03|2020-03-01,2024-01-04|2020-03-01,2024-01-05|" +
@@ -148,6 +153,7 @@ func TestAnIndexOfSeveralColumnsJoinsTheirCells(t *testing.T) {
 		{`Date,"Time, local"`, hours, `Date,"Time, local"`, "2024-01-31 22:00"},
 		{`"Date, local"`, "2024-01-30|2024-01-31|2024-02-01", "Date, local", "2024-01-30"},
 		{"year,month,day", "2024,1,30|2024,1,31|2024,2,1", "year,month,day", "2024 1 30"},
+		{"start,end", "2024-01-30,2024-03-09|2024-01-31,2024-02-12|2024-02-01,2024-02-03", "start", "2024-01-30"},
 	} {
 		file := timed(c.header, c.times)
 		if got := *decoded[api.Table](s, s.upload("/tables?columns=x", file), http.StatusOK).Suggested.Index; got != c.index {
@@ -158,6 +164,11 @@ func TestAnIndexOfSeveralColumnsJoinsTheirCells(t *testing.T) {
 		if got := *decoded[api.Decoding](s, reply, http.StatusOK).Sequences[0].Segments[0].FirstLabel; got != c.want {
 			t.Errorf("%s: the first label is %s, not %s", c.header, got, c.want)
 		}
+	}
+	fitted := decoded[api.Job](s, s.upload("/fit?emission_type=gaussian&n_hidden_states=1&index=Date,Time", timed("Date,Time", hours)), http.StatusOK)
+	merged := s.upload("/models/"+fitted.Result.ModelID.String()+"/decode?format=csv", timed("Date", "2024-02-02 10:00")).Body.String()
+	if merged != "row,Date,state\n0,2024-02-02 10:00,0\n" {
+		t.Errorf("a file that has only the first of the model's index gives %s", merged)
 	}
 	for index, want := range map[string]string{"Date,Hour": `"Hour" is not in the header`, "Date,date": "twice"} {
 		if got := s.placing("index="+index, timed("Date,Time", hours)); !strings.Contains(got, want) {

@@ -22,15 +22,16 @@ func TestSuggestionSuitsTheColumns(t *testing.T) {
 	poisson := func(rate float64) float64 { return distuv.Poisson{Lambda: rate, Src: random}.Rand() }
 	walk := 10.0
 	cells := map[string]func(row int, state float64) any{
-		"date":     func(row int, _ float64) any { return fmt.Sprintf("%d-%02d", 1900+row/12, row%12+1) },
-		"clock":    func(row int, _ float64) any { return fmt.Sprintf("%02d:00", row%24) },
-		"dotted":   func(row int, _ float64) any { return fmt.Sprintf("%02d.00.00", row%24) },
-		"id":       func(row int, _ float64) any { return row },
-		"block":    func(row int, _ float64) any { return 1 + row/400 },
-		"subject":  func(row int, _ float64) any { return []string{"ann", "bob", "cy"}[row/400] },
-		"constant": func(int, float64) any { return 7 },
-		"level":    func(_ int, state float64) any { return state + random.NormFloat64() },
-		"flow":     func(_ int, state float64) any { return math.Round(850 + 250*state + 125*random.NormFloat64()) },
+		"date":      func(row int, _ float64) any { return fmt.Sprintf("%d-%02d", 1900+row/12, row%12+1) },
+		"clock":     func(row int, _ float64) any { return fmt.Sprintf("%02d:00", row%24) },
+		"dotted":    func(row int, _ float64) any { return fmt.Sprintf("%02d.00.00", row%24) },
+		"sentiment": func(_ int, state float64) any { return poisson(2 + 4*state) },
+		"id":        func(row int, _ float64) any { return row },
+		"block":     func(row int, _ float64) any { return 1 + row/400 },
+		"subject":   func(row int, _ float64) any { return []string{"ann", "bob", "cy"}[row/400] },
+		"constant":  func(int, float64) any { return 7 },
+		"level":     func(_ int, state float64) any { return state + random.NormFloat64() },
+		"flow":      func(_ int, state float64) any { return math.Round(850 + 250*state + 125*random.NormFloat64()) },
 		"degrees": func(int, float64) any {
 			walk = math.Abs(walk + 0.5*random.NormFloat64())
 			return math.Round(walk)
@@ -47,8 +48,6 @@ func TestSuggestionSuitsTheColumns(t *testing.T) {
 	for _, c := range []struct{ header, fields, want string }{
 		{"date,id,block,constant,level,flow", "", "gaussian [] [level flow] date"},
 		{"date,level", "order=file", "gaussian [] [level] date"},
-		{"clock,level", "", "gaussian [] [level] clock"},
-		{"dotted,level", "", "gaussian [] [level] dotted"},
 		{"subject,level", "", "gaussian [] [level] by subject"},
 		{"date,subject,level", "", "gaussian [] [level] date"},
 		{"id,level", "", "gaussian [] [level]"},
@@ -65,6 +64,10 @@ func TestSuggestionSuitsTheColumns(t *testing.T) {
 		{"calls", "transform=diff", "gaussian [] [calls]"},
 		{"level,flow", "transform=movement", "mixed [gamma von_mises] [level flow]"},
 		{"level,calls", "emission_covariates=level", "poisson [] [calls]"},
+		{"clock,level", "", "gaussian [] [level]"},
+		{"clock,level", "transition_covariates=cycle(clock/1)", "gaussian [] [level] clock"},
+		{"date,sentiment", "", "poisson [] [sentiment] date"},
+		{"dotted,level", "", "gaussian [] [level] dotted"},
 	} {
 		text, state := []string{c.header}, 0.0
 		for row := range 1200 {

@@ -9,6 +9,7 @@ import (
 )
 
 // findIndex finds the columns that label the rows. The whole name is tried first, since a header may have a comma.
+// Beside an error it gives the first few that it found, which will do for an index that a model remembers.
 func (s *Sheet) findIndex(name string) ([]int, error) {
 	position, err := s.position("index", name)
 	if err == nil {
@@ -22,7 +23,7 @@ func (s *Sheet) findIndex(name string) ([]int, error) {
 	for _, part := range records[0] {
 		position, err := s.position("index", part)
 		if err != nil {
-			return nil, err
+			return index, err
 		}
 		if slices.Contains(index, position) {
 			return nil, fault.Errorf(fault.InvalidField, "index names %s twice", s.Title(position))
@@ -32,16 +33,17 @@ func (s *Sheet) findIndex(name string) ([]int, error) {
 	return index, nil
 }
 
-// UsualIndex names columns that can label the rows, if any. An index orders the rows too, so it offers none that would move a row.
-// placed says whether the table's times placed its rows.
+// UsualIndex names columns that can label the rows, if any. An index also orders the rows and is not data, so it offers
+// only columns for which that changes nothing. placed says whether the table's times placed its rows.
 func (s *Sheet) UsualIndex(placed bool) string {
-	switch {
-	case placed || s.Time.Notation.Text:
-		return s.indexName(s.Time.Positions)
-	case s.Time.Positions != nil: // a counter that goes round
+	if !placed && s.Time.Positions != nil && !s.Time.Notation.Text { // a counter that goes round
 		return ""
 	}
-	return s.indexName(s.unusedTime)
+	index := s.usualIndex
+	if data := slices.IndexFunc(index, func(position int) bool { return slices.Contains(s.Chosen, position) }); data >= 0 {
+		index = index[:data]
+	}
+	return s.indexName(index)
 }
 
 // indexName is how a request names an index of these columns.

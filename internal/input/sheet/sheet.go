@@ -69,7 +69,7 @@ type Sheet struct {
 	Symbolic   bool
 	Warnings   []fault.Warning
 
-	unusedTime []int // dates that were not understood, or times of day that go round: they can still label the rows
+	usualIndex []int // the columns of time, or else dates that were not understood
 
 	options  Options
 	marks    marks

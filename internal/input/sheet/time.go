@@ -31,7 +31,8 @@ var (
 	monthName     = regexp.MustCompile(`(?i)^(?:month|mo|mon|mnth|monat)$`)
 	dayName       = regexp.MustCompile(`(?i)^(?:day|dy|tag)$`)
 	partName      = regexp.MustCompile(`(?i)^(?:week|wk|kw|doy|yday|day.?of.?year|period)$`)
-	hourName      = regexp.MustCompile(`(?i)^(?:hour|hr|stunde)$|time|zeit|heure|hora`)
+	hourName      = regexp.MustCompile(`(?i)^(?:hour|hr|stunde|time|zeit|uhrzeit|heure|hora)(?:_utc| *[(\[].*)?$`)
+	clockName     = regexp.MustCompile(`(?i)time|zeit|heure|hora`) // as does sentiment, so its cells must look like times too
 	minuteName    = regexp.MustCompile(`(?i)^minute$`)
 	cycleName     = regexp.MustCompile(`(?i)^(?:quarter|qtr|season|month|mo|mon|mnth|monat|week|weekday|dow|doy|day|dy|tag|hour|hr|stunde|minute|second)$|^(?:day|hour)\W?_?of`)
 	slotName      = regexp.MustCompile(`(?i)(?:^|[\W_])(?:period|slot|interval|shift|quarter|month|week|hour)(?:$|[\W_])`)
@@ -72,8 +73,8 @@ func (s *Sheet) findTime(rows []record) {
 		}
 		readable = true
 		if t.ClockOnly && unordered && s.Index == nil { // they cycle, or are durations
-			if outcome, _ := t.Arrange(order); outcome == timeline.Cycles && s.unusedTime == nil {
-				s.unusedTime = c.Positions
+			if outcome, _ := t.Arrange(order); outcome == timeline.Cycles && slices.Contains(s.Covariates, c.Positions[0]) {
+				s.usualIndex = c.Positions // without which the covariate would be refused
 			}
 			continue
 		}
@@ -88,10 +89,16 @@ func (s *Sheet) findTime(rows []record) {
 	if len(candidates) == 0 {
 		return
 	}
-	s.Time = slices.MinFunc(candidates, func(a, b candidate) int {
+	best := slices.MinFunc(candidates, func(a, b candidate) int {
 		return cmp.Or(falseFirst(a.cycles, b.cycles), falseFirst(a.unordered && a.distinct < most, b.unordered && b.distinct < most),
 			b.distinct-a.distinct, falseFirst(a.unordered, b.unordered), len(b.Positions)-len(a.Positions))
-	}).TimeColumns
+	})
+	s.Time, s.usualIndex = best.TimeColumns, best.Positions
+	for _, c := range candidates { // a label needs only as many of the columns as tell the rows apart
+		if parts := len(c.Positions); parts < len(s.usualIndex) && slices.Equal(c.Positions, best.Positions[:parts]) && c.distinct == best.distinct {
+			s.usualIndex = c.Positions
+		}
+	}
 }
 
 func falseFirst(a, b bool) int {
@@ -110,8 +117,8 @@ func (s *Sheet) noteUnreadDates() {
 		if !meant || !s.InIndex(position) && (s.Index != nil || !c.mayBeTime()) || position == s.Group || s.isNamedData(position) {
 			continue
 		}
-		if c.form == dated && !slices.Contains(s.Chosen, position) {
-			s.unusedTime = []int{position}
+		if c.form == dated {
+			s.usualIndex = []int{position}
 		}
 		if s.options.Order != series.InFile {
 			s.warn("times_unread", "%s was not understood as dates, so the rows are taken in the file's order, one step apart", s.Title(position))
@@ -132,17 +139,24 @@ func (c *Column) mayBeTime() bool {
 }
 
 func (s *Sheet) timeCandidates(rows []record) (candidates []TimeColumns) {
-	named := func(name *regexp.Regexp, other int) int {
-		for position, c := range s.Columns {
-			if position != other && position != s.Labels && name.MatchString(c.header) && !s.isNamedData(position) {
+	first := func(other int, matches func(position int) bool) int {
+		for position := range s.Columns {
+			if position != other && position != s.Labels && matches(position) && !s.isNamedData(position) {
 				return position
 			}
 		}
 		return -1
 	}
+	named := func(name *regexp.Regexp, other int) int {
+		return first(other, func(position int) bool { return name.MatchString(s.Columns[position].header) })
+	}
+	isClock := func(position int) bool {
+		c := &s.Columns[position]
+		return hourName.MatchString(c.header) || clockName.MatchString(c.header) && (c.form != numeric || s.clockWidth(position, rows) > 0)
+	}
 	tried := 0
 	for position, c := range s.Columns {
-		if !s.InIndex(position) && (!c.mayBeTime() || position == s.Labels || slices.Contains(s.Chosen, position) || tried >= maxTimeColumns) {
+		if slices.Index(s.Index, position) != 0 && (!c.mayBeTime() || position == s.Labels || slices.Contains(s.Chosen, position) || tried >= maxTimeColumns) {
 			continue
 		}
 		tried++
@@ -162,9 +176,9 @@ func (s *Sheet) timeCandidates(rows []record) (candidates []TimeColumns) {
 				candidates = append(candidates, TimeColumns{Positions: []int{position, part}})
 			}
 			extend(true, named(quarterName, position))
-			extend(false, named(monthName, position), named(dayName, position), named(hourName, position), named(minuteName, position))
+			extend(false, named(monthName, position), named(dayName, position), first(position, isClock), named(minuteName, position))
 		case alone.Notation.Text:
-			extend(false, named(hourName, position), named(minuteName, position))
+			extend(false, first(position, isClock), named(minuteName, position))
 			if next := position + 1; next < len(s.Columns) && s.Columns[next].form == dated {
 				extend(false, next)
 			}
